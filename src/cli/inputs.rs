@@ -1,0 +1,20 @@
+//! Arguments that several commands share.
+
+use std::path::Path;
+
+use super::output;
+use crate::error::Result;
+use crate::fabric::Fabric;
+
+/// Reads a fabric, and shows the IDs that it had to choose.
+pub(super) fn load_fabric(path: &Path) -> Result<Fabric> {
+    let fabric = Fabric::load(path)?;
+    for endpoint in fabric.endpoints().filter(|&endpoint| !fabric.endpoint(endpoint).id_is_given) {
+        output::tell(format_args!(
+            "note: `{}` gets ID {}",
+            fabric.name(endpoint),
+            fabric.width.show(fabric.id(endpoint))
+        ));
+    }
+    Ok(fabric)
+}

@@ -1,0 +1,71 @@
+//! The command line: a file for each command. It is not part of the library's interface.
+
+mod chips;
+mod inputs;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+
+use crate::error::{ErrorKind, Result};
+
+/// Check, compute and program the routes of a RapidIO fabric
+#[derive(Parser)]
+#[command(name = "rioroute", version, after_help = AFTER_HELP)]
+struct Cli {
+    /// Log every register access and each stage of the work
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    verbose: u8,
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+Examples:
+  rioroute init -o fabric.toml                  Write a fabric file to start from
+  rioroute check fabric.toml                    Route it and check the routes
+  rioroute compile fabric.toml -o fabric.script Print the register writes
+  rioroute apply fabric.toml --target mock      Program a simulated fabric
+  rioroute apply fabric.toml --target mport:0   Program a real one, through Linux
+
+Exit status: 0 done; 1 a negative verdict; 2 bad usage or input; 3 the transport or a device failed.";
+
+#[derive(Subcommand)]
+enum Command {
+    Chips(chips::Args),
+}
+
+impl Command {
+    fn run(self) -> Result<()> {
+        match self {
+            Self::Chips(args) => chips::run(&args),
+        }
+    }
+}
+
+/// The arguments, for the manual page and completions.
+pub fn command() -> clap::Command {
+    Cli::command()
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let level = if cli.verbose > 0 { log::LevelFilter::Debug } else { log::LevelFilter::Warn };
+    env_logger::Builder::new()
+        .filter_level(level)
+        .parse_env("RIOROUTE_LOG")
+        .format_target(false)
+        .init();
+    if cli.verbose == 0 {
+        crate::progress::show_on_terminal();
+    }
+    let Err(error) = cli.command.run() else { return ExitCode::SUCCESS };
+    output::tell_each(error.diagnostics());
+    ExitCode::from(match error.kind() {
+        ErrorKind::Verdict => 1,
+        ErrorKind::Input => 2,
+        ErrorKind::Device => 3,
+    })
+}

@@ -1,0 +1,225 @@
+//! The `[switches]` and `[endpoints]` tables.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use super::Builder;
+use crate::error::{Diagnostic, suggest};
+use crate::fabric::file::{FabricFile, Number, SwitchTable, Word};
+use crate::fabric::{Catalog, Device, Endpoint, Model, Node, Port, Switch, TableLayout};
+use crate::limits;
+
+/// The keys that switches and endpoints share.
+struct CommonKeys<'a> {
+    optional: bool,
+    tag: Option<&'a Number>,
+    lp_serial: Option<&'a Number>,
+    register_map: Option<&'a Number>,
+    usual_register_map: u32,
+}
+
+impl Builder {
+    pub(super) fn add_devices(&mut self, file: &FabricFile, catalog: &Catalog) {
+        for (name, table) in in_natural_order(&file.switches) {
+            let Some(switch) = self.switch(name, table, catalog) else { continue };
+            let keys = CommonKeys {
+                optional: table.optional,
+                tag: table.tag.as_ref(),
+                lp_serial: table.lp_serial.as_ref(),
+                register_map: table.register_map.as_ref(),
+                usual_register_map: if switch.model.family.has_table_block() { 2 } else { 1 },
+            };
+            self.add_node(name, &keys);
+            self.fabric.switches.push(switch);
+        }
+        for (name, table) in in_natural_order(&file.endpoints) {
+            let keys = CommonKeys {
+                optional: table.optional,
+                tag: table.tag.as_ref(),
+                lp_serial: table.lp_serial.as_ref(),
+                register_map: table.register_map.as_ref(),
+                usual_register_map: 1,
+            };
+            self.add_node(name, &keys);
+            let id = table.id.as_ref().and_then(|id| self.claim_id(id));
+            let ports = self.number_in("ports", table.ports.as_ref(), 1..=255);
+            self.endpoint_ports.push(ports.map(|ports| ports as Port));
+            self.fabric.endpoints.push(Endpoint {
+                id: id.unwrap_or_default(),
+                id_is_given: id.is_some(),
+                configure: table.configure.unwrap_or(true),
+                identity: table.identity,
+            });
+        }
+        self.refuse_duplicate_tags();
+        self.index_lower_case_names();
+    }
+
+    fn add_node(&mut self, name: &Word, keys: &CommonKeys<'_>) {
+        self.check_name(name);
+        let device = Device(self.fabric.nodes.len() as u32);
+        if let Some(first) = self.fabric.by_name.insert(name.get_ref().clone(), device) {
+            let fault = Diagnostic::error(
+                "duplicate-name",
+                format!("`{name}` is both a switch and an endpoint"),
+            )
+            .help("rename one of them");
+            self.report_repeat(self.fabric.node(first).span.clone(), name.span(), fault);
+        }
+        let tag = self.number_in("tag", keys.tag, 1..=u32::MAX);
+        let lp_serial =
+            self.number_in("lp_serial", keys.lp_serial, 0x100..=0xfff8).unwrap_or(0x100);
+        if !lp_serial.is_multiple_of(8) {
+            let fault = Diagnostic::error(
+                "out-of-range",
+                format!("no register block can start at {lp_serial:#x}"),
+            );
+            self.report(name.span(), fault.help("make `lp_serial` a multiple of 8"));
+        }
+        let register_map = self.number_in("register_map", keys.register_map, 1..=2);
+        self.fabric.nodes.push(Node {
+            name: name.get_ref().clone(),
+            optional: keys.optional,
+            tag: tag.unwrap_or_default(),
+            tag_is_given: tag.is_some(),
+            lp_serial,
+            port_stride: 0x20 * register_map.unwrap_or(keys.usual_register_map),
+            outputs: Vec::new(),
+            span: name.span(),
+        });
+    }
+
+    /// A name has to be one word of a routes file.
+    fn check_name(&mut self, name: &Word) {
+        let text = name.get_ref();
+        let separates =
+            |c: char| c.is_whitespace() || c.is_control() || matches!(c, ':' | '#' | '\u{feff}');
+        if text.is_empty()
+            || text.len() > limits::NAME_BYTES
+            || text.contains(separates)
+            || text.contains("->")
+        {
+            let fault = Diagnostic::error("bad-name", "a routes file could not hold this name")
+                .help(format!(
+                    "use 1 to {} bytes with no spaces, control characters, `:`, `#` or `->`",
+                    limits::NAME_BYTES
+                ));
+            self.report(name.span(), fault);
+        }
+    }
+
+    fn switch(&mut self, name: &Word, table: &SwitchTable, catalog: &Catalog) -> Option<Switch> {
+        let model: Model =
+            self.resolve(&table.model, |_, word| {
+                catalog.find(word).cloned().ok_or_else(|| {
+                    let names = catalog.models().iter().map(|model| model.name.as_str());
+                    let otherwise =
+                        "`rioroute chips` lists the models, and docs/chips.md shows how to add one";
+                    Diagnostic::error("unknown-model", format!("unknown model `{word}`"))
+                        .help(suggest(&word.replace('-', ""), names, otherwise))
+                })
+            })?;
+        let ports = match (&table.ports, model.ports) {
+            (Some(ports), _) => {
+                self.number_in("ports", Some(ports), 2..=model.most_ports().into())? as Port
+            }
+            (None, Some(ports)) => ports,
+            (None, None) => {
+                let fault =
+                    Diagnostic::error("missing-key", format!("`{name}` needs a port count"));
+                self.report(name.span(), fault.help("add `ports = N` to its entry"));
+                return None;
+            }
+        };
+        let per_port_tables = match &table.tables {
+            Some(word) => self.resolve(word, |_, word| wants_per_port_tables(&model, word))?,
+            None => model.family.has_per_port_tables(),
+        };
+        let layout = self.layout(name.span(), &model, table.layout, ports);
+        Some(Switch { ports: model.port_set(ports), per_port_tables, layout, model })
+    }
+
+    fn layout(
+        &mut self,
+        span: Range<usize>,
+        model: &Model,
+        given: Option<TableLayout>,
+        ports: Port,
+    ) -> Option<TableLayout> {
+        let family_default = match model.family {
+            crate::fabric::Family::Rxs => {
+                Catalog::built_in().find("rxs2448").and_then(|rxs| rxs.layout)
+            }
+            family => family.has_table_block().then(|| TableLayout::generic(ports)),
+        };
+        let layout = given.or(model.layout).or(family_default)?;
+        let remedy = if !model.family.has_table_block() {
+            "remove it: only generic-b and RXS switches have the routing table block"
+        } else if !layout.is_possible(ports) {
+            "copy it from `rioroute discover`: tables start at multiples of 0x400 and end below 0x1000000"
+        } else {
+            return Some(layout);
+        };
+        self.report(
+            span,
+            Diagnostic::error("bad-layout", "this switch cannot have that `layout`").help(remedy),
+        );
+        None
+    }
+
+    fn refuse_duplicate_tags(&mut self) {
+        let mut places: HashMap<u32, Range<usize>> = HashMap::new();
+        for device in self.fabric.devices() {
+            let Node { tag, tag_is_given: true, ref span, .. } = *self.fabric.node(device) else {
+                continue;
+            };
+            let span = span.clone();
+            if let Some(first) = places.insert(tag, span.clone()) {
+                let fault =
+                    Diagnostic::error("duplicate-tag", format!("tag {tag:#x} is used twice")).help(
+                        "tags tell devices apart: change one, or leave it out to have one chosen",
+                    );
+                self.report_repeat(first, span, fault);
+            }
+        }
+    }
+
+    fn index_lower_case_names(&mut self) {
+        let mut unique: HashMap<String, Option<Device>> = HashMap::new();
+        for device in self.fabric.devices() {
+            unique
+                .entry(self.fabric.name(device).to_lowercase())
+                .and_modify(|it| *it = None)
+                .or_insert(Some(device));
+        }
+        self.fabric
+            .by_name
+            .extend(unique.into_iter().filter_map(|(name, device)| Some((name, device?))));
+    }
+}
+
+fn wants_per_port_tables(model: &Model, word: &str) -> Result<bool, Diagnostic> {
+    match word.to_lowercase().as_str() {
+        "shared" => Ok(false),
+        "per-port" if model.family.has_per_port_tables() => Ok(true),
+        "per-port" => Err(Diagnostic::error(
+            "bad-tables",
+            format!("a {} is programmed with one table for all ports", model.name),
+        )
+        .help("remove `tables`, or choose another model")),
+        _ => Err(Diagnostic::error("unknown-value", format!("unknown value `{word}`"))
+            .help("use \"shared\" or \"per-port\"")),
+    }
+}
+
+/// Sorted so that `dsp2` comes before `dsp10`.
+fn in_natural_order<T>(tables: &BTreeMap<Word, T>) -> Vec<(&Word, &T)> {
+    let mut entries: Vec<(&Word, &T)> = tables.iter().collect();
+    entries.sort_by_cached_key(|(name, _)| {
+        let runs =
+            name.get_ref().as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run))
+            .collect::<Vec<_>>()
+    });
+    entries
+}

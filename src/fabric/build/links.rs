@@ -1,0 +1,120 @@
+//! The `links` array.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::Builder;
+use crate::error::Diagnostic;
+use crate::fabric::file::{FabricFile, Word};
+use crate::fabric::{Channel, End, PortSet, Rate};
+
+impl Builder {
+    pub(super) fn add_links(&mut self, file: &FabricFile) {
+        let usual_rate = file.link_rate.as_ref().and_then(|word| self.rate(word));
+        let mut places: HashMap<End, Range<usize>> = HashMap::new();
+        let mut links: Vec<(End, End, Option<Rate>)> = Vec::new();
+        for link in &file.links {
+            let (ends, rate) = match link.get_ref().as_slice() {
+                [one, other] => ([one, other], usual_rate),
+                [one, other, rate] => ([one, other], self.rate(rate)),
+                _ => {
+                    let fault =
+                        Diagnostic::error("bad-link", "a link has two ends, and may have a rate")
+                            .help(
+                                r#"write ["sw0:4", "sw1:0"] or ["sw0:4", "sw1:0", "4x 5.0 Gbaud"]"#,
+                            );
+                    self.report(link.span(), fault);
+                    continue;
+                }
+            };
+            let [Some(one), Some(other)] = ends.map(|word| self.claim_port(word, &mut places))
+            else {
+                continue;
+            };
+            if one.device == other.device && one != other {
+                let fault = Diagnostic::error(
+                    "self-link",
+                    format!("`{}` is linked to itself", self.fabric.name(one.device)),
+                );
+                self.report(
+                    link.span(),
+                    fault.help("no route can use a loopback cable: leave it out"),
+                );
+            }
+            links.push((one.min(other), one.max(other), rate));
+        }
+        links.sort_by_key(|&(low, ..)| low);
+        for (low, high, rate) in links {
+            self.fabric.rates.push(rate);
+            self.add_channel_from(low);
+            self.add_channel_from(high);
+        }
+    }
+
+    fn add_channel_from(&mut self, end: End) {
+        let outputs = &mut self.fabric.nodes[end.device.index()].outputs;
+        let port = usize::from(end.port);
+        outputs.resize(outputs.len().max(port + 1), None);
+        outputs[port] = Some(Channel(self.fabric.tails.len() as u32));
+        self.fabric.tails.push(end);
+    }
+
+    fn rate(&mut self, word: &Word) -> Option<Rate> {
+        self.resolve(word, |_, text| {
+            text.parse().map_err(|cause: String| {
+                Diagnostic::error("bad-rate", cause).help(
+                    "write it as \"4x 5.0 Gbaud\": 1, 2, 4, 8 or 16 lanes at 1.25, 2.5, 3.125, 5.0, 6.25, 10.3125, 12.5 or 25.78",
+                )
+            })
+        })
+    }
+
+    fn claim_port(&mut self, word: &Word, places: &mut HashMap<End, Range<usize>>) -> Option<End> {
+        let end = self.resolve(word, |fabric, word| fabric.end_named(word))?;
+        let (name, port) = (self.fabric.name(end.device), end.port);
+        let existing: Option<PortSet> = if self.fabric.is_switch(end.device) {
+            Some(self.fabric.switch(end.device).ports)
+        } else {
+            self.endpoint_ports[self.fabric.endpoint_index(end.device)]
+                .map(|count| (0..count).collect())
+        };
+        if let Some(existing) = existing.filter(|existing| !existing.contains(port)) {
+            let fault = Diagnostic::error("no-such-port", format!("`{name}` has no port {port}"))
+                .help(format!("its ports are {existing}"));
+            self.report(word.span(), fault);
+        } else if let Some(first) = places.insert(end, word.span()) {
+            let fault = Diagnostic::error(
+                "port-linked-twice",
+                format!("port {port} of `{name}` is linked twice"),
+            )
+            .help("a port has one link, and a link is listed once, in either direction");
+            self.report_repeat(first, word.span(), fault);
+        }
+        Some(end)
+    }
+
+    pub(super) fn refuse_disconnected(&mut self) {
+        let fabric = &self.fabric;
+        let mut reached = vec![false; fabric.device_count()];
+        let mut pending = vec![fabric.host];
+        while let Some(device) = pending.pop() {
+            if !std::mem::replace(&mut reached[device.index()], true) {
+                pending.extend(fabric.outputs(device).map(|channel| fabric.head(channel).device));
+            }
+        }
+        let host = fabric.host;
+        let (disconnected, cause) = match fabric.outputs(host).next() {
+            None => (vec![host], "is the host and has no link".to_owned()),
+            Some(_) => (
+                fabric.devices().filter(|device| !reached[device.index()]).collect(),
+                format!("is not connected to the host `{}`", fabric.name(host)),
+            ),
+        };
+        for device in disconnected {
+            let node = self.fabric.node(device);
+            let fault = Diagnostic::error("disconnected", format!("`{}` {cause}", node.name))
+                .help("add its link to `links`, or remove the device");
+            self.report(node.span.clone(), fault);
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! From a fabric file to a [`Fabric`], with every fault that the file has.
+
+mod devices;
+mod links;
+mod traffic;
+
+use std::collections::HashMap;
+use std::ops::{Range, RangeInclusive};
+use std::path::Path;
+
+use super::file::{self, FabricFile, Number, Word};
+use super::{Catalog, Device, Fabric, IdWidth, numbering};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::limits;
+use crate::text::Source;
+
+/// `directory` is where the file's `chips` are looked for.
+pub(super) fn build(source: Source, directory: &Path) -> Result<Fabric> {
+    let file = file::parse(&source)?;
+    let catalog = catalog(&file, &source, directory)?;
+    let mut builder = Builder::new(source);
+    builder.set_width(&file);
+    builder.refuse_too_many(&file);
+    builder.stop_at_faults()?;
+    builder.add_devices(&file, &catalog);
+    builder.stop_at_faults()?;
+    builder.add_links(&file);
+    builder.add_groups(&file);
+    builder.add_flows(&file);
+    builder.set_host(&file.host);
+    builder.stop_at_faults()?;
+    builder.refuse_disconnected();
+    builder.stop_at_faults()?;
+    numbering::assign_missing_ids(&mut builder.fabric)?;
+    numbering::assign_missing_tags(&mut builder.fabric);
+    Ok(builder.fabric)
+}
+
+fn catalog(file: &FabricFile, source: &Source, directory: &Path) -> Result<Catalog> {
+    let mut catalog = Catalog::built_in().clone();
+    for path in &file.chips {
+        catalog.add_file(&Source::read(&directory.join(path.get_ref()))?)?;
+    }
+    catalog.add_tables(source, &file.models)?;
+    Ok(catalog)
+}
+
+struct Builder {
+    fabric: Fabric,
+    faults: Vec<Diagnostic>,
+    /// Where each ID was first given.
+    id_places: HashMap<u16, Range<usize>>,
+    /// By endpoint: its `ports`, if given.
+    endpoint_ports: Vec<Option<u8>>,
+}
+
+impl Builder {
+    fn new(source: Source) -> Self {
+        let fabric = Fabric {
+            width: IdWidth::default(),
+            host: Device(0),
+            host_port: 0,
+            groups: Vec::new(),
+            flows: Vec::new(),
+            nodes: Vec::new(),
+            switches: Vec::new(),
+            endpoints: Vec::new(),
+            tails: Vec::new(),
+            rates: Vec::new(),
+            by_name: HashMap::new(),
+            source,
+        };
+        Self { fabric, faults: Vec::new(), id_places: HashMap::new(), endpoint_ports: Vec::new() }
+    }
+
+    /// Finding a fault's line and suggestion reads the whole input, so that stops somewhere.
+    fn has_enough_faults(&self) -> bool {
+        self.faults.len() >= limits::FAULTS_SHOWN
+    }
+
+    fn report(&mut self, span: Range<usize>, fault: Diagnostic) {
+        if !self.has_enough_faults() {
+            self.faults.push(fault.at(self.fabric.source.excerpt(span), ""));
+        }
+    }
+
+    fn report_repeat(&mut self, one: Range<usize>, other: Range<usize>, fault: Diagnostic) {
+        if !self.has_enough_faults() {
+            let (first, again) = if one.start < other.start { (one, other) } else { (other, one) };
+            let source = &self.fabric.source;
+            self.faults.push(
+                fault
+                    .at(source.excerpt(again), "used again")
+                    .at(source.excerpt(first), "first used here"),
+            );
+        }
+    }
+
+    /// Later stages would only report the consequences of an earlier fault.
+    fn stop_at_faults(&mut self) -> Result<()> {
+        self.faults.sort_by_key(Diagnostic::line);
+        if self.has_enough_faults() {
+            self.faults.push(Diagnostic::warning("limit", "stopped looking for more faults"));
+        }
+        Error::unless_empty(ErrorKind::Input, std::mem::take(&mut self.faults))
+    }
+
+    /// Looks a word up, and reports a failure at that word.
+    fn resolve<T>(
+        &mut self,
+        word: &Word,
+        look_up: impl FnOnce(&Fabric, &str) -> std::result::Result<T, Diagnostic>,
+    ) -> Option<T> {
+        if self.has_enough_faults() {
+            return None;
+        }
+        look_up(&self.fabric, word.get_ref().trim())
+            .map_err(|fault| self.report(word.span(), fault))
+            .ok()
+    }
+
+    fn number_in(
+        &mut self,
+        key: &str,
+        number: Option<&Number>,
+        range: RangeInclusive<u32>,
+    ) -> Option<u32> {
+        let number = number?;
+        let value = u32::try_from(*number.get_ref()).ok().filter(|value| range.contains(value));
+        if value.is_none() {
+            let fault = Diagnostic::error("out-of-range", format!("`{key}` cannot be {number}"))
+                .help(format!("use a value from {} to {}", range.start(), range.end()));
+            self.report(number.span(), fault);
+        }
+        value
+    }
+
+    fn set_width(&mut self, file: &FabricFile) {
+        let Some(bits) = &file.id_bits else { return };
+        match u32::try_from(*bits.get_ref()).ok().and_then(IdWidth::from_bits) {
+            Some(width) => self.fabric.width = width,
+            None => self.report(
+                bits.span(),
+                Diagnostic::error("out-of-range", format!("`id_bits` cannot be {bits}"))
+                    .help("use 8 or 16"),
+            ),
+        }
+    }
+
+    fn refuse_too_many(&mut self, file: &FabricFile) {
+        let counts = [
+            ("switches", file.switches.len(), limits::SWITCHES),
+            ("endpoints", file.endpoints.len(), limits::ENDPOINTS),
+        ];
+        for (what, count, limit) in counts.into_iter().filter(|&(_, count, limit)| count > limit) {
+            let message =
+                format!("{} has {count} {what}; the limit is {limit}", self.fabric.source.name);
+            self.faults.push(
+                Diagnostic::error("limit", message)
+                    .help("describe each fabric in a file of its own"),
+            );
+        }
+    }
+
+    /// Checks an endpoint's or a group's ID, and marks it as taken.
+    fn claim_id(&mut self, number: &Number) -> Option<u16> {
+        let (width, value) = (self.fabric.width, *number.get_ref());
+        let range = format!("use an ID from 0 to {}", width.show(width.all_ones() - 1));
+        let Some(id) = u16::try_from(value).ok().filter(|&id| id <= width.all_ones()) else {
+            let widen = if width == IdWidth::Dev8 { ", or set `id_bits = 16`" } else { "" };
+            let shown = if value < 0 { value.to_string() } else { format!("{value:#x}") };
+            let fault = Diagnostic::error(
+                "id-too-wide",
+                format!("ID {shown} does not fit in {} bits", width.bits()),
+            );
+            self.report(number.span(), fault.help(range + widen));
+            return None;
+        };
+        if id == width.all_ones() {
+            let message =
+                format!("ID {} is reserved for devices that have no ID yet", width.show(id));
+            self.report(number.span(), Diagnostic::error("reserved-id", message).help(range));
+        } else if let Some(first) = self.id_places.insert(id, number.span()) {
+            let fault =
+                Diagnostic::error("duplicate-id", format!("ID {} is used twice", width.show(id)))
+                    .help("give each endpoint and each multicast group an ID of its own");
+            self.report_repeat(first, number.span(), fault);
+        }
+        Some(id)
+    }
+
+    /// `host = "cpu"` sends from its lowest linked port, `host = "cpu:1"` from that one.
+    fn set_host(&mut self, word: &Word) {
+        let links_are_whole = self.faults.is_empty();
+        let host = self.resolve(word, |fabric, word| {
+            let host = fabric.endpoint_named(word.split(':').next().unwrap_or_default().trim())?;
+            if fabric.node(host).optional {
+                return Err(Diagnostic::error("optional-host", "the host cannot be optional")
+                    .help("remove `optional` from its entry"));
+            }
+            let named = (links_are_whole && word.contains(':'))
+                .then(|| fabric.channel_named(word))
+                .transpose()?;
+            Ok((
+                host,
+                named
+                    .or(fabric.outputs(host).next())
+                    .map_or(0, |channel| fabric.tail(channel).port),
+            ))
+        });
+        if let Some(host) = host {
+            (self.fabric.host, self.fabric.host_port) = host;
+        }
+    }
+}

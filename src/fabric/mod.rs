@@ -1,0 +1,338 @@
+//! Devices, ports, links, IDs and groups, and the file that describes them.
+
+mod build;
+mod description;
+mod file;
+mod id;
+mod layout;
+mod model;
+mod numbering;
+mod port_set;
+mod rate;
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::Path;
+
+use crate::error::{Diagnostic, Excerpt, Result, suggest};
+use crate::text::{Source, parse_number};
+
+pub(crate) use description::{
+    Description, EndpointEntry, FlowEntry, GroupEntry, LinkEntry, SwitchEntry,
+};
+pub use id::IdWidth;
+pub(crate) use layout::{TableAddresses, TableLayout};
+pub(crate) use model::{Catalog, Evidence, Family, Model};
+pub(crate) use numbering::one_domain_per_switch;
+pub(crate) use port_set::PortSet;
+pub(crate) use rate::Rate;
+
+/// A port number, at most 254 (RapidIO 4.1 Part 1, §5.4.6).
+pub(crate) type Port = u8;
+
+/// A device's place in its fabric. Switches come first, then endpoints, each sorted by name,
+/// so that the order of a file's lines changes nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Device(pub u32);
+
+/// One direction of a link. Link `n` has channels `2n` and `2n + 1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Channel(pub u32);
+
+/// One end of a link.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct End {
+    pub device: Device,
+    pub port: Port,
+}
+
+impl Device {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Channel {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    pub fn reverse(self) -> Self {
+        Self(self.0 ^ 1)
+    }
+
+    pub fn link(self) -> usize {
+        self.index() / 2
+    }
+}
+
+/// What switches and endpoints have in common.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    pub name: String,
+    /// The slot may be empty.
+    pub optional: bool,
+    /// The component tag: the file's, or else one made from the name.
+    pub tag: u32,
+    pub tag_is_given: bool,
+    /// The offset of the LP-Serial register block.
+    pub lp_serial: u32,
+    /// Bytes between ports in that block: 0x20 in register map I, 0x40 in map II.
+    pub port_stride: u32,
+    /// By port: the channel that leaves it.
+    outputs: Vec<Option<Channel>>,
+    span: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Switch {
+    pub model: Model,
+    /// The ports that the chip has, linked or not.
+    pub ports: PortSet,
+    /// Type B: routes may differ by input port.
+    pub per_port_tables: bool,
+    /// Where the standard routing table block is, on RXS and generic-b.
+    pub layout: Option<TableLayout>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Endpoint {
+    pub id: u16,
+    pub id_is_given: bool,
+    /// False for an endpoint that sets itself up, and must not be accessed.
+    pub configure: bool,
+    /// The Device Identity CAR to insist on.
+    pub identity: Option<u32>,
+}
+
+/// A multicast group. Both lists are sorted and hold no endpoint twice.
+#[derive(Clone, Debug)]
+pub(crate) struct Group {
+    pub id: u16,
+    pub senders: Vec<Device>,
+    pub members: Vec<Device>,
+    span: Range<usize>,
+}
+
+/// Traffic to balance for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Flow {
+    pub from: Device,
+    pub to: Device,
+    /// Finite and above zero.
+    pub load: f64,
+}
+
+/// A valid description of a RapidIO fabric.
+#[derive(Clone, Debug)]
+pub struct Fabric {
+    pub(crate) width: IdWidth,
+    pub(crate) host: Device,
+    /// The port that maintenance packets leave the host by.
+    pub(crate) host_port: Port,
+    /// Sorted by ID.
+    pub(crate) groups: Vec<Group>,
+    /// Sorted by pair.
+    pub(crate) flows: Vec<Flow>,
+    nodes: Vec<Node>,
+    switches: Vec<Switch>,
+    endpoints: Vec<Endpoint>,
+    /// By channel: the port that it leaves from.
+    tails: Vec<End>,
+    /// By link.
+    rates: Vec<Option<Rate>>,
+    by_name: HashMap<String, Device>,
+    source: Source,
+}
+
+impl Fabric {
+    /// Reads a fabric file; `-` is standard input.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        build::build(Source::read(path)?, path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// Parses the text of a fabric file. Diagnostics call it `name`.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        build::build(Source::new(name, text), Path::new(""))
+    }
+
+    /// How wide the device IDs are.
+    pub fn id_width(&self) -> IdWidth {
+        self.width
+    }
+
+    /// Each endpoint's name and ID, sorted by name.
+    pub fn endpoint_ids(&self) -> impl Iterator<Item = (&str, u16)> {
+        self.endpoints().map(|endpoint| (self.name(endpoint), self.id(endpoint)))
+    }
+
+    pub(crate) fn switch_count(&self) -> usize {
+        self.switches.len()
+    }
+
+    pub(crate) fn endpoint_count(&self) -> usize {
+        self.endpoints.len()
+    }
+
+    pub(crate) fn device_count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub(crate) fn channel_count(&self) -> usize {
+        self.tails.len()
+    }
+
+    pub(crate) fn devices(&self) -> impl DoubleEndedIterator<Item = Device> + Clone + use<> {
+        (0..self.device_count() as u32).map(Device)
+    }
+
+    pub(crate) fn switches(&self) -> impl DoubleEndedIterator<Item = Device> + Clone + use<> {
+        (0..self.switch_count() as u32).map(Device)
+    }
+
+    pub(crate) fn endpoints(&self) -> impl DoubleEndedIterator<Item = Device> + Clone + use<> {
+        (self.switch_count() as u32..self.device_count() as u32).map(Device)
+    }
+
+    pub(crate) fn channels(&self) -> impl Iterator<Item = Channel> + Clone + use<> {
+        (0..self.channel_count() as u32).map(Channel)
+    }
+
+    /// One channel of each link.
+    pub(crate) fn links(&self) -> impl Iterator<Item = Channel> + Clone + use<> {
+        self.channels().step_by(2)
+    }
+
+    pub(crate) fn is_switch(&self, device: Device) -> bool {
+        device.index() < self.switch_count()
+    }
+
+    /// An endpoint's place among the endpoints.
+    pub(crate) fn endpoint_index(&self, endpoint: Device) -> usize {
+        endpoint.index() - self.switch_count()
+    }
+
+    pub(crate) fn node(&self, device: Device) -> &Node {
+        &self.nodes[device.index()]
+    }
+
+    pub(crate) fn switch(&self, switch: Device) -> &Switch {
+        &self.switches[switch.index()]
+    }
+
+    pub(crate) fn endpoint(&self, endpoint: Device) -> &Endpoint {
+        &self.endpoints[self.endpoint_index(endpoint)]
+    }
+
+    pub(crate) fn name(&self, device: Device) -> &str {
+        &self.node(device).name
+    }
+
+    pub(crate) fn id(&self, endpoint: Device) -> u16 {
+        self.endpoint(endpoint).id
+    }
+
+    /// The port that a channel leaves from.
+    pub(crate) fn tail(&self, channel: Channel) -> End {
+        self.tails[channel.index()]
+    }
+
+    /// The port that a channel arrives at.
+    pub(crate) fn head(&self, channel: Channel) -> End {
+        self.tail(channel.reverse())
+    }
+
+    pub(crate) fn channel_from(&self, device: Device, port: Port) -> Option<Channel> {
+        *self.node(device).outputs.get(usize::from(port))?
+    }
+
+    /// The channels that leave a device, by rising port.
+    pub(crate) fn outputs(&self, device: Device) -> impl Iterator<Item = Channel> + Clone + '_ {
+        self.node(device).outputs.iter().flatten().copied()
+    }
+
+    pub(crate) fn linked_ports(&self, device: Device) -> PortSet {
+        self.outputs(device).map(|channel| self.tail(channel).port).collect()
+    }
+
+    pub(crate) fn joins_switches(&self, channel: Channel) -> bool {
+        self.is_switch(self.tail(channel).device) && self.is_switch(self.head(channel).device)
+    }
+
+    pub(crate) fn rate(&self, channel: Channel) -> Option<Rate> {
+        self.rates[channel.link()]
+    }
+
+    /// `sw0:4`: the port that a channel leaves from.
+    pub(crate) fn channel_name(&self, channel: Channel) -> String {
+        let End { device, port } = self.tail(channel);
+        format!("{}:{port}", self.name(device))
+    }
+
+    /// The device of that name; letter case matters only where two names differ by nothing else.
+    pub(crate) fn find(&self, name: &str) -> Option<Device> {
+        self.by_name.get(name).or_else(|| self.by_name.get(&name.to_lowercase())).copied()
+    }
+
+    /// As `find`, with a diagnostic for the caller to place.
+    pub(crate) fn device_named(&self, name: &str) -> std::result::Result<Device, Diagnostic> {
+        self.find(name).ok_or_else(|| {
+            let names = self.nodes.iter().map(|node| node.name.as_str());
+            Diagnostic::error("unknown-name", format!("no device is named `{name}`")).help(suggest(
+                name,
+                names,
+                "declare it under [switches] or [endpoints]",
+            ))
+        })
+    }
+
+    pub(crate) fn endpoint_named(&self, name: &str) -> std::result::Result<Device, Diagnostic> {
+        let device = self.device_named(name)?;
+        if self.is_switch(device) {
+            return Err(Diagnostic::error("not-an-endpoint", format!("`{name}` is a switch"))
+                .help("name an endpoint here; switches neither send nor receive"));
+        }
+        Ok(device)
+    }
+
+    pub(crate) fn switch_named(&self, name: &str) -> std::result::Result<Device, Diagnostic> {
+        let device = self.device_named(name)?;
+        if !self.is_switch(device) {
+            return Err(Diagnostic::error("not-a-switch", format!("`{name}` is an endpoint"))
+                .help("name a switch here"));
+        }
+        Ok(device)
+    }
+
+    /// The device and port that `NAME:PORT` stands for, linked or not.
+    fn end_named(&self, word: &str) -> std::result::Result<End, Diagnostic> {
+        let parts = word
+            .split_once(':')
+            .map(|(name, port)| (name.trim(), parse_number::<Port>(port.trim())));
+        let Some((name, Some(port @ ..Port::MAX))) = parts else {
+            return Err(Diagnostic::error("bad-port", format!("`{word}` does not name a port"))
+                .help("write DEVICE:PORT with a port from 0 to 254, such as `sw0:4`"));
+        };
+        Ok(End { device: self.device_named(name)?, port })
+    }
+
+    /// The channel that leaves `NAME:PORT`.
+    pub(crate) fn channel_named(&self, word: &str) -> std::result::Result<Channel, Diagnostic> {
+        let End { device, port } = self.end_named(word)?;
+        self.channel_from(device, port).ok_or_else(|| {
+            let name = self.name(device);
+            Diagnostic::error("unlinked-port", format!("port {port} of `{name}` has no link"))
+                .help(format!("the linked ports of `{name}` are {}", self.linked_ports(device)))
+        })
+    }
+
+    /// Where the file declares a device.
+    pub(crate) fn declaration(&self, device: Device) -> Excerpt {
+        self.source.excerpt(self.node(device).span.clone())
+    }
+
+    pub(crate) fn group_declaration(&self, group: &Group) -> Excerpt {
+        self.source.excerpt(group.span.clone())
+    }
+}

@@ -1,0 +1,47 @@
+//! The speed of a link.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// Lane speeds in megabaud (RapidIO 4.1 Part 6, §7.6.10).
+const LANE_SPEEDS: [u32; 8] = [1250, 2500, 3125, 5000, 6250, 10_312, 12_500, 25_781];
+const FASTEST_WITH_8B10B: u32 = 6250;
+
+/// Written as `4x 5.0 Gbaud`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Rate {
+    pub lanes: u32,
+    pub megabaud: u32,
+}
+
+impl Rate {
+    /// What is left after the line code: 8b/10b, or 64b/67b on the faster lanes.
+    pub fn megabits_per_second(self) -> u32 {
+        let (payload, line) = if self.megabaud <= FASTEST_WITH_8B10B { (8, 10) } else { (64, 67) };
+        self.lanes * self.megabaud * payload / line
+    }
+}
+
+impl FromStr for Rate {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let parse = || -> Option<Self> {
+            let text = text.to_lowercase();
+            let (lanes, speed) = text.split_once('x')?;
+            let lanes: u32 =
+                lanes.trim().parse().ok().filter(|lanes| [1, 2, 4, 8, 16].contains(lanes))?;
+            let gigabaud: f64 = speed.trim().strip_suffix("gbaud")?.trim().parse().ok()?;
+            // 10.3125 is usually written 10.3.
+            let is_meant = |speed: &u32| (f64::from(*speed) - gigabaud * 1000.0).abs() < 30.0;
+            Some(Self { lanes, megabaud: LANE_SPEEDS.into_iter().find(is_meant)? })
+        };
+        parse().ok_or_else(|| format!("`{text}` is not a link rate"))
+    }
+}
+
+impl fmt::Display for Rate {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}x {:?} Gbaud", self.lanes, f64::from(self.megabaud) / 1000.0)
+    }
+}

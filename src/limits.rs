@@ -1,0 +1,16 @@
+//! Bounds on input, far above any real fabric. `docs/limits.md` states them for users.
+
+/// Bytes in a file that is read whole: fabric, chip, snapshot and daemon files.
+pub const FILE_BYTES: u64 = 64 << 20;
+/// Bytes in a TOML file, whose parser takes some fifty times as much memory.
+pub const TOML_BYTES: usize = 16 << 20;
+/// Bytes in one line of a file that is read line by line, or from an `exec:` child.
+pub const LINE_BYTES: usize = 64 << 10;
+pub const NAME_BYTES: usize = 128;
+pub const SWITCHES: usize = 16_384;
+pub const ENDPOINTS: usize = 32_768;
+pub const ROUTES: u64 = 1 << 30;
+/// Steps in one script.
+pub const STEPS: usize = 20_000_000;
+/// Faults shown for one input file; one slip can cause thousands.
+pub const FAULTS_SHOWN: usize = 50;

@@ -1,0 +1,5 @@
+//! The `rioroute` command.
+
+fn main() -> std::process::ExitCode {
+    rioroute::cli::main()
+}

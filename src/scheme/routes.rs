@@ -1,0 +1,99 @@
+//! Routes in the compact form that large fabrics need: one funnel per destination.
+
+use crate::fabric::{Channel, Device, Fabric, Port};
+
+/// Ports count to 254, which leaves this for "none" in a byte.
+const NO_PORT: Port = Port::MAX;
+
+/// All routes to one destination. It holds one exit for each way into a switch, so routes
+/// that conflict cannot be put in it; routes that loop or stop short can.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Funnel {
+    /// By endpoint: the port that its route starts from.
+    starts: Box<[Port]>,
+    /// By switch: the exit for every input without an exception.
+    exits: Box<[Port]>,
+    /// Inputs of type B switches that leave another way, sorted by channel.
+    exceptions: Vec<(Channel, Port)>,
+}
+
+impl Funnel {
+    pub fn empty(fabric: &Fabric) -> Self {
+        Self {
+            starts: vec![NO_PORT; fabric.endpoint_count()].into(),
+            exits: vec![NO_PORT; fabric.switch_count()].into(),
+            exceptions: Vec::new(),
+        }
+    }
+
+    /// The first channel of the route from `source`, if that pair is routed.
+    pub fn first(&self, fabric: &Fabric, source: Device) -> Option<Channel> {
+        fabric.channel_from(source, self.starts[fabric.endpoint_index(source)])
+    }
+
+    pub fn set_start(&mut self, fabric: &Fabric, source: Device, port: Option<Port>) {
+        self.starts[fabric.endpoint_index(source)] = port.unwrap_or(NO_PORT);
+    }
+
+    /// A switch's usual exit. It may have one although no route crosses it.
+    pub fn exit(&self, switch: Device) -> Option<Port> {
+        Some(self.exits[switch.index()]).filter(|&port| port != NO_PORT)
+    }
+
+    pub fn set_exit(&mut self, switch: Device, port: Port) {
+        self.exits[switch.index()] = port;
+    }
+
+    pub fn set_exception(&mut self, input: Channel, port: Port) {
+        match self.exceptions.binary_search_by_key(&input, |&(channel, _)| channel) {
+            Ok(at) => self.exceptions[at].1 = port,
+            Err(at) => self.exceptions.insert(at, (input, port)),
+        }
+    }
+
+    /// The channel after `input`; none once an endpoint is reached.
+    pub fn next(&self, fabric: &Fabric, input: Channel) -> Option<Channel> {
+        let device = fabric.head(input).device;
+        let usual = *self.exits.get(device.index())?;
+        let exception = self.exceptions.binary_search_by_key(&input, |&(channel, _)| channel);
+        fabric.channel_from(device, exception.map_or(usual, |at| self.exceptions[at].1))
+    }
+
+    /// The channels from `source` in order; empty if that pair is not routed.
+    pub fn path<'a>(
+        &'a self,
+        fabric: &'a Fabric,
+        source: Device,
+    ) -> impl Iterator<Item = Channel> + 'a {
+        std::iter::successors(self.first(fabric, source), |&channel| self.next(fabric, channel))
+            .take(fabric.channel_count())
+    }
+}
+
+/// The channels that carry one sender's packets to a group, each after the one that feeds it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct MulticastTree {
+    /// An index into the fabric's groups.
+    pub group: usize,
+    pub sender: Device,
+    pub channels: Vec<Channel>,
+}
+
+/// A fabric's unicast routes and multicast trees, not yet checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Routes {
+    /// By endpoint.
+    pub(crate) funnels: Vec<Funnel>,
+    /// Sorted by group, then sender.
+    pub(crate) trees: Vec<MulticastTree>,
+}
+
+impl Routes {
+    pub(crate) fn empty(fabric: &Fabric) -> Self {
+        Self { funnels: vec![Funnel::empty(fabric); fabric.endpoint_count()], trees: Vec::new() }
+    }
+
+    pub(crate) fn to(&self, fabric: &Fabric, destination: Device) -> &Funnel {
+        &self.funnels[fabric.endpoint_index(destination)]
+    }
+}

@@ -1,0 +1,132 @@
+//! Ways to reach a fabric's registers, all behind [`Maintenance`].
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::fabric::IdWidth;
+use crate::text::parse_number;
+
+/// Maintenance space holds 16 MiB (RapidIO 4.1 Part 1, §5.3).
+const SPACE_BYTES: u32 = 1 << 24;
+
+/// Whose registers an access reaches.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    /// The host's own; no packet is sent.
+    Local,
+    /// The first switch at which `hops` has run out, or else the endpoint that `id` leads to.
+    Remote {
+        /// The destination ID that switches forward the request by.
+        id: u16,
+        /// How many switches forward the request. Zero addresses the switch on the host's own
+        /// link (RapidIO 4.1 Part 3, §2.5).
+        hops: u8,
+    },
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Local => out.write_str("local"),
+            Self::Remote { id, hops } => write!(out, "{id:#04x}/{hops}"),
+        }
+    }
+}
+
+impl FromStr for Target {
+    type Err = String;
+
+    fn from_str(word: &str) -> Result<Self, String> {
+        if word.eq_ignore_ascii_case("local") {
+            return Ok(Self::Local);
+        }
+        word.split_once('/')
+            .and_then(|(id, hops)| {
+                Some(Self::Remote { id: parse_number(id)?, hops: parse_number(hops)? })
+            })
+            .ok_or_else(|| format!("`{word}` is not `local` or DESTID/HOPS with at most 255 hops"))
+    }
+}
+
+/// Whether a register can be at `offset`: a multiple of 4 within maintenance space.
+pub(crate) fn is_register_offset(offset: u32) -> bool {
+    offset.is_multiple_of(4) && offset < SPACE_BYTES
+}
+
+/// Why an access failed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TransportError {
+    reason: String,
+    is_fatal: bool,
+}
+
+impl TransportError {
+    /// This access failed, by a timeout or an error response; others may still work.
+    pub fn access(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), is_fatal: false }
+    }
+
+    /// The transport itself is gone or unusable; no further access will work.
+    pub fn fatal(reason: impl Into<String>) -> Self {
+        Self { reason: reason.into(), is_fatal: true }
+    }
+
+    /// Whether it is pointless to try another access.
+    pub fn is_fatal(&self) -> bool {
+        self.is_fatal
+    }
+}
+
+impl fmt::Display for TransportError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.reason)
+    }
+}
+
+impl std::error::Error for TransportError {}
+
+/// Access to 32-bit configuration registers. Values are in host byte order.
+pub trait Maintenance {
+    /// Says how wide the IDs of later accesses are. Fails if the transport cannot send them.
+    fn set_id_width(&mut self, width: IdWidth) -> Result<(), TransportError>;
+
+    /// Reads one register. Silence is an error, never a value.
+    fn read(&mut self, target: Target, offset: u32) -> Result<u32, TransportError>;
+
+    /// Writes one register. After an error the write may or may not have landed.
+    fn write(&mut self, target: Target, offset: u32, value: u32) -> Result<(), TransportError>;
+
+    /// Reads adjacent registers, in rising order.
+    fn read_adjacent(
+        &mut self,
+        target: Target,
+        offset: u32,
+        values: &mut [u32],
+    ) -> Result<(), TransportError> {
+        for (value, offset) in values.iter_mut().zip((offset..).step_by(4)) {
+            *value = self.read(target, offset)?;
+        }
+        Ok(())
+    }
+
+    /// Writes adjacent registers, in rising order. After an error any number may have landed.
+    fn write_adjacent(
+        &mut self,
+        target: Target,
+        offset: u32,
+        values: &[u32],
+    ) -> Result<(), TransportError> {
+        let mut writes = values.iter().zip((offset..).step_by(4));
+        writes.try_for_each(|(&value, offset)| self.write(target, offset, value))
+    }
+
+    /// Which of the host's ports the packets leave by, where the transport knows.
+    fn host_port(&self) -> Option<u8> {
+        None
+    }
+
+    /// Ends the conversation, and reports anything that could not be saved or put back.
+    fn finish(&mut self) -> Result<(), TransportError> {
+        Ok(())
+    }
+}
