@@ -1,8 +1,29 @@
 //! The command line: a file for each command. It is not part of the library's interface.
 
+mod apply;
+mod check;
 mod chips;
+mod compile;
+mod discover;
+mod dump;
+mod failures;
+mod generate;
+mod import;
+mod init;
 mod inputs;
+mod mock;
 mod output;
+mod read;
+mod report;
+mod route;
+mod routes_args;
+mod routing_args;
+mod run;
+mod target_args;
+mod trace;
+mod unlock;
+mod verify;
+mod write;
 
 use std::process::ExitCode;
 
@@ -33,13 +54,49 @@ Exit status: 0 done; 1 a negative verdict; 2 bad usage or input; 3 the transport
 
 #[derive(Subcommand)]
 enum Command {
+    Init(init::Args),
+    Generate(generate::Args),
+    Check(check::Args),
+    Route(route::Args),
+    Compile(compile::Args),
+    Apply(apply::Args),
+    Verify(verify::Args),
+    Run(run::Args),
+    Discover(discover::Args),
+    Dump(dump::Args),
+    Trace(trace::Args),
+    Unlock(unlock::Args),
+    Read(read::Args),
+    Write(write::Args),
+    Import(import::Args),
+    Report(report::Args),
+    Failures(failures::Args),
     Chips(chips::Args),
+    Mock(mock::Args),
 }
 
 impl Command {
     fn run(self) -> Result<()> {
         match self {
+            Self::Init(args) => init::run(&args),
+            Self::Generate(args) => generate::run(&args),
+            Self::Check(args) => check::run(&args),
+            Self::Route(args) => route::run(&args),
+            Self::Compile(args) => compile::run(&args),
+            Self::Apply(args) => apply::run(&args),
+            Self::Verify(args) => verify::run(&args),
+            Self::Run(args) => run::run(&args),
+            Self::Discover(args) => discover::run(&args),
+            Self::Dump(args) => dump::run(&args),
+            Self::Trace(args) => trace::run(&args),
+            Self::Unlock(args) => unlock::run(&args),
+            Self::Read(args) => read::run(&args),
+            Self::Write(args) => write::run(&args),
+            Self::Import(args) => import::run(&args),
+            Self::Report(args) => report::run(&args),
+            Self::Failures(args) => failures::run(&args),
             Self::Chips(args) => chips::run(&args),
+            Self::Mock(args) => mock::run(&args),
         }
     }
 }

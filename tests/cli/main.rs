@@ -1,4 +1,13 @@
 //! End-to-end tests of the command: one program, so that it is linked once.
 
+mod audit;
+mod check;
+mod design;
+mod emit;
 mod fabric_file;
+mod import;
+mod linux;
+mod mock;
+mod program;
+mod routing;
 mod support;

@@ -1,5 +1,12 @@
 //! The project's chores: `cargo xtask --help`.
 
+mod bench;
+mod conformance;
+mod cross_test;
+mod devicetree;
+mod dist;
+mod fuzz;
+mod kernel_test;
 mod regs;
 mod workspace;
 
@@ -9,11 +16,25 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Bench(bench::Args),
+    Conformance(conformance::Args),
+    CrossTest(cross_test::Args),
+    Devicetree(devicetree::Args),
+    Dist(dist::Args),
+    Fuzz(fuzz::Args),
+    KernelTest(kernel_test::Args),
     Regs(regs::Args),
 }
 
 fn main() -> Result<()> {
     match Task::parse() {
+        Task::Bench(args) => bench::run(&args),
+        Task::Conformance(args) => conformance::run(&args),
+        Task::CrossTest(args) => cross_test::run(&args),
+        Task::Devicetree(args) => devicetree::run(&args),
+        Task::Dist(args) => dist::run(&args),
+        Task::Fuzz(args) => fuzz::run(&args),
+        Task::KernelTest(args) => kernel_test::run(&args),
         Task::Regs(args) => regs::run(&args),
     }
 }

@@ -1,0 +1,1 @@
+//! Saved and live routing state.

@@ -1,0 +1,1 @@
+//! Generators, figures and failure studies.

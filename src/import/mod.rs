@@ -1,0 +1,1 @@
+//! IDT's fabric daemon files.

@@ -1,0 +1,1 @@
+//! Working on a live fabric.

@@ -1,0 +1,1 @@
+//! Computing routes and multicast trees.
