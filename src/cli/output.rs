@@ -1,13 +1,11 @@
 //! Results go to standard output or a file, everything else to standard error.
 
 use std::fmt::Display;
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Write};
 use std::path::Path;
 
 use crate::error::{Diagnostic, Result};
-use crate::text::is_standard_stream;
+use crate::text::{is_standard_stream, replace_file, write_buffered};
 
 /// Writes a result to a file, or to standard output for none or `-`. A file is replaced
 /// whole or not at all. A reader that closes its pipe early has what it wanted.
@@ -17,8 +15,8 @@ pub(super) fn write(
 ) -> Result<()> {
     let path = path.filter(|path| !is_standard_stream(path));
     let written = match path {
-        None => buffered(io::stdout().lock(), content),
-        Some(path) => replace(path, content),
+        None => write_buffered(io::stdout().lock(), content),
+        Some(path) => replace_file(path, content),
     };
     match written {
         Err(fault) if fault.kind() != io::ErrorKind::BrokenPipe => {
@@ -43,33 +41,4 @@ pub(super) fn tell(message: impl Display) {
 
 pub(super) fn tell_each<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
     diagnostics.into_iter().for_each(|diagnostic| tell(format_args!("{diagnostic}\n")));
-}
-
-fn buffered(
-    out: impl Write,
-    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let mut out = BufWriter::with_capacity(1 << 16, out);
-    content(&mut out)?;
-    out.flush()
-}
-
-fn replace(path: &Path, content: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-    let existing = fs::metadata(path).ok();
-    // Renaming over a device or a pipe would destroy it.
-    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-        return buffered(File::create(path)?, content);
-    }
-    let path =
-        if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-    let directory = path.parent().unwrap_or(&path);
-    let file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(directory)?;
-    if let Some(existing) = existing {
-        file.as_file().set_permissions(existing.permissions())?;
-    }
-    buffered(file.as_file(), content)?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|fault| fault.error)
 }

@@ -1,5 +1,7 @@
 //! Users' text files: reading them, and pointing into them.
 
+mod write;
+
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
@@ -9,6 +11,8 @@ use serde::de::DeserializeOwned;
 
 use crate::error::{Diagnostic, Error, Excerpt, Result, suggest};
 use crate::limits;
+
+pub(crate) use write::{replace_file, write_buffered};
 
 /// A text file held whole.
 #[derive(Clone, Debug)]
