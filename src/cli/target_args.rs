@@ -1,1 +1,45 @@
-//! `--target`
+//! `--target`: which fabric a command talks to, and how.
+
+use std::time::Duration;
+
+use crate::error::Result;
+use crate::fabric::{Fabric, IdWidth};
+use crate::transport::{Backend, DEFAULT_TIMEOUT, Maintenance, logged};
+
+#[derive(clap::Args)]
+pub(super) struct TargetArgs {
+    /// The way to the fabric: mport:N, window[:OPTIONS], exec:COMMAND, mock or mock:FILE
+    #[arg(long, value_name = "BACKEND", long_help = TARGET_HELP)]
+    target: Backend,
+    /// How long to wait for each answer of an exec: child, or for a port that is in use [default: 15]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "target")]
+    target_timeout: Option<Duration>,
+}
+
+const TARGET_HELP: &str = "\
+The way to the fabric
+
+mport:N           Linux's /dev/rio_mportN
+window[:OPTIONS]  The maintenance window of a PowerQUICC or QorIQ controller. OPTIONS, with
+                  commas between: port=1|2, uio, tree=DTB, memory=DEVICE, regs=ADDRESS,
+                  base=ADDRESS, size=BYTES
+exec:COMMAND      A child process that answers one line with one line; no shell is run
+mock              A simulation of the given fabric, fresh from reset
+mock:FILE         A simulation whose state lasts in FILE, from `rioroute mock new`";
+
+impl TargetArgs {
+    /// The caller then calls `set_id_width`, and `finish` at the end. `mock` needs the fabric.
+    pub fn open(&self, _fabric: Option<&Fabric>) -> Result<Box<dyn Maintenance>> {
+        self.target.open(self.target_timeout.unwrap_or(DEFAULT_TIMEOUT)).map(logged)
+    }
+}
+
+/// The parser of `--id-bits`.
+pub(super) fn id_width(bits: &str) -> std::result::Result<IdWidth, &'static str> {
+    bits.parse().ok().and_then(IdWidth::from_bits).ok_or("IDs have 8 or 16 bits")
+}
+
+fn seconds(word: &str) -> std::result::Result<Duration, &'static str> {
+    let seconds = word.parse().ok().filter(|seconds| (0.001..=86_400.0).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or("give a number of seconds from 0.001 to 86400")
+}

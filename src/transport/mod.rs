@@ -1,10 +1,21 @@
 //! Ways to reach a fabric's registers, all behind [`Maintenance`].
 
+mod backend;
+mod exec;
+mod host;
+mod logged;
+mod mport;
+
 use std::fmt;
 use std::str::FromStr;
 
+use crate::error::{Diagnostic, Error};
 use crate::fabric::IdWidth;
 use crate::text::parse_number;
+
+pub use backend::open_target;
+pub(crate) use backend::{Backend, DEFAULT_TIMEOUT};
+pub(crate) use logged::logged;
 
 /// Maintenance space holds 16 MiB (RapidIO 4.1 Part 1, §5.3).
 const SPACE_BYTES: u32 = 1 << 24;
@@ -84,6 +95,12 @@ impl fmt::Display for TransportError {
 }
 
 impl std::error::Error for TransportError {}
+
+impl From<TransportError> for Error {
+    fn from(fault: TransportError) -> Self {
+        Diagnostic::error("transport", fault.reason).into_device_error()
+    }
+}
 
 /// Access to 32-bit configuration registers. Values are in host byte order.
 pub trait Maintenance {

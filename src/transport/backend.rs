@@ -1,0 +1,63 @@
+//! The spelling of a target, and opening what it names.
+
+use std::str::FromStr;
+use std::time::Duration;
+
+use super::Maintenance;
+use super::exec::Exec;
+use super::logged::logged;
+use super::mport::Mport;
+use crate::error::{Diagnostic, Result};
+
+/// Well above the 6 s that a port may wait for a response after reset (RapidIO 4.1 Part 6, §7.6).
+pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
+
+/// A way to real registers, not yet opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Backend {
+    Mport(u8),
+    Exec { program: String, arguments: Vec<String> },
+}
+
+/// Opens `mport:N`, `window`, `window:OPTIONS` or `exec:COMMAND`, spelled as for the command's
+/// `--target`. Each access is logged through the `log` crate, at debug level.
+pub fn open_target(target: &str) -> Result<Box<dyn Maintenance>> {
+    let backend: Backend = target
+        .parse()
+        .map_err(|cause: String| Diagnostic::error("bad-target", cause).into_input_error())?;
+    backend.open(DEFAULT_TIMEOUT).map(logged)
+}
+
+impl Backend {
+    /// `timeout` bounds each wait for a child, and the wait for a port that is in use.
+    pub fn open(&self, timeout: Duration) -> Result<Box<dyn Maintenance>> {
+        Ok(match self {
+            Self::Mport(number) => Box::new(Mport::open(*number, timeout)?),
+            Self::Exec { program, arguments } => {
+                Box::new(Exec::start(program, arguments, timeout)?)
+            }
+        })
+    }
+}
+
+impl FromStr for Backend {
+    type Err = String;
+
+    fn from_str(target: &str) -> std::result::Result<Self, String> {
+        let (kind, rest) = target.split_once(':').unwrap_or((target, ""));
+        match kind.trim().to_lowercase().as_str() {
+            "mport" => rest.trim().parse().map(Self::Mport).map_err(|_| {
+                "an mport goes by its number: `mport:0` is /dev/rio_mport0".to_owned()
+            }),
+            "exec" => {
+                let mut words =
+                    shlex::split(rest).ok_or("the command has an unclosed quote")?.into_iter();
+                let program = words.next().ok_or("`exec:` needs a command after it")?;
+                Ok(Self::Exec { program, arguments: words.collect() })
+            }
+            _ => Err(format!(
+                "`{kind}` is not a kind of target; the backends are mport:N, window and exec:COMMAND"
+            )),
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! `exec:`: a child process that answers one line with one line.
+
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{Signal, killpg};
+use nix::unistd::Pid;
+
+use super::{Maintenance, Target, TransportError};
+use crate::error::{Diagnostic, Error};
+use crate::fabric::IdWidth;
+use crate::limits::LINE_BYTES;
+use crate::text::{parse_number, without_byte_order_mark};
+
+/// How long a child that has failed gets to tidy up, before it is killed.
+const GRACE: Duration = Duration::from_secs(1);
+
+pub(super) struct Exec {
+    program: String,
+    child: Child,
+    /// None once the conversation is over.
+    input: Option<ChildStdin>,
+    output: ChildStdout,
+    timeout: Duration,
+}
+
+/// Why a conversation cannot go on.
+enum Breakdown {
+    Silent,
+    Closed,
+    Endless,
+    OutOfTurn(String),
+    Nonsense(String),
+    Pipe(io::Error),
+}
+
+impl Exec {
+    pub fn start(program: &str, arguments: &[String], timeout: Duration) -> Result<Self, Error> {
+        let cannot_start = |fault: io::Error| {
+            Diagnostic::error("exec", format!("cannot start `{program}`: {fault}"))
+                .help("name a program and its arguments; for pipes or variables use `exec:sh -c '...'`")
+                .into_device_error()
+        };
+        // In its own process group the child outlives a terminal's Ctrl-C, and carries our rollback.
+        let mut child = Command::new(program)
+            .args(arguments)
+            .process_group(0)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .map_err(cannot_start)?;
+        let input = child.stdin.take().expect("piped above");
+        let output = child.stdout.take().expect("piped above");
+        // A child that never reads must not block us on a full pipe.
+        let unblocked = fcntl(&input, FcntlArg::F_SETFL(OFlag::O_NONBLOCK));
+        let exec = Self { program: program.to_owned(), child, input: Some(input), output, timeout };
+        unblocked.map(|_| exec).map_err(|errno| cannot_start(errno.into()))
+    }
+
+    /// Sends a request, which ends in a line end, and returns what `understand` makes of the answer.
+    fn ask<T>(
+        &mut self,
+        request: &str,
+        understand: impl FnOnce(&str) -> Option<T>,
+    ) -> Result<T, TransportError> {
+        let Some(input) = &mut self.input else {
+            return Err(TransportError::fatal(format!("`{}` has ended", self.program)));
+        };
+        let deadline = Instant::now() + self.timeout;
+        let answer = send(input, request.as_bytes(), deadline)
+            .and_then(|()| receive(&mut self.output, deadline))
+            .map_err(|breakdown| self.give_up(request, breakdown))?;
+        let (word, reason) = answer.split_once(char::is_whitespace).unwrap_or((&answer, ""));
+        if word.eq_ignore_ascii_case("error") {
+            let reason = if reason.is_empty() { "no reason given" } else { reason.trim() };
+            return Err(TransportError::access(reason.replace(char::is_control, " ")));
+        }
+        understand(&answer).ok_or_else(|| self.give_up(request, Breakdown::Nonsense(answer)))
+    }
+
+    fn command(&mut self, request: &str) -> Result<(), TransportError> {
+        self.ask(request, |answer| answer.eq_ignore_ascii_case("ok").then_some(()))
+    }
+
+    /// Ends the child: a late answer would be taken for that of the next request.
+    fn give_up(&mut self, request: &str, breakdown: Breakdown) -> TransportError {
+        let request = request.trim_end();
+        let status = self.end(GRACE);
+        let what = match (breakdown, status) {
+            (Breakdown::Silent, _) => format!(
+                "did not answer `{request}` within {:?}; it must flush each line, and \
+                 --target-timeout allows it longer",
+                self.timeout
+            ),
+            (Breakdown::Closed, Some(status)) => {
+                format!("ended ({status}) before it answered `{request}`")
+            }
+            (Breakdown::Closed, None) => format!("closed a pipe before it answered `{request}`"),
+            (Breakdown::Endless, _) => {
+                format!("answered `{request}` with more than {LINE_BYTES} bytes")
+            }
+            (Breakdown::OutOfTurn(text), _) => format!(
+                "answered `{request}` with several lines, {}; all but the answer belongs on \
+                 standard error",
+                quoted(&text)
+            ),
+            (Breakdown::Nonsense(text), _) => {
+                let due = if request.starts_with("read") { "a 32-bit number" } else { "`ok`" };
+                format!("answered `{request}` with {}, not {due} or `error REASON`", quoted(&text))
+            }
+            (Breakdown::Pipe(fault), _) => format!("could not be asked `{request}`: {fault}"),
+        };
+        TransportError::fatal(format!("`{}` {what}", self.program))
+    }
+
+    /// Closes the child's input and waits for it. None if it had to be killed.
+    fn end(&mut self, patience: Duration) -> Option<ExitStatus> {
+        self.input = None;
+        let status = self.wait(patience);
+        if status.is_none() {
+            // The group holds whatever the child started. It may have emptied meanwhile.
+            let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);
+            self.wait(GRACE);
+        }
+        status
+    }
+
+    fn wait(&mut self, patience: Duration) -> Option<ExitStatus> {
+        let start = Instant::now();
+        loop {
+            match self.child.try_wait() {
+                Ok(None) if start.elapsed() < patience => {
+                    sleep(Duration::from_micros(200) + start.elapsed() / 8);
+                }
+                outcome => return outcome.ok().flatten(),
+            }
+        }
+    }
+}
+
+impl Maintenance for Exec {
+    fn set_id_width(&mut self, width: IdWidth) -> Result<(), TransportError> {
+        let bits = width.bits();
+        self.command(&format!("id_bits {bits}\n")).map_err(|fault| {
+            if fault.is_fatal() {
+                return fault;
+            }
+            TransportError::fatal(format!("`{}` refuses {bits}-bit IDs: {fault}", self.program))
+        })
+    }
+
+    fn read(&mut self, target: Target, offset: u32) -> Result<u32, TransportError> {
+        self.ask(&format!("read {target} {offset:#08x}\n"), parse_number)
+    }
+
+    fn write(&mut self, target: Target, offset: u32, value: u32) -> Result<(), TransportError> {
+        self.command(&format!("write {target} {offset:#08x} {value:#010x}\n"))
+    }
+
+    fn finish(&mut self) -> Result<(), TransportError> {
+        if self.input.is_none() {
+            return Ok(());
+        }
+        let what = match self.end(self.timeout) {
+            Some(status) if status.success() => return Ok(()),
+            Some(status) => format!("failed at the end ({status})"),
+            None => format!("was killed, as it still ran {:?} after its input ended", self.timeout),
+        };
+        Err(TransportError::fatal(format!("`{}` {what}", self.program)))
+    }
+}
+
+impl Drop for Exec {
+    fn drop(&mut self) {
+        if let Err(fault) = self.finish() {
+            log::warn!("{fault}");
+        }
+    }
+}
+
+fn send(input: &mut ChildStdin, mut bytes: &[u8], deadline: Instant) -> Result<(), Breakdown> {
+    while !bytes.is_empty() {
+        match input.write(bytes) {
+            Ok(length) => bytes = &bytes[length..],
+            Err(fault) => match fault.kind() {
+                ErrorKind::WouldBlock => wait_for(input.as_fd(), PollFlags::POLLOUT, deadline)?,
+                ErrorKind::BrokenPipe => return Err(Breakdown::Closed),
+                _ => return Err(Breakdown::Pipe(fault)),
+            },
+        }
+    }
+    Ok(())
+}
+
+/// The next line that is not blank, trimmed.
+fn receive(output: &mut ChildStdout, deadline: Instant) -> Result<String, Breakdown> {
+    let mut received = Vec::new();
+    let mut chunk = [0; 512];
+    while !received.trim_ascii_start().contains(&b'\n') {
+        if received.len() > LINE_BYTES {
+            return Err(Breakdown::Endless);
+        }
+        wait_for(output.as_fd(), PollFlags::POLLIN, deadline)?;
+        match output.read(&mut chunk).map_err(Breakdown::Pipe)? {
+            0 => return Err(Breakdown::Closed),
+            length => received.extend_from_slice(&chunk[..length]),
+        }
+    }
+    let text = without_byte_order_mark(&String::from_utf8_lossy(&received)).trim().to_owned();
+    if text.contains('\n') { Err(Breakdown::OutOfTurn(text)) } else { Ok(text) }
+}
+
+/// Only here do we sleep on a pipe, so only here can a signal interrupt us.
+fn wait_for(pipe: BorrowedFd, event: PollFlags, deadline: Instant) -> Result<(), Breakdown> {
+    loop {
+        let left = deadline.checked_duration_since(Instant::now()).ok_or(Breakdown::Silent)?;
+        let left = PollTimeout::try_from(left + Duration::from_millis(1));
+        match poll(&mut [PollFd::new(pipe, event)], left.unwrap_or(PollTimeout::MAX)) {
+            Ok(0) | Err(Errno::EINTR) => {}
+            Ok(_) => return Ok(()),
+            Err(errno) => return Err(Breakdown::Pipe(errno.into())),
+        }
+    }
+}
+
+fn quoted(text: &str) -> String {
+    const SHOWN: usize = 60;
+    let shown = &text[..text.floor_char_boundary(SHOWN)];
+    format!("{shown:?}{}", if shown.len() < text.len() { "..." } else { "" })
+}

@@ -1,0 +1,208 @@
+//! `mport:N`: Linux's `rio_mport_cdev` driver.
+
+mod ioctl;
+
+use std::fs::{self, File};
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use nix::errno::Errno;
+
+use super::host::{HostPort, exclude_others};
+use super::{Maintenance, Target, TransportError};
+use crate::error::{Diagnostic, Error};
+use crate::fabric::IdWidth;
+use crate::regs::standard::DeviceIdentity;
+use crate::text::counted;
+
+/// The Tsi721 and the size of its register block (Linux `tsi721.h`).
+const TSI721: (u32, u32) = (0x80ab_0038, 0x8_0000);
+/// The smallest block of any other mainline driver (Linux `fsl/srio.txt`).
+const SMALLEST_BLOCK_BYTES: u32 = 0x1_1000;
+
+pub(super) struct Mport {
+    device: File,
+    port: HostPort,
+    /// The link was up when last looked at, and no access has failed since.
+    link_is_trusted: bool,
+}
+
+impl Mport {
+    pub fn open(number: u8, timeout: Duration) -> Result<Self, Error> {
+        let path = format!("/dev/rio_mport{number}");
+        let device = File::options().read(true).write(true).open(&path).map_err(|fault| {
+            cannot_open(&path, &fault, Path::new("/sys/module/rio_mport_cdev").exists())
+        })?;
+        let properties = ioctl::properties(&device).map_err(|errno| not_usable(&path, errno))?;
+        exclude_others(&device, Path::new(&path), timeout)?;
+        let port = HostPort {
+            index: properties.index,
+            width: if properties.sys_size == 0 { IdWidth::Dev8 } else { IdWidth::Dev16 },
+            local_bytes: SMALLEST_BLOCK_BYTES,
+        };
+        let mut mport = Self { device, port, link_is_trusted: false };
+        if mport.read(Target::Local, DeviceIdentity::OFFSET)? == TSI721.0 {
+            mport.port.local_bytes = TSI721.1;
+        }
+        warn_if_enumerated(number);
+        Ok(mport)
+    }
+
+    fn access(
+        &mut self,
+        target: Target,
+        offset: u32,
+        count: usize,
+        call: impl FnOnce(&File) -> nix::Result<()>,
+    ) -> Result<(), TransportError> {
+        if count == 0 {
+            return Ok(());
+        }
+        self.port.require_in_range(target, offset, count)?;
+        if target == Target::Local {
+            return call(&self.device).map_err(|errno| failed_access(errno, target));
+        }
+        if !self.link_is_trusted {
+            self.require_link()?;
+        }
+        let outcome = call(&self.device).map_err(|errno| failed_access(errno, target));
+        self.link_is_trusted = outcome.is_ok();
+        // A link that has just gone down is the better explanation.
+        outcome.or_else(|fault| self.require_link().and(Err(fault)))
+    }
+
+    fn require_link(&mut self) -> Result<(), TransportError> {
+        let port = self.port;
+        port.require_link(|offset| self.read(Target::Local, offset))
+    }
+}
+
+impl Maintenance for Mport {
+    fn set_id_width(&mut self, width: IdWidth) -> Result<(), TransportError> {
+        self.port.require_width(width)
+    }
+
+    fn read(&mut self, target: Target, offset: u32) -> Result<u32, TransportError> {
+        let mut value = [0];
+        self.read_adjacent(target, offset, &mut value)?;
+        Ok(value[0])
+    }
+
+    fn write(&mut self, target: Target, offset: u32, value: u32) -> Result<(), TransportError> {
+        self.write_adjacent(target, offset, &[value])
+    }
+
+    fn read_adjacent(
+        &mut self,
+        target: Target,
+        offset: u32,
+        values: &mut [u32],
+    ) -> Result<(), TransportError> {
+        self.access(target, offset, values.len(), |it| ioctl::read(it, target, offset, values))
+    }
+
+    fn write_adjacent(
+        &mut self,
+        target: Target,
+        offset: u32,
+        values: &[u32],
+    ) -> Result<(), TransportError> {
+        self.access(target, offset, values.len(), |it| ioctl::write(it, target, offset, values))
+    }
+
+    fn host_port(&self) -> Option<u8> {
+        Some(self.port.index)
+    }
+}
+
+fn cannot_open(path: &str, fault: &io::Error, driver_is_loaded: bool) -> Error {
+    let remedy = match fault.raw_os_error().map(Errno::from_raw) {
+        Some(Errno::EACCES | Errno::EPERM) => {
+            "run as root, or give your group the device with a udev rule"
+        }
+        Some(Errno::ENOENT | Errno::ENXIO | Errno::ENODEV) if driver_is_loaded => {
+            "no controller has this number: see /sys/class/rapidio_port, and load the controller's \
+             driver (tsi721_mport); where fsl_rio does not probe, use `--target window`"
+        }
+        Some(Errno::ENOENT | Errno::ENXIO | Errno::ENODEV) => {
+            "load the driver with `modprobe rio_mport_cdev`; the kernel needs \
+             CONFIG_RAPIDIO_MPORT_CDEV"
+        }
+        _ => "see the kernel's log",
+    };
+    Diagnostic::error("mport", format!("cannot open {path}: {fault}"))
+        .help(remedy)
+        .into_device_error()
+}
+
+fn not_usable(path: &str, errno: Errno) -> Error {
+    let remedy = match errno {
+        Errno::ENOTTY if usize::BITS == 32 => {
+            "the driver serves no 32-bit program on a 64-bit kernel; use a 64-bit rioroute there"
+        }
+        Errno::ENOSYS => "an emulator such as qemu-user does not pass these ioctls on",
+        Errno::ENODEV => "the controller has been removed; see the kernel's log",
+        _ => "check that it is the character device of rio_mport_cdev",
+    };
+    Diagnostic::error("mport", format!("{path} does not answer as an mport: {errno}"))
+        .help(remedy)
+        .into_device_error()
+}
+
+fn failed_access(errno: Errno, target: Target) -> TransportError {
+    match errno {
+        // tsi721 says EIO, and fsl_rio EFAULT. Neither tells a timeout from an error response.
+        Errno::EIO | Errno::EFAULT if target != Target::Local => {
+            TransportError::access(format!("no response, or an error response ({errno:?})"))
+        }
+        Errno::ENODEV => TransportError::fatal("the mport has been removed (ENODEV)"),
+        Errno::ENOMEM => TransportError::access("the kernel has no memory to spare (ENOMEM)"),
+        _ => TransportError::access(format!("the mport's driver refused the access ({errno})")),
+    }
+}
+
+/// rio-scan names each device after its mport (Linux `rio_setup_device`).
+fn warn_if_enumerated(number: u8) {
+    let prefix = format!("{number:02x}:");
+    let devices = fs::read_dir("/sys/bus/rapidio/devices").into_iter().flatten().flatten();
+    let count = devices.filter(|it| it.file_name().to_string_lossy().starts_with(&prefix)).count();
+    if count > 0 {
+        log::warn!(
+            "Linux has enumerated {} behind mport {number}. It keeps its own copy of their IDs, \
+             tags and routes, so once those change its drivers may reach the wrong device.",
+            counted(count, "device")
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_failure_to_open_has_its_own_remedy() {
+        let remedy = |errno: Errno, driver_is_loaded| {
+            cannot_open("/dev/rio_mport0", &errno.into(), driver_is_loaded).to_string()
+        };
+        assert!(remedy(Errno::ENOENT, false).contains("modprobe rio_mport_cdev"));
+        assert!(remedy(Errno::ENOENT, true).contains("no controller has this number"));
+        assert!(remedy(Errno::EACCES, true).contains("run as root"));
+    }
+
+    #[test]
+    fn only_a_32_bit_program_blames_its_own_width() {
+        let message = not_usable("/dev/rio_mport0", Errno::ENOTTY).to_string();
+        assert_eq!(message.contains("64-bit kernel"), usize::BITS == 32);
+    }
+
+    #[test]
+    fn a_lost_packet_is_not_fatal_but_a_lost_mport_is() {
+        let switch = Target::Remote { id: 0xff, hops: 0 };
+        for errno in [Errno::EIO, Errno::EFAULT] {
+            let fault = failed_access(errno, switch);
+            assert!(!fault.is_fatal() && fault.to_string().contains("no response"));
+        }
+        assert!(failed_access(Errno::ENODEV, switch).is_fatal());
+    }
+}
