@@ -1,10 +1,71 @@
 //! `rioroute generate`
 
-use crate::error::{Diagnostic, Result};
+use std::path::PathBuf;
 
+use super::output;
+use crate::design::{Recipe, generate};
+use crate::error::Result;
+use crate::fabric::{IdWidth, Rate};
+
+/// Print the fabric file of a ring, mesh, torus, tree or other regular shape
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = AFTER_HELP)]
+pub(super) struct Args {
+    /// One of the shapes listed below
+    shape: String,
+    /// A number, or several joined by `x`
+    size: String,
+    /// Endpoints on each switch that has any [default: 1; in trees and stages, one per outer port]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    endpoints: Option<u8>,
+    /// Parallel links between two switches that are joined
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..))]
+    links: u8,
+    /// The switch model; a generic one gets just enough ports
+    #[arg(long, default_value = "generic-a")]
+    model: String,
+    /// 8 or 16 [default: 8, or 16 when the endpoints need it]
+    #[arg(long, value_name = "BITS", value_parser = id_width)]
+    id_bits: Option<IdWidth>,
+    /// The rate of every link, such as "4x 5.0 Gbaud"
+    #[arg(long)]
+    rate: Option<Rate>,
+    /// Write to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
 
-pub(super) fn run(_args: &Args) -> Result<()> {
-    Err(Diagnostic::error("unavailable", "this command is not built yet").into_input_error())
+const AFTER_HELP: &str = "\
+Shapes and sizes:
+  chain N, ring N, full-mesh N   N switches
+  mesh AxB..., torus AxB...      Switches along each side, in any number of dimensions
+  hypercube D                    D dimensions
+  dual-star N                    N cards, each joined to both hubs
+  tree RxL                       L levels of switches with R children; `tree N` is binary, with N endpoints
+  fat-tree PxL                   L levels of P-port switches; `fat-tree P` has 3 levels
+  butterfly RxS, omega RxS       S stages of R-by-R switches; `omega N` is binary, with N inputs.
+                                 Links are two-way, and each input and each output has an endpoint
+
+Examples:
+  rioroute generate torus 16x16
+  rioroute generate fat-tree 18x2 --model cps1848 --rate \"4x 6.25 Gbaud\" -o fabric.toml
+  rioroute generate hypercube 8 | rioroute report -";
+
+fn id_width(bits: &str) -> std::result::Result<IdWidth, &'static str> {
+    bits.parse().ok().and_then(IdWidth::from_bits).ok_or("use 8 or 16")
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let recipe = Recipe {
+        shape: args.shape.parse()?,
+        size: &args.size,
+        endpoints: args.endpoints,
+        parallel_links: args.links,
+        model: &args.model,
+        width: args.id_bits,
+        rate: args.rate,
+    };
+    let description = generate(&recipe)?;
+    output::write(args.output.as_deref(), |out| write!(out, "{description}"))
 }

@@ -1,1 +1,5 @@
-//! Generators, figures and failure studies.
+//! Help with designing a fabric: generators, figures, failures and pictures.
+
+mod generate;
+
+pub(crate) use generate::{Recipe, generate};

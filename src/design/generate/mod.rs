@@ -1,0 +1,149 @@
+//! Fabrics of the well-known shapes.
+
+mod shape;
+mod wiring;
+
+pub(crate) use shape::Shape;
+use wiring::Wiring;
+
+use crate::error::{Diagnostic, Error, Result, suggest};
+use crate::fabric::{
+    Catalog, Description, EndpointEntry, Family, IdWidth, LinkEntry, Model, Port, Rate, SwitchEntry,
+};
+use crate::limits;
+
+/// What diagnostics call the fabric.
+const NAME: &str = "the generated fabric";
+
+pub(crate) struct Recipe<'a> {
+    pub shape: Shape,
+    pub size: &'a str,
+    /// On each switch that has any.
+    pub endpoints: Option<Port>,
+    /// Between two switches that are joined.
+    pub parallel_links: Port,
+    pub model: &'a str,
+    /// None for the narrowest that will do.
+    pub width: Option<IdWidth>,
+    pub rate: Option<Rate>,
+}
+
+pub(crate) fn generate(recipe: &Recipe<'_>) -> Result<Description> {
+    let model = model_named(recipe.model)?;
+    let mut wiring = recipe.shape.wiring(recipe.size)?;
+    for site in wiring.switches.iter_mut().filter(|site| site.endpoints > 0) {
+        site.endpoints = recipe.endpoints.map_or(site.endpoints, usize::from);
+    }
+    let width = id_width(wiring.switches.iter().map(|site| site.endpoints).sum(), recipe.width)?;
+    let ports = choose_ports(&wiring, recipe.parallel_links, model)?;
+    number(Description { width, ..connect(&wiring, recipe, model, ports) })
+}
+
+fn model_named(name: &str) -> Result<&'static Model> {
+    let catalog = Catalog::built_in();
+    catalog.find(name).ok_or_else(|| {
+        let names = catalog.models().iter().map(|model| model.name.as_str());
+        Diagnostic::error("unknown-model", format!("unknown model `{name}`"))
+            .help(suggest(name, names, "`rioroute chips` lists the models"))
+            .into_input_error()
+    })
+}
+
+fn id_width(endpoints: usize, wanted: Option<IdWidth>) -> Result<IdWidth> {
+    if endpoints > limits::ENDPOINTS {
+        return Err(too_many("endpoints", limits::ENDPOINTS));
+    }
+    let narrow_ids = usize::from(IdWidth::Dev8.all_ones());
+    match wanted {
+        None if endpoints > narrow_ids => Ok(IdWidth::Dev16),
+        Some(IdWidth::Dev8) if endpoints > narrow_ids => Err(Diagnostic::error(
+            "out-of-ids",
+            format!("8-bit IDs are enough for {narrow_ids} endpoints, not for {endpoints}"),
+        )
+        .help("leave `--id-bits` out")
+        .into_input_error()),
+        _ => Ok(wanted.unwrap_or_default()),
+    }
+}
+
+/// By switch: the ports that it will use, rising.
+fn choose_ports(wiring: &Wiring, parallel_links: Port, model: &Model) -> Result<Vec<Vec<Port>>> {
+    let mut needs: Vec<usize> = wiring.switches.iter().map(|site| site.endpoints).collect();
+    for &switch in wiring.links.as_flattened() {
+        needs[switch] += usize::from(parallel_links);
+    }
+    let mut preferred: Vec<Port> = model.port_set(model.most_ports()).iter().collect();
+    // An odd port of a Tsi exists only while the even port below it gives up three of its four lanes.
+    if matches!(model.family, Family::Tsi568 | Family::Tsi57x) {
+        preferred.sort_by_key(|port| port % 2);
+    }
+    let most = needs.iter().copied().max().unwrap_or(0);
+    if most > preferred.len() {
+        let message =
+            format!("a switch needs {most} ports, and a {} has {}", model.name, preferred.len());
+        return Err(Diagnostic::error("too-few-ports", message)
+            .help("choose a smaller size, fewer endpoints or links, or a model with more ports")
+            .into_input_error());
+    }
+    // The shortest line of `links` is this long.
+    let most_links = limits::TOML_BYTES / r#"  ["e0:0", "sw0:0"], "#.len();
+    if needs.iter().sum::<usize>() / 2 > most_links {
+        return Err(too_many("links", most_links));
+    }
+    let lowest_first = |&need: &usize| {
+        let mut ports = preferred[..need].to_vec();
+        ports.sort_unstable();
+        ports
+    };
+    Ok(needs.iter().map(lowest_first).collect())
+}
+
+/// Endpoints take a switch's lowest ports.
+fn connect(
+    wiring: &Wiring,
+    recipe: &Recipe<'_>,
+    model: &Model,
+    ports: Vec<Vec<Port>>,
+) -> Description {
+    let mut description = Description { host: "e0".to_owned(), ..Description::default() };
+    for (site, ports) in wiring.switches.iter().zip(&ports) {
+        description.switches.push(SwitchEntry {
+            name: site.name.clone(),
+            model: model.name.clone(),
+            ports: model.ports.is_none().then(|| ports.len().max(2) as Port),
+            ..SwitchEntry::default()
+        });
+    }
+    let mut taken = vec![0; ports.len()];
+    let mut next_end = |switch: usize| {
+        taken[switch] += 1;
+        (wiring.switches[switch].name.clone(), ports[switch][taken[switch] - 1])
+    };
+    let mut link = |ends| description.links.push(LinkEntry { ends, rate: recipe.rate });
+    for (switch, site) in wiring.switches.iter().enumerate() {
+        for _ in 0..site.endpoints {
+            let name = format!("e{}", description.endpoints.len());
+            link([(name.clone(), 0), next_end(switch)]);
+            description.endpoints.push(EndpointEntry { name, ..EndpointEntry::default() });
+        }
+    }
+    for switches in &wiring.links {
+        (0..recipe.parallel_links).for_each(|_| link(switches.map(&mut next_end)));
+    }
+    description
+}
+
+/// Writes out the IDs that the fabric would be given without any.
+fn number(mut description: Description) -> Result<Description> {
+    let fabric = description.build(NAME)?;
+    for (entry, endpoint) in description.endpoints.iter_mut().zip(fabric.endpoints()) {
+        entry.id = Some(fabric.id(endpoint));
+    }
+    Ok(description)
+}
+
+fn too_many(what: &str, limit: usize) -> Error {
+    Diagnostic::error("limit", format!("that would take more than {limit} {what}"))
+        .help("choose a smaller size; `rioroute generate --help` says what a size counts")
+        .into_input_error()
+}
