@@ -1,6 +1,25 @@
 //! Routes, the routes file, admissibility and deadlock.
+//!
+//! The rules are those of A. A. Bakulin's paper on checking the admissibility of a RapidIO
+//! routing scheme (NIISI RAS). `docs/checking.md` states them.
 
+mod deadlock;
+mod dependencies;
+mod fault;
+mod file;
+mod multicast;
+mod offer;
+mod pairs;
 mod routes;
+mod rules;
+mod slots;
+mod survey;
+mod verdict;
 
+pub(crate) use dependencies::Dependencies;
+pub(crate) use file::Listing;
 pub use routes::Routes;
 pub(crate) use routes::{Funnel, MulticastTree};
+pub(crate) use survey::channel_loads;
+pub(crate) use verdict::Findings;
+pub use verdict::{Admissible, Verdict, check};

@@ -68,6 +68,22 @@ impl Funnel {
         std::iter::successors(self.first(fabric, source), |&channel| self.next(fabric, channel))
             .take(fabric.channel_count())
     }
+
+    /// The inputs that do not take their switch's usual exit, by rising channel.
+    pub fn exceptions(&self) -> &[(Channel, Port)] {
+        &self.exceptions
+    }
+
+    /// Whether `source` has a route, even one that starts from a port without a link.
+    pub(super) fn has_start(&self, fabric: &Fabric, source: Device) -> bool {
+        self.starts[fabric.endpoint_index(source)] != NO_PORT
+    }
+
+    fn has_shape_of(&self, fabric: &Fabric) -> bool {
+        self.starts.len() == fabric.endpoint_count()
+            && self.exits.len() == fabric.switch_count()
+            && self.exceptions.iter().all(|(input, _)| input.index() < fabric.channel_count())
+    }
 }
 
 /// The channels that carry one sender's packets to a group, each after the one that feeds it.
@@ -95,5 +111,16 @@ impl Routes {
 
     pub(crate) fn to(&self, fabric: &Fabric, destination: Device) -> &Funnel {
         &self.funnels[fabric.endpoint_index(destination)]
+    }
+
+    /// Whether every index in here means something in `fabric`.
+    pub(crate) fn has_shape_of(&self, fabric: &Fabric) -> bool {
+        let tree_has_shape = |tree: &MulticastTree| {
+            fabric.groups.get(tree.group).is_some_and(|group| group.senders.contains(&tree.sender))
+                && tree.channels.iter().all(|channel| channel.index() < fabric.channel_count())
+        };
+        self.funnels.len() == fabric.endpoint_count()
+            && self.funnels.iter().all(|funnel| funnel.has_shape_of(fabric))
+            && self.trees.iter().all(tree_has_shape)
     }
 }

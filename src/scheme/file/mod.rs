@@ -1,0 +1,32 @@
+//! The routes file.
+
+mod claims;
+mod listing;
+mod reader;
+mod syntax;
+mod vocabulary;
+mod write;
+
+use std::io::BufRead;
+
+pub(crate) use listing::Listing;
+pub(super) use syntax::channel_words;
+
+use super::Routes;
+use crate::error::Result;
+use crate::fabric::Fabric;
+
+/// The version in `#! format`. A file without that line has the first.
+const FORMAT: u32 = 1;
+
+impl Routes {
+    /// Reads a routes file, which diagnostics call `name`. The error lists every route that
+    /// breaks a rule or conflicts. Saved multicast trees that no longer fit their group are
+    /// left out, with a warning in the log.
+    pub fn read(fabric: &Fabric, name: &str, text: impl BufRead) -> Result<Self> {
+        let mut listing = Listing::read(fabric, name, text)?;
+        listing.warnings.iter().for_each(|warning| log::warn!("{}", warning.message()));
+        listing.refuse_faults()?;
+        listing.routes()
+    }
+}

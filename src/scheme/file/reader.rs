@@ -1,0 +1,269 @@
+//! Goes through a routes file once, and judges each route as it comes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::BufRead;
+use std::sync::Arc;
+
+use super::Listing;
+use super::claims::{Claim, Claims, Ledger};
+use super::syntax::{self, Statement};
+use super::vocabulary::Vocabulary;
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::fabric::{Channel, Device, Fabric};
+use crate::limits;
+use crate::scheme::fault::{Cause, Conflict, Origin, RouteFault};
+use crate::scheme::offer::offer;
+use crate::scheme::rules::{Pair, Rules};
+use crate::scheme::slots::{Slot, Slots};
+use crate::scheme::{MulticastTree, multicast};
+use crate::text::{Line, Lines, counted};
+
+/// Each is held in memory until the end.
+const MOST_FAULTY_ROUTES: usize = 2_000_000;
+
+/// A harmless slip that a file may make on every line, so it is told once.
+#[derive(Default)]
+struct Repeats {
+    first: Option<Diagnostic>,
+    count: u64,
+}
+
+impl Repeats {
+    fn add(&mut self, line: Line, warning: impl FnOnce() -> Diagnostic) {
+        self.first.get_or_insert_with(|| warning().at(line.excerpt(line.code().trim()), ""));
+        self.count += 1;
+    }
+
+    fn warning(self) -> Option<Diagnostic> {
+        let more = (self.count > 1).then(|| counted(self.count - 1, "more line"));
+        Some(more.iter().fold(self.first?, |it, more| it.note(format!("the same goes for {more}"))))
+    }
+}
+
+pub(super) struct Reader<'f> {
+    listing: Listing<'f>,
+    file: Arc<str>,
+    rules: Rules<'f>,
+    input_errors: Vec<Diagnostic>,
+    repeated_routes: Repeats,
+    repeated_channels: Repeats,
+    /// By group and sender. A tree too large for one line goes on in another.
+    trees: BTreeMap<(usize, Device), BTreeSet<Channel>>,
+    /// A warning for each group with a tree that could not be read; none is any unknown group.
+    stale_groups: BTreeMap<Option<usize>, Diagnostic>,
+}
+
+impl<'f> Reader<'f> {
+    pub fn new(fabric: &'f Fabric, name: &str) -> Self {
+        let slots = Slots::new(fabric);
+        let ledger = Ledger::new(fabric.endpoint_count(), slots.count());
+        let (faults, trees, warnings) = Default::default();
+        Self {
+            listing: Listing { fabric, slots, ledger, faults, trees, warnings },
+            file: name.into(),
+            rules: Rules::new(fabric),
+            input_errors: Vec::new(),
+            repeated_routes: Repeats::default(),
+            repeated_channels: Repeats::default(),
+            trees: BTreeMap::new(),
+            stale_groups: BTreeMap::new(),
+        }
+    }
+
+    pub fn read(mut self, text: impl BufRead) -> Result<Listing<'f>> {
+        let vocabulary = Vocabulary::new(self.listing.fabric);
+        let mut lines = Lines::new(&*self.file, text);
+        let mut channels = Vec::new();
+        while self.input_errors.len() < limits::FAULTS_SHOWN
+            && let Some(line) = lines.next_line()?
+        {
+            if line.number as u64 > limits::ROUTES {
+                return Err(self.over_limit(limits::ROUTES, "line"));
+            }
+            match vocabulary.route(line.text, &mut channels) {
+                Some(pair) => self.add_route(line, pair, &mut channels)?,
+                None => self.add_statement(line, &mut channels)?,
+            }
+        }
+        Error::unless_empty(ErrorKind::Input, std::mem::take(&mut self.input_errors))?;
+        self.make_offers()?;
+        self.keep_fitting_trees();
+        let repeats = [self.repeated_routes, self.repeated_channels];
+        self.listing.warnings.extend(repeats.into_iter().filter_map(Repeats::warning));
+        Ok(self.listing)
+    }
+
+    fn add_statement(&mut self, line: Line, channels: &mut Vec<Channel>) -> Result<()> {
+        match syntax::statement(self.listing.fabric, line, channels) {
+            Ok(Statement::Nothing) => {}
+            Ok(Statement::Route(pair)) => self.add_route(line, pair, channels)?,
+            Ok(Statement::Tree(MulticastTree { group, sender, channels })) => {
+                self.trees.entry((group, sender)).or_default().extend(channels);
+            }
+            Ok(Statement::StaleTree(group, warning)) => {
+                self.stale_groups.entry(group).or_insert(warning);
+            }
+            Err(fault) if fault.code() == "format" => return Err(fault.into_input_error()),
+            Err(fault) => self.input_errors.push(fault),
+        }
+        Ok(())
+    }
+
+    fn add_route(&mut self, line: Line, pair: Pair, path: &mut Vec<Channel>) -> Result<()> {
+        let fabric = self.listing.fabric;
+        let listed = path.len();
+        if let Err(breach) = self.rules.arrange(pair, path) {
+            return self.add_fault(line, pair, Cause::Breach(breach));
+        }
+        if path.len() < listed {
+            self.repeated_channels.add(line, || {
+                let message = format!("the route {} lists a channel twice", pair.name(fabric));
+                Diagnostic::warning("repeated-channel", message).help("it counts once: remove one")
+            });
+        }
+        let claims = self.listing.ledger.open(fabric.endpoint_index(pair.destination))?;
+        let mut table = Table { fabric, slots: &self.listing.slots, claims };
+        let earlier = table.claims.get(Slot::of_source(pair.source));
+        if let Err(conflict) = table.claim(pair, path, line.number) {
+            return self.add_fault(line, pair, Cause::Conflict(conflict));
+        }
+        if let Some(Claim { line: earlier, .. }) = earlier {
+            self.repeated_routes.add(line, || {
+                let message = format!("the route {} is on line {earlier} too", pair.name(fabric));
+                Diagnostic::warning("repeated-route", message).help("it counts once: remove one")
+            });
+        }
+        Ok(())
+    }
+
+    fn add_fault(&mut self, line: Line, pair: Pair, cause: Cause) -> Result<()> {
+        let count = self.listing.faults.len();
+        if count == MOST_FAULTY_ROUTES {
+            let first = self.listing.faults[0].diagnostic(self.listing.fabric);
+            return Err(self.over_limit(count as u64, "faulty route").and(first));
+        }
+        let text = (count < limits::FAULTS_SHOWN).then(|| line.text.into());
+        let origin = Some(Origin { file: self.file.clone(), line: line.number, text });
+        self.listing.faults.push(RouteFault { pair, origin, cause });
+        Ok(())
+    }
+
+    fn over_limit(&self, limit: u64, noun: &str) -> Error {
+        let message = format!("{} has more than the limit of {}", self.file, counted(limit, noun));
+        Diagnostic::error("limit", message)
+            .help("check that this is the right file for the fabric")
+            .into_input_error()
+    }
+
+    /// This waits for the end, and claims each offer for a while, so that all the offers fit
+    /// with all the sound routes and with each other.
+    fn make_offers(&mut self) -> Result<()> {
+        let Listing { fabric, slots, ledger, faults, .. } = &mut self.listing;
+        let mut conflicts: Vec<(Pair, &mut Conflict)> = (faults.iter_mut())
+            .filter_map(|fault| match &mut fault.cause {
+                Cause::Conflict(conflict) => Some((fault.pair, &mut **conflict)),
+                Cause::Breach(_) => None,
+            })
+            .collect();
+        conflicts.sort_by_key(|(pair, _)| pair.destination);
+        for group in
+            conflicts.chunk_by_mut(|(one, _), (next, _)| one.destination == next.destination)
+        {
+            let destination = fabric.endpoint_index(group[0].0.destination);
+            let Some(claims) = ledger.visit(destination)? else { continue };
+            let settled = claims.len();
+            let mut table = Table { fabric, slots, claims };
+            for (pair, conflict) in group {
+                if table.claims.get(Slot::of_source(pair.source)).is_none() {
+                    conflict.offer = offer(fabric, *pair, &conflict.path, |it| table.next(it))
+                        .filter(|path| table.claim(*pair, path, 1).is_ok());
+                }
+            }
+            table.claims.truncate(settled);
+        }
+        Ok(())
+    }
+
+    /// A group's trees share masks, so they are kept or dropped together.
+    fn keep_fitting_trees(&mut self) {
+        let Listing { fabric, trees, warnings, .. } = &mut self.listing;
+        for ((group, sender), channels) in std::mem::take(&mut self.trees) {
+            let mut tree = MulticastTree { group, sender, channels: Vec::from_iter(channels) };
+            tree.arrange(fabric);
+            trees.push(tree);
+        }
+        for saved in trees.chunk_by(|one, next| one.group == next.group) {
+            let group = &fabric.groups[saved[0].group];
+            if let Err(cause) = multicast::check_group(fabric, group, saved) {
+                self.stale_groups.entry(Some(saved[0].group)).or_insert_with(|| {
+                    syntax::stale_trees(fabric, group.id, &cause)
+                        .at(fabric.group_declaration(group), "")
+                });
+            }
+        }
+        trees.retain(|tree| !self.stale_groups.contains_key(&Some(tree.group)));
+        warnings.extend(std::mem::take(&mut self.stale_groups).into_values());
+    }
+}
+
+/// One destination's claims, in terms of channels.
+struct Table<'a> {
+    fabric: &'a Fabric,
+    slots: &'a Slots<'a>,
+    claims: &'a mut Claims,
+}
+
+impl Table<'_> {
+    /// Claims every exit of a path, or none.
+    fn claim(
+        &mut self,
+        pair: Pair,
+        path: &[Channel],
+        line: usize,
+    ) -> std::result::Result<(), Box<Conflict>> {
+        let before = self.claims.len();
+        let (source, line) = (self.fabric.endpoint_index(pair.source) as u16, line as u32);
+        for (slot, exit) in self.slots.along(pair.source, path) {
+            let port = self.fabric.tail(exit).port;
+            match self.claims.get(slot) {
+                None => self.claims.insert(slot, Claim { port, source, line }),
+                Some(earlier) if earlier.port == port => {}
+                Some(earlier) => {
+                    self.claims.truncate(before);
+                    return Err(self.conflict(pair, path, exit, earlier));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn conflict(&self, pair: Pair, path: &[Channel], exit: Channel, other: Claim) -> Box<Conflict> {
+        let fabric = self.fabric;
+        // Where the pair has a route already, that is the one to show.
+        let other = self.claims.get(Slot::of_source(pair.source)).unwrap_or(other);
+        let source = Device(fabric.switch_count() as u32 + u32::from(other.source));
+        let first = self.exit(source, Slot::of_source(source));
+        let other_path: Vec<Channel> = std::iter::successors(first, |&it| self.next(it)).collect();
+        let leaves_same_device = |it: &Channel| fabric.tail(*it).device == fabric.tail(exit).device;
+        Box::new(Conflict {
+            path: path.to_vec(),
+            exit,
+            other: Pair { source, ..pair },
+            other_exit: other_path.iter().copied().find(leaves_same_device).unwrap_or(exit),
+            other_path,
+            other_line: Some(other.line as usize),
+            offer: None,
+        })
+    }
+
+    fn next(&self, input: Channel) -> Option<Channel> {
+        let switch =
+            Some(self.fabric.head(input).device).filter(|&it| self.fabric.is_switch(it))?;
+        self.exit(switch, self.slots.after(input))
+    }
+
+    fn exit(&self, device: Device, slot: Slot) -> Option<Channel> {
+        self.fabric.channel_from(device, self.claims.get(slot)?.port)
+    }
+}

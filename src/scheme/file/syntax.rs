@@ -1,0 +1,141 @@
+//! The lines of a routes file, however they are spaced.
+
+use super::FORMAT;
+use crate::error::Diagnostic;
+use crate::fabric::{Channel, Fabric};
+use crate::scheme::MulticastTree;
+use crate::scheme::rules::Pair;
+use crate::text::{Line, newer_format, parse_number};
+
+const FORM: &str = "write one route a line, as `cpu -> dsp0: cpu:0 sw0:4 sw1:2`";
+
+pub(super) enum Statement {
+    Nothing,
+    /// The channels are in the caller's buffer.
+    Route(Pair),
+    Tree(MulticastTree),
+    /// A saved tree with a name that the fabric no longer has, and its group if that is left.
+    StaleTree(Option<usize>, Diagnostic),
+}
+
+pub(super) fn statement(
+    fabric: &Fabric,
+    line: Line,
+    channels: &mut Vec<Channel>,
+) -> Result<Statement, Diagnostic> {
+    // A comment would otherwise hide every route after it.
+    if let Some(at) = line.text.trim_end().find('\r') {
+        return Err(Diagnostic::error("syntax", "a carriage return stands inside a line")
+            .at(line.excerpt(&line.text[at..=at]), "")
+            .help("save the file with LF or CRLF line ends"));
+    }
+    if let Some(directive) = line.text.trim_start().strip_prefix("#!") {
+        return self::directive(fabric, line, directive.split('#').next().unwrap_or_default());
+    }
+    if line.code().trim().is_empty() {
+        return Ok(Statement::Nothing);
+    }
+    route(fabric, line, channels).map(Statement::Route)
+}
+
+pub(in crate::scheme) fn route(
+    fabric: &Fabric,
+    line: Line,
+    channels: &mut Vec<Channel>,
+) -> Result<Pair, Diagnostic> {
+    let code = line.code().trim();
+    let malformed = |cause: &str, part: &str| {
+        Diagnostic::error("syntax", cause).at(line.excerpt(part), "").help(FORM)
+    };
+    let is_one_word = |text: &str| text.split_whitespace().count() == 1;
+    let (source, rest) = (code.split_once("->").filter(|(source, _)| is_one_word(source)))
+        .ok_or_else(|| malformed("a route starts with its source and `->`", code))?;
+    let (destination, words) = (rest.split_once(':').filter(|(name, _)| is_one_word(name)))
+        .ok_or_else(|| malformed("the destination and `:` must follow `->`", rest.trim()))?;
+    let endpoint =
+        |name: &str| fabric.endpoint_named(name).map_err(|it| it.at(line.excerpt(name), ""));
+    let pair =
+        Pair { source: endpoint(source.trim())?, destination: endpoint(destination.trim())? };
+    if pair.source == pair.destination {
+        let message = format!("a route from `{}` to itself", fabric.name(pair.source));
+        return Err(Diagnostic::error("self-route", message)
+            .at(line.excerpt(destination.trim()), "")
+            .help("a route joins two different endpoints: remove the line"));
+    }
+    read_channels(fabric, line, words, channels)?;
+    Ok(pair)
+}
+
+fn read_channels(
+    fabric: &Fabric,
+    line: Line,
+    words: &str,
+    channels: &mut Vec<Channel>,
+) -> Result<(), Diagnostic> {
+    channels.clear();
+    for word in channel_words(words) {
+        channels.push(fabric.channel_named(word).map_err(|it| it.at(line.excerpt(word), ""))?);
+    }
+    Ok(())
+}
+
+/// Splits at white space, except on either side of a colon.
+pub(in crate::scheme) fn channel_words(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        text = Some(text.trim_start()).filter(|text| !text.is_empty())?;
+        let after_name = text.trim_start_matches(|c: char| c != ':' && !c.is_whitespace());
+        let rest = match after_name.trim_start().strip_prefix(':') {
+            Some(port) => port.trim_start().trim_start_matches(|c: char| !c.is_whitespace()),
+            None => after_name,
+        };
+        let word;
+        (word, text) = text.split_at(text.len() - rest.len());
+        Some(word)
+    })
+}
+
+/// Whatever does not have the form of a known directive is the comment that others take it for.
+fn directive(fabric: &Fabric, line: Line, text: &str) -> Result<Statement, Diagnostic> {
+    let (head, channels) = text.split_once(':').unwrap_or((text, ""));
+    let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);
+    match *head.split_whitespace().collect::<Vec<_>>() {
+        [keyword, number] if is(keyword, "format") => match parse_number(number) {
+            Some(found) if found != FORMAT => {
+                Err(newer_format("routes file", found, FORMAT).at(line.excerpt(number), ""))
+            }
+            _ => Ok(Statement::Nothing),
+        },
+        [keyword, id, from, sender] if is(keyword, "multicast") && is(from, "from") => {
+            Ok(parse_number(id)
+                .map_or(Statement::Nothing, |id| tree(fabric, line, id, sender, channels)))
+        }
+        _ => Ok(Statement::Nothing),
+    }
+}
+
+fn tree(fabric: &Fabric, line: Line, id: u16, sender: &str, words: &str) -> Statement {
+    let stale = |group, cause: &str| {
+        Statement::StaleTree(group, stale_trees(fabric, id, cause).at(line.excerpt(line.text), ""))
+    };
+    let Ok(group) = fabric.groups.binary_search_by_key(&id, |group| group.id) else {
+        return stale(None, "the fabric has no such group");
+    };
+    let senders = &fabric.groups[group].senders;
+    let Some(sender) = fabric.find(sender).filter(|it| senders.binary_search(it).is_ok()) else {
+        return stale(Some(group), &format!("`{sender}` is not one of its senders"));
+    };
+    let mut channels = Vec::new();
+    match read_channels(fabric, line, words, &mut channels) {
+        Ok(()) => Statement::Tree(MulticastTree { group, sender, channels }),
+        Err(fault) => stale(Some(group), fault.message()),
+    }
+}
+
+pub(super) fn stale_trees(fabric: &Fabric, id: u16, cause: &str) -> Diagnostic {
+    let id = fabric.width.show(id);
+    Diagnostic::warning(
+        "stale-tree",
+        format!("the saved trees of multicast {id} are not used: {cause}"),
+    )
+    .help("trees that are needed are computed anew; save the routes again to keep them")
+}

@@ -1,0 +1,39 @@
+//! Writes a routes file.
+
+use std::io::{self, Write};
+
+use super::FORMAT;
+use crate::fabric::Fabric;
+use crate::scheme::Routes;
+
+impl Routes {
+    /// Writes a routes file: grouped by destination, each route's channels in order, and then
+    /// the multicast trees.
+    pub fn write(&self, fabric: &Fabric, out: &mut dyn Write) -> io::Result<()> {
+        if !self.has_shape_of(fabric) {
+            let cause = "the routes were made for another fabric";
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, cause));
+        }
+        let words: Vec<String> =
+            fabric.channels().map(|channel| format!(" {}", fabric.channel_name(channel))).collect();
+        writeln!(out, "#! format {FORMAT}")?;
+        let mut text = String::new();
+        for destination in fabric.endpoints() {
+            let funnel = self.to(fabric, destination);
+            let arrow = format!(" -> {}:", fabric.name(destination));
+            text.clear();
+            for source in fabric.endpoints().filter(|&source| funnel.has_start(fabric, source)) {
+                text.push_str(fabric.name(source));
+                text.push_str(&arrow);
+                funnel.path(fabric, source).for_each(|it| text.push_str(&words[it.index()]));
+                text.push('\n');
+            }
+            out.write_all(text.as_bytes())?;
+        }
+        for tree in &self.trees {
+            let channels: String = tree.channels.iter().map(|it| &*words[it.index()]).collect();
+            writeln!(out, "#! {}:{channels}", tree.name(fabric))?;
+        }
+        Ok(())
+    }
+}
