@@ -24,6 +24,11 @@ impl Deadlock {
             .fold(Diagnostic::error("deadlock", message), Diagnostic::note)
             .help("send one of them another way, or accept the risk with --allow-deadlock")
     }
+
+    /// As a warning, for a user who has accepted the risk.
+    pub fn accepted(&self, fabric: &Fabric) -> Diagnostic {
+        self.diagnostic(fabric).into_warning().help("send one of them another way to end the risk")
+    }
 }
 
 /// Looks through the routes a second time, which spares remembering one for every arc.

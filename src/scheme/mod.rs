@@ -16,7 +16,9 @@ mod slots;
 mod survey;
 mod verdict;
 
+pub(crate) use deadlock::Deadlock;
 pub(crate) use dependencies::Dependencies;
+pub(crate) use fault::RouteFault;
 pub(crate) use file::Listing;
 pub use routes::Routes;
 pub(crate) use routes::{Funnel, MulticastTree};

@@ -1,0 +1,133 @@
+//! Prints a verdict for programs. `docs/checking.md` promises these keys.
+
+use serde::{Serialize, Serializer};
+
+use super::Judgement;
+use crate::cli::output;
+use crate::error::{Diagnostic, Result};
+use crate::fabric::Fabric;
+use crate::scheme::{Deadlock, Findings, RouteFault};
+
+#[derive(Serialize)]
+struct Report<'a> {
+    admissible: bool,
+    deadlock_free: bool,
+    routes: u64,
+    max_load: u64,
+    lower_bound: Option<u64>,
+    problems: Problems<'a>,
+    warnings: Vec<Entry>,
+}
+
+/// Written one at a time, since there can be very many.
+struct Problems<'a> {
+    fabric: &'a Fabric,
+    findings: &'a Findings,
+    after_faults: Vec<Entry>,
+}
+
+#[derive(Clone, Default, Serialize)]
+struct Entry {
+    rule: String,
+    message: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remedy: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<usize>,
+    #[serde(flatten)]
+    pair: Option<PairKeys>,
+    #[serde(flatten)]
+    conflict: Option<ConflictKeys>,
+    #[serde(flatten)]
+    deadlock: Option<DeadlockKeys>,
+}
+
+#[derive(Clone, Serialize)]
+struct PairKeys {
+    from: String,
+    to: String,
+}
+
+#[derive(Clone, Serialize)]
+struct ConflictKeys {
+    device: String,
+    route: String,
+    other_route: String,
+    other_line: Option<usize>,
+    offer: Option<String>,
+}
+
+#[derive(Clone, Serialize)]
+struct DeadlockKeys {
+    cycle: Vec<String>,
+    causes: Vec<String>,
+}
+
+pub(super) fn print(fabric: &Fabric, judgement: &Judgement) -> Result<()> {
+    let none = Findings::default();
+    let findings = judgement.findings.as_ref().unwrap_or(&none);
+    let mut warnings: Vec<Entry> = findings.warnings.iter().map(Entry::plain).collect();
+    let mut after_faults: Vec<Entry> = findings.other_faults.iter().map(Entry::plain).collect();
+    let deadlocks = findings.deadlocks.iter().map(|it| Entry::deadlock(fabric, it));
+    if judgement.allows_deadlock { &mut warnings } else { &mut after_faults }.extend(deadlocks);
+    after_faults.extend(judgement.refusals.iter().map(Entry::plain));
+    let report = Report {
+        admissible: judgement.findings.as_ref().is_some_and(Findings::is_admissible),
+        deadlock_free: judgement.findings.as_ref().is_some_and(|it| it.deadlocks.is_empty()),
+        routes: findings.route_count,
+        max_load: findings.max_load,
+        lower_bound: judgement.lower_bound,
+        problems: Problems { fabric, findings, after_faults },
+        warnings,
+    };
+    output::write(None, |out| {
+        serde_json::to_writer(&mut *out, &report)?;
+        writeln!(out)
+    })
+}
+
+impl Serialize for Problems<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+        let faults = self.findings.faulty_routes.iter().map(|it| Entry::route(self.fabric, it));
+        out.collect_seq(faults.chain(self.after_faults.iter().cloned()))
+    }
+}
+
+impl Entry {
+    fn plain(diagnostic: &Diagnostic) -> Self {
+        Self {
+            rule: diagnostic.code().to_owned(),
+            message: diagnostic.message().to_owned(),
+            remedy: diagnostic.remedy().map(str::to_owned),
+            ..Self::default()
+        }
+    }
+
+    fn deadlock(fabric: &Fabric, deadlock: &Deadlock) -> Self {
+        let cycle = deadlock.cycle.iter().map(|&channel| fabric.channel_name(channel)).collect();
+        let keys = DeadlockKeys { cycle, causes: deadlock.causes.clone() };
+        Self { deadlock: Some(keys), ..Self::plain(&deadlock.diagnostic(fabric)) }
+    }
+
+    fn route(fabric: &Fabric, fault: &RouteFault) -> Self {
+        let name = |device| fabric.name(device).to_owned();
+        Self {
+            rule: fault.rule(fabric).to_owned(),
+            message: fault.message(fabric),
+            remedy: Some(fault.remedy(fabric)),
+            line: fault.origin.as_ref().map(|origin| origin.line),
+            pair: Some(PairKeys {
+                from: name(fault.pair.source),
+                to: name(fault.pair.destination),
+            }),
+            conflict: fault.conflict().map(|conflict| ConflictKeys {
+                device: name(fabric.tail(conflict.exit).device),
+                route: fault.pair.route_text(fabric, &conflict.path),
+                other_route: conflict.other.route_text(fabric, &conflict.other_path),
+                other_line: conflict.other_line,
+                offer: conflict.offer.as_ref().map(|path| fault.pair.route_text(fabric, path)),
+            }),
+            deadlock: None,
+        }
+    }
+}

@@ -1,0 +1,86 @@
+//! `rioroute check`
+
+mod json;
+mod judgement;
+mod watch;
+
+use std::path::PathBuf;
+
+pub(super) use judgement::Judgement;
+
+use super::inputs::load_fabric;
+use super::routes_args::{RoutesArgs, complete_trees};
+use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::fabric::Fabric;
+use crate::routing::lower_bound;
+use crate::scheme::{Findings, Listing};
+
+/// Check that the switches can carry the routes, and that the routes cannot deadlock
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  rioroute check fabric.toml                                 Compute routes and check them
+  rioroute check fabric.toml --routes fabric.routes          Check your own
+  rioroute check fabric.toml --routes fabric.routes --json   The same, for a program to read
+  rioroute check fabric.toml --routes fabric.routes --watch  Check again at every save")]
+pub(super) struct Args {
+    /// The fabric file
+    fabric: PathBuf,
+    /// Print the verdict and every problem as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Check again whenever the fabric file or the routes file changes, until interrupted
+    #[arg(long)]
+    watch: bool,
+    #[command(flatten)]
+    routes: RoutesArgs,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    if !args.watch {
+        return check_once(args);
+    }
+    let files: Vec<&PathBuf> = [&args.fabric].into_iter().chain(&args.routes.routes).collect();
+    watch::watch(&files, || check_once(args))
+}
+
+fn check_once(args: &Args) -> Result<()> {
+    let fabric = load_fabric(&args.fabric)?;
+    let mut judgement = match args.routes.listing(&fabric)? {
+        Some(listing) => judge_file(&fabric, listing)?,
+        None => judge_computed(&fabric, &args.routes)?,
+    };
+    // The bound is for all pairs over all links.
+    if judgement.findings.as_ref().is_some_and(|it| it.unrouted.is_none()) {
+        judgement.lower_bound = Some(lower_bound(&fabric));
+    }
+    judgement.allows_deadlock = args.routes.allow_deadlock;
+    judgement.print(&fabric, args.json)
+}
+
+fn judge_file(fabric: &Fabric, mut listing: Listing) -> Result<Judgement> {
+    let refusals = refusals_of(complete_trees(fabric, &mut listing))?;
+    let lacks_trees = !refusals.is_empty();
+    let mut findings = listing.into_findings()?;
+    if lacks_trees {
+        // The refusal says why there are none.
+        findings.other_faults.clear();
+    }
+    Ok(Judgement { findings: Some(findings), refusals, ..Judgement::default() })
+}
+
+fn judge_computed(fabric: &Fabric, args: &RoutesArgs) -> Result<Judgement> {
+    let mut findings = None;
+    let outcome = args.computed(fabric).map(|routes| {
+        findings = Some(Findings::of(fabric, &routes));
+    });
+    Ok(Judgement { refusals: refusals_of(outcome)?, findings, ..Judgement::default() })
+}
+
+/// A negative verdict becomes part of the report; any other error ends the command.
+fn refusals_of(outcome: Result<()>) -> Result<Vec<Diagnostic>> {
+    match outcome {
+        Err(error) if error.kind() == ErrorKind::Verdict => Ok(error.diagnostics().to_vec()),
+        other => other.map(|()| Vec::new()),
+    }
+}
