@@ -6,7 +6,7 @@ use bitfield::bitfield;
 bitfield! {
     /// Broadcast Device Route Table (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
-    pub struct DeviceEntry(u32);
+    pub struct DeviceEntry(pub u32);
     pub u8, route, set_route: 7, 0;
 }
 impl DeviceEntry {
@@ -19,7 +19,7 @@ impl DeviceEntry {
 bitfield! {
     /// Broadcast Domain Route Table (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
-    pub struct DomainEntry(u32);
+    pub struct DomainEntry(pub u32);
     pub u8, route, set_route: 7, 0;
 }
 impl DomainEntry {
@@ -32,7 +32,7 @@ impl DomainEntry {
 bitfield! {
     /// RapidIO Domain (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
-    pub struct LocalDomain(u32);
+    pub struct LocalDomain(pub u32);
     pub u8, domain, set_domain: 7, 0;
 }
 impl LocalDomain {
@@ -45,7 +45,7 @@ impl LocalDomain {
 bitfield! {
     /// Broadcast Multicast Mask (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
-    pub struct MulticastMask(u32);
+    pub struct MulticastMask(pub u32);
 }
 impl MulticastMask {
     pub const NAME: &str = "MulticastMask";
@@ -55,7 +55,7 @@ impl MulticastMask {
 bitfield! {
     /// Port Device Route Table (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
-    pub struct PortDeviceEntry(u32);
+    pub struct PortDeviceEntry(pub u32);
 }
 impl PortDeviceEntry {
     pub const NAME: &str = "PortDeviceEntry";
@@ -65,7 +65,7 @@ impl PortDeviceEntry {
 bitfield! {
     /// Port Domain Route Table (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
-    pub struct PortDomainEntry(u32);
+    pub struct PortDomainEntry(pub u32);
 }
 impl PortDomainEntry {
     pub const NAME: &str = "PortDomainEntry";
@@ -75,7 +75,7 @@ impl PortDomainEntry {
 bitfield! {
     /// Port Multicast Mask (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
-    pub struct PortMulticastMask(u32);
+    pub struct PortMulticastMask(pub u32);
 }
 impl PortMulticastMask {
     pub const NAME: &str = "PortMulticastMask";
@@ -85,7 +85,7 @@ impl PortMulticastMask {
 bitfield! {
     /// Port Operations (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
-    pub struct PortOperations(u32);
+    pub struct PortOperations(pub u32);
     pub bool, self_multicast, set_self_multicast: 17;
 }
 impl PortOperations {
@@ -98,7 +98,7 @@ impl PortOperations {
 bitfield! {
     /// Route Port Select: 0 for all ports, or the port plus 1 (IDT CPS1848.h, CPS_RT.c; Linux idt_gen2.c).
     #[derive(Clone, Copy)]
-    pub struct TableSelect(u32);
+    pub struct TableSelect(pub u32);
     pub u8, table, set_table: 4, 0;
 }
 impl TableSelect {

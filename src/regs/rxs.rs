@@ -6,7 +6,7 @@ use bitfield::bitfield;
 bitfield! {
     /// Port-Write Routing: the ports that port-writes leave by (IDT RXS2448.h; Linux idt_gen3.c).
     #[derive(Clone, Copy)]
-    pub struct PortWriteRoute(u32);
+    pub struct PortWriteRoute(pub u32);
 }
 impl PortWriteRoute {
     pub const NAME: &str = "PortWriteRoute";
@@ -16,7 +16,7 @@ impl PortWriteRoute {
 bitfield! {
     /// Port Route Enable: the outputs that an input may use (IDT RXS2448.h, RXS_PC.c).
     #[derive(Clone, Copy)]
-    pub struct RouteEnable(u32);
+    pub struct RouteEnable(pub u32);
 }
 impl RouteEnable {
     pub const NAME: &str = "RouteEnable";

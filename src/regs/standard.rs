@@ -6,7 +6,7 @@ use bitfield::bitfield;
 bitfield! {
     /// Assembly Information CAR (RapidIO 4.1 Part 1, §5.4.4).
     #[derive(Clone, Copy)]
-    pub struct AssemblyInfo(u32);
+    pub struct AssemblyInfo(pub u32);
     pub u16, first_block, set_first_block: 15, 0;
 }
 impl AssemblyInfo {
@@ -19,7 +19,7 @@ impl AssemblyInfo {
 bitfield! {
     /// Multicast Associate Operation CSR (RapidIO 4.1 Part 11, §4.3.3).
     #[derive(Clone, Copy)]
-    pub struct AssociateOperation(u32);
+    pub struct AssociateOperation(pub u32);
     pub u8, command, set_command: 6, 5;
     pub bool, dev16, set_dev16: 7;
     pub bool, present, set_present: 0;
@@ -38,7 +38,7 @@ impl AssociateOperation {
 bitfield! {
     /// Multicast Associate Select CSR (RapidIO 4.1 Part 11, §4.3.2).
     #[derive(Clone, Copy)]
-    pub struct AssociateSelect(u32);
+    pub struct AssociateSelect(pub u32);
     pub u16, id, set_id: 31, 16;
     pub u16, mask, set_mask: 15, 0;
 }
@@ -54,7 +54,7 @@ impl AssociateSelect {
 bitfield! {
     /// Base Device ID CSR (RapidIO 4.1 Part 3, §3.5.1).
     #[derive(Clone, Copy)]
-    pub struct BaseDeviceId(u32);
+    pub struct BaseDeviceId(pub u32);
     pub u16, dev16, set_dev16: 15, 0;
     pub u8, dev8, set_dev8: 23, 16;
 }
@@ -70,7 +70,7 @@ impl BaseDeviceId {
 bitfield! {
     /// Extended Features Block Header (RapidIO 4.1 Part 1, §5.2).
     #[derive(Clone, Copy)]
-    pub struct BlockHeader(u32);
+    pub struct BlockHeader(pub u32);
     pub u16, kind, set_kind: 15, 0;
     pub u16, next, set_next: 31, 16;
 }
@@ -86,7 +86,7 @@ impl BlockHeader {
 bitfield! {
     /// Component Tag CSR (RapidIO 4.1 Part 3, §3.5.4).
     #[derive(Clone, Copy)]
-    pub struct ComponentTag(u32);
+    pub struct ComponentTag(pub u32);
 }
 impl ComponentTag {
     pub const NAME: &str = "ComponentTag";
@@ -96,7 +96,7 @@ impl ComponentTag {
 bitfield! {
     /// Standard Route Default Port CSR (RapidIO 4.1 Part 3, §3.5.7).
     #[derive(Clone, Copy)]
-    pub struct DefaultPort(u32);
+    pub struct DefaultPort(pub u32);
     pub u8, port, set_port: 7, 0;
     pub u16, route, set_route: 9, 0;
 }
@@ -112,7 +112,7 @@ impl DefaultPort {
 bitfield! {
     /// Device Identity CAR (RapidIO 4.1 Part 1, §5.4.1).
     #[derive(Clone, Copy)]
-    pub struct DeviceIdentity(u32);
+    pub struct DeviceIdentity(pub u32);
     pub u16, device, set_device: 31, 16;
     pub u16, vendor, set_vendor: 15, 0;
 }
@@ -128,7 +128,7 @@ impl DeviceIdentity {
 bitfield! {
     /// Processing Element Features CAR (RapidIO 4.1 Part 1, §5.4.5; Part 3, §3.4.1; Part 11, §4.2.1).
     #[derive(Clone, Copy)]
-    pub struct Features(u32);
+    pub struct Features(pub u32);
     pub bool, bridge, set_bridge: 31;
     pub bool, dev16, set_dev16: 4;
     pub bool, dev32, set_dev32: 12;
@@ -171,7 +171,7 @@ impl Features {
 bitfield! {
     /// Port General Control CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6).
     #[derive(Clone, Copy)]
-    pub struct GeneralControl(u32);
+    pub struct GeneralControl(pub u32);
     pub bool, discovered, set_discovered: 29;
     pub bool, host, set_host: 31;
     pub bool, master_enable, set_master_enable: 30;
@@ -190,7 +190,7 @@ impl GeneralControl {
 bitfield! {
     /// Host Base Device ID Lock CSR (RapidIO 4.1 Part 3, §3.5.3).
     #[derive(Clone, Copy)]
-    pub struct HostLock(u32);
+    pub struct HostLock(pub u32);
     pub u16, holder, set_holder: 15, 0;
 }
 impl HostLock {
@@ -203,7 +203,7 @@ impl HostLock {
 bitfield! {
     /// Level Info CSR, in the routing table block (RapidIO 4.1 Part 3, §3.6).
     #[derive(Clone, Copy)]
-    pub struct LevelInfo(u32);
+    pub struct LevelInfo(pub u32);
     pub u16, base_kib, set_base_kib: 23, 10;
     pub u8, count, set_count: 31, 24;
 }
@@ -219,7 +219,7 @@ impl LevelInfo {
 bitfield! {
     /// Multicast Info CSR, in the routing table block (RapidIO 4.1 Part 11, §4.4).
     #[derive(Clone, Copy)]
-    pub struct MaskInfo(u32);
+    pub struct MaskInfo(pub u32);
     pub u16, base_kib, set_base_kib: 23, 10;
     pub u8, count, set_count: 31, 24;
 }
@@ -235,7 +235,7 @@ impl MaskInfo {
 bitfield! {
     /// Multicast Mask Port CSR (RapidIO 4.1 Part 11, §4.3.1).
     #[derive(Clone, Copy)]
-    pub struct MaskPort(u32);
+    pub struct MaskPort(pub u32);
     pub u8, command, set_command: 6, 4;
     pub u16, mask, set_mask: 31, 16;
     pub u8, port, set_port: 15, 8;
@@ -257,7 +257,7 @@ impl MaskPort {
 bitfield! {
     /// Switch Multicast Information CAR (RapidIO 4.1 Part 11, §4.2.3).
     #[derive(Clone, Copy)]
-    pub struct MulticastInfo(u32);
+    pub struct MulticastInfo(pub u32);
     pub bool, block, set_block: 31;
     pub u16, mask_count, set_mask_count: 15, 0;
     pub bool, per_port, set_per_port: 30;
@@ -276,7 +276,7 @@ impl MulticastInfo {
 bitfield! {
     /// Port 0 Control CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6; Part 8, §2.2).
     #[derive(Clone, Copy)]
-    pub struct PortControl(u32);
+    pub struct PortControl(pub u32);
     pub bool, disabled, set_disabled: 23;
     pub bool, enumeration_boundary, set_enumeration_boundary: 17;
     pub bool, input_enable, set_input_enable: 21;
@@ -301,7 +301,7 @@ impl PortControl {
 bitfield! {
     /// Port 0 Error and Status CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6).
     #[derive(Clone, Copy)]
-    pub struct PortStatus(u32);
+    pub struct PortStatus(pub u32);
     pub bool, input_stopped, set_input_stopped: 8;
     pub bool, ok, set_ok: 1;
     pub bool, output_stopped, set_output_stopped: 16;
@@ -329,7 +329,7 @@ impl PortStatus {
 bitfield! {
     /// Port-write Target deviceID CSR, in the Error Management block (RapidIO 4.1 Part 8, §2.5.11).
     #[derive(Clone, Copy)]
-    pub struct PortWriteTarget(u32);
+    pub struct PortWriteTarget(pub u32);
     pub bool, dev16, set_dev16: 15;
     pub bool, dev32, set_dev32: 14;
     pub u16, id, set_id: 31, 16;
@@ -348,7 +348,7 @@ impl PortWriteTarget {
 bitfield! {
     /// Port Response Timeout Control CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6).
     #[derive(Clone, Copy)]
-    pub struct ResponseTimeout(u32);
+    pub struct ResponseTimeout(pub u32);
     pub u32, timeout, set_timeout: 31, 8;
 }
 impl ResponseTimeout {
@@ -361,7 +361,7 @@ impl ResponseTimeout {
 bitfield! {
     /// Switch Route Table Destination ID Limit CAR (RapidIO 4.1 Part 3, §3.4.2).
     #[derive(Clone, Copy)]
-    pub struct RouteLimit(u32);
+    pub struct RouteLimit(pub u32);
     pub u16, highest_id, set_highest_id: 15, 0;
 }
 impl RouteLimit {
@@ -374,7 +374,7 @@ impl RouteLimit {
 bitfield! {
     /// Standard Route Configuration Port Select CSR (RapidIO 4.1 Part 3, §3.5.6).
     #[derive(Clone, Copy)]
-    pub struct RoutePort(u32);
+    pub struct RoutePort(pub u32);
     pub u8, port, set_port: 7, 0;
 }
 impl RoutePort {
@@ -387,7 +387,7 @@ impl RoutePort {
 bitfield! {
     /// Standard Route Configuration Destination ID Select CSR (RapidIO 4.1 Part 3, §3.5.5).
     #[derive(Clone, Copy)]
-    pub struct RouteSelect(u32);
+    pub struct RouteSelect(pub u32);
     pub bool, four_entries, set_four_entries: 31;
     pub u16, id, set_id: 15, 0;
 }
@@ -403,7 +403,7 @@ impl RouteSelect {
 bitfield! {
     /// Switch Port Information CAR (RapidIO 4.1 Part 1, §5.4.6).
     #[derive(Clone, Copy)]
-    pub struct SwitchPortInfo(u32);
+    pub struct SwitchPortInfo(pub u32);
     pub u8, port_number, set_port_number: 7, 0;
     pub u8, port_total, set_port_total: 15, 8;
 }
@@ -419,7 +419,7 @@ impl SwitchPortInfo {
 bitfield! {
     /// Routing Table Control CSR, in the routing table block (RapidIO 4.1 Part 3, §3.6).
     #[derive(Clone, Copy)]
-    pub struct TableControl(u32);
+    pub struct TableControl(pub u32);
     pub bool, dev32_route, set_dev32_route: 30;
     pub u8, mask_size, set_mask_size: 25, 24;
     pub bool, three_levels, set_three_levels: 31;
@@ -438,7 +438,7 @@ impl TableControl {
 bitfield! {
     /// Routing Table Entry CSR (RapidIO 4.1 Part 3, §3.7).
     #[derive(Clone, Copy)]
-    pub struct TableEntry(u32);
+    pub struct TableEntry(pub u32);
     pub u16, route, set_route: 9, 0;
 }
 impl TableEntry {

@@ -6,7 +6,7 @@ use bitfield::bitfield;
 bitfield! {
     /// Broadcast Local Routing LUT Base (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct LookupBase(u32);
+    pub struct LookupBase(pub u32);
     pub u8, domain, set_domain: 31, 24;
 }
 impl LookupBase {
@@ -19,7 +19,7 @@ impl LookupBase {
 bitfield! {
     /// Broadcast Route Config Output Port (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct LookupEntry(u32);
+    pub struct LookupEntry(pub u32);
     pub u8, port, set_port: 7, 0;
 }
 impl LookupEntry {
@@ -32,7 +32,7 @@ impl LookupEntry {
 bitfield! {
     /// Broadcast Route Config DestID (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct LookupSelect(u32);
+    pub struct LookupSelect(pub u32);
     pub bool, auto_increment, set_auto_increment: 31;
     pub u16, id, set_id: 15, 0;
     pub bool, invert_parity, set_invert_parity: 30;
@@ -51,7 +51,7 @@ impl LookupSelect {
 bitfield! {
     /// Multicast Write ID (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct MulticastId(u32);
+    pub struct MulticastId(pub u32);
     pub bool, dev16, set_dev16: 30;
     pub bool, enable, set_enable: 31;
     pub u16, id, set_id: 15, 0;
@@ -70,7 +70,7 @@ impl MulticastId {
 bitfield! {
     /// Multicast Write Mask (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct MulticastPorts(u32);
+    pub struct MulticastPorts(pub u32);
     pub u16, ports, set_ports: 31, 16;
 }
 impl MulticastPorts {
@@ -83,7 +83,7 @@ impl MulticastPorts {
 bitfield! {
     /// Port Local Routing LUT Base (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct PortLookupBase(u32);
+    pub struct PortLookupBase(pub u32);
 }
 impl PortLookupBase {
     pub const NAME: &str = "PortLookupBase";
@@ -93,7 +93,7 @@ impl PortLookupBase {
 bitfield! {
     /// Port Route Config Output Port (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct PortLookupEntry(u32);
+    pub struct PortLookupEntry(pub u32);
 }
 impl PortLookupEntry {
     pub const NAME: &str = "PortLookupEntry";
@@ -103,7 +103,7 @@ impl PortLookupEntry {
 bitfield! {
     /// Port Route Config DestID (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct PortLookupSelect(u32);
+    pub struct PortLookupSelect(pub u32);
 }
 impl PortLookupSelect {
     pub const NAME: &str = "PortLookupSelect";
@@ -113,7 +113,7 @@ impl PortLookupSelect {
 bitfield! {
     /// Port Mode (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
-    pub struct PortMode(u32);
+    pub struct PortMode(pub u32);
     pub bool, flat, set_flat: 24;
 }
 impl PortMode {

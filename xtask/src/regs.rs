@@ -123,7 +123,7 @@ fn register_text(name: &str, register: &Register) -> Result<String> {
         )?;
     }
     Ok(format!(
-        "\nbitfield! {{\n    /// {description} ({source}).\n    #[derive(Clone, Copy)]\n    pub struct {name}(u32);\n{accessors}}}\nimpl {name} {{\n{items}}}\n"
+        "\nbitfield! {{\n    /// {description} ({source}).\n    #[derive(Clone, Copy)]\n    pub struct {name}(pub u32);\n{accessors}}}\nimpl {name} {{\n{items}}}\n"
     ))
 }
 
