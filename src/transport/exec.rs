@@ -93,6 +93,8 @@ impl Exec {
     fn give_up(&mut self, request: &str, breakdown: Breakdown) -> TransportError {
         let request = request.trim_end();
         let status = self.end(GRACE);
+        // Even if it has ended, what it started may still hold our pipes.
+        self.kill_group();
         let what = match (breakdown, status) {
             (Breakdown::Silent, _) => format!(
                 "did not answer `{request}` within {:?}; it must flush each line, and \
@@ -125,11 +127,15 @@ impl Exec {
         self.input = None;
         let status = self.wait(patience);
         if status.is_none() {
-            // The group holds whatever the child started. It may have emptied meanwhile.
-            let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);
+            self.kill_group();
             self.wait(GRACE);
         }
         status
+    }
+
+    /// The group holds the child and whatever it started, and may be empty by now.
+    fn kill_group(&self) {
+        let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);
     }
 
     fn wait(&mut self, patience: Duration) -> Option<ExitStatus> {
