@@ -10,6 +10,10 @@ pub const NAME_BYTES: usize = 128;
 pub const SWITCHES: usize = 16_384;
 pub const ENDPOINTS: usize = 32_768;
 pub const ROUTES: u64 = 1 << 30;
+/// Nodes and properties in a devicetree.
+pub const DEVICETREE_ITEMS: usize = 1 << 19;
+/// Levels of nodes in a devicetree: as many as Linux reads (`FDT_MAX_DEPTH`).
+pub const DEVICETREE_DEPTH: usize = 64;
 /// Steps in one script.
 pub const STEPS: usize = 20_000_000;
 /// Faults shown for one input file; one slip can cause thousands.

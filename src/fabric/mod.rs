@@ -1,5 +1,6 @@
 //! Devices, ports, links, IDs and groups, and the file that describes them.
 
+mod binding;
 mod build;
 mod description;
 mod file;
@@ -146,10 +147,11 @@ pub struct Fabric {
 }
 
 impl Fabric {
-    /// Reads a fabric file; `-` is standard input.
+    /// Reads a fabric file, or a devicetree that describes a fabric: a blob, or a folder such as
+    /// `/proc/device-tree`. `-` is standard input.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        build::build(Source::read(path)?, path.parent().unwrap_or(Path::new("")))
+        build::build(binding::read_source(path)?, path.parent().unwrap_or(Path::new("")))
     }
 
     /// Parses the text of a fabric file. Diagnostics call it `name`.
