@@ -7,6 +7,8 @@
 #[rustfmt::skip]
 pub(crate) mod cps;
 #[rustfmt::skip]
+pub(crate) mod fsl_srio;
+#[rustfmt::skip]
 pub(crate) mod rxs;
 #[rustfmt::skip]
 pub(crate) mod standard;

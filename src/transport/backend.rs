@@ -7,6 +7,7 @@ use super::Maintenance;
 use super::exec::Exec;
 use super::logged::logged;
 use super::mport::Mport;
+use super::window::{self, WindowOptions};
 use crate::error::{Diagnostic, Result};
 
 /// Well above the 6 s that a port may wait for a response after reset (RapidIO 4.1 Part 6, §7.6).
@@ -16,6 +17,7 @@ pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Backend {
     Mport(u8),
+    Window(WindowOptions),
     Exec { program: String, arguments: Vec<String> },
 }
 
@@ -33,6 +35,7 @@ impl Backend {
     pub fn open(&self, timeout: Duration) -> Result<Box<dyn Maintenance>> {
         Ok(match self {
             Self::Mport(number) => Box::new(Mport::open(*number, timeout)?),
+            Self::Window(options) => window::open(options, timeout)?,
             Self::Exec { program, arguments } => {
                 Box::new(Exec::start(program, arguments, timeout)?)
             }
@@ -49,6 +52,7 @@ impl FromStr for Backend {
             "mport" => rest.trim().parse().map(Self::Mport).map_err(|_| {
                 "an mport goes by its number: `mport:0` is /dev/rio_mport0".to_owned()
             }),
+            "window" => rest.parse().map(Self::Window),
             "exec" => {
                 let mut words =
                     shlex::split(rest).ok_or("the command has an unclosed quote")?.into_iter();

@@ -75,7 +75,7 @@ impl HostPort {
     }
 
     /// Follows the feature list to the LP-Serial block (RapidIO 4.1 Part 6, §7.5).
-    fn status_offset(
+    pub fn status_offset(
         &self,
         read_local: &mut impl FnMut(u32) -> Result<u32, TransportError>,
     ) -> Result<Option<u32>, TransportError> {

@@ -5,6 +5,7 @@ mod exec;
 mod host;
 mod logged;
 mod mport;
+mod window;
 
 use std::fmt;
 use std::str::FromStr;
