@@ -7,7 +7,7 @@ use super::routing_args::RoutingArgs;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::routing::{add_multicast, route};
-use crate::scheme::{Admissible, Findings, Listing, Routes, check};
+use crate::scheme::{Admissible, Findings, Listing, Routes, Verdict, check};
 use crate::text;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -25,6 +25,16 @@ pub(super) struct RoutesArgs {
 impl RoutesArgs {
     /// The checked routes. Warnings go to standard error.
     pub fn admissible<'f>(&self, fabric: &'f Fabric) -> Result<Admissible<'f>> {
+        let verdict = self.verdict(fabric)?;
+        if !self.allow_deadlock {
+            return verdict.accept();
+        }
+        verdict.findings().deadlocks.iter().for_each(|it| output::tell_each([&it.accepted(fabric)]));
+        verdict.accept_despite_deadlock()
+    }
+
+    /// As `admissible`, with any deadlock left to the caller.
+    pub fn verdict<'f>(&self, fabric: &'f Fabric) -> Result<Verdict<'f>> {
         let verdict = match self.listing(fabric)? {
             Some(mut listing) => {
                 listing.refuse_faults()?;
@@ -35,11 +45,7 @@ impl RoutesArgs {
         };
         let findings = verdict.findings();
         output::tell_each(findings.warnings.iter().chain(&findings.unrouted));
-        if !self.allow_deadlock {
-            return verdict.accept();
-        }
-        findings.deadlocks.iter().for_each(|it| output::tell_each([&it.accepted(fabric)]));
-        verdict.accept_despite_deadlock()
+        Ok(verdict)
     }
 
     pub fn computed(&self, fabric: &Fabric) -> Result<Routes> {

@@ -1,5 +1,15 @@
 //! Help with designing a fabric: generators, figures, failures and pictures.
 
 mod generate;
+mod graph;
+mod parts;
+#[cfg(feature = "pictures")]
+pub(crate) mod picture;
+mod report;
+mod table;
+mod tally;
+mod traffic;
 
 pub(crate) use generate::{Recipe, generate};
+pub(crate) use report::{Report, Timing};
+pub(crate) use traffic::{Pattern, Traffic};

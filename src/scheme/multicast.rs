@@ -15,7 +15,7 @@ struct Crossing {
 
 impl MulticastTree {
     /// `multicast 0x80 from adc0`
-    pub(super) fn name(&self, fabric: &Fabric) -> String {
+    pub(crate) fn name(&self, fabric: &Fabric) -> String {
         let id = fabric.width.show(fabric.groups[self.group].id);
         format!("multicast {id} from {}", fabric.name(self.sender))
     }

@@ -1,0 +1,44 @@
+//! Shortest paths between endpoints.
+
+use super::{Graph, UNREACHED};
+use crate::design::parts::in_parts;
+use crate::design::tally::Tally;
+
+/// Over ordered pairs of distinct endpoints that some path joins.
+#[derive(Default)]
+pub(in crate::design) struct Distances {
+    pub switch_links: Tally,
+    /// With the endpoints' own links.
+    pub all_links: Tally,
+    pub pairs_without_path: u64,
+}
+
+pub(in crate::design) fn distances(graph: &Graph) -> Distances {
+    let terminals = graph.terminals();
+    let mut total = Distances::default();
+    for part in in_parts(&terminals, |sources| from(graph, sources, &terminals)) {
+        total.switch_links.merge(part.switch_links);
+        total.all_links.merge(part.all_links);
+        total.pairs_without_path += part.pairs_without_path;
+    }
+    total
+}
+
+fn from(graph: &Graph, sources: &[usize], terminals: &[usize]) -> Distances {
+    let mut found = Distances::default();
+    for &source in sources {
+        let hops = graph.packet_hops(source);
+        for &target in terminals {
+            let targets = graph.weights[target] - usize::from(target == source);
+            let pairs = (graph.weights[source] * targets) as u64;
+            if hops[target] == UNREACHED {
+                found.pairs_without_path += pairs;
+                continue;
+            }
+            let own_links = u32::from(graph.is_switch(source)) + u32::from(graph.is_switch(target));
+            found.switch_links.add(graph.switch_hops([source, target], hops[target]).into(), pairs);
+            found.all_links.add((hops[target] + own_links).into(), pairs);
+        }
+    }
+    found
+}

@@ -1,0 +1,195 @@
+//! The fabric as a graph, and the figures that hold whatever the routes are.
+
+mod bisection;
+mod connectivity;
+mod dimensions;
+mod distance;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+
+pub(super) use bisection::bisect;
+pub(super) use connectivity::{link_connectivity, switch_connectivity};
+pub(super) use dimensions::link_dimensions;
+pub(super) use distance::distances;
+
+use crate::fabric::{Channel, Device, Fabric};
+
+pub(super) const UNREACHED: u32 = u32::MAX;
+
+/// The nodes are the switches, then the endpoints that do not hang off exactly one switch.
+/// Every other endpoint only adds weight to its switch.
+pub(super) struct Graph {
+    pub switch_count: usize,
+    /// By node.
+    pub devices: Vec<Device>,
+    /// By node: how many endpoints it stands for.
+    pub weights: Vec<usize>,
+    /// By device: its own node, or its switch's.
+    pub homes: Vec<usize>,
+    /// By link: its first channel, and the nodes at that channel's tail and head.
+    pub links: Vec<(Channel, [usize; 2])>,
+    /// By node.
+    arcs: Vec<Vec<Arc>>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Arc {
+    to: u32,
+    link: u32,
+}
+
+impl Arc {
+    pub fn to(self) -> usize {
+        self.to as usize
+    }
+
+    pub fn link(self) -> usize {
+        self.link as usize
+    }
+}
+
+impl Graph {
+    pub fn new(fabric: &Fabric) -> Self {
+        let mut devices: Vec<Device> = fabric.switches().collect();
+        let mut homes: Vec<usize> = (0..devices.len()).collect();
+        let mut weights = vec![0; devices.len()];
+        for endpoint in fabric.endpoints() {
+            let home = only_switch(fabric, endpoint).map_or(devices.len(), Device::index);
+            if home == devices.len() {
+                devices.push(endpoint);
+                weights.push(0);
+            }
+            weights[home] += 1;
+            homes.push(home);
+        }
+        let ends =
+            |link| [fabric.tail(link), fabric.head(link)].map(|end| homes[end.device.index()]);
+        let links: Vec<(Channel, [usize; 2])> =
+            fabric.links().map(|link| (link, ends(link))).filter(|(_, [a, b])| a != b).collect();
+        let mut arcs = vec![Vec::new(); devices.len()];
+        for (link, &(_, [a, b])) in (0..).zip(&links) {
+            arcs[a].push(Arc { to: b as u32, link });
+            arcs[b].push(Arc { to: a as u32, link });
+        }
+        Self { switch_count: fabric.switch_count(), devices, weights, homes, links, arcs }
+    }
+
+    pub fn nodes(&self) -> std::ops::Range<usize> {
+        0..self.devices.len()
+    }
+
+    pub fn is_switch(&self, node: usize) -> bool {
+        node < self.switch_count
+    }
+
+    pub fn arcs(&self, node: usize) -> &[Arc] {
+        &self.arcs[node]
+    }
+
+    /// One arc to each neighbour, by rising node.
+    pub fn distinct_arcs(&self, node: usize) -> Vec<Arc> {
+        let mut arcs = self.arcs[node].clone();
+        arcs.sort_by_key(|arc| arc.to);
+        arcs.dedup_by_key(|arc| arc.to);
+        arcs
+    }
+
+    /// The nodes that stand for endpoints.
+    pub fn terminals(&self) -> Vec<usize> {
+        self.nodes().filter(|&node| self.weights[node] > 0).collect()
+    }
+
+    /// By node: the endpoints that it stands for.
+    pub fn residents(&self, fabric: &Fabric) -> Vec<Vec<Device>> {
+        let mut residents = vec![Vec::new(); self.devices.len()];
+        fabric.endpoints().for_each(|it| residents[self.homes[it.index()]].push(it));
+        residents
+    }
+
+    /// By node: the links that a packet from `source` crosses to get there.
+    pub fn packet_hops(&self, source: usize) -> Vec<u32> {
+        self.search(&[source], |node| node == source || self.is_switch(node))
+    }
+
+    /// By node: the links to the nearest of `sources`, through endpoints too.
+    pub fn hops(&self, sources: &[usize]) -> Vec<u32> {
+        self.search(sources, |_| true)
+    }
+
+    /// How many of the `hops` between two nodes join two switches.
+    pub fn switch_hops(&self, ends: [usize; 2], hops: u32) -> u32 {
+        hops.saturating_sub(ends.map(|end| u32::from(!self.is_switch(end))).iter().sum())
+    }
+
+    fn search(&self, sources: &[usize], forwards: impl Fn(usize) -> bool) -> Vec<u32> {
+        let mut hops = vec![UNREACHED; self.devices.len()];
+        sources.iter().for_each(|&source| hops[source] = 0);
+        let mut pending = VecDeque::with_capacity(hops.len());
+        pending.extend(sources);
+        while let Some(node) = pending.pop_front() {
+            if !forwards(node) {
+                continue;
+            }
+            for arc in self.arcs(node) {
+                if hops[arc.to()] == UNREACHED {
+                    hops[arc.to()] = hops[node] + 1;
+                    pending.push_back(arc.to());
+                }
+            }
+        }
+        hops
+    }
+
+    /// Every node, each followed by those first reached through it.
+    pub fn depth_first_order(&self, root: usize) -> Vec<usize> {
+        let mut seen = vec![false; self.devices.len()];
+        let (mut order, mut pending) = (Vec::new(), vec![root]);
+        while let Some(node) = pending.pop() {
+            if !std::mem::replace(&mut seen[node], true) {
+                order.push(node);
+                pending.extend(self.arcs(node).iter().rev().map(|arc| arc.to()));
+            }
+        }
+        order
+    }
+}
+
+fn only_switch(fabric: &Fabric, endpoint: Device) -> Option<Device> {
+    let mut neighbours = fabric.outputs(endpoint).map(|channel| fabric.head(channel).device);
+    let first = neighbours.next()?;
+    (fabric.is_switch(first) && neighbours.all(|other| other == first)).then_some(first)
+}
+
+/// Disjoint sets of the numbers below some count.
+pub(super) struct Sets(Vec<usize>);
+
+impl Sets {
+    pub fn new(count: usize) -> Self {
+        Self((0..count).collect())
+    }
+
+    pub fn join(&mut self, a: usize, b: usize) {
+        let (a, b) = (self.lowest(a), self.lowest(b));
+        self.0[a.max(b)] = a.min(b);
+    }
+
+    /// By member: its set. Sets are numbered from 0 in the order of their lowest members.
+    pub fn numbered(self) -> Vec<usize> {
+        let (mut numbers, mut count) = (Vec::with_capacity(self.0.len()), 0);
+        for (member, parent) in self.0.into_iter().enumerate() {
+            numbers.push(if parent == member { count } else { numbers[parent] });
+            count += usize::from(parent == member);
+        }
+        numbers
+    }
+
+    fn lowest(&mut self, mut member: usize) -> usize {
+        while self.0[member] != member {
+            self.0[member] = self.0[self.0[member]];
+            member = self.0[member];
+        }
+        member
+    }
+}

@@ -1,0 +1,168 @@
+//! Everything in a picture, with its place. No two boxes or labels overlap.
+
+use super::geometry::{Line, Point, Rect, point};
+use super::{kind, layout, plain, wires};
+use crate::design::graph::Graph;
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Channel, Device, Fabric};
+
+/// Placing takes time that grows with the square of these, and nobody could read more.
+const MOST_BOXES: usize = 1024;
+const MOST_LINKS: usize = 4096;
+
+/// Monospaced letters are at most this share of their size wide.
+const LETTER_WIDTH: f64 = 0.62;
+pub(super) const NAME_SIZE: f64 = 13.0;
+pub(super) const SMALL_SIZE: f64 = 11.0;
+const LONGEST_NAME: usize = 24;
+
+pub(super) const HEADER_HEIGHT: f64 = 38.0;
+/// Where a name starts in an endpoint's row, after its two load marks and its port.
+pub(super) const ROW_INDENT: f64 = 50.0;
+const ROW_HEIGHT: f64 = 17.0;
+const ROWS_IN_COLUMN: usize = 8;
+const PADDING: f64 = 5.0;
+const PORT_LABEL_HEIGHT: f64 = 13.0;
+
+/// A switch with its endpoints listed under it, or an endpoint that stands alone.
+pub(super) struct Card {
+    pub device: Device,
+    pub bounds: Rect,
+    /// The channel to each endpoint.
+    pub rows: Vec<(Channel, Rect)>,
+}
+
+pub(super) struct Drawing {
+    pub cards: Vec<Card>,
+    /// Each channel, with the whole of its link's line.
+    pub wires: Vec<(Channel, Line)>,
+    /// The number of the port that a channel leaves, wherever there is room for it.
+    pub ports: Vec<(Channel, Rect)>,
+}
+
+impl Drawing {
+    pub fn new(fabric: &Fabric) -> Result<Self> {
+        let graph = Graph::new(fabric);
+        require_drawable(&graph)?;
+        let levels = layout::levels(&graph);
+        let mut cards: Vec<Card> =
+            graph.nodes().map(|node| card(fabric, &graph, node, levels.as_deref())).collect();
+        let largest = cards.iter().fold(Point::default(), |size, card| size.max(card.bounds.size));
+        for (card, centre) in
+            cards.iter_mut().zip(layout::centres(&graph, levels.as_deref(), largest))
+        {
+            card.bounds.centre = centre;
+            card.rows.iter_mut().for_each(|(_, row)| row.centre = row.centre + centre);
+        }
+        let boxes: Vec<Rect> = cards.iter().map(|card| card.bounds).collect();
+        let lines = wires::lines(&graph, &boxes, levels.as_deref());
+        let wires: Vec<(Channel, Line)> = (graph.links.iter().zip(lines))
+            .flat_map(|(&(channel, _), line)| {
+                [(channel.reverse(), line.reversed()), (channel, line)]
+            })
+            .collect();
+        let ports = port_labels(fabric, &wires, boxes);
+        Ok(Self { cards, wires, ports })
+    }
+
+    pub fn bounds(&self) -> Rect {
+        let corners =
+            self.cards.iter().flat_map(|it| [it.bounds.top_left(), it.bounds.bottom_right()]);
+        Rect::around(corners.chain(self.wires.iter().flat_map(|(_, line)| line.0.iter().copied())))
+    }
+}
+
+fn require_drawable(graph: &Graph) -> Result<()> {
+    if graph.nodes().len() <= MOST_BOXES && graph.links.len() <= MOST_LINKS {
+        return Ok(());
+    }
+    let message =
+        format!("a drawing holds {MOST_BOXES} switches and {MOST_LINKS} links between them");
+    Err(Diagnostic::error("limit", message)
+        .help("use `--dot` and lay it out with Graphviz's `sfdp`")
+        .into_input_error())
+}
+
+/// Centred on the origin.
+fn card(fabric: &Fabric, graph: &Graph, node: usize, levels: Option<&[usize]>) -> Card {
+    let device = graph.devices[node];
+    let far_end = |channel: Channel| fabric.head(channel).device;
+    let channels: Vec<Channel> =
+        fabric.outputs(device).filter(|&it| graph.homes[far_end(it).index()] == node).collect();
+    let columns = channels.len().div_ceil(ROWS_IN_COLUMN).max(1);
+    let rows = channels.len().div_ceil(columns);
+    let row_widths =
+        channels.iter().map(|&it| ROW_INDENT + width(&short_name(fabric, far_end(it)), SMALL_SIZE));
+    let on_one_edge = levels.map_or(0, |levels| {
+        let count = |order| {
+            graph.arcs(node).iter().filter(|it| levels[it.to()].cmp(&levels[node]) == order).count()
+        };
+        count(std::cmp::Ordering::Less).max(count(std::cmp::Ordering::Greater))
+    });
+    let inner_widths = [
+        width(&short_name(fabric, device), NAME_SIZE),
+        width(&subtitle(fabric, device), SMALL_SIZE),
+        (row_widths.fold(0.0, f64::max) + PADDING) * columns as f64,
+        on_one_edge as f64 * wires::SPACING - 2.0 * PADDING,
+    ];
+    let inner_width = inner_widths.into_iter().fold(40.0, f64::max);
+    let list_height = if rows == 0 { 0.0 } else { rows as f64 * ROW_HEIGHT + PADDING };
+    let size = point(inner_width + 2.0 * PADDING, HEADER_HEIGHT + list_height);
+    let row_size = point(inner_width / columns as f64, ROW_HEIGHT);
+    let first = point(PADDING, HEADER_HEIGHT + PADDING / 2.0) + (row_size - size) * 0.5;
+    let row = |place: usize| Rect {
+        centre: first
+            + point((place / rows) as f64 * row_size.x, (place % rows) as f64 * row_size.y),
+        size: row_size,
+    };
+    let rows = channels.into_iter().enumerate().map(|(place, it)| (it, row(place))).collect();
+    Card { device, bounds: Rect { centre: Point::default(), size }, rows }
+}
+
+/// Each label slides along its line until it is clear of everything before it.
+fn port_labels(
+    fabric: &Fabric,
+    wires: &[(Channel, Line)],
+    mut taken: Vec<Rect>,
+) -> Vec<(Channel, Rect)> {
+    const STEP: f64 = 3.0;
+    const MOST_STEPS: u32 = 24;
+    let label = |(channel, line): &(Channel, Line)| {
+        let text = fabric.tail(*channel).port.to_string();
+        let size = point(width(&text, SMALL_SIZE) + 4.0, PORT_LABEL_HEIGHT);
+        let distances = (3..MOST_STEPS).map(|steps| f64::from(steps) * STEP);
+        let label = distances
+            .take_while(|&distance| distance < line.length() / 2.0)
+            .map(|distance| Rect { centre: line.first(distance).tip().0, size })
+            .find(|label| !taken.iter().any(|other| other.overlaps(label.grown(1.0))))?;
+        taken.push(label);
+        Some((*channel, label))
+    };
+    wires.iter().filter_map(label).collect()
+}
+
+pub(super) fn short_name(fabric: &Fabric, device: Device) -> String {
+    shortened(fabric.name(device))
+}
+
+pub(super) fn subtitle(fabric: &Fabric, device: Device) -> String {
+    shortened(&kind(fabric, device))
+}
+
+/// Names that are alike usually differ at one end, so the middle goes.
+fn shortened(text: &str) -> String {
+    let text = plain(text);
+    let letters: Vec<char> = text.chars().collect();
+    if letters.len() <= LONGEST_NAME {
+        return text;
+    }
+    let (start, end) =
+        (&letters[..LONGEST_NAME / 2], &letters[letters.len() - LONGEST_NAME / 2 + 1..]);
+    start.iter().chain(&['…']).chain(end).collect()
+}
+
+/// Letters beyond Latin, Greek and Cyrillic may be twice as wide.
+pub(super) fn width(text: &str, size: f64) -> f64 {
+    let cells: u32 = text.chars().map(|letter| if letter < '\u{530}' { 1 } else { 2 }).sum();
+    f64::from(cells) * size * LETTER_WIDTH
+}

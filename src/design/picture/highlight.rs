@@ -1,0 +1,52 @@
+//! Channels that a picture sets apart.
+
+use super::plain;
+use crate::error::{Diagnostic, Error, Result};
+use crate::fabric::{Channel, Fabric};
+use crate::scheme::{MulticastTree, Routes};
+use crate::text::parse_number;
+
+#[derive(Clone, PartialEq)]
+pub(crate) struct Highlight {
+    pub(super) name: String,
+    pub(super) channels: Vec<Channel>,
+}
+
+impl Highlight {
+    pub fn route(fabric: &Fabric, routes: &Routes, from: &str, to: &str) -> Result<Self> {
+        let endpoint = |name| fabric.endpoint_named(name).map_err(Diagnostic::into_input_error);
+        let (source, destination) = (endpoint(from)?, endpoint(to)?);
+        let channels: Vec<Channel> = routes.to(fabric, destination).path(fabric, source).collect();
+        let (from, to) = (fabric.name(source), fabric.name(destination));
+        if channels.is_empty() {
+            let cause = format!("there is no route from `{from}` to `{to}`");
+            return Err(nothing_to_show(cause, "name two different endpoints that have a route"));
+        }
+        Ok(Self { name: plain(&format!("route {from} → {to}")), channels })
+    }
+
+    pub fn tree(fabric: &Fabric, routes: &Routes, id: &str, sender: &str) -> Result<Self> {
+        let device = fabric.endpoint_named(sender).map_err(Diagnostic::into_input_error)?;
+        let is_meant = |tree: &&MulticastTree| {
+            tree.sender == device && parse_number(id) == Some(fabric.groups[tree.group].id)
+        };
+        let tree = routes.trees.iter().find(is_meant).ok_or_else(|| {
+            let cause = format!("`{sender}` sends to no multicast group with ID `{id}`");
+            nothing_to_show(cause, "give the `id` of a [[multicast]] entry, and one of its `from`")
+        })?;
+        Ok(Self::of_tree(fabric, tree))
+    }
+
+    pub(super) fn of_tree(fabric: &Fabric, tree: &MulticastTree) -> Self {
+        Self { name: plain(&tree.name(fabric)), channels: tree.channels.clone() }
+    }
+
+    pub(super) fn cycle(fabric: &Fabric, cycle: &[Channel]) -> Self {
+        let name = plain(&format!("deadlock cycle through {}", fabric.channel_name(cycle[0])));
+        Self { name, channels: cycle.to_vec() }
+    }
+}
+
+fn nothing_to_show(cause: String, remedy: &str) -> Error {
+    Diagnostic::error("nothing-to-show", cause).help(remedy).into_input_error()
+}

@@ -1,0 +1,23 @@
+//! Where each node goes. Every layout keeps boxes of the given size apart.
+
+mod grid;
+mod layers;
+mod stress;
+
+pub(super) use layers::levels;
+
+use super::geometry::{Point, point};
+use crate::design::graph::Graph;
+
+/// Room between boxes, for links and their port numbers.
+pub(super) const GAP: Point = point(78.0, 78.0);
+
+/// By node: the centre of its box, which is at most `largest`.
+pub(super) fn centres(graph: &Graph, levels: Option<&[usize]>, largest: Point) -> Vec<Point> {
+    if let Some(levels) = levels {
+        return layers::centres(graph, levels, largest);
+    }
+    let pitch = largest + GAP;
+    let cells = grid::cells(graph).unwrap_or_else(|| stress::cells(graph));
+    cells.into_iter().map(|cell| point(cell.x * pitch.x, cell.y * pitch.y)).collect()
+}

@@ -1,0 +1,197 @@
+//! The drawing as SVG. Each channel is the half of its link next to the port that it leaves.
+
+use std::collections::BTreeSet;
+
+use maud::{Markup, PreEscaped, html};
+
+use super::drawing::{self, Card, Drawing, HEADER_HEIGHT, ROW_INDENT, SMALL_SIZE};
+use super::geometry::{Line, Point, Rect, point};
+use super::shade::{BUSY, HIGHLIGHT, IDLE};
+use super::{Highlight, Scene};
+use crate::error::Result;
+use crate::fabric::Channel;
+
+const MARGIN: f64 = 16.0;
+const LEGEND_LINE: f64 = 20.0;
+const SWATCH: f64 = 22.0;
+/// From the middle of a line of text down to its baseline.
+const DROP: f64 = 4.0;
+
+impl Scene<'_> {
+    pub fn svg(&self) -> Result<String> {
+        let (drawing, highlight) = (Drawing::new(self.fabric)?, self.highlight());
+        Ok(self.markup(&drawing, highlight.as_ref(), true).into_string() + "\n")
+    }
+
+    /// A page names the highlight by itself, since its reader can change it.
+    pub(super) fn markup(
+        &self,
+        drawing: &Drawing,
+        highlight: Option<&Highlight>,
+        names_it: bool,
+    ) -> Markup {
+        let painter = Painter {
+            scene: self,
+            lit: highlight.iter().flat_map(|it| &it.channels).copied().collect(),
+        };
+        let bounds = drawing.bounds();
+        let corner = point(bounds.top_left().x, bounds.bottom_right().y + MARGIN / 2.0);
+        let (legend, legend_end) = self.legend(corner, highlight.filter(|_| names_it));
+        let page =
+            Rect::around([bounds.top_left(), bounds.bottom_right(), legend_end]).grown(MARGIN);
+        let [x, y, width, height] = numbers(page);
+        html! {
+            svg.fabric.dimmed[highlight.is_some()] xmlns="http://www.w3.org/2000/svg" role="img"
+                viewBox={(x) " " (y) " " (width) " " (height)} width=(width) height=(height) {
+                style { (PreEscaped(include_str!("svg.css"))) }
+                (rectangle("paper", page))
+                @for (channel, line) in &drawing.wires { (painter.wire(*channel, line)) }
+                @for card in &drawing.cards { (painter.card(card)) }
+                @for &(channel, place) in &drawing.ports {
+                    (rectangle("paper", place))
+                    (text("port", place.centre, &self.fabric.tail(channel).port.to_string()))
+                }
+                (legend)
+            }
+        }
+    }
+
+    /// Also gives the corner opposite `corner`.
+    fn legend(&self, corner: Point, highlight: Option<&Highlight>) -> (Markup, Point) {
+        let mut lines: Vec<Vec<(Option<(&str, f64)>, String)>> = Vec::new();
+        if let Some(load) = self.report.load() {
+            let title = format!(
+                "Channel use when {} traffic saturates the fabric",
+                load.pattern.adjective()
+            );
+            let shades = [IDLE].into_iter().chain(BUSY);
+            lines.push(vec![(None, title)]);
+            lines.push(
+                shades.map(|it| (Some((it.colour, it.width)), it.label.to_owned())).collect(),
+            );
+        }
+        lines.extend(highlight.map(|it| vec![(Some((HIGHLIGHT, 4.0)), it.name.clone())]));
+        let (mut pieces, mut end) = (String::new(), corner);
+        for line in lines {
+            end.y += LEGEND_LINE;
+            let mut at = point(corner.x, end.y);
+            for (stroke, label) in line {
+                if let Some((colour, width)) = stroke {
+                    let ends = points(&[at, at + point(SWATCH, 0.0)]);
+                    pieces +=
+                        &html! { polyline points=(ends) stroke=(colour) stroke-width=(width) {} }.0;
+                    at.x += SWATCH + 5.0;
+                }
+                pieces += &text("small", at, &label).0;
+                at.x += drawing::width(&label, SMALL_SIZE) + 6.0;
+            }
+            end = end.max(at);
+        }
+        (PreEscaped(pieces), end)
+    }
+}
+
+struct Painter<'a> {
+    scene: &'a Scene<'a>,
+    lit: BTreeSet<Channel>,
+}
+
+impl Painter<'_> {
+    fn channel(&self, channel: Channel, shapes: Markup) -> Markup {
+        html! {
+            g.channel.lit[self.lit.contains(&channel)] id={"c" (channel.0)}
+                color=(self.scene.shade(channel).colour) {
+                title { (self.scene.about_channel(channel)) }
+                (shapes)
+            }
+            "\n"
+        }
+    }
+
+    fn wire(&self, channel: Channel, line: &Line) -> Markup {
+        let width = self.scene.shade(channel).width;
+        let (tip, heading) = line.first(line.length() / 2.0).tip();
+        let size = 6.0 + width;
+        let shaft = line.first((line.length() / 2.0 - size + 1.0).max(1.0));
+        let shapes = html! {
+            polyline.halo points=(points(&line.0)) {}
+            polyline.wire points=(points(&shaft.0)) stroke-width=(width) {}
+            (arrowhead(tip, heading, size))
+        };
+        self.channel(channel, shapes)
+    }
+
+    fn card(&self, card: &Card) -> Markup {
+        let (fabric, device) = (self.scene.fabric, card.device);
+        let top = point(card.bounds.centre.x, card.bounds.top_left().y);
+        let header = Rect {
+            centre: top + point(0.0, HEADER_HEIGHT / 2.0),
+            size: point(card.bounds.size.x, HEADER_HEIGHT),
+        };
+        html! {
+            (rectangle("card", card.bounds))
+            g.header data-device=(device.0) {
+                title { (self.scene.about_device(device)) }
+                (rectangle(if fabric.is_switch(device) { "switch" } else { "endpoint" }, header))
+                (text("name", top + point(0.0, 13.0), &drawing::short_name(fabric, device)))
+                (text("kind", top + point(0.0, 28.0), &drawing::subtitle(fabric, device)))
+            }
+            "\n"
+            @for &(channel, place) in &card.rows { (self.row(channel, place)) }
+        }
+    }
+
+    /// An endpoint under its switch: a mark for each direction, the port and the name.
+    fn row(&self, down: Channel, place: Rect) -> Markup {
+        const MARK: f64 = 9.0;
+        let fabric = self.scene.fabric;
+        let endpoint = fabric.head(down).device;
+        let at = |x: f64| point(place.top_left().x + x, place.centre.y);
+        let mark = |channel, x, way: f64| {
+            self.channel(
+                channel,
+                arrowhead(at(x) + point(0.0, way * MARK / 2.0), point(0.0, way), MARK),
+            )
+        };
+        let class = if endpoint == fabric.host { "small host" } else { "small" };
+        html! {
+            (mark(down.reverse(), 6.0, -1.0))
+            (mark(down, 15.0, 1.0))
+            (text("row-port", at(ROW_INDENT - 6.0), &fabric.tail(down).port.to_string()))
+            g {
+                title { (self.scene.about_device(endpoint)) }
+                (text(class, at(ROW_INDENT), &drawing::short_name(fabric, endpoint)))
+            }
+        }
+    }
+}
+
+fn arrowhead(tip: Point, heading: Point, size: f64) -> Markup {
+    let (base, side) = (tip - heading * size, heading.normal() * (size / 2.0));
+    html! { polygon points=(points(&[tip, base + side, base - side])) {} }
+}
+
+fn rectangle(class: &str, place: Rect) -> Markup {
+    let [x, y, width, height] = numbers(place);
+    html! { rect class=(class) x=(x) y=(y) width=(width) height=(height) {} }
+}
+
+/// `at` is level with the middle of the letters.
+fn text(class: &str, at: Point, words: &str) -> Markup {
+    html! { text class=(class) x=(number(at.x)) y=(number(at.y + DROP)) { (words) } }
+}
+
+fn points(points: &[Point]) -> String {
+    let pairs: Vec<String> =
+        points.iter().map(|at| format!("{},{}", number(at.x), number(at.y))).collect();
+    pairs.join(" ")
+}
+
+fn numbers(place: Rect) -> [String; 4] {
+    [place.top_left().x, place.top_left().y, place.size.x, place.size.y].map(number)
+}
+
+fn number(value: f64) -> String {
+    // Adding zero turns -0 into 0.
+    ((value * 10.0).round() / 10.0 + 0.0).to_string()
+}

@@ -1,0 +1,147 @@
+//! What some traffic puts on each channel, and how much of it the fabric can carry.
+
+use serde::Serialize;
+
+use crate::design::table::{Table, counted, decimal};
+use crate::design::traffic::{Pattern, Traffic};
+use crate::fabric::{Channel, Fabric, Flow};
+use crate::scheme::Routes;
+
+const BUSIEST_SHOWN: usize = 10;
+
+#[derive(Serialize)]
+pub(in crate::design) struct Load {
+    pub pattern: Pattern,
+    /// Pairs whose traffic is carried.
+    pairs: u64,
+    unrouted_pairs: u64,
+    /// Unless this is zero, all links are taken to be equally fast.
+    links_without_rate: usize,
+    /// None if nothing is carried.
+    saturation: Option<Saturation>,
+    /// By channel.
+    pub channels: Vec<ChannelLoad>,
+    /// Channels between switches that carry something, the fullest first.
+    #[serde(skip)]
+    busiest: Vec<Channel>,
+}
+
+/// The traffic scaled until the first channel is full.
+#[derive(Serialize)]
+struct Saturation {
+    unit: &'static str,
+    total: f64,
+    per_sender: f64,
+    /// What a load of 1 then stands for.
+    per_unit_of_load: f64,
+    bottleneck: String,
+}
+
+#[derive(Serialize)]
+pub(in crate::design) struct ChannelLoad {
+    pub from: String,
+    pub to: String,
+    pub routes: u64,
+    pub load: f64,
+    /// The share of its rate that it carries at saturation.
+    pub utilisation: f64,
+}
+
+impl Load {
+    /// `route_counts` is by channel.
+    pub(super) fn of(
+        fabric: &Fabric,
+        routes: &Routes,
+        traffic: &Traffic,
+        route_counts: &[u64],
+    ) -> Self {
+        let (loads, pairs, unrouted_pairs) = match traffic.flows() {
+            Some(flows) => of_flows(fabric, routes, flows),
+            None => of_all_pairs(fabric, route_counts),
+        };
+        let links_without_rate = fabric.links().filter(|&it| fabric.rate(it).is_none()).count();
+        let time_taken = |channel: Channel| {
+            let rate = fabric.rate(channel).filter(|_| links_without_rate == 0);
+            loads[channel.index()]
+                / rate.map_or(1.0, |it| f64::from(it.megabits_per_second()) / 1e3)
+        };
+        let mut busiest = Vec::from_iter(fabric.channels().filter(|it| loads[it.index()] > 0.0));
+        busiest.sort_by(|&a, &b| time_taken(b).total_cmp(&time_taken(a)));
+        let longest_time = busiest.first().map_or(1.0, |&channel| time_taken(channel));
+        let sent = (fabric.endpoints())
+            .map(|it| fabric.outputs(it).map(|channel| loads[channel.index()]).sum::<f64>());
+        let total = sent.clone().sum::<f64>() / longest_time;
+        let saturation = busiest.first().map(|&bottleneck| Saturation {
+            unit: if links_without_rate == 0 { "Gbit/s" } else { "link rates" },
+            total,
+            per_sender: total / sent.filter(|&load| load > 0.0).count() as f64,
+            per_unit_of_load: 1.0 / longest_time,
+            bottleneck: fabric.channel_name(bottleneck),
+        });
+        let channel_load = |channel: Channel| ChannelLoad {
+            from: fabric.channel_name(channel),
+            to: fabric.channel_name(channel.reverse()),
+            routes: route_counts[channel.index()],
+            load: loads[channel.index()],
+            utilisation: time_taken(channel) / longest_time,
+        };
+        let channels = fabric.channels().map(channel_load).collect();
+        busiest.retain(|&channel| fabric.joins_switches(channel));
+        let pattern = traffic.pattern;
+        Self { pattern, pairs, unrouted_pairs, links_without_rate, saturation, channels, busiest }
+    }
+
+    pub(super) fn tables(&self) -> Vec<Table> {
+        let mut summary = Table::new(format!("Under {} traffic", self.pattern.adjective()), &[]);
+        summary.fact("pairs", self.pairs);
+        if self.unrouted_pairs > 0 {
+            summary.fact(
+                "left out",
+                format!("{} with no route", counted(self.unrouted_pairs, "pair")),
+            );
+        }
+        if let Some(Saturation { unit, total, per_sender, bottleneck, .. }) = &self.saturation {
+            let (each, total) = (decimal(*per_sender), decimal(*total));
+            summary.fact("saturation", format!("{each} {unit} for each sender, {total} in all"));
+            summary.fact("first to fill", bottleneck);
+        }
+        if self.links_without_rate > 0 {
+            let links = counted(self.links_without_rate, "link");
+            summary.fact("rates", format!("not given for {links}: all count as equal; no latency"));
+        }
+        let heading = &["from", "to", "routes", "load", "use at saturation"];
+        let mut busiest = Table::new("Busiest channels between switches", heading);
+        for channel in self.busiest.iter().take(BUSIEST_SHOWN) {
+            let ChannelLoad { from, to, routes, load, utilisation } =
+                &self.channels[channel.index()];
+            busiest.row([
+                from,
+                to,
+                routes,
+                &decimal(*load),
+                &format!("{:.0}%", 100.0 * utilisation),
+            ]);
+        }
+        [summary, busiest].into_iter().filter(|table| !table.rows.is_empty()).collect()
+    }
+}
+
+/// The loads by channel, the pairs carried, and those without a route.
+fn of_flows(fabric: &Fabric, routes: &Routes, flows: &[Flow]) -> (Vec<f64>, u64, u64) {
+    let mut loads = vec![0.0; fabric.channel_count()];
+    let mut carried = 0;
+    for &Flow { from, to, load } in flows {
+        let funnel = routes.to(fabric, to);
+        carried += u64::from(funnel.first(fabric, from).is_some());
+        funnel.path(fabric, from).for_each(|channel| loads[channel.index()] += load);
+    }
+    (loads, carried, flows.len() as u64 - carried)
+}
+
+fn of_all_pairs(fabric: &Fabric, route_counts: &[u64]) -> (Vec<f64>, u64, u64) {
+    let starts = fabric.endpoints().flat_map(|endpoint| fabric.outputs(endpoint));
+    let carried: u64 = starts.map(|channel| route_counts[channel.index()]).sum();
+    let endpoints = fabric.endpoint_count() as u64;
+    let loads = route_counts.iter().map(|&count| count as f64).collect();
+    (loads, carried, endpoints * (endpoints - 1) - carried)
+}

@@ -1,0 +1,126 @@
+//! Who sends how much to whom.
+
+use serde::Serialize;
+
+use super::graph::{Graph, UNREACHED};
+use super::table::counted;
+use crate::error::{Diagnostic, Error, Result};
+use crate::fabric::{Device, Fabric, Flow};
+
+/// The permutations number the endpoints from 0, in the order of their names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Pattern {
+    /// Every endpoint to every other
+    Uniform,
+    /// The fabric file's flows
+    Flows,
+    /// Row and column swapped; for a square number of endpoints
+    Transpose,
+    /// The perfect shuffle; for an even number of endpoints
+    Shuffle,
+    /// The bits of the endpoint's number reversed; for a power of two
+    BitReversal,
+    /// Every endpoint to those on the nearest other switches
+    #[value(alias = "neighbors")]
+    Neighbours,
+}
+
+impl Pattern {
+    pub(super) fn adjective(self) -> &'static str {
+        match self {
+            Self::Uniform => "uniform",
+            Self::Flows => "the file's",
+            Self::Transpose => "transpose",
+            Self::Shuffle => "shuffle",
+            Self::BitReversal => "bit-reversal",
+            Self::Neighbours => "neighbour",
+        }
+    }
+}
+
+pub(crate) struct Traffic {
+    pub(super) pattern: Pattern,
+    /// Sorted by destination. None for a load of 1 on every route, which is too many to list.
+    flows: Option<Vec<Flow>>,
+}
+
+impl Traffic {
+    /// Without a pattern, the file's flows if it has any, else uniform.
+    pub fn new(fabric: &Fabric, pattern: Option<Pattern>) -> Result<Self> {
+        let usual = if fabric.flows.is_empty() { Pattern::Uniform } else { Pattern::Flows };
+        let pattern = pattern.unwrap_or(usual);
+        let count = fabric.endpoint_count();
+        let (side, bits) = (count.isqrt(), count.ilog2());
+        let unfit = |need: &str| Err(needs(pattern, need, &counted(count, "endpoint")));
+        let mut flows = match pattern {
+            Pattern::Uniform => return Ok(Self { pattern, flows: None }),
+            Pattern::Flows if fabric.flows.is_empty() => {
+                return Err(needs(pattern, "[[flows]]", "none"));
+            }
+            Pattern::Flows => fabric.flows.clone(),
+            Pattern::Transpose if side * side != count => return unfit("a square number"),
+            Pattern::Transpose => permutation(fabric, |at| at % side * side + at / side),
+            Pattern::Shuffle if !count.is_multiple_of(2) => return unfit("an even number"),
+            Pattern::Shuffle => permutation(fabric, |at| 2 * at % count + 2 * at / count),
+            Pattern::BitReversal if !count.is_power_of_two() => return unfit("a power of two"),
+            Pattern::BitReversal => {
+                permutation(fabric, |at| at.reverse_bits().unbounded_shr(usize::BITS - bits))
+            }
+            Pattern::Neighbours => to_neighbours(fabric)?,
+        };
+        flows.sort_by_key(|flow| flow.to);
+        Ok(Self { pattern, flows: Some(flows) })
+    }
+
+    /// None for uniform traffic.
+    pub(super) fn flows(&self) -> Option<&[Flow]> {
+        self.flows.as_deref()
+    }
+
+    /// For uniform traffic that is every endpoint, routed or not.
+    pub(super) fn senders_to(&self, fabric: &Fabric, destination: Device) -> Vec<Device> {
+        let Some(flows) = self.flows() else { return fabric.endpoints().collect() };
+        let rest = &flows[flows.partition_point(|flow| flow.to < destination)..];
+        rest.iter().take_while(|flow| flow.to == destination).map(|flow| flow.from).collect()
+    }
+}
+
+fn needs(pattern: Pattern, need: &str, found: &str) -> Error {
+    let message =
+        format!("{} traffic needs {need}, and this fabric has {found}", pattern.adjective());
+    Diagnostic::error("bad-traffic", message)
+        .help("choose another pattern; `--traffic uniform` suits every fabric")
+        .into_input_error()
+}
+
+/// An endpoint that maps to itself sends nothing.
+fn permutation(fabric: &Fabric, partner: impl Fn(usize) -> usize) -> Vec<Flow> {
+    let endpoints: Vec<Device> = fabric.endpoints().collect();
+    let flow = |(at, &from)| Flow { from, to: endpoints[partner(at)], load: 1.0 };
+    endpoints.iter().enumerate().map(flow).filter(|flow| flow.from != flow.to).collect()
+}
+
+/// Each endpoint shares a load of 1 among its neighbours. On a lone switch, all are neighbours.
+fn to_neighbours(fabric: &Fabric) -> Result<Vec<Flow>> {
+    const MOST_FLOWS: usize = 1 << 24;
+    let graph = Graph::new(fabric);
+    let (terminals, residents) = (graph.terminals(), graph.residents(fabric));
+    let mut flows = Vec::new();
+    for &home in &terminals {
+        let hops = graph.packet_hops(home);
+        let distances = terminals.iter().map(|&node| hops[node]);
+        let least = distances.filter(|hops| (1..UNREACHED).contains(hops)).min().unwrap_or(0);
+        let nearest = terminals.iter().filter(|&&node| hops[node] == least);
+        let neighbours: Vec<Device> = nearest.flat_map(|&node| &residents[node]).copied().collect();
+        for &from in &residents[home] {
+            let others = neighbours.iter().filter(|&&to| to != from);
+            let load = 1.0 / others.clone().count() as f64;
+            flows.extend(others.map(|&to| Flow { from, to, load }));
+        }
+        if flows.len() > MOST_FLOWS {
+            return Err(needs(Pattern::Neighbours, &format!("at most {MOST_FLOWS} pairs"), "more"));
+        }
+    }
+    Ok(flows)
+}
