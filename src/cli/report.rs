@@ -1,7 +1,9 @@
 //! `rioroute report`
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
 
 use super::routes_args::RoutesArgs;
 use super::{inputs, output};
@@ -105,11 +107,19 @@ fn print(
     if args.picture.html || args.picture.svg || args.picture.dot {
         return draw(args, fabric, report, routes, cycles);
     }
-    output::write(args.output.as_deref(), |out: &mut dyn Write| {
-        if !args.json {
-            return write!(out, "{report}");
+    write_figures(args.output.as_deref(), args.json, report)
+}
+
+pub(super) fn write_figures(
+    path: Option<&Path>,
+    as_json: bool,
+    figures: &(impl Display + Serialize),
+) -> Result<()> {
+    output::write(path, |out| {
+        if !as_json {
+            return write!(out, "{figures}");
         }
-        serde_json::to_writer_pretty(&mut *out, report)?;
+        serde_json::to_writer_pretty(&mut *out, figures)?;
         writeln!(out)
     })
 }
@@ -137,7 +147,7 @@ fn draw(
     let text = if picture.svg {
         scene.svg()?
     } else {
-        let name = args.fabric.file_name().map_or(&*args.fabric, std::path::Path::new);
+        let name = args.fabric.file_name().map_or(&*args.fabric, Path::new);
         let (page, left_out) = scene.page(&crate::text::display_name(name));
         output::tell_each(&left_out);
         page

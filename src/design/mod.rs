@@ -1,15 +1,17 @@
 //! Help with designing a fabric: generators, figures, failures and pictures.
 
+mod failures;
 mod generate;
 mod graph;
-mod parts;
 #[cfg(feature = "pictures")]
 pub(crate) mod picture;
 mod report;
 mod table;
 mod tally;
+mod threads;
 mod traffic;
 
+pub(crate) use failures::{Part, Study};
 pub(crate) use generate::{Recipe, generate};
 pub(crate) use report::{Report, Timing};
 pub(crate) use traffic::{Pattern, Traffic};

@@ -1,8 +1,8 @@
 //! Shortest paths between endpoints.
 
 use super::{Graph, UNREACHED};
-use crate::design::parts::in_parts;
 use crate::design::tally::Tally;
+use crate::design::threads::in_shares;
 
 /// Over ordered pairs of distinct endpoints that some path joins.
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub(in crate::design) struct Distances {
 pub(in crate::design) fn distances(graph: &Graph) -> Distances {
     let terminals = graph.terminals();
     let mut total = Distances::default();
-    for part in in_parts(&terminals, |sources| from(graph, sources, &terminals)) {
+    for part in in_shares(&terminals, |sources| from(graph, sources, &terminals)) {
         total.switch_links.merge(part.switch_links);
         total.all_links.merge(part.all_links);
         total.pairs_without_path += part.pairs_without_path;

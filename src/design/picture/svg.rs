@@ -7,6 +7,7 @@ use maud::{Markup, PreEscaped, html};
 use super::drawing::{self, Card, Drawing, HEADER_HEIGHT, ROW_INDENT, SMALL_SIZE};
 use super::geometry::{Line, Point, Rect, point};
 use super::shade::{BUSY, HIGHLIGHT, IDLE};
+use super::wires::STUB;
 use super::{Highlight, Scene};
 use crate::error::Result;
 use crate::fabric::Channel;
@@ -83,7 +84,7 @@ impl Scene<'_> {
                     at.x += SWATCH + 5.0;
                 }
                 pieces += &text("small", at, &label).0;
-                at.x += drawing::width(&label, SMALL_SIZE) + 6.0;
+                at.x += drawing::width(&label, SMALL_SIZE) + 10.0;
             }
             end = end.max(at);
         }
@@ -110,13 +111,13 @@ impl Painter<'_> {
 
     fn wire(&self, channel: Channel, line: &Line) -> Markup {
         let width = self.scene.shade(channel).width;
-        let (tip, heading) = line.first(line.length() / 2.0).tip();
-        let size = 6.0 + width;
-        let shaft = line.first((line.length() / 2.0 - size + 1.0).max(1.0));
+        let half = line.first(line.length() / 2.0);
+        // Links cross in the middle, so the arrowhead stays near the port.
+        let (tip, heading) = half.first(STUB).tip();
         let shapes = html! {
             polyline.halo points=(points(&line.0)) {}
-            polyline.wire points=(points(&shaft.0)) stroke-width=(width) {}
-            (arrowhead(tip, heading, size))
+            polyline.wire points=(points(&half.0)) stroke-width=(width) {}
+            (arrowhead(tip, heading, 6.0 + 1.6 * width))
         };
         self.channel(channel, shapes)
     }

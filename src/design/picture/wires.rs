@@ -10,9 +10,9 @@ use crate::design::graph::Graph;
 pub(super) const SPACING: f64 = 21.0;
 /// Between detours that share a gap.
 const LANE: f64 = 11.0;
-const CLEARANCE: f64 = 14.0;
+const CLEARANCE: f64 = 18.0;
 /// A link between rows leaves its box straight, for this far.
-const STUB: f64 = 22.0;
+pub(super) const STUB: f64 = 33.0;
 
 /// By link of the graph: its line, from its first end to its second.
 pub(super) fn lines(graph: &Graph, boxes: &[Rect], levels: Option<&[usize]>) -> Vec<Line> {

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::along::Sums;
-use crate::design::parts::in_parts;
 use crate::design::table::Table;
 use crate::design::tally::Tally;
+use crate::design::threads::in_shares;
 use crate::design::traffic::Traffic;
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::Routes;
@@ -111,7 +111,7 @@ impl Times {
             tallies
         };
         let mut total = [Tally::default(); 2];
-        for part in in_parts(&Vec::from_iter(fabric.endpoints()), measure) {
+        for part in in_shares(&Vec::from_iter(fabric.endpoints()), measure) {
             total.iter_mut().zip(part).for_each(|(total, part)| total.merge(part));
         }
         let [store_and_forward, cut_through] =

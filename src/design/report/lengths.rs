@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::along::Sums;
 use crate::design::graph::Graph;
-use crate::design::parts::in_parts;
 use crate::design::table::{Table, counted, decimal};
 use crate::design::tally::Tally;
+use crate::design::threads::in_shares;
 use crate::fabric::{Device, Fabric};
 use crate::scheme::Routes;
 
@@ -43,7 +43,7 @@ impl Lengths {
     pub fn of(fabric: &Fabric, graph: &Graph, routes: &Routes) -> Self {
         let (terminals, residents) = (graph.terminals(), graph.residents(fabric));
         let mut all = Measured::default();
-        for part in in_parts(&terminals, |homes| measure(fabric, graph, routes, homes, &residents))
+        for part in in_shares(&terminals, |homes| measure(fabric, graph, routes, homes, &residents))
         {
             if part.extra_links.max > all.extra_links.max {
                 all.worst = part.worst;

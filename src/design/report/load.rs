@@ -49,12 +49,7 @@ pub(in crate::design) struct ChannelLoad {
 
 impl Load {
     /// `route_counts` is by channel.
-    pub(super) fn of(
-        fabric: &Fabric,
-        routes: &Routes,
-        traffic: &Traffic,
-        route_counts: &[u64],
-    ) -> Self {
+    pub fn of(fabric: &Fabric, routes: &Routes, traffic: &Traffic, route_counts: &[u64]) -> Self {
         let (loads, pairs, unrouted_pairs) = match traffic.flows() {
             Some(flows) => of_flows(fabric, routes, flows),
             None => of_all_pairs(fabric, route_counts),
@@ -89,6 +84,11 @@ impl Load {
         busiest.retain(|&channel| fabric.joins_switches(channel));
         let pattern = traffic.pattern;
         Self { pattern, pairs, unrouted_pairs, links_without_rate, saturation, channels, busiest }
+    }
+
+    /// All that is carried when the first channel is full.
+    pub fn throughput(&self) -> Option<f64> {
+        self.saturation.as_ref().map(|it| it.total)
     }
 
     pub(super) fn tables(&self) -> Vec<Table> {

@@ -1,5 +1,6 @@
 //! `generate`, `report` and `failures`.
 
+mod failures;
 mod generate;
 #[cfg(feature = "pictures")]
 mod pictures;

@@ -2,7 +2,7 @@
 //! little, then every such cut has many links. Any flow proves something; a level one proves most.
 
 use crate::design::graph::{Arc, Graph, UNREACHED, link_dimensions};
-use crate::design::parts::in_parts;
+use crate::design::threads::in_shares;
 
 pub(super) struct Congestion {
     pub lower_bound: usize,
@@ -42,7 +42,7 @@ fn link_loads(graph: &Graph, sources: &[(usize, f64)], dimensions: &[usize]) -> 
         loads
     };
     let mut total = vec![0.0; graph.links.len()];
-    for loads in in_parts(sources, loads_of) {
+    for loads in in_shares(sources, loads_of) {
         total.iter_mut().zip(loads).for_each(|(total, load)| *total += load);
     }
     total

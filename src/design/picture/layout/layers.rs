@@ -51,6 +51,6 @@ pub(super) fn centres(graph: &Graph, levels: &[usize], largest: Point) -> Vec<Po
         });
         spread(&rows[level], &mut xs);
     }
-    let pitch = largest.y + (width / 5.0).clamp(110.0, 600.0);
+    let pitch = largest.y + (width / 4.0).clamp(130.0, 600.0);
     graph.nodes().map(|node| point(xs[node], -(levels[node] as f64) * pitch)).collect()
 }

@@ -10,7 +10,7 @@ use super::geometry::{Point, point};
 use crate::design::graph::Graph;
 
 /// Room between boxes, for links and their port numbers.
-pub(super) const GAP: Point = point(78.0, 78.0);
+pub(super) const GAP: Point = point(84.0, 84.0);
 
 /// By node: the centre of its box, which is at most `largest`.
 pub(super) fn centres(graph: &Graph, levels: Option<&[usize]>, largest: Point) -> Vec<Point> {

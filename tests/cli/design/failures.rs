@@ -1,0 +1,60 @@
+use serde_json::Value;
+
+use super::generated;
+use crate::support::{Folder, bundled};
+
+fn study(folder: &Folder, arguments: &str) -> Vec<Value> {
+    let outcome = folder.run(&format!("failures fabric.toml --json {arguments}")).exits(0);
+    outcome.json()["failures"].as_array().unwrap().clone()
+}
+
+/// The pairs cut, restored and lost.
+fn pairs(failure: &Value) -> [u64; 3] {
+    ["pairs_cut", "pairs_restored", "pairs_lost"].map(|key| failure[key].as_u64().unwrap())
+}
+
+#[test]
+fn every_part_is_studied_and_single_points_of_failure_come_first() {
+    let failures = study(&generated("ring 5"), "");
+    let lost: Vec<u64> = failures.iter().map(|it| pairs(it)[2]).collect();
+    // Five switches and five endpoint links each take one endpoint with them.
+    assert_eq!(lost, [8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 0, 0, 0, 0, 0]);
+    for failure in &failures[10..] {
+        assert_eq!(failure["is_single_point_of_failure"], false);
+        assert_eq!(failure["pairs_restored"], failure["pairs_cut"]);
+        // What is left is a chain of five.
+        assert_eq!(failure["max_load"], 6, "{failure}");
+    }
+}
+
+#[test]
+fn a_bridge_loses_all_that_it_cuts_and_strands_the_switches_behind_it() {
+    let failures = study(&generated("chain 5"), "--only sw2:1 --only sw3 --only SW1:2");
+    let [switch, link] = &failures[..] else { panic!("{failures:?}") };
+    assert_eq!([&link["name"], &link["other_end"]], ["sw1:2", "sw2:1"]);
+    assert_eq!((pairs(link), pairs(switch)), ([12, 0, 12], [14, 0, 14]));
+    assert_eq!([&link["switches_out_of_reach"], &switch["switches_out_of_reach"]], [3, 1]);
+}
+
+#[test]
+fn only_the_given_routes_are_counted_and_moved() {
+    let routes = "e0 -> e1: e0:0 sw0:1 sw1:0\ne3 -> e2: e3:0 sw3:1 sw2:0\n";
+    let folder = generated("ring 4").with("two.routes", routes);
+    let failures = study(&folder, "--routes two.routes --only sw0:1 --only sw1:2");
+    assert_eq!((pairs(&failures[0]), pairs(&failures[1])), ([1, 1, 0], [0, 0, 0]));
+    assert_eq!([&failures[0]["max_load"], &failures[1]["max_load"]], [2, 1]);
+    assert_eq!([&failures[0]["throughput"], &failures[1]["throughput"]], [0.5, 1.0]);
+}
+
+#[test]
+fn the_text_names_what_each_failure_takes_with_it() {
+    let folder = Folder::new().with("fabric.toml", bundled("examples/chassis.toml"));
+    folder
+        .run("failures fabric.toml")
+        .exits(0)
+        .prints("Single points of failure: 14")
+        .prints("Failures that rerouting mends: 5")
+        .prints("2 multicast trees cut; 3 switches out of the host's reach");
+    folder.run("failures fabric.toml --only hubb").exits(2).says("did you mean `hub`?");
+    folder.run("failures fabric.toml --only hub:9").exits(2).says("has no link");
+}
