@@ -1,10 +1,212 @@
 //! `rioroute mock`
 
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::inputs::load_fabric;
+use super::output;
 use crate::error::{Diagnostic, Result};
+use crate::fabric::Fabric;
+use crate::mock::{Mock, StoredMock, serve};
+use crate::scheme::Routes;
+use crate::text::{self, parse_number};
+use crate::transport::{Maintenance, logged};
+
+/// Make, disturb and examine a simulated fabric whose state lasts in a file
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  rioroute mock new fabric.toml -o lab.mock --garbage 1   A fabric that someone else has used
+  rioroute apply fabric.toml --target mock:lab.mock       Program it
+  rioroute mock check lab.mock                            Send every packet through it
+  rioroute mock cut lab.mock sw0:4                        Pull a cable
+  rioroute mock send lab.mock cpu dsp0                    See where a packet goes now";
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Make a mock file
+    #[command(after_help = "Examples:\n  rioroute mock new fabric.toml -o lab.mock --garbage 1")]
+    New {
+        /// The fabric file; `-` is standard input
+        fabric: PathBuf,
+        /// The mock file to make or replace
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Fill the registers with garbage from this seed, not with their reset values
+        #[arg(long, value_name = "SEED", value_parser = seed)]
+        garbage: Option<u64>,
+    },
+    /// Answer the exec: protocol on standard input and output
+    #[command(
+        after_help = "Examples:\n  rioroute run fabric.script --target 'exec:rioroute mock serve lab.mock'"
+    )]
+    Serve(File),
+    /// Take a port's link down
+    #[command(after_help = "Examples:\n  rioroute mock cut lab.mock sw0:4")]
+    Cut(Port),
+    /// Bring a port's link back
+    #[command(after_help = "Examples:\n  rioroute mock mend lab.mock sw0:4 --after-polls 20")]
+    Mend {
+        #[command(flatten)]
+        port: Port,
+        /// Keep it training until its status has been read this many times
+        #[arg(long, value_name = "COUNT", default_value_t = 0)]
+        after_polls: u32,
+    },
+    /// Exchange the plugs in two ports
+    #[command(after_help = "Examples:\n  rioroute mock swap lab.mock sw0:4 sw0:5")]
+    Swap {
+        #[command(flatten)]
+        port: Port,
+        /// The other port
+        other: String,
+    },
+    /// Give a device's registers their reset values
+    #[command(after_help = "Examples:\n  rioroute mock reset lab.mock sw1")]
+    Reset(Device),
+    /// Leave a device's slot empty
+    #[command(after_help = "Examples:\n  rioroute mock remove lab.mock dsp0")]
+    Remove(Device),
+    /// Put a device, fresh from reset, into its empty slot
+    #[command(after_help = "Examples:\n  rioroute mock insert lab.mock dsp0")]
+    Insert(Device),
+    /// Show where a data packet goes; status 1 if it reaches nobody, or a copy is stuck
+    #[command(
+        after_help = "Examples:\n  rioroute mock send lab.mock cpu dsp0\n  rioroute mock send lab.mock adc0:1 0x80"
+    )]
+    Send {
+        #[command(flatten)]
+        file: File,
+        /// The sending endpoint, or ENDPOINT:PORT
+        from: String,
+        /// An endpoint's name, or any ID
+        to: String,
+    },
+    /// Check that every pair and group is delivered and every other ID dropped; status 1 if not
+    #[command(
+        after_help = "Examples:\n  rioroute mock check lab.mock\n  rioroute mock check lab.mock --routes fabric.routes"
+    )]
+    Check {
+        #[command(flatten)]
+        file: File,
+        /// Demand exactly the paths in this file, and only its pairs
+        #[arg(long, value_name = "FILE")]
+        routes: Option<PathBuf>,
+    },
+}
 
 #[derive(clap::Args)]
-pub(super) struct Args {}
+struct File {
+    /// The mock file
+    #[arg(value_name = "FILE")]
+    path: PathBuf,
+}
 
-pub(super) fn run(_args: &Args) -> Result<()> {
-    Err(Diagnostic::error("unavailable", "this command is not built yet").into_input_error())
+#[derive(clap::Args)]
+struct Port {
+    #[command(flatten)]
+    file: File,
+    /// A linked port, as DEVICE:PORT
+    #[arg(value_name = "PORT")]
+    name: String,
+}
+
+#[derive(clap::Args)]
+struct Device {
+    #[command(flatten)]
+    file: File,
+    /// A switch or an endpoint
+    #[arg(value_name = "DEVICE")]
+    name: String,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    match &args.action {
+        Action::New { fabric, output, garbage } => create(fabric, output, *garbage),
+        Action::Serve(file) => {
+            let mut bus = logged(Box::new(StoredMock::open(&file.path)?));
+            serve(bus.as_mut(), io::stdin().lock(), io::stdout().lock())
+        }
+        Action::Cut(port) => port.file.change(|mock| mock.cut(&port.name)),
+        Action::Mend { port, after_polls } => {
+            port.file.change(|mock| mock.train(&port.name, *after_polls))
+        }
+        Action::Swap { port, other } => {
+            port.file.change(|mock| mock.swap_cables(&port.name, other))
+        }
+        Action::Reset(device) => device.file.change(|mock| mock.reset(&device.name)),
+        Action::Remove(device) => device.file.change(|mock| mock.remove(&device.name)),
+        Action::Insert(device) => device.file.change(|mock| mock.insert(&device.name)),
+        Action::Send { file, from, to } => send(&Mock::load(&file.path)?, from, to),
+        Action::Check { file, routes } => check(&Mock::load(&file.path)?, routes.as_deref()),
+    }
+}
+
+impl File {
+    fn change(&self, change: impl FnOnce(&mut Mock) -> Result<()>) -> Result<()> {
+        let mut stored = StoredMock::open(&self.path)?;
+        stored.change(change)?;
+        Ok(stored.finish()?)
+    }
+}
+
+fn create(fabric: &Path, output: &Path, garbage: Option<u64>) -> Result<()> {
+    let is_the_fabric =
+        output.canonicalize().is_ok_and(|it| fabric.canonicalize().ok() == Some(it));
+    if is_the_fabric || text::is_standard_stream(output) {
+        return Err(Diagnostic::error("usage", "a mock needs a file of its own")
+            .help("give -o another name, such as lab.mock")
+            .into_input_error());
+    }
+    StoredMock::create(output, &load_fabric(fabric)?, garbage)
+}
+
+fn send(mock: &Mock, from: &str, to: &str) -> Result<()> {
+    let fabric = mock.fabric();
+    let id = destination(fabric, to).map_err(Diagnostic::into_input_error)?;
+    let delivery = if from.contains(':') {
+        let port = fabric.tail(fabric.channel_named(from).map_err(Diagnostic::into_input_error)?);
+        mock.send_from(fabric.name(port.device), port.port, id)?
+    } else {
+        mock.send(from, id)?
+    };
+    output::print(&delivery)?;
+    let cause = if delivery.copies.is_empty() {
+        "the packet reaches nobody"
+    } else if !delivery.reaches_exactly(delivery.copies.keys().copied()) {
+        "a copy of the packet is stuck or arrives twice"
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("undelivered", cause).into_verdict())
+}
+
+fn destination(fabric: &Fabric, word: &str) -> std::result::Result<u16, Diagnostic> {
+    match (fabric.endpoint_named(word), parse_number::<u64>(word)) {
+        (Ok(endpoint), _) => Ok(fabric.id(endpoint)),
+        (Err(unknown), None) => Err(unknown),
+        (Err(_), Some(id)) => u16::try_from(id).map_err(|_| {
+            Diagnostic::error("wide-id", format!("ID {id:#x} does not fit 16 bits"))
+                .help("give an endpoint's name, or an ID up to 0xffff")
+        }),
+    }
+}
+
+fn check(mock: &Mock, routes: Option<&Path>) -> Result<()> {
+    let Some(path) = routes else {
+        mock.audit()?;
+        return output::print("every pair and group is delivered; every other ID is dropped");
+    };
+    mock.audit_routes(&Routes::read(mock.fabric(), &text::display_name(path), text::open(path)?)?)?;
+    output::print("every route is followed and every group delivered; every other ID is dropped")
+}
+
+fn seed(word: &str) -> std::result::Result<u64, &'static str> {
+    parse_number(word).ok_or("a seed is a whole number of up to 64 bits, in decimal or after 0x")
 }

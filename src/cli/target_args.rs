@@ -1,16 +1,19 @@
 //! `--target`: which fabric a command talks to, and how.
 
+use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 use crate::fabric::{Fabric, IdWidth};
+use crate::mock::{Mock, StoredMock};
 use crate::transport::{Backend, DEFAULT_TIMEOUT, Maintenance, logged};
 
 #[derive(clap::Args)]
 pub(super) struct TargetArgs {
     /// The way to the fabric: mport:N, window[:OPTIONS], exec:COMMAND, mock or mock:FILE
     #[arg(long, value_name = "BACKEND", long_help = TARGET_HELP)]
-    target: Backend,
+    target: Way,
     /// How long to wait for each answer of an exec: child, or for a port that is in use [default: 15]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "target")]
     target_timeout: Option<Duration>,
@@ -29,8 +32,39 @@ mock:FILE         A simulation whose state lasts in FILE, from `rioroute mock ne
 
 impl TargetArgs {
     /// The caller then calls `set_id_width`, and `finish` at the end. `mock` needs the fabric.
-    pub fn open(&self, _fabric: Option<&Fabric>) -> Result<Box<dyn Maintenance>> {
-        self.target.open(self.target_timeout.unwrap_or(DEFAULT_TIMEOUT)).map(logged)
+    pub fn open(&self, fabric: Option<&Fabric>) -> Result<Box<dyn Maintenance>> {
+        let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);
+        Ok(logged(match (&self.target, fabric) {
+            (Way::Real(backend), _) => backend.open(timeout)?,
+            (Way::StoredMock(path), _) => Box::new(StoredMock::open_within(path, timeout)?),
+            (Way::Mock, Some(fabric)) => Box::new(Mock::new(fabric)),
+            (Way::Mock, None) => {
+                return Err(Diagnostic::error("usage", "this command has no fabric to simulate")
+                    .help("run `rioroute mock new FABRIC -o FILE`, and use `--target mock:FILE`")
+                    .into_input_error());
+            }
+        }))
+    }
+}
+
+#[derive(Clone)]
+enum Way {
+    Real(Backend),
+    Mock,
+    StoredMock(PathBuf),
+}
+
+impl FromStr for Way {
+    type Err = String;
+
+    fn from_str(target: &str) -> std::result::Result<Self, String> {
+        let (kind, file) = target.split_once(':').map_or((target, None), |it| (it.0, Some(it.1)));
+        match file {
+            _ if !kind.trim().eq_ignore_ascii_case("mock") => target.parse().map(Self::Real),
+            None => Ok(Self::Mock),
+            Some("") => Err("`mock:` needs a file after it".to_owned()),
+            Some(file) => Ok(Self::StoredMock(file.into())),
+        }
     }
 }
 

@@ -102,7 +102,7 @@ impl HostPort {
 
 /// Takes `device` for this process, until it is closed. Two copies would lock switches with
 /// the same host ID, so the fabric's own locks cannot keep them apart.
-pub(super) fn exclude_others(device: &File, path: &Path, timeout: Duration) -> Result<(), Error> {
+pub(crate) fn exclude_others(device: &File, path: &Path, timeout: Duration) -> Result<(), Error> {
     let (path, start) = (path.display(), Instant::now());
     let fault = loop {
         match device.try_lock() {

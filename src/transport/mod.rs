@@ -16,6 +16,7 @@ use crate::text::parse_number;
 
 pub use backend::open_target;
 pub(crate) use backend::{Backend, DEFAULT_TIMEOUT};
+pub(crate) use host::exclude_others;
 pub(crate) use logged::logged;
 
 /// Maintenance space holds 16 MiB (RapidIO 4.1 Part 1, §5.3).

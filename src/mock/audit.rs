@@ -1,0 +1,257 @@
+//! Sending every packet that a fabric should carry, and every one that it should not.
+
+use super::Mock;
+use super::delivery::Delivery;
+use super::links::Packet;
+use super::loss::{Cause, port_name};
+use super::switch::Decision;
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::fabric::{Device, End, Group};
+use crate::limits::FAULTS_SHOWN;
+use crate::scheme::Routes;
+
+/// Where a packet that leaves by some port ends, if that is simply told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fate {
+    Reaches(Device),
+    Dropped,
+    /// Anything else; only a full [`Delivery`] can say what.
+    Other,
+}
+
+/// Remembers the fate of one ID from each port, so that no channel is followed twice.
+struct Scout<'m> {
+    mock: &'m Mock,
+    /// By device and port: the last ID that left there, and its fate.
+    known: Vec<Vec<Option<(u16, Fate)>>>,
+    trail: Vec<End>,
+}
+
+impl<'m> Scout<'m> {
+    fn new(mock: &'m Mock) -> Self {
+        let known = mock.sockets.iter().map(|ports| vec![None; ports.len()]).collect();
+        Self { mock, known, trail: Vec::new() }
+    }
+
+    fn fate(&mut self, mut exit: End, id: u16) -> Fate {
+        let address = self.mock.data_address(id);
+        let fate = loop {
+            let Ok(input) = self.mock.cross(exit, Packet::Data) else { break Fate::Other };
+            match &mut self.known[exit.device.index()][usize::from(exit.port)] {
+                Some((known_id, fate)) if *known_id == id => break *fate,
+                // What a packet finds here if it loops.
+                slot => *slot = Some((id, Fate::Other)),
+            }
+            self.trail.push(exit);
+            let Some(router) = self.mock.router(input.device) else {
+                break Fate::Reaches(input.device);
+            };
+            exit = match router.decide(input.port, address) {
+                Decision::Forward(port) if port != input.port => End { port, ..input },
+                Decision::Drop => break Fate::Dropped,
+                _ => break Fate::Other,
+            };
+        };
+        for exit in self.trail.drain(..) {
+            self.known[exit.device.index()][usize::from(exit.port)] = Some((id, fate));
+        }
+        fate
+    }
+}
+
+impl Mock {
+    /// Checks that each endpoint has its ID, that every pair and group is delivered exactly
+    /// once, and that every other ID is dropped. Endpoints whose slots are empty are left out.
+    ///
+    /// The faults have the codes `wrong-id`, `undelivered`, `multicast`, `loop` and `stray`.
+    /// Each part of the audit stops at 50 of them.
+    pub fn audit(&self) -> Result<()> {
+        self.audit_against(None)
+    }
+
+    /// As [`audit`](Self::audit), and each packet must cross exactly the channels of its route or
+    /// tree. A pair without a route need not be delivered. A detour has the code `wrong-path`.
+    pub fn audit_routes(&self, routes: &Routes) -> Result<()> {
+        if !routes.has_shape_of(&self.fabric) {
+            return Err(Diagnostic::error(
+                "other-fabric",
+                "the routes are not for the mock's fabric",
+            )
+            .help("compute them, or read their file, with the fabric that the mock was made of")
+            .into_input_error());
+        }
+        self.audit_against(Some(routes))
+    }
+
+    fn audit_against(&self, routes: Option<&Routes>) -> Result<()> {
+        let mut scout = Scout::new(self);
+        let mut faults: Vec<Diagnostic> = Vec::new();
+        faults.extend(self.present().filter_map(|it| self.id_fault(it)).take(FAULTS_SHOWN));
+        let pairs = self.present().flat_map(|to| self.present().map(move |from| (from, to)));
+        let pair_fault = |(from, to): (Device, Device)| match routes {
+            _ if from == to => None,
+            Some(routes) => self.route_fault(routes, from, to),
+            None => self.pair_fault(&mut scout, from, to),
+        };
+        faults.extend(pairs.filter_map(pair_fault).take(FAULTS_SHOWN));
+        let groups = self.fabric.groups.iter().enumerate();
+        let senders = groups.flat_map(|group| self.present().map(move |from| (group, from)));
+        let group_fault = |((index, group), from)| self.group_fault(routes, index, group, from);
+        faults.extend(senders.filter_map(group_fault).take(FAULTS_SHOWN));
+        faults.extend(self.strays(scout).take(FAULTS_SHOWN));
+        Error::unless_empty(ErrorKind::Verdict, faults)
+    }
+
+    fn present(&self) -> impl Iterator<Item = Device> + '_ {
+        self.fabric.endpoints().filter(|&endpoint| self.chip(endpoint).is_some())
+    }
+
+    fn id_fault(&self, endpoint: Device) -> Option<Diagnostic> {
+        let (due, width) = (self.data_address(self.fabric.id(endpoint)), self.fabric.width);
+        let found = self.chip(endpoint)?.id(due.is_wide);
+        (found != due.id).then(|| {
+            let (name, found, due) =
+                (self.fabric.name(endpoint), width.show(found), width.show(due.id));
+            Diagnostic::error("wrong-id", format!("`{name}` has ID {found}, not {due}"))
+        })
+    }
+
+    /// One port has to deliver; the others may lead nowhere, but not astray.
+    fn pair_fault(&self, scout: &mut Scout<'_>, from: Device, to: Device) -> Option<Diagnostic> {
+        let id = self.fabric.id(to);
+        let is_direct =
+            |port| self.may_send(port).is_ok() && scout.fate(port, id) == Fate::Reaches(to);
+        if self.ports_of(from).all(is_direct) {
+            return None;
+        }
+        if self.ports_of(from).any(|port| self.deliver(port, id).reaches_exactly([to])) {
+            return self.astray(from, to);
+        }
+        let port = self.ports_of(from).next()?;
+        Some(self.fault(
+            "undelivered",
+            port,
+            id,
+            &format!("does not reach `{}` alone", self.fabric.name(to)),
+        ))
+    }
+
+    fn route_fault(&self, routes: &Routes, from: Device, to: Device) -> Option<Diagnostic> {
+        let (fabric, id) = (&*self.fabric, self.fabric.id(to));
+        let path: Vec<End> =
+            routes.to(fabric, to).path(fabric, from).map(|it| fabric.tail(it)).collect();
+        let Some(&port) = path.first() else { return self.astray(from, to) };
+        let delivery = self.deliver(port, id);
+        if !delivery.reaches_exactly([to]) {
+            let what = format!("does not reach `{}` alone", fabric.name(to));
+            return Some(self.fault("undelivered", port, id, &what));
+        }
+        (delivery.exits != path).then(|| self.detour(port, id, &path))
+    }
+
+    /// A packet that need not arrive must still not loop, or reach a third party.
+    fn astray(&self, from: Device, to: Device) -> Option<Diagnostic> {
+        let id = self.fabric.id(to);
+        // An endpoint on the sender's own cable hears whatever is sent there.
+        let is_switched = |port: &End| self.leads_to_a_switch(*port);
+        let port = self.ports_of(from).filter(is_switched).find(|&port| {
+            let delivery = self.deliver(port, id);
+            delivery.loops() || delivery.copies.keys().any(|&receiver| receiver != to)
+        })?;
+        Some(self.fault(
+            "stray",
+            port,
+            id,
+            &format!("is for `{}` and goes astray", self.fabric.name(to)),
+        ))
+    }
+
+    fn group_fault(
+        &self,
+        routes: Option<&Routes>,
+        index: usize,
+        group: &Group,
+        from: Device,
+    ) -> Option<Diagnostic> {
+        let (fabric, id) = (&*self.fabric, group.id);
+        if group.senders.binary_search(&from).is_err() {
+            // A chip with one mask for all inputs cannot tell senders from others.
+            let port = self.ports_of(from).find(|&port| self.deliver(port, id).loops())?;
+            return Some(self.fault("loop", port, id, "loops"));
+        }
+        let members =
+            || group.members.iter().copied().filter(|&it| it != from && self.chip(it).is_some());
+        let is_for_absent =
+            |exit: End| self.socket(exit).peer.is_some_and(|it| self.chip(it.device).is_none());
+        let tree = routes.and_then(|routes| {
+            routes.trees.iter().find(|it| it.group == index && it.sender == from)
+        });
+        let mut due: Vec<End> =
+            tree.iter().flat_map(|tree| &tree.channels).map(|&it| fabric.tail(it)).collect();
+        due.retain(|&exit| !is_for_absent(exit));
+        let ports: Vec<End> =
+            due.first().map_or_else(|| self.ports_of(from).collect(), |&port| vec![port]);
+        let exact = |&port: &End| {
+            let mut delivery = self.deliver(port, id);
+            delivery.losses.retain(|loss| loss.cause != Cause::LinkDown || !is_for_absent(loss.at));
+            delivery.reaches_exactly(members()).then_some(delivery.exits)
+        };
+        let Some(mut exits) = ports.iter().find_map(exact) else {
+            return Some(self.fault(
+                "multicast",
+                ports[0],
+                id,
+                "does not reach each other member once, and nobody else",
+            ));
+        };
+        exits.sort();
+        due.sort();
+        (tree.is_some() && exits != due).then(|| self.detour(ports[0], id, &due))
+    }
+
+    /// One fault for each unassigned ID that some port's packet is not dropped for.
+    fn strays<'m>(&'m self, mut scout: Scout<'m>) -> impl Iterator<Item = Diagnostic> + 'm {
+        let mut is_assigned = vec![false; usize::from(self.fabric.width.all_ones()) + 1];
+        let ids = self.fabric.endpoints().map(|endpoint| self.fabric.id(endpoint));
+        for id in ids.chain(self.fabric.groups.iter().map(|group| group.id)) {
+            is_assigned[usize::from(id)] = true;
+        }
+        let can_send = |&port: &End| {
+            self.may_send(port).is_ok()
+                && self.cross(port, Packet::Data).is_ok()
+                && self.leads_to_a_switch(port)
+        };
+        let ports: Vec<End> =
+            self.present().flat_map(|it| self.ports_of(it)).filter(can_send).collect();
+        let unassigned =
+            (0..=self.fabric.width.all_ones()).filter(move |&id| !is_assigned[usize::from(id)]);
+        unassigned.filter_map(move |id| {
+            let is_stray = |&&port: &&End| {
+                scout.fate(port, id) != Fate::Dropped && !self.deliver(port, id).is_dropped()
+            };
+            Some(self.fault(
+                "stray",
+                *ports.iter().find(is_stray)?,
+                id,
+                "is for nobody, and is not dropped",
+            ))
+        })
+    }
+
+    fn leads_to_a_switch(&self, port: End) -> bool {
+        self.socket(port).peer.is_some_and(|peer| self.fabric.is_switch(peer.device))
+    }
+
+    fn detour(&self, port: End, id: u16, due: &[End]) -> Diagnostic {
+        let due: Vec<String> = due.iter().map(|&exit| port_name(&self.fabric, exit)).collect();
+        self.fault("wrong-path", port, id, &format!("should cross {}", due.join(" ")))
+    }
+
+    fn fault(&self, code: &'static str, from: End, id: u16, what: &str) -> Diagnostic {
+        let delivery: Delivery<'_> = self.deliver(from, id);
+        let (id, from) = (self.fabric.width.show(id), port_name(&self.fabric, from));
+        let code = if delivery.loops() { "loop" } else { code };
+        Diagnostic::error(code, format!("a packet from {from} to ID {id} {what}"))
+            .note(delivery.to_string())
+    }
+}

@@ -1,0 +1,252 @@
+//! The standard registers of one switch or endpoint.
+
+use std::collections::BTreeMap;
+
+use super::noise::Garbage;
+use super::switch::{self, Router};
+use crate::fabric::{Device, Fabric, Family, Port};
+
+// RapidIO 4.1 Part 1, §5.4, and Part 3, §3.5.
+const IDENTITY: u32 = 0x00;
+const ASSEMBLY_INFORMATION: u32 = 0x0c;
+const FEATURES: u32 = 0x10;
+const PORT_INFORMATION: u32 = 0x14;
+const SOURCE_OPERATIONS: u32 = 0x18;
+const DESTINATION_OPERATIONS: u32 = 0x1c;
+const BASE_ID: u32 = 0x60;
+const HOST_LOCK: u32 = 0x68;
+const COMPONENT_TAG: u32 = 0x6c;
+const VENDOR_SPACE: u32 = 0x1_0000;
+
+const IS_PROCESSOR: u32 = 0x2000_0000;
+const IS_SWITCH: u32 = 0x1000_0000;
+const IS_MULTIPORT: u32 = 0x0800_0000;
+/// 16-bit IDs, a feature list and 34-bit addresses.
+const COMMON_FEATURES: u32 = 0x19;
+const READS_AND_WRITES: u32 = 0xf000;
+const PORT_WRITES: u32 = 0x4;
+const UNLOCKED: u16 = 0xffff;
+
+// Within the LP-Serial block (Part 6, §7.6).
+const LINK_TIMEOUT: u32 = 0x20;
+const RESPONSE_TIMEOUT: u32 = 0x24;
+const GENERAL_CONTROL: u32 = 0x3c;
+const FIRST_PORT: u32 = 0x40;
+// Within one port's registers.
+const PORT_STATUS: u32 = 0x18;
+const PORT_CONTROL: u32 = 0x1c;
+
+const LONGEST_TIMEOUT: u32 = 0xffff_ff00;
+const IS_HOST: u32 = 0x8000_0000;
+const MASTER_ENABLE: u32 = 0x4000_0000;
+const DISCOVERED: u32 = 0x2000_0000;
+
+pub(super) const PORT_DISABLE: u32 = 0x80_0000;
+pub(super) const OUTPUT_ENABLE: u32 = 0x40_0000;
+pub(super) const INPUT_ENABLE: u32 = 0x20_0000;
+pub(super) const LOCKOUT: u32 = 0x2;
+const ENABLES: u32 = OUTPUT_ENABLE | INPUT_ENABLE;
+/// A serial port that has trained to four lanes. These bits cannot be written.
+const PORT_KIND: u32 = 0xd000_0001;
+const WRITABLE_CONTROL: u32 = 0x07ff_fffe;
+
+// The IDs of register blocks (Part 3, §3.6; Part 6, §7.5; Part 8, §2.5).
+const ENDPOINT_BLOCK: u32 = 0x01;
+const SWITCH_BLOCK: u32 = 0x03;
+const IN_MAP_TWO: u32 = 0x10;
+const ERROR_BLOCK: u32 = 0x07;
+const TABLE_BLOCK: u32 = 0x0e;
+/// The error registers that are not for one port.
+const ERROR_BLOCK_BYTES: u32 = 0x40;
+
+/// What a model or an endpoint without an identity answers with.
+const NO_VENDOR: u32 = 0xffff;
+
+/// A register that only holds what is written.
+#[derive(Clone, Copy, Debug)]
+struct Cell {
+    value: u32,
+    writable: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Chip {
+    /// None on an endpoint.
+    pub router: Option<Box<dyn Router>>,
+    /// By port: its Control register.
+    pub controls: Vec<u32>,
+    pub lock: Option<u16>,
+    /// Writing 0xFFFF can lock a Tsi578 (IDT's `riocp_pe_lock`).
+    locks_on_any_value: bool,
+    lp_serial: u32,
+    port_stride: u32,
+    cells: BTreeMap<u32, Cell>,
+}
+
+/// How many ports a device reports: one more than its highest.
+pub(super) fn port_count(fabric: &Fabric, device: Device) -> Port {
+    let is_switch = fabric.is_switch(device);
+    let ports = if is_switch { fabric.switch(device).ports } else { fabric.linked_ports(device) };
+    ports.iter().last().map_or(1, |port| port + 1)
+}
+
+impl Chip {
+    /// A device fresh from reset, or full of garbage. No port is locked out.
+    pub fn new(fabric: &Fabric, device: Device, garbage: Option<Garbage>) -> Self {
+        let (node, ports) = (fabric.node(device), port_count(fabric, device));
+        let switch = fabric.is_switch(device).then(|| fabric.switch(device));
+        let family = switch.map(|switch| switch.model.family);
+        let enables = match family {
+            Some(Family::CpsGen2) => OUTPUT_ENABLE,
+            Some(Family::Tsi568 | Family::Tsi57x) => ENABLES,
+            _ => 0,
+        };
+        let mut chip = Self {
+            router: switch.map(|switch| switch::router(switch, ports, garbage)),
+            controls: vec![PORT_KIND | enables; ports.into()],
+            lock: None,
+            locks_on_any_value: family == Some(Family::Tsi57x),
+            lp_serial: node.lp_serial,
+            port_stride: node.port_stride,
+            cells: BTreeMap::new(),
+        };
+        chip.add_cells(fabric, device);
+        chip.add_feature_list(switch.and_then(|switch| switch.layout).map(|layout| layout.block));
+        if switch.is_none() && !fabric.endpoint(device).configure {
+            chip.set_up(fabric, device);
+        } else if let Some(garbage) = garbage {
+            chip.add_garbage(garbage);
+        }
+        chip
+    }
+
+    fn add_cell(&mut self, offset: u32, value: u32, writable: u32) {
+        self.cells.insert(offset, Cell { value, writable });
+    }
+
+    fn add_cells(&mut self, fabric: &Fabric, device: Device) {
+        let general = self.lp_serial + GENERAL_CONTROL;
+        self.add_cell(COMPONENT_TAG, 0, u32::MAX);
+        self.add_cell(self.lp_serial + LINK_TIMEOUT, LONGEST_TIMEOUT, LONGEST_TIMEOUT);
+        if let Some(routing) = self.router.as_ref().map(|router| router.features()) {
+            self.add_cell(IDENTITY, fabric.switch(device).model.identity.unwrap_or(NO_VENDOR), 0);
+            self.add_cell(FEATURES, IS_SWITCH | COMMON_FEATURES | routing, 0);
+            self.add_cell(SOURCE_OPERATIONS, PORT_WRITES, 0);
+            return self.add_cell(general, 0, DISCOVERED);
+        }
+        let multiport = if self.controls.len() > 1 { IS_MULTIPORT } else { 0 };
+        self.add_cell(IDENTITY, fabric.endpoint(device).identity.unwrap_or(NO_VENDOR), 0);
+        self.add_cell(FEATURES, IS_PROCESSOR | COMMON_FEATURES | multiport, 0);
+        self.add_cell(SOURCE_OPERATIONS, READS_AND_WRITES, 0);
+        self.add_cell(DESTINATION_OPERATIONS, READS_AND_WRITES | PORT_WRITES, 0);
+        self.add_cell(self.lp_serial + RESPONSE_TIMEOUT, LONGEST_TIMEOUT, LONGEST_TIMEOUT);
+        // The state at power-up of Part 7, §2.2.
+        let (roles, is_host) = (IS_HOST | MASTER_ENABLE | DISCOVERED, device == fabric.host);
+        self.add_cell(BASE_ID, if is_host { 0 } else { 0xff_ffff }, 0xff_ffff);
+        self.add_cell(general, if is_host { roles } else { 0 }, roles);
+    }
+
+    fn add_feature_list(&mut self, table_block: Option<u32>) {
+        let (is_switch, ports) = (self.router.is_some(), self.controls.len() as u32);
+        let serial = self.lp_serial..self.lp_serial + FIRST_PORT + ports * self.port_stride;
+        let tables = table_block.map_or(0..0, |block| block..block + 0x40 + 0x20 * ports);
+        let is_free = |start: &u32| {
+            [&serial, &tables]
+                .iter()
+                .all(|it| it.end <= *start || start + ERROR_BLOCK_BYTES <= it.start)
+        };
+        let usual = if is_switch { 0x1000 } else { 0x600 };
+        let errors = (usual..VENDOR_SPACE).step_by(0x1000).find(is_free).unwrap_or(usual);
+        let kind = if is_switch { SWITCH_BLOCK } else { ENDPOINT_BLOCK };
+        let map = if self.port_stride == 0x20 { 0 } else { IN_MAP_TWO };
+        self.add_cell(ASSEMBLY_INFORMATION, self.lp_serial, 0);
+        self.add_cell(self.lp_serial, errors << 16 | kind | map, 0);
+        self.add_cell(errors, table_block.unwrap_or(0) << 16 | ERROR_BLOCK, 0);
+        for register in (errors + 8..errors + ERROR_BLOCK_BYTES).step_by(4) {
+            self.add_cell(register, 0, u32::MAX);
+        }
+        if let Some(block) = table_block {
+            self.add_cell(block, TABLE_BLOCK, 0);
+        }
+    }
+
+    fn add_garbage(&mut self, garbage: Garbage) {
+        let id = u32::from(garbage.id_at(BASE_ID));
+        self.write(BASE_ID, id << 16 | id);
+        for offset in [COMPONENT_TAG, self.lp_serial + GENERAL_CONTROL] {
+            self.write(offset, garbage.at(offset).bits());
+        }
+        for (port, control) in (0_u32..).zip(&mut self.controls) {
+            *control = PORT_KIND | garbage.at(PORT_CONTROL).at(port).bits() & ENABLES;
+        }
+    }
+
+    /// Does what firmware does: gives an endpoint its ID, and opens every port.
+    pub fn set_up(&mut self, fabric: &Fabric, device: Device) {
+        self.controls.iter_mut().for_each(|control| *control = *control & !LOCKOUT | ENABLES);
+        if let Some(router) = &mut self.router {
+            return router.set_up_ports();
+        }
+        let (id, general) = (u32::from(fabric.id(device)), self.lp_serial + GENERAL_CONTROL);
+        self.write(BASE_ID, id << 16 | id);
+        self.write(general, self.cell(general) | MASTER_ENABLE | DISCOVERED);
+    }
+
+    fn cell(&self, offset: u32) -> u32 {
+        self.cells.get(&offset).map_or(0, |cell| cell.value)
+    }
+
+    pub fn id(&self, is_wide: bool) -> u16 {
+        (self.cell(BASE_ID) >> if is_wide { 0 } else { 16 }) as u16
+    }
+
+    pub fn may_send_requests(&self) -> bool {
+        self.cell(self.lp_serial + GENERAL_CONTROL) & MASTER_ENABLE != 0
+    }
+
+    fn port_with(&self, register: u32, offset: u32) -> Option<Port> {
+        let past = offset.checked_sub(self.lp_serial + FIRST_PORT + register)?;
+        let port = past / self.port_stride;
+        (past.is_multiple_of(self.port_stride) && port < self.controls.len() as u32)
+            .then_some(port as Port)
+    }
+
+    /// The port whose Error and Status register this is. Its value depends on the cable.
+    pub fn port_with_status_at(&self, offset: u32) -> Option<Port> {
+        self.port_with(PORT_STATUS, offset)
+    }
+
+    /// A register as a request that came in by `ingress` sees it.
+    pub fn read(&self, ingress: Port, offset: u32) -> u32 {
+        if let Some(port) = self.port_with(PORT_CONTROL, offset) {
+            return self.controls[usize::from(port)];
+        }
+        match offset {
+            PORT_INFORMATION if self.cell(FEATURES) & (IS_SWITCH | IS_MULTIPORT) != 0 => {
+                (self.controls.len() as u32) << 8 | u32::from(ingress)
+            }
+            HOST_LOCK => self.lock.unwrap_or(UNLOCKED).into(),
+            _ => (self.router.as_ref().and_then(|router| router.read(offset)))
+                .unwrap_or_else(|| self.cell(offset)),
+        }
+    }
+
+    pub fn write(&mut self, offset: u32, value: u32) {
+        if let Some(port) = self.port_with(PORT_CONTROL, offset) {
+            self.controls[usize::from(port)] = PORT_KIND | value & WRITABLE_CONTROL;
+        } else if offset == HOST_LOCK {
+            self.lock = match (self.lock, value as u16) {
+                (None, UNLOCKED) if !self.locks_on_any_value => None,
+                (None, host) => Some(host),
+                (Some(holder), host) => (holder != host).then_some(holder),
+            };
+        } else if let Some(router) = self.router.as_mut().filter(|it| it.read(offset).is_some()) {
+            router.write(offset, value);
+        } else if let Some(cell) = self.cells.get_mut(&offset) {
+            cell.value = cell.value & !cell.writable | value & cell.writable;
+        } else if offset >= VENDOR_SPACE {
+            // Drivers set vendor registers that do not bear on routing, and read them back.
+            self.add_cell(offset, value, u32::MAX);
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! The text of a mock file (docs/mock.md).
+
+use std::io::{self, BufRead, Write};
+
+use super::Mock;
+use super::event::Event;
+use super::links::Condition;
+use super::loss::port_name;
+use crate::error::{Diagnostic, Error, Result};
+use crate::fabric::Fabric;
+use crate::limits::TOML_BYTES;
+use crate::text::{Line, Lines, newer_format, parse_number};
+use crate::transport::is_register_offset;
+
+const FORMAT: u32 = 1;
+const MAGIC: &str = "rioroute-mock";
+/// Starts each line of the fabric's description.
+const MARGIN: char = '|';
+
+pub(super) fn write_header(
+    out: &mut dyn Write,
+    fabric: &Fabric,
+    garbage: Option<u64>,
+) -> io::Result<()> {
+    writeln!(out, "{MAGIC} {FORMAT}")?;
+    for line in fabric.description().to_string().lines() {
+        writeln!(out, "{MARGIN}{line}")?;
+    }
+    match garbage {
+        Some(seed) => writeln!(out, "start garbage {seed}"),
+        None => writeln!(out, "start reset"),
+    }
+}
+
+pub(super) fn write_event(out: &mut impl Write, fabric: &Fabric, event: Event) -> io::Result<()> {
+    let port = |end| port_name(fabric, end);
+    match event {
+        Event::Write { device, offset, value } => {
+            writeln!(out, "write {} {offset:#x} {value:#x}", fabric.name(device))
+        }
+        Event::Read { device, offset } => writeln!(out, "read {} {offset:#x}", fabric.name(device)),
+        Event::Link(end, Condition::Sound) => writeln!(out, "mend {}", port(end)),
+        Event::Link(end, Condition::Cut) => writeln!(out, "cut {}", port(end)),
+        Event::Link(end, Condition::Training(polls)) => {
+            writeln!(out, "train {} {polls}", port(end))
+        }
+        Event::Link(end, Condition::ErrorStopped) => writeln!(out, "stop {}", port(end)),
+        Event::Swap(one, other) => writeln!(out, "swap {} {}", port(one), port(other)),
+        Event::Reset(device) => writeln!(out, "reset {}", fabric.name(device)),
+        Event::Remove(device) => writeln!(out, "remove {}", fabric.name(device)),
+        Event::SetUp => writeln!(out, "set-up"),
+    }
+}
+
+pub(super) fn read_file(name: &str, text: impl BufRead) -> Result<Mock> {
+    let mut lines = Lines::new(name, text);
+    require_format(name, lines.next_line()?)?;
+    let mut mock = read_start(name, &mut lines)?;
+    while let Some(line) = lines.next_line()? {
+        if !line.text.trim().is_empty() {
+            mock.happen(read_event(&mock, line.text).ok_or_else(|| damaged(name, Some(line)))?);
+        }
+    }
+    Ok(mock)
+}
+
+fn require_format(name: &str, line: Option<Line<'_>>) -> Result<()> {
+    let format = line.and_then(|line| parse_number(line.text.trim().strip_prefix(MAGIC)?.trim()));
+    let fault = match format {
+        Some(FORMAT) => return Ok(()),
+        Some(other) => newer_format("mock file", other, FORMAT),
+        None => Diagnostic::error("not-a-mock", format!("{name} is not a mock file"))
+            .help("`rioroute mock new FABRIC -o FILE` makes one from a fabric file"),
+    };
+    Err(fault.at(line.map(|line| line.excerpt(line.text)), "").into_input_error())
+}
+
+fn read_start(name: &str, lines: &mut Lines<impl BufRead>) -> Result<Mock> {
+    // The empty lines keep the line numbers of a diagnostic right.
+    let mut description = String::from("\n");
+    loop {
+        let line = lines.next_line()?.ok_or_else(|| damaged(name, None))?;
+        let text = line.text.trim();
+        if (text.is_empty() || text.starts_with(MARGIN)) && description.len() <= TOML_BYTES {
+            description.extend([text.trim_start_matches(MARGIN), "\n"]);
+            continue;
+        }
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let fabric = || Fabric::parse(name, &description);
+        return match (&words[..], words.last().and_then(|seed| parse_number(seed))) {
+            (["start", "reset"], _) => Ok(Mock::new(&fabric()?)),
+            (["start", "garbage", _], Some(seed)) => Ok(Mock::with_garbage(&fabric()?, seed)),
+            _ => Err(damaged(name, Some(line))),
+        };
+    }
+}
+
+fn read_event(mock: &Mock, text: &str) -> Option<Event> {
+    let device = |name: &str| mock.fabric.find(name);
+    let port = |name: &str| mock.port_named(name).ok();
+    let offset = |word: &str| parse_number(word).filter(|&it| is_register_offset(it));
+    let mut words = text.split_whitespace();
+    Some(match std::array::from_fn(|_| words.next().unwrap_or_default()) {
+        ["write", name, at, value, ""] => {
+            Event::Write { device: device(name)?, offset: offset(at)?, value: parse_number(value)? }
+        }
+        ["read", name, at, "", ..] => Event::Read { device: device(name)?, offset: offset(at)? },
+        ["mend", name, "", ..] => Event::Link(port(name)?, Condition::Sound),
+        ["cut", name, "", ..] => Event::Link(port(name)?, Condition::Cut),
+        ["train", name, polls, "", ..] => {
+            Event::Link(port(name)?, Condition::after_polls(parse_number(polls)?))
+        }
+        ["stop", name, "", ..] => Event::Link(port(name)?, Condition::ErrorStopped),
+        ["swap", one, other, "", ..] => Event::Swap(port(one)?, port(other)?),
+        ["reset", name, "", ..] => Event::Reset(device(name)?),
+        ["remove", name, "", ..] => {
+            Event::Remove(device(name).filter(|&it| it != mock.fabric.host)?)
+        }
+        ["set-up", "", ..] => Event::SetUp,
+        _ => return None,
+    })
+}
+
+fn damaged(name: &str, line: Option<Line<'_>>) -> Error {
+    let cause = if line.is_some() { "has a line that means nothing there" } else { "is cut short" };
+    Diagnostic::error("damaged-mock", format!("the mock file {name} {cause}"))
+        .at(line.map(|line| line.excerpt(line.text)), "")
+        .help("start again with `rioroute mock new`")
+        .into_input_error()
+}

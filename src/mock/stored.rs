@@ -1,0 +1,156 @@
+//! A mock whose state lasts in a file: the fabric, the seed, and a line for each change since.
+//!
+//! A change is appended before its access is answered, so a process can be killed at any moment.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Write};
+use std::ops::Deref;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::time::Duration;
+
+use super::Mock;
+use super::record::{read_file, write_event, write_header};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Fabric, IdWidth};
+use crate::limits::LINE_BYTES;
+use crate::text::{replace_file, unreadable};
+use crate::transport::{DEFAULT_TIMEOUT, Maintenance, Target, TransportError, exclude_others};
+
+/// A [`Mock`] that keeps its state in a file. Only one process at a time can have it open.
+#[derive(Debug)]
+pub struct StoredMock {
+    mock: Mock,
+    file: File,
+    name: String,
+}
+
+impl StoredMock {
+    /// Makes or replaces a mock file: fresh from reset, or with the garbage of a seed.
+    pub fn create(path: impl AsRef<Path>, fabric: &Fabric, garbage: Option<u64>) -> Result<()> {
+        let path = path.as_ref();
+        replace_file(path, |out| write_header(out, fabric, garbage))
+            .map_err(|fault| unwritable(&path.display().to_string(), &fault).into_input_error())
+    }
+
+    /// Opens a mock file, waiting up to 15 s for another process to close it.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::open_within(path.as_ref(), DEFAULT_TIMEOUT)
+    }
+
+    pub(crate) fn open_within(path: &Path, timeout: Duration) -> Result<Self> {
+        let name = path.display().to_string();
+        let file = open_file(path, true)?;
+        exclude_others(&file, path, timeout)?;
+        let (mut mock, whole_bytes) = replay(&file, &name)?;
+        file.set_len(whole_bytes).map_err(|fault| unwritable(&name, &fault).into_input_error())?;
+        mock.unsaved = Some(Vec::new());
+        Ok(Self { mock, file, name })
+    }
+
+    /// Changes the mock, as by [`Mock::cut`], and saves the change. Counters and packets that are
+    /// yet to be lost are not saved.
+    pub fn change<T>(&mut self, change: impl FnOnce(&mut Mock) -> Result<T>) -> Result<T> {
+        let result = change(&mut self.mock);
+        self.save()?;
+        result
+    }
+
+    fn save(&mut self) -> std::result::Result<(), TransportError> {
+        let Some(unsaved) = &mut self.mock.unsaved else {
+            return Err(TransportError::fatal(format!("{} no longer holds this mock", self.name)));
+        };
+        let mut lines = Vec::new();
+        let written = (unsaved.drain(..))
+            .try_for_each(|event| write_event(&mut lines, &self.mock.fabric, event))
+            .and_then(|()| self.file.write_all(&lines));
+        written.map_err(|fault| {
+            self.mock.unsaved = None;
+            self.failure(&fault)
+        })
+    }
+
+    fn failure(&self, fault: &io::Error) -> TransportError {
+        TransportError::fatal(unwritable(&self.name, fault).message())
+    }
+}
+
+impl Mock {
+    /// The state that a mock file holds now, even while another process has it open. Changes to
+    /// the result are not saved.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        replay(&open_file(path, false)?, &path.display().to_string()).map(|(mock, _)| mock)
+    }
+}
+
+fn open_file(path: &Path, appends: bool) -> Result<File> {
+    let cannot_open = |cause: &dyn std::fmt::Display| {
+        Diagnostic::error("unreadable", format!("cannot open {}: {cause}", path.display()))
+            .help("`rioroute mock new FABRIC -o FILE` makes a mock file")
+            .into_input_error()
+    };
+    // Opening a pipe could block for ever.
+    if !path.metadata().map_err(|fault| cannot_open(&fault))?.is_file() {
+        return Err(cannot_open(&"it is not a regular file"));
+    }
+    File::options().read(true).append(appends).open(path).map_err(|fault| cannot_open(&fault))
+}
+
+/// The mock, and the bytes of the file's whole lines. A killed process can leave half a line;
+/// its access was never answered.
+fn replay(file: &File, name: &str) -> Result<(Mock, u64)> {
+    let whole_bytes = whole_lines(file).map_err(|fault| unreadable(name, &fault))?;
+    let text = BufReader::with_capacity(1 << 16, file.take(whole_bytes));
+    Ok((read_file(name, text)?, whole_bytes))
+}
+
+fn whole_lines(file: &File) -> io::Result<u64> {
+    let length = file.metadata()?.len();
+    let start = length.saturating_sub(LINE_BYTES as u64);
+    let mut tail = vec![0; (length - start) as usize];
+    file.read_exact_at(&mut tail, start)?;
+    Ok(memchr::memrchr(b'\n', &tail).map_or(length, |at| start + at as u64 + 1))
+}
+
+fn unwritable(name: &str, fault: &io::Error) -> Diagnostic {
+    Diagnostic::error("unwritable", format!("cannot write {name}: {fault}"))
+        .help("check that the folder exists, may be written and has room")
+}
+
+impl Deref for StoredMock {
+    type Target = Mock;
+
+    fn deref(&self) -> &Mock {
+        &self.mock
+    }
+}
+
+impl Maintenance for StoredMock {
+    fn set_id_width(&mut self, width: IdWidth) -> std::result::Result<(), TransportError> {
+        self.mock.set_id_width(width)
+    }
+
+    fn read(&mut self, target: Target, offset: u32) -> std::result::Result<u32, TransportError> {
+        let value = self.mock.read(target, offset);
+        self.save().and(value)
+    }
+
+    fn write(
+        &mut self,
+        target: Target,
+        offset: u32,
+        value: u32,
+    ) -> std::result::Result<(), TransportError> {
+        let written = self.mock.write(target, offset, value);
+        self.save().and(written)
+    }
+
+    fn host_port(&self) -> Option<u8> {
+        self.mock.host_port()
+    }
+
+    fn finish(&mut self) -> std::result::Result<(), TransportError> {
+        self.file.sync_data().map_err(|fault| self.failure(&fault))
+    }
+}
