@@ -56,6 +56,11 @@ impl Point {
         point(self.y, -self.x)
     }
 
+    /// As a complex number, which doubles its angle.
+    pub fn squared(self) -> Self {
+        point(self.x * self.x - self.y * self.y, 2.0 * self.x * self.y)
+    }
+
     pub fn abs(self) -> Self {
         point(self.x.abs(), self.y.abs())
     }

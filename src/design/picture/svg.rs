@@ -112,8 +112,10 @@ impl Painter<'_> {
     fn wire(&self, channel: Channel, line: &Line) -> Markup {
         let width = self.scene.shade(channel).width;
         let half = line.first(line.length() / 2.0);
-        // Links cross in the middle, so the arrowhead stays near the port.
-        let (tip, heading) = half.first(STUB).tip();
+        // Links cross in the middle, so the arrowhead stays near the port, but not on a bend.
+        let bend = (line.0[1] - line.0[0]).length();
+        let (tip, heading) =
+            half.first(if bend < STUB - 1.0 { bend + STUB } else { STUB - 1.0 }).tip();
         let shapes = html! {
             polyline.halo points=(points(&line.0)) {}
             polyline.wire points=(points(&half.0)) stroke-width=(width) {}

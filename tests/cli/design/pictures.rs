@@ -111,8 +111,15 @@ fn channels_are_coloured_by_their_load() {
 #[test]
 fn no_two_labels_overlap_and_every_port_has_one() {
     let chassis = Folder::new().with("fabric.toml", bundled("examples/chassis.toml"));
-    let shapes =
-        ["torus 8x8 --endpoints 2", "fat-tree 12x2", "ring 9 --links 2", "dual-star 8", "tree 3x3"];
+    let shapes = [
+        "torus 8x8 --endpoints 2",
+        "fat-tree 12x2",
+        "ring 9 --links 2",
+        "dual-star 8",
+        "full-mesh 8",
+        "chain 3 --links 3",
+        "tree 3x3",
+    ];
     for (name, folder) in
         shapes.map(|it| (it, generated(it))).into_iter().chain([("chassis", chassis)])
     {

@@ -1,14 +1,16 @@
-//! Meshes, tori and hypercubes, in rows and columns.
+//! Chains, meshes, tori and hypercubes, in rows and columns.
 
 use std::collections::BTreeSet;
 
 use crate::design::graph::{Graph, Sets, link_dimensions};
 use crate::design::picture::geometry::{Point, point};
 
-/// By node: its column and row. None unless the graph has two or more dimensions.
+/// By node: its column and row. None unless the graph is a chain or has several dimensions.
 pub(super) fn cells(graph: &Graph) -> Option<Vec<Point>> {
     let dimensions = link_dimensions(graph);
-    let last = *dimensions.iter().max().filter(|&&last| last > 0)?;
+    let degrees = || graph.nodes().map(|node| graph.distinct_arcs(node).len());
+    let is_chain = degrees().max() <= Some(2) && degrees().min() == Some(1);
+    let last = *dimensions.iter().max().filter(|&&last| last > 0 || is_chain)?;
     let mut axes: Vec<(usize, Vec<usize>)> =
         (0..=last).map(|dimension| axis(graph, &dimensions, dimension)).collect();
     let count = axes.iter().try_fold(1, |count: usize, (side, _)| count.checked_mul(*side));

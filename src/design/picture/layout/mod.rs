@@ -1,5 +1,6 @@
 //! Where each node goes. Every layout keeps boxes of the given size apart.
 
+mod circle;
 mod grid;
 mod layers;
 mod stress;
@@ -18,6 +19,7 @@ pub(super) fn centres(graph: &Graph, levels: Option<&[usize]>, largest: Point) -
         return layers::centres(graph, levels, largest);
     }
     let pitch = largest + GAP;
-    let cells = grid::cells(graph).unwrap_or_else(|| stress::cells(graph));
+    let cells =
+        grid::cells(graph).or_else(|| circle::cells(graph)).unwrap_or_else(|| stress::cells(graph));
     cells.into_iter().map(|cell| point(cell.x * pitch.x, cell.y * pitch.y)).collect()
 }

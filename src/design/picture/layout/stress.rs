@@ -59,8 +59,8 @@ fn widest_way_across(places: Vec<Point>) -> Vec<Point> {
     let sum = |points: &mut dyn Iterator<Item = Point>| points.fold(Point::default(), |a, b| a + b);
     let middle = sum(&mut places.iter().copied()) * (1.0 / places.len() as f64);
     let centred = || places.iter().map(|&place| place - middle);
-    // Squaring a complex number doubles its angle, so opposite points add up.
-    let doubled = sum(&mut centred().map(|at| point(at.x * at.x - at.y * at.y, 2.0 * at.x * at.y)));
+    // With their angles doubled, opposite points add up.
+    let doubled = sum(&mut centred().map(Point::squared));
     let axis = (doubled.direction() + point(1.0, 0.0)).direction();
     centred().map(|at| point(at.dot(axis), at.dot(axis.normal()))).collect()
 }
