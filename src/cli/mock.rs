@@ -41,6 +41,9 @@ enum Action {
         /// Fill the registers with garbage from this seed, not with their reset values
         #[arg(long, value_name = "SEED", value_parser = seed)]
         garbage: Option<u64>,
+        /// Give endpoints their IDs and open every port, as a script from --tables-only expects
+        #[arg(long)]
+        ports_set_up: bool,
     },
     /// Answer the exec: protocol on standard input and output
     #[command(
@@ -128,32 +131,39 @@ struct Device {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     match &args.action {
-        Action::New { fabric, output, garbage } => create(fabric, output, *garbage),
+        Action::New { fabric, output, garbage, ports_set_up } => {
+            create(fabric, output, *garbage)?;
+            if *ports_set_up {
+                change(output, |mock| {
+                    mock.set_up_ports();
+                    Ok(())
+                })?;
+            }
+            Ok(())
+        }
         Action::Serve(file) => {
             let mut bus = logged(Box::new(StoredMock::open(&file.path)?));
             serve(bus.as_mut(), io::stdin().lock(), io::stdout().lock())
         }
-        Action::Cut(port) => port.file.change(|mock| mock.cut(&port.name)),
+        Action::Cut(port) => change(&port.file.path, |mock| mock.cut(&port.name)),
         Action::Mend { port, after_polls } => {
-            port.file.change(|mock| mock.train(&port.name, *after_polls))
+            change(&port.file.path, |mock| mock.train(&port.name, *after_polls))
         }
         Action::Swap { port, other } => {
-            port.file.change(|mock| mock.swap_cables(&port.name, other))
+            change(&port.file.path, |mock| mock.swap_cables(&port.name, other))
         }
-        Action::Reset(device) => device.file.change(|mock| mock.reset(&device.name)),
-        Action::Remove(device) => device.file.change(|mock| mock.remove(&device.name)),
-        Action::Insert(device) => device.file.change(|mock| mock.insert(&device.name)),
+        Action::Reset(device) => change(&device.file.path, |mock| mock.reset(&device.name)),
+        Action::Remove(device) => change(&device.file.path, |mock| mock.remove(&device.name)),
+        Action::Insert(device) => change(&device.file.path, |mock| mock.insert(&device.name)),
         Action::Send { file, from, to } => send(&Mock::load(&file.path)?, from, to),
         Action::Check { file, routes } => check(&Mock::load(&file.path)?, routes.as_deref()),
     }
 }
 
-impl File {
-    fn change(&self, change: impl FnOnce(&mut Mock) -> Result<()>) -> Result<()> {
-        let mut stored = StoredMock::open(&self.path)?;
-        stored.change(change)?;
-        Ok(stored.finish()?)
-    }
+fn change(path: &Path, change: impl FnOnce(&mut Mock) -> Result<()>) -> Result<()> {
+    let mut stored = StoredMock::open(path)?;
+    stored.change(change)?;
+    Ok(stored.finish()?)
 }
 
 fn create(fabric: &Path, output: &Path, garbage: Option<u64>) -> Result<()> {

@@ -17,12 +17,16 @@ use crate::limits::LINE_BYTES;
 use crate::text::{replace_file, unreadable};
 use crate::transport::{DEFAULT_TIMEOUT, Maintenance, Target, TransportError, exclude_others};
 
+type Access<T> = std::result::Result<T, TransportError>;
+
 /// A [`Mock`] that keeps its state in a file. Only one process at a time can have it open.
 #[derive(Debug)]
 pub struct StoredMock {
     mock: Mock,
     file: File,
     name: String,
+    /// After a failed append the file lacks a change, and nothing more may follow.
+    breakdown: Option<TransportError>,
 }
 
 impl StoredMock {
@@ -42,32 +46,29 @@ impl StoredMock {
         let name = path.display().to_string();
         let file = open_file(path, true)?;
         exclude_others(&file, path, timeout)?;
-        let (mut mock, whole_bytes) = replay(&file, &name)?;
+        let (mock, whole_bytes) = replay(&file, &name)?;
         file.set_len(whole_bytes).map_err(|fault| unwritable(&name, &fault).into_input_error())?;
-        mock.unsaved = Some(Vec::new());
-        Ok(Self { mock, file, name })
+        Ok(Self { mock, file, name, breakdown: None })
     }
 
     /// Changes the mock, as by [`Mock::cut`], and saves the change. Counters and packets that are
     /// yet to be lost are not saved.
     pub fn change<T>(&mut self, change: impl FnOnce(&mut Mock) -> Result<T>) -> Result<T> {
-        let result = change(&mut self.mock);
-        self.save()?;
-        result
+        self.saving(change)?
     }
 
-    fn save(&mut self) -> std::result::Result<(), TransportError> {
-        let Some(unsaved) = &mut self.mock.unsaved else {
-            return Err(TransportError::fatal(format!("{} no longer holds this mock", self.name)));
-        };
+    fn saving<T>(&mut self, act: impl FnOnce(&mut Mock) -> T) -> Access<T> {
+        if let Some(fault) = &self.breakdown {
+            return Err(fault.clone());
+        }
+        self.mock.unsaved = Some(Vec::new());
+        let result = act(&mut self.mock);
         let mut lines = Vec::new();
-        let written = (unsaved.drain(..))
+        let written = (self.mock.unsaved.take().into_iter().flatten())
             .try_for_each(|event| write_event(&mut lines, &self.mock.fabric, event))
             .and_then(|()| self.file.write_all(&lines));
-        written.map_err(|fault| {
-            self.mock.unsaved = None;
-            self.failure(&fault)
-        })
+        self.breakdown = written.err().map(|fault| self.failure(&fault));
+        self.breakdown.clone().map_or(Ok(result), Err)
     }
 
     fn failure(&self, fault: &io::Error) -> TransportError {
@@ -127,30 +128,23 @@ impl Deref for StoredMock {
 }
 
 impl Maintenance for StoredMock {
-    fn set_id_width(&mut self, width: IdWidth) -> std::result::Result<(), TransportError> {
+    fn set_id_width(&mut self, width: IdWidth) -> Access<()> {
         self.mock.set_id_width(width)
     }
 
-    fn read(&mut self, target: Target, offset: u32) -> std::result::Result<u32, TransportError> {
-        let value = self.mock.read(target, offset);
-        self.save().and(value)
+    fn read(&mut self, target: Target, offset: u32) -> Access<u32> {
+        self.saving(|mock| mock.read(target, offset))?
     }
 
-    fn write(
-        &mut self,
-        target: Target,
-        offset: u32,
-        value: u32,
-    ) -> std::result::Result<(), TransportError> {
-        let written = self.mock.write(target, offset, value);
-        self.save().and(written)
+    fn write(&mut self, target: Target, offset: u32, value: u32) -> Access<()> {
+        self.saving(|mock| mock.write(target, offset, value))?
     }
 
     fn host_port(&self) -> Option<u8> {
         self.mock.host_port()
     }
 
-    fn finish(&mut self) -> std::result::Result<(), TransportError> {
+    fn finish(&mut self) -> Access<()> {
         self.file.sync_data().map_err(|fault| self.failure(&fault))
     }
 }

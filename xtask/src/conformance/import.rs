@@ -1,0 +1,2 @@
+use super::*;
+pub fn check(_tally: &mut Tally, _tool: &Tool, _reference: &Path) {}
