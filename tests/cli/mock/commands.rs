@@ -1,0 +1,156 @@
+//! `rioroute mock`, and the file that it keeps.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
+use rioroute::{Maintenance, Mock, StoredMock, Target};
+
+use super::{RING, SHORTEST};
+use crate::support::{Folder, bundled, launcher};
+
+fn fresh() -> Folder {
+    let folder = Folder::new().with("ring.toml", RING);
+    folder.run("mock new ring.toml -o lab").exits(0);
+    folder
+}
+
+fn working() -> Folder {
+    let folder = fresh();
+    folder.run("mock new ring.toml -o lab --ports-set-up").exits(0);
+    let mut stored = StoredMock::open(folder.path("lab")).unwrap();
+    let routed = stored.change(|mock| {
+        super::route(mock, &SHORTEST);
+        Ok(())
+    });
+    routed.unwrap();
+    folder
+}
+
+#[test]
+fn serve_answers_each_request_with_one_line() {
+    let folder = fresh();
+    let requests = "\u{feff}id_bits 8\r\n\r\nWRITE  0xFF/0 0x6C 77\r\nread 255/0 108\n\
+        read 0xff/1 0\nread local 2\nread local\nid_bits 9\nwrite local 0 0x100000000";
+    let outcome = folder.run_with_input("mock serve lab", requests).exits(0);
+    let lines: Vec<&str> = outcome.stdout.lines().collect();
+    assert_eq!(lines[..3], ["ok", "ok", "0x0000004d"]);
+    assert!(lines.len() == 8 && lines[3..].iter().all(|line| line.starts_with("error ")));
+}
+
+#[test]
+fn both_targets_see_one_state() {
+    let folder = fresh();
+    folder.run("write --target mock:lab 0xff/0 0x6c 0x1234").exits(0);
+    let child = shlex::try_join(launcher().iter().map(String::as_str)).unwrap();
+    let target = format!("exec:{child} mock serve lab");
+    let target = shlex::try_quote(&target).unwrap();
+    folder.run(&format!("read --target {target} 0xff/0 0x6c")).exits(0).prints("0x00001234");
+    folder.run("read --target mock:lab 0xff/1 0").exits(3).says("input a:0 drops it");
+    folder.run("read --target mock local 0").exits(2).says("rioroute mock new");
+}
+
+#[test]
+fn a_killed_server_has_saved_every_answered_access_and_kept_others_out() {
+    let folder = fresh();
+    let mut command = folder.command("mock serve lab");
+    let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    writeln!(server.stdin.as_mut().unwrap(), "write 0xff/0 0x68 0").unwrap();
+    let answer = BufReader::new(server.stdout.as_mut().unwrap()).lines().next();
+    assert_eq!(answer.unwrap().unwrap(), "ok");
+    folder.run("read --target mock:lab --target-timeout 0.05 local 0").exits(3).says("error[busy]");
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert_eq!(Mock::load(folder.path("lab")).unwrap().locked_devices(), ["a"]);
+}
+
+#[test]
+fn half_a_last_line_is_forgotten() {
+    let folder = fresh();
+    folder.write("lab", folder.read("lab") + "write a 0x6c 0x11\nwrite a 0x6c 0x2");
+    folder.run("write --target mock:lab local 0x6c 3").exits(0);
+    assert!(folder.read("lab").ends_with("write a 0x6c 0x11\nwrite cpu 0x6c 0x3\n"));
+}
+
+#[test]
+fn only_a_read_that_changes_something_is_saved() {
+    let folder = working();
+    folder.run("mock mend lab a:1 --after-polls 2").exits(0);
+    let poll = || {
+        let mut stored = StoredMock::open(folder.path("lab")).unwrap();
+        stored.read(Target::Remote { id: 1, hops: 0 }, 0x178).unwrap()
+    };
+    assert_eq!([poll(), poll(), poll(), poll()], [1, 1, 2, 2]);
+    assert_eq!(folder.read("lab").matches("read a 0x178").count(), 2);
+}
+
+#[test]
+fn each_disturbance_shows_in_send_and_check() {
+    let folder = working();
+    folder.run("mock check lab").exits(0).prints("every pair");
+    let outcome = folder.run("mock send lab cpu dsp").exits(0);
+    assert_eq!(outcome.stdout, "crosses cpu:0 a:1 b:0\nreaches dsp\n");
+    folder.run("mock cut lab b:2").exits(0);
+    folder.run("mock send lab cpu:0 1").exits(1).prints("the link of a:1 is down");
+    folder.run("mock mend lab a:1").exits(0);
+    folder.run("mock swap lab b:0 c:0").exits(0);
+    folder.run("mock check lab").exits(1).says("reaches fpga");
+    folder.run("mock swap lab b:0 c:0").exits(0);
+    folder.run("mock remove lab dsp").exits(0);
+    folder.run("mock check lab").exits(0);
+    folder.run("mock insert lab dsp").exits(0);
+    folder.run("mock check lab").exits(1).says("`dsp` has ID 0xff, not 0x01");
+    folder.run("mock reset lab c").exits(0);
+    folder.run("mock send lab cpu fpga").exits(1).prints("the input of c:1 is not enabled");
+}
+
+#[test]
+fn check_holds_the_mock_to_a_routes_file() {
+    let folder = working()
+        .with("short", "cpu -> dsp: cpu:0 a:1 b:0")
+        .with("long", "cpu -> dsp: cpu:0 a:2 c:2 b:0");
+    folder.run("mock check lab --routes short").exits(0);
+    folder.run("mock check lab --routes long").exits(1).says("should cross cpu:0 a:2 c:2 b:0");
+}
+
+#[test]
+fn bad_input_changes_no_file() {
+    let folder = fresh().with("empty", "").with("later", "rioroute-mock 2\n");
+    let state = folder.read("lab");
+    folder.write("damaged", format!("{state}write nobody 0 0\nhalf"));
+    folder.write("short", &state[..60]);
+    for (arguments, message) in [
+        ("cut lab a:3", "has no link"),
+        ("reset lab dps", "did you mean `dsp`"),
+        ("remove lab cpu", "is the host"),
+        ("insert lab dsp", "is in its slot"),
+        ("send lab a dsp", "is a switch"),
+        ("send lab cpu 0x100", "does not fit 8 bits"),
+        ("new ring.toml -o ring.toml", "a file of its own"),
+        ("new ring.toml -o no/lab", "cannot write"),
+        ("serve missing", "cannot open missing"),
+        ("serve .", "not a regular file"),
+        ("serve ring.toml", "not a mock file"),
+        ("serve empty", "not a mock file"),
+        ("serve later", "has format 2"),
+        ("serve short", "cut short"),
+        ("serve damaged", "write nobody 0 0"),
+    ] {
+        folder.run(&format!("mock {arguments}")).exits(2).says(message);
+    }
+    assert_eq!((folder.read("lab"), folder.read("ring.toml")), (state, RING.to_owned()));
+    assert!(folder.read("damaged").ends_with("half"));
+}
+
+/// The digest pins the garbage too, of which a file holds only the seed.
+#[test]
+fn a_file_of_format_1_still_opens_however_it_was_saved() {
+    let text = bundled("tests/fixtures/format-1.mock");
+    for text in [text.clone(), format!("\u{feff}{}", text.replace('\n', "\r\n\r\n"))] {
+        let folder = Folder::new().with("lab", text);
+        let mock = Mock::load(folder.path("lab")).unwrap();
+        assert_eq!(mock.routing_digest(), 10_635_660_878_943_672_001);
+        assert_eq!(mock.locked_devices(), ["rxs"]);
+        assert_eq!(mock.peek("tsi", 0x1_1070).unwrap(), 0x8000_0011);
+        assert_eq!([0x198, 0x1d8, 0x218].map(|at| mock.peek("rxs", at).unwrap()), [1, 0x3_0002, 1]);
+    }
+}
