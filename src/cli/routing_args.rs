@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use crate::error::Result;
 use crate::fabric::Fabric;
 use crate::routing::{Effort, RouteOptions};
+use crate::scheme::Routes;
+use crate::text;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Computing routes")]
@@ -49,6 +51,10 @@ impl RoutingArgs {
             RouteOptions { effort, flows_only: self.flows_only, ..RouteOptions::default() };
         for name in &self.avoid {
             options.avoid(fabric, name)?;
+        }
+        if let Some(path) = &self.reroute_from {
+            options.previous =
+                Some(Routes::read(fabric, &text::display_name(path), text::open(path)?)?);
         }
         Ok(options)
     }

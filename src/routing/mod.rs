@@ -1,126 +1,104 @@
-//! Computing routes and multicast trees.
+//! Computing routes and multicast trees. `docs/routing.md` describes the method.
 
+mod bound;
+mod model;
 mod options;
+mod refusal;
+mod search;
+mod solve;
+mod start;
 
 pub use options::{Effort, RouteOptions};
 
-use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device, Fabric};
-use crate::scheme::{MulticastTree, Routes};
+use model::{Demand, Grouping, Net, Problem, Split};
+use search::Search;
+use solve::{Groups, Stranded, Turns};
+use start::Start;
 
-/// Computes deadlock-free routes for every pair of endpoints, and a tree for every multicast sender.
+use crate::error::Result;
+use crate::fabric::Fabric;
+use crate::scheme::Routes;
+
+/// Computes deadlock-free routes for every pair of endpoints, and a tree for every multicast
+/// sender. The same input gives the same routes on every machine.
 pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
-    let usable = options.usable_channels(fabric);
-    let forest = spanning_forest(fabric, &usable);
-    let mut routes = Routes::empty(fabric);
-    for destination in fabric.endpoints() {
-        let funnel = &mut routes.funnels[fabric.endpoint_index(destination)];
-        for away in flood(fabric, &forest, destination, outputs(fabric, destination)) {
-            let end = fabric.head(away);
-            if fabric.is_switch(end.device) {
-                funnel.set_exit(end.device, end.port);
-            } else {
-                funnel.set_start(fabric, end.device, Some(end.port));
-            }
-        }
-        let lost = fabric
-            .endpoints()
-            .find(|&source| source != destination && funnel.first(fabric, source).is_none());
-        if let Some(source) = lost.filter(|_| usable.iter().all(|&it| it)) {
-            let (source, destination) = (fabric.name(source), fabric.name(destination));
-            let cause = format!("no path leads from `{source}` to `{destination}`");
-            return Err(Diagnostic::error("no-path", cause).into_verdict());
-        }
-    }
-    add_trees(fabric, &forest, &mut routes);
-    Ok(routes)
+    let net = Net::new(fabric, options.usable_channels(fabric));
+    refusal::refuse_unsound_routes(&net, options)?;
+    let bound = if options.flows_only { 0 } else { bound::lower_bound(&net) };
+    route_grouped(&net, options, bound, Grouping::cheapest_harmless(&net, bound))
 }
 
-/// Adds the multicast trees that `routes` lacks.
-pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
-    if routes.trees.is_empty() {
-        add_trees(fabric, &spanning_forest(fabric, &vec![true; fabric.channel_count()]), routes);
+fn route_grouped(
+    net: &Net,
+    options: &RouteOptions,
+    bound: u64,
+    grouping: Grouping,
+) -> Result<Routes> {
+    let demand = Demand::new(net, options, grouping);
+    refusal::refuse_impossible_pairs(net, &demand)?;
+    let shared = Problem::new(net, &demand, options, Split::WhereKeptRoutesDiffer);
+    let search = Search::new(&shared, bound);
+    let outcome = search.run();
+    let is_final = outcome.as_ref().is_ok_and(|solution| search.is_optimal(solution));
+    drop(search);
+    let has_per_port_tables = net.fabric.switches().any(|it| net.fabric.switch(it).per_port_tables);
+    if is_final || !has_per_port_tables {
+        return outcome.map(|it| it.routes()).or_else(|it| refusal::last_resort(&shared, it));
     }
-    Ok(())
+    // Per-port entries cost register writes, so they are only used where they do better.
+    let per_port = Problem::new(net, &demand, options, Split::Everywhere);
+    let search = Search::new(&per_port, bound);
+    let solution = match outcome {
+        Ok(solution) if solution.score().moved > 0 => search
+            .run()
+            .ok()
+            .filter(|it| it.score().moved < solution.score().moved)
+            .unwrap_or(solution),
+        Ok(solution) => search.with_splits(&solution).unwrap_or(solution),
+        Err(_) => match search.run() {
+            Ok(solution) => solution,
+            Err(stranded) => return refusal::last_resort(&per_port, stranded),
+        },
+    };
+    Ok(solution.routes())
+}
+
+/// Adds the multicast trees that `routes` lacks. If none are found that are free of deadlock
+/// together with the routes, it adds some that are not, for [`check`](crate::check) to report.
+pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
+    const STARTS: u64 = 4;
+    let net = Net::whole(fabric);
+    refusal::refuse_other_fabric(fabric, routes)?;
+    let options = RouteOptions { given: Some(routes.clone()), ..RouteOptions::default() };
+    let demand = Demand::new(&net, &options, Grouping::Free);
+    let problem = Problem::new(&net, &demand, &options, Split::WhereKeptRoutesDiffer);
+    let mut urgent = Vec::new();
+    for seed in 0..=STARTS {
+        let mut turns =
+            Turns::new(&net, &Start::up_down(&net, seed).order, &[&problem.given.turns]);
+        turns.hold_regardless(&problem.given.turns);
+        let mut groups = Groups::new(&net, seed, seed == STARTS);
+        groups.keep_regardless(&mut turns, &problem.given);
+        urgent.iter().for_each(|&group| _ = groups.route(&mut turns, group));
+        urgent = groups.route_all(&mut turns).collect();
+        if urgent.is_empty() {
+            routes.trees = groups.into_trees();
+            break;
+        }
+    }
+    urgent.first().map_or(Ok(()), |&it| Err(refusal::no_way(&problem, Stranded::Group(it))))
 }
 
 /// A number of routes that some switch-to-switch channel must carry, however all pairs are routed.
 pub fn lower_bound(fabric: &Fabric) -> u64 {
-    let cut = |switch: Device| {
-        let width = fabric.outputs(switch).filter(|&it| fabric.joins_switches(it)).count();
-        let inside = fabric.outputs(switch).count() - width;
-        let pairs = inside * fabric.endpoint_count().saturating_sub(inside);
-        if width == 0 { 0 } else { pairs.div_ceil(width) as u64 }
-    };
-    let single_ports = fabric.endpoints().all(|it| fabric.outputs(it).count() == 1);
-    fabric.switches().map(cut).max().filter(|_| single_ports).unwrap_or(0)
+    bound::lower_bound(&Net::whole(fabric))
 }
 
-fn outputs(fabric: &Fabric, device: Device) -> Vec<Channel> {
-    let mut channels: Vec<Channel> = fabric.outputs(device).collect();
-    channels.sort_by_key(|&it| device != fabric.host || fabric.tail(it).port != fabric.host_port);
-    channels
-}
-
-fn flood(fabric: &Fabric, open: &[bool], root: Device, seeds: Vec<Channel>) -> Vec<Channel> {
-    let mut seen = vec![false; fabric.device_count()];
-    seen[root.index()] = true;
-    let mut found = Vec::new();
-    for seed in seeds {
-        let mut pending = std::collections::VecDeque::from([seed]);
-        while let Some(channel) = pending.pop_front() {
-            let device = fabric.head(channel).device;
-            if open[channel.index()] && !std::mem::replace(&mut seen[device.index()], true) {
-                found.push(channel);
-                pending.extend(fabric.outputs(device).filter(|_| fabric.is_switch(device)));
-            }
-        }
+fn map_in_parallel<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
+    #[cfg(feature = "parallel")]
+    if items.len() > 1 {
+        use rayon::prelude::*;
+        return items.par_iter().map(map).collect();
     }
-    found
-}
-
-fn spanning_forest(fabric: &Fabric, usable: &[bool]) -> Vec<bool> {
-    let mut forest: Vec<bool> =
-        fabric.channels().map(|it| usable[it.index()] && !fabric.joins_switches(it)).collect();
-    let mut seen = vec![false; fabric.device_count()];
-    for root in fabric.switches() {
-        if seen[root.index()] {
-            continue;
-        }
-        seen[root.index()] = true;
-        let mut pending = std::collections::VecDeque::from(outputs(fabric, root));
-        while let Some(channel) = pending.pop_front() {
-            let device = fabric.head(channel).device;
-            let is_open = usable[channel.index()] && fabric.is_switch(device);
-            if is_open && !std::mem::replace(&mut seen[device.index()], true) {
-                forest[channel.index()] = true;
-                forest[channel.reverse().index()] = true;
-                pending.extend(fabric.outputs(device));
-            }
-        }
-    }
-    forest
-}
-
-fn add_trees(fabric: &Fabric, forest: &[bool], routes: &mut Routes) {
-    let mut open = forest.to_vec();
-    for spare in fabric.endpoints().flat_map(|it| outputs(fabric, it).split_off(1)) {
-        open[spare.index()] = false;
-        open[spare.reverse().index()] = false;
-    }
-    for (index, group) in fabric.groups.iter().enumerate() {
-        for &sender in &group.senders {
-            let mut wanted = vec![false; fabric.device_count()];
-            group.members.iter().for_each(|member| wanted[member.index()] = true);
-            let mut channels = flood(fabric, &open, sender, outputs(fabric, sender));
-            channels.reverse();
-            channels.retain(|&channel| {
-                let leads_on = wanted[fabric.head(channel).device.index()];
-                wanted[fabric.tail(channel).device.index()] |= leads_on;
-                leads_on
-            });
-            channels.reverse();
-            routes.trees.push(MulticastTree { group: index, sender, channels });
-        }
-    }
+    items.iter().map(map).collect()
 }

@@ -29,6 +29,8 @@ pub struct RouteOptions {
     pub given: Option<Routes>,
     /// Routes now in use. Only those that have to move do.
     pub previous: Option<Routes>,
+    /// Complete the given routes even if no deadlock-free way is found.
+    pub(crate) allows_deadlock: bool,
     /// Either channel of each link to leave unused.
     pub(crate) avoided_links: Vec<Channel>,
     pub(crate) avoided_switches: Vec<Device>,

@@ -21,7 +21,7 @@ impl MulticastTree {
     }
 
     /// Each channel that leaves a switch, after the one that feeds it.
-    pub(super) fn turns<'a>(
+    pub(crate) fn turns<'a>(
         &'a self,
         fabric: &'a Fabric,
     ) -> impl Iterator<Item = (Channel, Channel)> + 'a {
@@ -34,7 +34,7 @@ impl MulticastTree {
     }
 
     /// Puts each channel after the one that feeds it. Those that nothing feeds go last.
-    pub(super) fn arrange(&mut self, fabric: &Fabric) {
+    pub(crate) fn arrange(&mut self, fabric: &Fabric) {
         let mut leaving: BTreeMap<Device, Vec<Channel>> = BTreeMap::new();
         self.channels.sort_unstable_by_key(|&channel| fabric.tail(channel));
         self.channels.dedup();
@@ -69,7 +69,7 @@ pub(super) fn of_group(trees: &[MulticastTree], group: usize) -> &[MulticastTree
 }
 
 /// `trees` is sorted by sender. The error is the first cause found.
-pub(super) fn check_group(
+pub(crate) fn check_group(
     fabric: &Fabric,
     group: &Group,
     trees: &[MulticastTree],

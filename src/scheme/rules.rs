@@ -3,7 +3,7 @@
 use crate::fabric::{Channel, Device, Fabric};
 
 /// The hop count has 8 bits, so a packet reaches 256 switches (RapidIO 4.1 Part 3, §2.5).
-pub(super) const MOST_CHANNELS: usize = 257;
+pub(crate) const MOST_CHANNELS: usize = 257;
 
 /// A source and a destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -92,7 +92,7 @@ impl<'f> Slots<'f> {
 }
 
 /// `choices` is not empty.
-fn commonest_exit(choices: &[(Channel, Port)]) -> Port {
+pub(crate) fn commonest_exit(choices: &[(Channel, Port)]) -> Port {
     let mut counts = [0u8; 256];
     let mut best = choices[0].1;
     for &(_, exit) in choices {

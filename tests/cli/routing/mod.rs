@@ -1,1 +1,2 @@
-//! routing
+mod properties;
+mod random;

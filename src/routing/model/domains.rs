@@ -1,0 +1,63 @@
+//! Keeping the routes to a 16-bit domain together.
+//!
+//! Real chips look at an ID's low byte in only a few domains; the Tsi57x in just one
+//! (`docs/chips.md`). So a domain's routes may part only in its own region of the fabric.
+
+use std::collections::BTreeMap;
+
+use fixedbitset::FixedBitSet;
+
+use super::{Net, Node, Target};
+use crate::fabric::Family;
+
+/// Ties the targets of each domain that has several, and gives each tie's nodes.
+pub(super) fn tie(net: &Net, targets: &mut [Target]) -> Vec<FixedBitSet> {
+    let fabric = net.fabric;
+    let mut domains: BTreeMap<u16, Vec<&mut Target>> = BTreeMap::new();
+    for target in targets {
+        domains.entry(fabric.id(target.members[0]) >> 8).or_default().push(target);
+    }
+    let is_limited = |&switch: &Node| {
+        fabric.switch(net.device(switch)).model.family != Family::GenericA
+            && fabric.switch(net.device(switch)).model.family != Family::GenericB
+    };
+    let mut ties = Vec::new();
+    for mut targets in domains.into_values().filter(|targets| targets.len() > 1) {
+        let region = region(net, targets.iter().map(|target| target.root).collect());
+        let mut nodes = FixedBitSet::with_capacity(net.node_count());
+        nodes.extend(net.switches().filter(is_limited).filter(|it| !region.contains(it)));
+        targets.iter_mut().for_each(|target| target.tie = Some(ties.len()));
+        ties.push(nodes);
+    }
+    ties
+}
+
+/// Connected switches that touch all the roots: few, and if possible only the roots themselves.
+fn region(net: &Net, mut roots: Vec<Node>) -> Vec<Node> {
+    roots.sort_unstable();
+    roots.dedup();
+    // The host's spare ports are no way in.
+    let doors = |root: Node| -> Vec<Node> {
+        let hops = net.hops[net.hops_from(root)].iter();
+        let free = hops.filter(|hop| !net.hops[hop.reverse].has_toll).map(|hop| hop.head);
+        if net.is_switch(root) {
+            vec![root]
+        } else {
+            free.filter(|&it| net.is_switch(it)).collect()
+        }
+    };
+    let mut region: Vec<Node> = Vec::new();
+    while !roots.is_empty() {
+        let distances = net.distances(region.iter().copied());
+        let nearest_door = |root: Node| doors(root).into_iter().map(|it| (distances[it], it)).min();
+        roots.retain(|&root| nearest_door(root).is_some_and(|(distance, _)| distance > 0));
+        // Switches come first: an endpoint with several ports may not need another.
+        let choices = roots.iter().map(|&root| (!net.is_switch(root), nearest_door(root)));
+        let Some((_, Some((_, door)))) = choices.min() else { break };
+        let nearer = |&at: &Node| {
+            net.switches_beside(at).find(|&it| (1..distances[at]).contains(&distances[it]))
+        };
+        region.extend(std::iter::successors(Some(door), nearer));
+    }
+    region
+}

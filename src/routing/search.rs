@@ -1,0 +1,168 @@
+//! Spending the effort: several starts get a trial, and the best of them the rest.
+
+use super::model::Problem;
+use super::solve::{Solution, Stranded, build};
+use super::start::Start;
+use super::{Effort, map_in_parallel};
+use crate::progress::Progress;
+
+/// As many as there are cores on the machines that this is tuned for. It is fixed, so that
+/// every machine finds the same routes.
+const FINALISTS: usize = 2;
+
+/// How the passes that a problem can afford are shared out.
+#[derive(Clone, Copy)]
+pub(super) struct Budget {
+    starts: usize,
+    trial_passes: usize,
+    final_passes: usize,
+}
+
+impl Budget {
+    pub fn new(effort: Effort, pass_work: u64) -> Self {
+        const PASSES_FOR_A_START: usize = 8;
+        let (work, most_passes): (u64, u64) = match effort {
+            Effort::Fast => (1 << 21, 4),
+            Effort::Default => (1 << 25, 256),
+            Effort::Best => (10 << 25, 2560),
+        };
+        let passes = (work / pass_work.max(1)).min(most_passes) as usize;
+        if effort == Effort::Fast || passes < FINALISTS {
+            return Self { starts: 1, trial_passes: 0, final_passes: passes };
+        }
+        let starts = FINALISTS * (passes / FINALISTS / PASSES_FOR_A_START).max(1);
+        let trial_passes = (passes / 2 / starts).saturating_sub(1);
+        let final_passes = (passes - starts * (trial_passes + 1)) / FINALISTS;
+        Self { starts, trial_passes, final_passes }
+    }
+
+    fn passes(self) -> usize {
+        self.starts * (1 + self.trial_passes) + self.starts.min(FINALISTS) * self.final_passes
+    }
+}
+
+/// A gentle cost evens out all loads, and a steep one presses the peak down. Going from one to
+/// the other, again and again, also shakes a solution out of a dead end.
+fn steepness(pass: usize, passes: usize) -> u32 {
+    const CYCLE: [u32; 8] = [3, 3, 4, 4, 5, 5, 6, 6];
+    let length = passes.min(CYCLE.len());
+    CYCLE[((pass % length + 1) * CYCLE.len() - 1) / (length + 1)]
+}
+
+pub(super) struct Search<'a> {
+    problem: &'a Problem<'a>,
+    budget: Budget,
+    /// No solution has a lower peak.
+    bound: u64,
+    progress: Option<Progress>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(problem: &'a Problem<'a>, bound: u64) -> Self {
+        /// Less work than this is over before a person could read a progress bar.
+        const NOTICEABLE_WORK: u64 = 1 << 25;
+        let budget = Budget::new(problem.options.effort, problem.pass_work());
+        let progress = (problem.pass_work() * budget.passes() as u64 > NOTICEABLE_WORK)
+            .then(|| Progress::new("routing", budget.passes() * problem.demand.targets.len()));
+        Self { problem, budget, bound, progress }
+    }
+
+    pub fn run(&self) -> Result<Solution<'a>, Stranded> {
+        let mut built = Vec::new();
+        for start in Start::structured(self.problem.net) {
+            match self.build(&start) {
+                Ok(solution) if self.is_optimal(&solution) => return Ok(solution),
+                Ok(solution) => built.push(solution),
+                Err(_) => {}
+            }
+            if self.budget.starts == 1 && !built.is_empty() {
+                break;
+            }
+        }
+        // What looks like a shape may not be one, so it has to beat a plain start.
+        let starts = self.budget.starts.max(built.len() + usize::from(self.budget.starts > 1));
+        let mut seeds = 0..;
+        let mut failure = None;
+        while built.len() < starts && !built.iter().any(|it| self.is_optimal(it)) {
+            /// Around kept routes a start can fail, and then so will most others.
+            const MOST_FAILURES: usize = 8;
+            let wanted = (starts - built.len()).min(FINALISTS);
+            let batch: Vec<u64> = seeds.by_ref().take(wanted).collect();
+            let from_seed = |&seed: &u64| self.build(&Start::up_down(self.problem.net, seed));
+            for outcome in map_in_parallel(&batch, from_seed) {
+                match outcome {
+                    Ok(solution) => built.push(solution),
+                    Err(stranded) => failure = failure.or(Some(stranded)),
+                }
+            }
+            if seeds.start as usize >= built.len() + MOST_FAILURES {
+                break;
+            }
+        }
+        let finalists = self.best_after(built, self.budget.trial_passes, FINALISTS);
+        let winner = self.best_after(finalists, self.budget.final_passes, 1).pop();
+        winner.ok_or_else(|| failure.expect("a start that gives no solution gives a failure"))
+    }
+
+    fn build(&self, start: &Start) -> Result<Solution<'a>, Stranded> {
+        let rounds = if self.problem.keeps_routes() { 16 } else { 3 };
+        let outcome = build(self.problem, start, rounds, false, &|| self.advance());
+        log::debug!("start {}: {:?}", start.seed, outcome.as_ref().ok().map(Solution::score));
+        outcome
+    }
+
+    fn advance(&self) {
+        self.progress.iter().for_each(|progress| progress.advance(1));
+    }
+
+    /// The `count` best solutions after that many passes each, the best first.
+    fn best_after(
+        &self,
+        mut all: Vec<Solution<'a>>,
+        passes: usize,
+        count: usize,
+    ) -> Vec<Solution<'a>> {
+        if passes > 0 && !all.iter().any(|solution| self.is_optimal(solution)) {
+            all = map_in_parallel(&all, |solution| self.improved(solution, passes));
+        }
+        all.sort_by(|one, other| {
+            one.score().partial_cmp(&other.score()).expect("loads are finite")
+        });
+        all.truncate(count);
+        all
+    }
+
+    /// The best that the solution becomes in that many passes.
+    fn improved(&self, solution: &Solution<'a>, passes: usize) -> Solution<'a> {
+        let (mut best, mut current) = (solution.clone(), solution.clone());
+        for pass in 0..passes {
+            current.improve(steepness(pass, passes), || self.advance());
+            if current.score() < best.score() {
+                best = current.clone();
+            }
+            if self.is_optimal(&best) {
+                break;
+            }
+        }
+        log::debug!("after {passes} passes: {:?}", best.score());
+        best
+    }
+
+    /// Goes on with per-port entries, if they lower the peak or put spare ports to use.
+    pub fn with_splits(&self, solution: &Solution<'a>) -> Option<Solution<'a>> {
+        /// Less than this is only the pairs without a flow, giving way to the flows.
+        const WORTHWHILE: f64 = 0.999;
+        let passes = (self.budget.passes() / 8).max(1);
+        let split = self.improved(&solution.split(self.problem), passes);
+        let (before, after) = (solution.score(), split.score());
+        let evens_ports = after.port_imbalance < before.port_imbalance * WORTHWHILE;
+        (after.peak < before.peak * WORTHWHILE || after.peak <= before.peak && evens_ports)
+            .then_some(split)
+    }
+
+    pub fn is_optimal(&self, solution: &Solution) -> bool {
+        let score = solution.score();
+        (score.moved, score.tolls, score.port_imbalance) == (0, 0, 0.0)
+            && score.peak <= self.bound as f64
+    }
+}

@@ -1,0 +1,152 @@
+//! The traffic on each hop, and what it costs.
+//!
+//! Costs use only the four basic operations, which IEEE 754 defines to the last bit, so that
+//! every processor finds the same routes.
+
+use crate::routing::model::{Hop, Net, Problem};
+
+/// What a unit of traffic pays for a hop with a toll: more than for any path without one.
+pub(super) const TOLL: f64 = 1e6;
+/// What a unit of traffic pays for an empty hop, where the fullest costs 1.
+const LENGTH_COST: f64 = 0.02;
+/// The share of the cost that evens out the hops far below the peak.
+const SPREAD_COST: f64 = 0.02;
+
+#[derive(Clone, Copy, Default)]
+struct HopLoad {
+    load: i64,
+    /// The fullness that a unit of traffic adds.
+    unit: f64,
+    /// What the present load costs.
+    cost: f64,
+    /// What one more unit would, with any toll.
+    price: f64,
+}
+
+#[derive(Clone)]
+pub(super) struct Loads<'a> {
+    net: &'a Net<'a>,
+    hops: Vec<HopLoad>,
+    /// The load that counts as full between switches, on a link of the fastest rate.
+    scale: f64,
+    /// Cost rises with fullness to the power of two to the power of this.
+    steepness: u32,
+}
+
+impl<'a> Loads<'a> {
+    pub fn new(problem: &Problem<'a>, steepness: u32) -> Self {
+        let net = problem.net;
+        let mut hops = vec![HopLoad::default(); net.hops.len()];
+        let (sent, received) = traffic_by_node(problem);
+        // An endpoint's port is full when all of that endpoint's traffic takes it.
+        for node in net.switch_count()..net.node_count() {
+            let ports = &net.hops[net.hops_from(node)];
+            let quickest = ports.iter().map(|it| it.slowness).fold(f64::INFINITY, f64::min);
+            for (hop, port) in net.hops_from(node).zip(ports) {
+                hops[hop].unit = port.slowness / quickest / sent[node].max(1) as f64;
+                hops[port.reverse].unit = port.slowness / quickest / received[node].max(1) as f64;
+            }
+        }
+        let mut loads = Self { net, hops, scale: 1.0, steepness };
+        loads.rescale(steepness);
+        loads
+    }
+
+    /// Makes the fullest hop between switches count as full.
+    pub fn rescale(&mut self, steepness: u32) {
+        (self.scale, self.steepness) = (self.peak().max(1.0), steepness);
+        for hop in 0..self.hops.len() {
+            if self.net.joins_switches(hop) {
+                self.hops[hop].unit = self.net.hops[hop].slowness / self.scale;
+            }
+            self.add(hop, 0);
+        }
+    }
+
+    /// Rescales if one of these hops has outgrown the scale.
+    pub fn keep_in_scale(&mut self, mut hops: impl Iterator<Item = Hop>) {
+        if hops.any(|hop| self.net.joins_switches(hop) && self.fullness(hop) > 1.1) {
+            self.rescale(self.steepness);
+        }
+    }
+
+    pub fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    pub fn load(&self, hop: Hop) -> i64 {
+        self.hops[hop].load
+    }
+
+    fn fullness(&self, hop: Hop) -> f64 {
+        self.hops[hop].load as f64 * self.hops[hop].unit
+    }
+
+    /// The highest load between switches, with slower links counting for more.
+    pub fn peak(&self) -> f64 {
+        (0..self.hops.len())
+            .filter(|&hop| self.net.joins_switches(hop))
+            .map(|hop| self.load(hop) as f64 * self.net.hops[hop].slowness)
+            .fold(0.0, f64::max)
+    }
+
+    /// The traffic on hops with a toll.
+    pub fn tolls(&self) -> i64 {
+        let tolled = (0..self.hops.len()).filter(|&hop| self.net.hops[hop].has_toll);
+        tolled.map(|hop| self.load(hop)).sum()
+    }
+
+    /// Lowest when every endpoint uses its ports evenly.
+    pub fn port_imbalance(&self) -> f64 {
+        let ports = (0..self.hops.len()).filter(|&hop| !self.net.joins_switches(hop));
+        ports.map(|hop| self.fullness(hop) * self.fullness(hop)).sum()
+    }
+
+    pub fn price(&self, hop: Hop) -> f64 {
+        self.hops[hop].price
+    }
+
+    /// How the hop's cost would change with that much more traffic, or less. Tolls are left out.
+    pub fn change(&self, hop: Hop, traffic: i64) -> f64 {
+        self.cost_and_price(hop, self.hops[hop].load + traffic).0 - self.hops[hop].cost
+    }
+
+    pub fn add(&mut self, hop: Hop, traffic: i64) {
+        let load = self.hops[hop].load + traffic;
+        let (cost, price) = self.cost_and_price(hop, load);
+        let toll = if self.net.hops[hop].has_toll { TOLL } else { 0.0 };
+        self.hops[hop] = HopLoad { load, cost, price: price + toll, ..self.hops[hop] };
+    }
+
+    fn cost_and_price(&self, hop: Hop, load: i64) -> (f64, f64) {
+        /// Beyond this a power could overflow, and no move is worth it anyway.
+        const FULLEST: f64 = 1e4;
+        let load = load as f64;
+        let fullness = (load * self.hops[hop].unit).min(FULLEST);
+        let (mut square, mut steep, mut share) = (fullness, 1.0, 1.0);
+        for _ in 0..self.steepness {
+            steep *= square;
+            square *= square;
+            share *= 0.5;
+        }
+        let (spread, slowness) = (SPREAD_COST * fullness, self.net.hops[hop].slowness);
+        let mean_price = steep * share + 0.5 * spread + LENGTH_COST;
+        (load * mean_price * slowness, (steep + spread + LENGTH_COST) * slowness)
+    }
+}
+
+/// What each node sends, and what it receives.
+fn traffic_by_node(problem: &Problem) -> (Vec<i64>, Vec<i64>) {
+    let (net, targets) = (problem.net, &problem.demand.targets);
+    let from_each: i64 = targets.iter().map(|target| target.from_everyone).sum();
+    let mut sent = vec![from_each; net.node_count()];
+    let mut received = vec![0; net.node_count()];
+    for target in targets {
+        received[target.root] += target.from_everyone * net.fabric.endpoint_count() as i64;
+        for &(source, weight) in &target.from_some {
+            net.home(source).into_iter().for_each(|home| sent[home] += weight);
+            received[target.root] += weight;
+        }
+    }
+    (sent, received)
+}

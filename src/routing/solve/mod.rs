@@ -1,0 +1,122 @@
+//! One solution: building it, improving it and handing it over.
+
+mod balance;
+mod build;
+mod export;
+mod loads;
+mod multicast;
+mod path;
+mod tree;
+mod turns;
+
+pub(super) use build::{Stranded, build};
+pub(super) use multicast::Groups;
+pub(super) use tree::MOST_SWITCHES;
+pub(super) use turns::Turns;
+
+use balance::Balancer;
+use loads::Loads;
+use tree::{Rule, Tree};
+
+use super::model::{Exits, Problem};
+use crate::scheme::MulticastTree;
+
+/// Cost rises with the fourth power of load at first.
+const FIRST_STEEPNESS: u32 = 2;
+
+/// Routes and trees for all of a problem's demand.
+#[derive(Clone)]
+pub(super) struct Solution<'a> {
+    problem: &'a Problem<'a>,
+    /// By target; only busy slots have one.
+    exits: Vec<Exits>,
+    /// By tie: the exits that its targets have in common.
+    tied_exits: Vec<Exits>,
+    trees: Vec<MulticastTree>,
+    turns: Turns<'a>,
+    loads: Loads<'a>,
+    /// Previous routes that could have stayed, and did not.
+    moved: u64,
+}
+
+/// Lower is better, in the order of the fields.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(super) struct Score {
+    pub moved: u64,
+    pub tolls: i64,
+    pub peak: f64,
+    pub port_imbalance: f64,
+}
+
+impl<'a> Solution<'a> {
+    pub fn score(&self) -> Score {
+        Score {
+            moved: self.moved,
+            tolls: self.loads.tolls(),
+            peak: self.loads.peak(),
+            port_imbalance: self.loads.port_imbalance(),
+        }
+    }
+
+    /// One pass over all targets, with a cost that rises with load to the power of two to the
+    /// power of `steepness`. Tells whether anything moved.
+    pub fn improve(&mut self, steepness: u32, mut on_target: impl FnMut()) -> bool {
+        let targets = self.exits.len();
+        let work_each = self.problem.pass_work() / targets.max(1) as u64;
+        let mut balancer = Balancer::new(self.problem);
+        balancer.cycle_work_limit = self.turns.work;
+        self.loads.rescale(steepness);
+        self.turns.forget_refusals();
+        let mut has_moved = false;
+        for target in 0..targets {
+            balancer.cycle_work_limit += work_each;
+            has_moved |= balancer.sweep(self, target);
+            on_target();
+        }
+        has_moved
+    }
+
+    /// The same routes, in a problem that differs only in splitting more switches.
+    pub fn split(&self, finer: &'a Problem<'a>) -> Self {
+        let (net, coarse) = (finer.net, &self.problem.slots);
+        let origins = finer.slots.all().map(|slot| {
+            let node = finer.slots.node(slot);
+            let is_split = coarse.is_split(node);
+            coarse.of_node(node).start
+                + usize::from(is_split) * (slot - finer.slots.of_node(node).start)
+        });
+        let origins: Vec<_> = origins.collect();
+        let refine = |exits: &Exits| {
+            let mut refined = Exits::none(&finer.slots);
+            for (slot, &origin) in origins.iter().enumerate() {
+                exits
+                    .get(net, coarse, origin)
+                    .into_iter()
+                    .for_each(|it| refined.set(net, slot, it));
+            }
+            refined
+        };
+        let mut tree = Tree::new(finer);
+        let busy_part = |(target, exits)| {
+            tree.open(target, &refine(exits));
+            tree.packed()
+        };
+        Self {
+            problem: finer,
+            exits: self.exits.iter().enumerate().map(busy_part).collect(),
+            tied_exits: self.tied_exits.iter().map(refine).collect(),
+            ..self.clone()
+        }
+    }
+
+    /// Holds a tree to the exits that it has in common with others, and to `otherwise` where
+    /// they have none yet.
+    fn apply_tie(&self, tree: &mut Tree, otherwise: Rule) {
+        let Problem { net, slots, demand, .. } = self.problem;
+        let Some(tie) = demand.targets[tree.target].tie else { return };
+        for slot in demand.ties[tie].ones().flat_map(|node| slots.of_node(node)) {
+            tree.branches[slot].rule =
+                self.tied_exits[tie].get(net, slots, slot).map_or(otherwise, Rule::Only);
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! Multicast trees whose turns close no cycle with those of the routes.
+//!
+//! Each sender gets a tree of its own where the switches allow that. A switch with one mask for
+//! all inputs may not, and then all senders share one tree, which always agrees with itself.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+
+use super::path::{self, PathSearch, Step};
+use super::turns::{Turn, Turns};
+use crate::fabric::{Channel, Device};
+use crate::routing::model::{Hop, Kept, Net, Node};
+use crate::scheme::{MulticastTree, check_group};
+
+/// Step costs.
+const HOP_COST: u64 = 16;
+const REORDERING_COST: u64 = 4 * HOP_COST;
+const NO_MASK_COST: u64 = 1 << 24;
+/// With more senders than this, one shared tree is tried first, which saves time and masks.
+const FEW_SENDERS: usize = 8;
+
+pub(in crate::routing) struct Groups<'a> {
+    net: &'a Net<'a>,
+    /// By group, once it is routed.
+    trees: Vec<Option<Vec<MulticastTree>>>,
+    /// By hop: how many groups use it.
+    hop_users: Vec<u64>,
+    /// By switch: how many groups cross it.
+    switch_users: Vec<u32>,
+    rng: Rng,
+    accepts_cycles: bool,
+}
+
+/// By node: the hops to its neighbours in a tree, and whether packets come in from there.
+type Skeleton = BTreeMap<Node, Vec<(Hop, bool)>>;
+
+impl<'a> Groups<'a> {
+    pub fn new(net: &'a Net<'a>, seed: u64, accepts_cycles: bool) -> Self {
+        Self {
+            net,
+            trees: vec![None; net.fabric.groups.len()],
+            hop_users: vec![0; net.hops.len()],
+            switch_users: vec![0; net.switch_count()],
+            rng: Rng::with_seed(seed),
+            accepts_cycles,
+        }
+    }
+
+    pub fn into_trees(self) -> Vec<MulticastTree> {
+        self.trees.into_iter().flatten().flatten().collect()
+    }
+
+    pub fn keep_regardless(&mut self, turns: &mut Turns, kept: &Kept) {
+        for trees in kept.trees.chunk_by(|one, next| one.group == next.group) {
+            turns.hold_regardless(&self.turns_of(trees));
+            self.record(trees[0].group, trees.to_vec());
+        }
+    }
+
+    pub fn keep_if_possible(&mut self, turns: &mut Turns, kept: &Kept) {
+        for trees in kept.trees.chunk_by(|one, next| one.group == next.group) {
+            if self.trees[trees[0].group].is_none() && turns.hold(&self.turns_of(trees)) {
+                self.record(trees[0].group, trees.to_vec());
+            }
+        }
+    }
+
+    /// Routes the groups that have no trees yet, and gives those that are still without.
+    pub fn route_all(&mut self, turns: &mut Turns) -> impl Iterator<Item = usize> {
+        (0..self.trees.len()).filter(|&group| !self.route(turns, group))
+    }
+
+    pub fn route(&mut self, turns: &mut Turns, group: usize) -> bool {
+        const TRIES: usize = 4;
+        let senders = self.net.fabric.groups[group].senders.len();
+        let ways: &[bool] = match senders {
+            1 => &[false],
+            2..=FEW_SENDERS => &[false, true],
+            _ => &[true, false],
+        };
+        let leniencies = if self.accepts_cycles { &[false, true][..] } else { &[false] };
+        self.trees[group].is_some()
+            || leniencies.iter().any(|&is_lenient| {
+                (0..TRIES).flat_map(|attempt| ways.iter().map(move |&it| (attempt, it))).any(
+                    |(attempt, is_shared)| {
+                        self.attempt(turns, group, is_shared, attempt > 0, is_lenient)
+                    },
+                )
+            })
+    }
+
+    fn attempt(
+        &mut self,
+        turns: &mut Turns,
+        group: usize,
+        is_shared: bool,
+        is_shuffled: bool,
+        accepts_cycles: bool,
+    ) -> bool {
+        let (net, facts) = (self.net, &self.net.fabric.groups[group]);
+        let mut held = Vec::new();
+        let mut trees = Vec::new();
+        let mut is_complete = true;
+        let mut reaches_all = true;
+        for senders in facts.senders.chunks(if is_shared { facts.senders.len() } else { 1 }) {
+            let terminals = self.terminals(senders, &facts.members, is_shuffled);
+            reaches_all &= terminals.len() == senders.len() + facts.members.len();
+            let mut skeleton = Skeleton::new();
+            is_complete = is_complete
+                && terminals.into_iter().all(|(node, sends)| {
+                    let path = self.attach(turns, &mut skeleton, node, sends, accepts_cycles);
+                    path.map(|turns| held.extend(turns)).is_some()
+                });
+            for &sender in senders.iter().filter(|_| is_complete) {
+                let channels = channels_from(net, &skeleton, sender, &facts.members);
+                let mut tree = MulticastTree { group, sender, channels };
+                tree.arrange(net.fabric);
+                trees.push(tree);
+            }
+        }
+        // Where avoided links cut members off, the trees do what they can.
+        let is_sound = is_complete
+            && (check_group(net.fabric, facts, &trees).is_ok() || !reaches_all && !is_shared);
+        if is_sound {
+            turns.hold_regardless(&self.turns_of(&trees));
+            self.record(group, trees);
+        }
+        turns.release(&held);
+        turns.forget_refusals();
+        is_sound
+    }
+
+    /// The nodes to join, and whether each sends: first the senders, then the members, each
+    /// from near to far. Those that cannot be reached are left out.
+    fn terminals(
+        &mut self,
+        senders: &[Device],
+        members: &[Device],
+        is_shuffled: bool,
+    ) -> Vec<(Node, bool)> {
+        let net = self.net;
+        let Some(first) = net.home(senders[0]) else { return Vec::new() };
+        let distances = net.distances(net.entrances(first));
+        let roles =
+            senders.iter().map(|&it| (it, true)).chain(members.iter().map(|&it| (it, false)));
+        let mut terminals: Vec<(Node, bool)> = roles
+            .filter_map(|(endpoint, sends)| Some((net.home(endpoint)?, sends)))
+            .filter(|&(node, _)| net.connects(first, node))
+            .collect();
+        // Endpoints with several ports come late, when the others have decided the way.
+        terminals.sort_by_cached_key(|&(node, sends)| {
+            let distance = net.entrances(node).map(|switch| distances[switch]).min();
+            let lot = is_shuffled.then(|| self.rng.u32(..));
+            (!sends, !net.is_switch(node), lot, distance)
+        });
+        terminals
+    }
+
+    /// Joins a node to the tree. Packets will go out to it, and come in too if it `sends`.
+    /// Gives the turns that are held for this.
+    fn attach(
+        &self,
+        turns: &mut Turns,
+        skeleton: &mut Skeleton,
+        from: Node,
+        sends: bool,
+        accepts_cycles: bool,
+    ) -> Option<Vec<Turn>> {
+        let net = self.net;
+        if skeleton.is_empty() || skeleton.contains_key(&from) {
+            skeleton.entry(from).or_default();
+            return Some(Vec::new());
+        }
+        let back = |hop: Hop| net.hops[hop].reverse;
+        let step = |last: Option<Hop>, hop: Hop, turns: &mut Vec<Turn>| {
+            let head = net.hops[hop].head;
+            let joined = skeleton.get(&head);
+            if !net.is_switch(head) && !joined.is_some_and(Vec::is_empty) {
+                return None;
+            }
+            let feeders = joined.into_iter().flatten().filter(|it| it.1).map(|it| (hop, it.0));
+            for (earlier, later) in last.map(|last| (last, hop)).into_iter().chain(feeders) {
+                turns.push((back(later), back(earlier)));
+                turns.extend(sends.then_some((earlier, later)));
+            }
+            Some(Step { cost: self.cost(hop), arrives: joined.is_some() })
+        };
+        let reordering_cost = REORDERING_COST;
+        let path = PathSearch { net, from, reordering_cost, accepts_cycles, step }.run(turns)?;
+        for hop in path.hops {
+            skeleton.entry(net.hops[hop].tail).or_default().push((hop, true));
+            skeleton.entry(net.hops[hop].head).or_default().push((back(hop), sends));
+        }
+        Some(path.turns)
+    }
+
+    /// `hop` leads towards the senders.
+    fn cost(&self, hop: Hop) -> u64 {
+        let (net, facts) = (self.net, self.net.hops[hop]);
+        let lacks_mask = net.is_switch(facts.head)
+            && self.switch_users[facts.head]
+                >= net.fabric.switch(net.device(facts.head)).model.masks;
+        let has_toll = facts.has_toll && net.is_switch(facts.head);
+        (facts.slowness * (HOP_COST + self.hop_users[facts.reverse]) as f64) as u64
+            + u64::from(lacks_mask) * NO_MASK_COST
+            + u64::from(has_toll) * path::TOLL
+    }
+
+    fn turns_of(&self, trees: &[MulticastTree]) -> Vec<Turn> {
+        let net = self.net;
+        let turns = trees.iter().flat_map(|tree| tree.turns(net.fabric));
+        turns.filter_map(|(from, to)| Some((net.hop_of(from)?, net.hop_of(to)?))).collect()
+    }
+
+    fn record(&mut self, group: usize, trees: Vec<MulticastTree>) {
+        let (net, fabric) = (self.net, self.net.fabric);
+        let mut channels: Vec<Channel> =
+            trees.iter().flat_map(|it| &it.channels).copied().collect();
+        channels.sort_unstable_by_key(|&channel| fabric.tail(channel));
+        channels.dedup();
+        channels.iter().filter_map(|&it| net.hop_of(it)).for_each(|hop| self.hop_users[hop] += 1);
+        channels.dedup_by_key(|channel| fabric.tail(*channel).device);
+        let crossed = channels.into_iter().map(|channel| fabric.tail(channel).device);
+        crossed
+            .filter(|&it| fabric.is_switch(it))
+            .for_each(|it| self.switch_users[it.index()] += 1);
+        self.trees[group] = Some(trees);
+    }
+}
+
+/// The part of a skeleton that leads from a sender to the other members.
+fn channels_from(
+    net: &Net,
+    skeleton: &Skeleton,
+    sender: Device,
+    members: &[Device],
+) -> Vec<Channel> {
+    let fabric = net.fabric;
+    let is_member = |device: Device| device != sender && members.binary_search(&device).is_ok();
+    let onward = |device: Device, input: Option<Channel>| {
+        let node = if fabric.is_switch(device) { Some(device.index()) } else { net.home(device) };
+        let hops = node.and_then(|node| skeleton.get(&node)).into_iter().flatten();
+        let leads_to_member = move |&it: &Channel| {
+            let end = fabric.head(it).device;
+            is_member(end) && net.uplink(end) == Some(it.reverse())
+        };
+        (hops.map(|&(hop, _)| net.hops[hop].channel))
+            .chain(fabric.outputs(device).filter(leads_to_member))
+            .filter(move |&channel| Some(channel.reverse()) != input)
+    };
+    let mut channels: Vec<Channel> =
+        net.uplink(sender).map_or_else(|| onward(sender, None).collect(), |uplink| vec![uplink]);
+    let mut done = 0;
+    while let Some(&input) = channels.get(done) {
+        let device = Some(fabric.head(input).device).filter(|&it| fabric.is_switch(it));
+        channels.extend(device.into_iter().flat_map(|switch| onward(switch, Some(input))));
+        done += 1;
+    }
+    let mut feeds_member = std::collections::BTreeSet::new();
+    channels.reverse();
+    channels.retain(|&channel| {
+        let end = fabric.head(channel).device;
+        let is_needed = is_member(end) || feeds_member.contains(&end);
+        feeds_member.extend(is_needed.then_some(fabric.tail(channel).device));
+        is_needed
+    });
+    channels
+}

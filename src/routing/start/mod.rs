@@ -1,0 +1,60 @@
+//! Orders of the hops to start a search from. Routes that take hops only in rising order
+//! cannot deadlock, and each of these orders leaves good paths in some kind of fabric.
+
+mod dimensions;
+mod levels;
+mod up_down;
+
+use super::model::{Hop, Net, Node};
+
+pub(super) use levels::Levels;
+
+#[derive(Clone)]
+pub(super) struct Start {
+    /// Every hop, once.
+    pub order: Vec<Hop>,
+    /// For a fat tree: the levels, to give each destination a trunk of its own.
+    pub trunks: Option<Levels>,
+    /// For the random choices that follow.
+    pub seed: u64,
+}
+
+impl Start {
+    /// The starts that the fabric's shape suggests, if any.
+    pub fn structured(net: &Net) -> Vec<Self> {
+        let by_dimension = dimensions::order(net).map(|order| (order, None));
+        let by_level = Levels::of(net)
+            .map(|levels| [(levels.order(net), Some(levels.clone())), (levels.order(net), None)]);
+        (by_dimension.into_iter().chain(by_level.into_iter().flatten()))
+            .map(|(order, trunks)| Self { order, trunks, seed: 0 })
+            .collect()
+    }
+
+    /// One that connects all that can be connected, in any fabric.
+    pub fn up_down(net: &Net, seed: u64) -> Self {
+        let places = up_down::places(net, |_| true, &mut fastrand::Rng::with_seed(seed));
+        Self {
+            order: order_by(net, |hop| (0, up_then_down(net, &places, hop))),
+            trunks: None,
+            seed,
+        }
+    }
+}
+
+/// Hops towards switches with lower `places` come first, and then those away from them.
+fn up_then_down(net: &Net, places: &[usize], hop: Hop) -> isize {
+    let place = |node: Node| places[node] as isize;
+    let (tail, head) = (place(net.hops[hop].tail), place(net.hops[hop].head));
+    if head < tail { -tail } else { tail }
+}
+
+/// Sorts the hops between switches by `key`, after those out of endpoints and before the rest.
+fn order_by(net: &Net, key: impl Fn(Hop) -> (usize, isize)) -> Vec<Hop> {
+    let mut order: Vec<Hop> = (0..net.hops.len()).collect();
+    order.sort_by_cached_key(|&hop| match net.hops[hop] {
+        _ if net.joins_switches(hop) => (1, key(hop)),
+        facts if net.is_switch(facts.tail) => (2, (0, 0)),
+        _ => (0, (0, 0)),
+    });
+    order
+}
