@@ -1,8 +1,20 @@
 //! `cargo xtask cross-test`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
 
-pub fn run(_args: &Args) -> anyhow::Result<()> {
-    anyhow::bail!("this task is not built yet")
+use crate::cross::POWERPC;
+use crate::workspace;
+
+/// Run the tests on 32-bit big-endian PowerPC under qemu-user, and compare its scripts with ours
+#[derive(clap::Args)]
+pub struct Args {
+    /// Run only the tests whose names contain one of these
+    filters: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    POWERPC.require_same_scripts(&POWERPC.build()?)?;
+    let mut tests = POWERPC.cargo("test", "");
+    tests.args(["--no-fail-fast", "--lib", "--test", "*", "--"]).args(&args.filters);
+    workspace::run(tests.env("RIOROUTE_TEST_RUNNER", POWERPC.emulator()))
 }

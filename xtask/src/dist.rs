@@ -1,8 +1,82 @@
 //! `cargo xtask dist`
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::fs;
+use std::path::Path;
+use std::process::Command;
 
-pub fn run(_args: &Args) -> anyhow::Result<()> {
-    anyhow::bail!("this task is not built yet")
+use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
+use clap_complete::Shell;
+
+use crate::cross::{PROCESSORS, Processor};
+use crate::workspace::{self, fresh_directory, output_of, root, target_directory};
+
+const BOARD_BYTES: u64 = 4_000_000;
+
+/// Pack static binaries with the manual pages and completions, in target/dist
+#[derive(clap::Args)]
+pub struct Args {
+    /// The processors to build for [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(PROCESSORS.map(|it| it.name)))]
+    processors: Vec<String>,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let is_wanted = |it: &&Processor| {
+        args.processors.is_empty() || args.processors.iter().any(|name| name == it.name)
+    };
+    PROCESSORS.iter().filter(is_wanted).try_for_each(pack)
+}
+
+fn pack(processor: &Processor) -> Result<()> {
+    let command = rioroute::cli::command();
+    let name = format!("rioroute-{}-{}", command.get_version().unwrap_or_default(), processor.name);
+    let dist = target_directory().join("dist");
+    let package = fresh_directory(dist.join(&name))?;
+
+    let binary = fresh_directory(package.join("bin"))?.join("rioroute");
+    let bytes = fs::copy(processor.build()?, &binary)?;
+    ensure!(
+        !processor.is_board() || bytes <= BOARD_BYTES,
+        "{name} has {bytes} bytes, and a board's build may have {BOARD_BYTES}"
+    );
+    let segments = output_of(Command::new("readelf").arg("--program-headers").arg(&binary))?;
+    ensure!(!segments.contains("INTERP"), "{name} is not static");
+    processor.require_same_scripts(&binary)?;
+
+    write_help(command, &package.join("share"))?;
+    let documents =
+        ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples", "devicetree"];
+    workspace::run(
+        (Command::new("cp").current_dir(root()).arg("-r").args(documents))
+            .arg(fresh_directory(package.join("share/doc/rioroute"))?),
+    )?;
+    let archive = format!("{name}.tar.gz");
+    workspace::run((Command::new("tar").current_dir(&dist)).args([
+        "--sort=name",
+        "--owner=0",
+        "--group=0",
+        "-czf",
+        &archive,
+        &name,
+    ]))?;
+    println!("{}: the binary has {bytes} bytes", dist.join(archive).display());
+    Ok(())
+}
+
+fn write_help(mut command: clap::Command, share: &Path) -> Result<()> {
+    clap_mangen::generate_to(command.clone(), fresh_directory(share.join("man/man1"))?)?;
+    for (shell, folder) in [
+        (Shell::Bash, "bash-completion/completions"),
+        (Shell::Fish, "fish/vendor_completions.d"),
+        (Shell::Zsh, "zsh/site-functions"),
+    ] {
+        clap_complete::generate_to(
+            shell,
+            &mut command,
+            "rioroute",
+            fresh_directory(share.join(folder))?,
+        )?;
+    }
+    Ok(())
 }

@@ -2,7 +2,9 @@
 
 mod bench;
 mod conformance;
+mod cross;
 mod cross_test;
+mod debian;
 mod devicetree;
 mod dist;
 mod fuzz;

@@ -41,3 +41,12 @@ pub fn output_of(command: &mut Command) -> Result<String> {
     ensure!(output.status.success(), "{command:?} ended with {}", output.status);
     Ok(String::from_utf8(output.stdout)?)
 }
+
+/// Makes an empty directory, in place of any that is there.
+pub fn fresh_directory(path: PathBuf) -> Result<PathBuf> {
+    if path.exists() {
+        std::fs::remove_dir_all(&path)?;
+    }
+    std::fs::create_dir_all(&path)?;
+    Ok(path)
+}

@@ -1,0 +1,145 @@
+//! Static builds for users' processors, which `dist`, `cross-test` and `kernel-test` share.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::workspace::{self, output_of, root, run, target_directory};
+
+pub struct Processor {
+    pub name: &'static str,
+    triple: &'static str,
+    /// None for the build machine's own.
+    foreign: Option<Foreign>,
+}
+
+struct Foreign {
+    /// The prefix of Debian's cross tools.
+    tools: &'static str,
+    emulator: &'static str,
+    flags: &'static str,
+}
+
+pub const X86_64: Processor =
+    Processor { name: "x86_64", triple: "x86_64-unknown-linux-gnu", foreign: None };
+
+pub const POWERPC: Processor = Processor {
+    name: "powerpc",
+    triple: "powerpc-unknown-linux-gnu",
+    foreign: Some(Foreign {
+        tools: "powerpc-linux-gnu",
+        emulator: "qemu-ppc -cpu e500mc",
+        flags: "",
+    }),
+};
+
+pub const PROCESSORS: [Processor; 5] = [
+    X86_64,
+    Processor {
+        name: "aarch64",
+        triple: "aarch64-unknown-linux-gnu",
+        foreign: Some(Foreign { tools: "aarch64-linux-gnu", emulator: "qemu-aarch64", flags: "" }),
+    },
+    Processor {
+        name: "armv7",
+        triple: "armv7-unknown-linux-gnueabihf",
+        foreign: Some(Foreign { tools: "arm-linux-gnueabihf", emulator: "qemu-arm", flags: "" }),
+    },
+    POWERPC,
+    Processor {
+        name: "powerpc64",
+        triple: "powerpc64-unknown-linux-gnu",
+        foreign: Some(Foreign {
+            tools: "powerpc64-linux-gnu",
+            emulator: "qemu-ppc64 -cpu e5500",
+            // The default processor has AltiVec, and the e5500 has not.
+            flags: "-Ctarget-cpu=e5500",
+        }),
+    },
+];
+
+impl Processor {
+    /// A board's build is small, and has no optional features.
+    pub fn is_board(&self) -> bool {
+        self.foreign.is_some()
+    }
+
+    /// The words that go before a program for this processor.
+    pub fn emulator(&self) -> &'static str {
+        self.foreign.as_ref().map_or("", |foreign| foreign.emulator)
+    }
+
+    /// `cargo ACTION` for this processor, statically linked, with more `flags` for rustc.
+    pub fn cargo(&self, action: &str, flags: &str) -> Command {
+        let triple = self.triple.to_uppercase().replace('-', "_");
+        let setting = |name| format!("CARGO_TARGET_{triple}_{name}");
+        let mut cargo = workspace::cargo();
+        cargo.args([action, "--quiet", "--locked", "--target", self.triple]);
+        cargo.arg("--target-dir").arg(build_directory());
+        let mut flags = format!("-Ctarget-feature=+crt-static {flags}");
+        if let Some(foreign) = &self.foreign {
+            // Built from `rust-src`, the standard library gets our flags, and loses its backtraces.
+            cargo
+                .args(["-Zbuild-std=std,panic_abort", "-Zbuild-std-features=panic-unwind"])
+                .env("RUSTC_BOOTSTRAP", "1");
+            cargo.arg("--no-default-features");
+            cargo.env(setting("LINKER"), format!("{}-gcc", foreign.tools));
+            cargo.env(setting("RUNNER"), foreign.emulator);
+            flags = format!("{flags} {}", foreign.flags);
+        }
+        // A general RUSTFLAGS would replace the target's.
+        cargo.env_remove("RUSTFLAGS").env(setting("RUSTFLAGS"), flags);
+        cargo
+    }
+
+    /// The binary that is shipped.
+    pub fn build(&self) -> Result<PathBuf> {
+        println!("Building rioroute for {}", self.name);
+        let (profile, flags) = if self.is_board() {
+            ("board", "-Cforce-unwind-tables=no -Crelocation-model=static")
+        } else {
+            ("release", "")
+        };
+        run(self.cargo("build", flags).args(["--profile", profile, "--bin", "rioroute"]))?;
+        Ok(build_directory().join(self.triple).join(profile).join("rioroute"))
+    }
+
+    /// Fails unless `binary` prints, byte for byte, the scripts of an ordinary build.
+    pub fn require_same_scripts(&self, binary: &Path) -> Result<()> {
+        let native = workspace::build_rioroute("dev")?;
+        let folder = tempfile::tempdir()?;
+        let fabrics = sample_fabrics(&native, folder.path())?;
+        for fabric in &fabrics {
+            let mut words = self.emulator().split_whitespace().map(Path::new).chain([binary]);
+            let mut ours = Command::new(words.next().unwrap_or(binary));
+            let [script, expected] = [ours.args(words), &mut Command::new(&native)]
+                .map(|command| output_of(command.arg("compile").arg(fabric)));
+            ensure!(script? == expected?, "{} compiles {fabric:?} differently", self.name);
+        }
+        println!("{}: {} scripts are those of the native build", self.name, fabrics.len());
+        Ok(())
+    }
+}
+
+fn build_directory() -> PathBuf {
+    target_directory().join("cross")
+}
+
+/// Between them: every chip family, both ID widths, multicast, weighted flows and a devicetree.
+fn sample_fabrics(native: &Path, folder: &Path) -> Result<Vec<PathBuf>> {
+    const BUNDLED: [&str; 2] = ["examples/chassis.toml", "tests/fixtures/fabric-1.dtb"];
+    const GENERATED: [&str; 2] =
+        ["torus 4x3 --model generic-b --id-bits 16", "hypercube 4 --endpoints 2"];
+    let mut fabrics = BUNDLED.map(|path| root().join(path)).to_vec();
+    for (index, arguments) in GENERATED.iter().enumerate() {
+        let path = folder.join(format!("{index}.toml"));
+        fs::write(
+            &path,
+            output_of(Command::new(native).arg("generate").args(arguments.split(' ')))?,
+        )?;
+        fabrics.push(path);
+    }
+    Ok(fabrics)
+}
