@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: (MIT OR Apache-2.0)
+/*
+ * A RapidIO master port whose fabric is outside the guest. Each access is a message in the
+ * memory that QEMU's ivshmem device shares with `cargo xtask kernel-test`.
+ */
+
+#include <linux/iopoll.h>
+#include <linux/module.h>
+#include <linux/pci.h>
+#include <linux/rio.h>
+#include <linux/rio_drv.h>
+
+/* Little-endian words, as in xtask/src/kernel_test/mailbox.rs. */
+enum word { ASKED, IS_WRITE, IS_REMOTE, ID, HOPS, OFFSET, VALUE, ERRNO, ANSWERED };
+
+#define SHARED_BAR 2
+#define PATIENCE_US (20 * USEC_PER_SEC)
+
+static bool wide;
+module_param(wide, bool, 0);
+MODULE_PARM_DESC(wide, "Send 16-bit device IDs");
+
+static struct rio_mport port;
+static u32 __iomem *mailbox;
+static DEFINE_SPINLOCK(mailbox_lock);
+
+/* The RapidIO core calls us under its spinlocks, so this must not sleep. */
+static int ask(bool is_write, bool is_remote, u16 id, u8 hops, u32 offset, int len, u32 *value)
+{
+	u32 asked, answered;
+	int status;
+
+	if (len != sizeof(u32))
+		return -EINVAL;
+
+	spin_lock(&mailbox_lock);
+	writel(is_write, mailbox + IS_WRITE);
+	writel(is_remote, mailbox + IS_REMOTE);
+	writel(id, mailbox + ID);
+	writel(hops, mailbox + HOPS);
+	writel(offset, mailbox + OFFSET);
+	writel(is_write ? *value : 0, mailbox + VALUE);
+	asked = readl(mailbox + ASKED) + 1;
+	writel(asked, mailbox + ASKED);
+	status = readl_poll_timeout_atomic(mailbox + ANSWERED, answered, answered == asked, 1,
+					   PATIENCE_US);
+	if (!WARN(status, "the host does not answer")) {
+		status = -(int)readl(mailbox + ERRNO);
+		*value = readl(mailbox + VALUE);
+	}
+	spin_unlock(&mailbox_lock);
+	return status;
+}
+
+static int read_local(struct rio_mport *port, int index, u32 offset, int len, u32 *value)
+{
+	return ask(false, false, 0, 0, offset, len, value);
+}
+
+static int write_local(struct rio_mport *port, int index, u32 offset, int len, u32 value)
+{
+	return ask(true, false, 0, 0, offset, len, &value);
+}
+
+static int read_remote(struct rio_mport *port, int index, u16 id, u8 hops, u32 offset, int len,
+		       u32 *value)
+{
+	return ask(false, true, id, hops, offset, len, value);
+}
+
+static int write_remote(struct rio_mport *port, int index, u16 id, u8 hops, u32 offset, int len,
+			u32 value)
+{
+	return ask(true, true, id, hops, offset, len, &value);
+}
+
+static struct rio_ops operations = {
+	.lcread = read_local,
+	.lcwrite = write_local,
+	.cread = read_remote,
+	.cwrite = write_remote,
+};
+
+static int probe(struct pci_dev *device, const struct pci_device_id *id)
+{
+	int status = pcim_enable_device(device);
+
+	if (status)
+		return status;
+	mailbox = pcim_iomap(device, SHARED_BAR, 0);
+	if (!mailbox)
+		return -ENOMEM;
+	status = rio_mport_initialize(&port);
+	if (status)
+		return status;
+
+	strscpy(port.name, KBUILD_MODNAME, sizeof(port.name));
+	port.dev.parent = &device->dev;
+	port.ops = &operations;
+	port.sys_size = wide;
+	port.phys_efptr = 0x100;
+	port.phys_rmap = 1;
+	INIT_LIST_HEAD(&port.dbells);
+	rio_init_dbell_res(&port.riores[RIO_DOORBELL_RESOURCE], 0, 0xffff);
+	return rio_register_mport(&port);
+}
+
+static const struct pci_device_id ivshmem[] = { { PCI_DEVICE(0x1af4, 0x1110) }, {} };
+
+static struct pci_driver driver = {
+	.name = KBUILD_MODNAME,
+	.id_table = ivshmem,
+	.probe = probe,
+};
+
+/* It cannot be unloaded: a guest lives for one test. */
+static int __init start(void)
+{
+	return pci_register_driver(&driver);
+}
+module_init(start);
+
+MODULE_LICENSE("Dual MIT/GPL");
