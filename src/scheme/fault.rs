@@ -116,6 +116,20 @@ impl RouteFault {
 }
 
 impl Conflict {
+    /// Both paths cross the device that `exit` leaves.
+    pub(super) fn new(
+        fabric: &Fabric,
+        path: &[Channel],
+        exit: Channel,
+        other: Pair,
+        other_path: Vec<Channel>,
+    ) -> Self {
+        let leaves_same_device = |it: &Channel| fabric.tail(*it).device == fabric.tail(exit).device;
+        let other_exit = other_path.iter().copied().find(leaves_same_device).unwrap_or(exit);
+        let path = path.to_vec();
+        Self { path, exit, other, other_path, other_exit, other_line: None, offer: None }
+    }
+
     fn describe(&self, fabric: &Fabric) -> String {
         let (exit, other_exit) = (fabric.tail(self.exit), fabric.tail(self.other_exit));
         format!(

@@ -48,6 +48,11 @@ impl<'f> Slots<'f> {
         self.after[input.index()]
     }
 
+    /// None if `input` leads to an endpoint, whose slot is for the routes that start there.
+    pub fn at_switch_after(&self, input: Channel) -> Option<Slot> {
+        self.fabric.is_switch(self.fabric.head(input).device).then(|| self.after(input))
+    }
+
     /// Each channel of a path, with the slot that chooses it.
     pub fn along<'a>(
         &'a self,

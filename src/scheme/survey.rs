@@ -151,14 +151,12 @@ fn conflict_at_shared_table(
     let clash = exits().find_map(|exit| {
         kept[switch(exit).index()].filter(|&(_, other)| other != exit).map(|other| (exit, other))
     });
-    let Some((exit, (other, other_exit))) = clash else {
+    let Some((exit, (other, _))) = clash else {
         exits().for_each(|exit| kept[switch(exit).index()] = Some((pair, exit)));
         return None;
     };
     let other_path = funnel.path(fabric, other.source).collect();
-    let conflict =
-        Conflict { path, exit, other, other_path, other_exit, other_line: None, offer: None };
-    Some(Cause::Conflict(Box::new(conflict)))
+    Some(Cause::Conflict(Box::new(Conflict::new(fabric, &path, exit, other, other_path))))
 }
 
 impl Tree {

@@ -4,13 +4,14 @@ mod claims;
 mod listing;
 mod reader;
 mod syntax;
+mod table;
 mod vocabulary;
 mod write;
 
 use std::io::BufRead;
 
 pub(crate) use listing::Listing;
-pub(super) use syntax::channel_words;
+pub(super) use syntax::{channel_words, route as parse_route};
 
 use super::Routes;
 use crate::error::Result;

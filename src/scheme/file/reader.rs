@@ -5,8 +5,9 @@ use std::io::BufRead;
 use std::sync::Arc;
 
 use super::Listing;
-use super::claims::{Claim, Claims, Ledger};
+use super::claims::{Claim, Ledger};
 use super::syntax::{self, Statement};
+use super::table::Table;
 use super::vocabulary::Vocabulary;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Channel, Device, Fabric};
@@ -203,67 +204,5 @@ impl<'f> Reader<'f> {
         }
         trees.retain(|tree| !self.stale_groups.contains_key(&Some(tree.group)));
         warnings.extend(std::mem::take(&mut self.stale_groups).into_values());
-    }
-}
-
-/// One destination's claims, in terms of channels.
-struct Table<'a> {
-    fabric: &'a Fabric,
-    slots: &'a Slots<'a>,
-    claims: &'a mut Claims,
-}
-
-impl Table<'_> {
-    /// Claims every exit of a path, or none.
-    fn claim(
-        &mut self,
-        pair: Pair,
-        path: &[Channel],
-        line: usize,
-    ) -> std::result::Result<(), Box<Conflict>> {
-        let before = self.claims.len();
-        let (source, line) = (self.fabric.endpoint_index(pair.source) as u16, line as u32);
-        for (slot, exit) in self.slots.along(pair.source, path) {
-            let port = self.fabric.tail(exit).port;
-            match self.claims.get(slot) {
-                None => self.claims.insert(slot, Claim { port, source, line }),
-                Some(earlier) if earlier.port == port => {}
-                Some(earlier) => {
-                    self.claims.truncate(before);
-                    return Err(self.conflict(pair, path, exit, earlier));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    #[cold]
-    fn conflict(&self, pair: Pair, path: &[Channel], exit: Channel, other: Claim) -> Box<Conflict> {
-        let fabric = self.fabric;
-        // Where the pair has a route already, that is the one to show.
-        let other = self.claims.get(Slot::of_source(pair.source)).unwrap_or(other);
-        let source = Device(fabric.switch_count() as u32 + u32::from(other.source));
-        let first = self.exit(source, Slot::of_source(source));
-        let other_path: Vec<Channel> = std::iter::successors(first, |&it| self.next(it)).collect();
-        let leaves_same_device = |it: &Channel| fabric.tail(*it).device == fabric.tail(exit).device;
-        Box::new(Conflict {
-            path: path.to_vec(),
-            exit,
-            other: Pair { source, ..pair },
-            other_exit: other_path.iter().copied().find(leaves_same_device).unwrap_or(exit),
-            other_path,
-            other_line: Some(other.line as usize),
-            offer: None,
-        })
-    }
-
-    fn next(&self, input: Channel) -> Option<Channel> {
-        let switch =
-            Some(self.fabric.head(input).device).filter(|&it| self.fabric.is_switch(it))?;
-        self.exit(switch, self.slots.after(input))
-    }
-
-    fn exit(&self, device: Device, slot: Slot) -> Option<Channel> {
-        self.fabric.channel_from(device, self.claims.get(slot)?.port)
     }
 }
