@@ -14,6 +14,10 @@ pub const ROUTES: u64 = 1 << 30;
 pub const DEVICETREE_ITEMS: usize = 1 << 19;
 /// Levels of nodes in a devicetree: as many as Linux reads (`FDT_MAX_DEPTH`).
 pub const DEVICETREE_DEPTH: usize = 64;
+/// Switches and endpoints in a file of the fabric daemon, which itself takes 90.
+pub const DAEMON_DEVICES: usize = 256;
+/// IDs that such a file gives to multicast masks.
+pub const DAEMON_GROUPS: usize = 1024;
 /// Steps in one script.
 pub const STEPS: usize = 20_000_000;
 /// Faults shown for one input file; one slip can cause thousands.

@@ -1,10 +1,75 @@
 //! `rioroute import`
 
-use crate::error::{Diagnostic, Result};
+use std::path::{Path, PathBuf};
 
+use super::output;
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::import::{Imported, ModelChoice, import};
+use crate::text::{Source, counted, is_standard_stream};
+
+/// Convert a configuration of IDT's fabric management daemon, and find its faults
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = "\
+Examples:
+  rioroute import fmd.conf -o fabric.toml --routes-out fabric.routes
+  rioroute route fabric.toml --routes fabric.routes -o whole.routes   Replace the faulty routes
+  rioroute import fmd.conf --model MAIN_SWITCH=cps1848                Correct a switch's type
 
-pub(super) fn run(_args: &Args) -> Result<()> {
-    Err(Diagnostic::error("unavailable", "this command is not built yet").into_input_error())
+Faulty routes are written as comments, and make the status 1.")]
+pub(super) struct Args {
+    /// The daemon's configuration file
+    conf: PathBuf,
+    /// Write the fabric file here instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Write the routes that the daemon's tables give to this file
+    #[arg(long, value_name = "FILE")]
+    routes_out: Option<PathBuf>,
+    /// The model of the switches with this name or type; may be repeated
+    #[arg(long, value_name = "NAME=MODEL")]
+    model: Vec<ModelChoice>,
+}
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let fabric_out = args.output.as_deref().unwrap_or(Path::new("-"));
+    let input = Some(&*args.conf).filter(|path| !is_standard_stream(path));
+    refuse_shared_files([input, Some(fabric_out), args.routes_out.as_deref()])?;
+    let imported = import(&Source::read(&args.conf)?, &args.model)?;
+    output::write(Some(fabric_out), |out| write!(out, "{}", imported.description))?;
+    if let Some(path) = &args.routes_out {
+        output::write(Some(path), |out| imported.write_routes(out))?;
+    }
+    output::tell_each(imported.warnings.iter().chain(&imported.faults));
+    output::tell(summary(&imported));
+    if imported.faults.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Verdict, vec![])) }
+}
+
+/// One file would replace the other. A device such as /dev/null can take both.
+fn refuse_shared_files(paths: [Option<&Path>; 3]) -> Result<()> {
+    let is_device = |path: &&Path| path.metadata().is_ok_and(|it| !it.is_file());
+    let full_name = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let files: Vec<&Path> = paths.into_iter().flatten().filter(|path| !is_device(path)).collect();
+    for (index, path) in files.iter().enumerate() {
+        if files[..index].iter().any(|earlier| full_name(earlier) == full_name(path)) {
+            let message = format!("`{}` is given for two different files", path.display());
+            let remedy = "name a file of its own with each of -o and --routes-out";
+            return Err(Diagnostic::error("usage", message).help(remedy).into_input_error());
+        }
+    }
+    Ok(())
+}
+
+fn summary(imported: &Imported) -> String {
+    let fabric = &imported.fabric;
+    let left_out = match imported.refused.len() {
+        0 => String::new(),
+        count => format!("; left out {}", counted(count, "faulty route")),
+    };
+    format!(
+        "imported {}, {}, {} and {}{left_out}",
+        counted(fabric.switch_count(), "switch"),
+        counted(fabric.endpoint_count(), "endpoint"),
+        counted(imported.route_count, "route"),
+        counted(fabric.groups.len(), "multicast group"),
+    )
 }

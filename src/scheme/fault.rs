@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::file::channel_words;
 use super::rules::{Breach, MOST_CHANNELS, Pair};
 use crate::error::{Diagnostic, Excerpt};
-use crate::fabric::{Channel, Fabric};
+use crate::fabric::{Channel, Device, Fabric};
 use crate::text::Line;
 
 /// A route's line in its file.
@@ -49,6 +49,16 @@ impl RouteFault {
         match &self.cause {
             Cause::Breach(_) => None,
             Cause::Conflict(conflict) => Some(conflict),
+        }
+    }
+
+    /// The switch at which the route goes wrong, if it is one that arrives.
+    pub fn switch_at_fault(&self, fabric: &Fabric) -> Option<Device> {
+        match &self.cause {
+            Cause::Breach(Breach::EntersTwice(input)) => Some(fabric.head(*input).device),
+            Cause::Breach(Breach::LeavesTwice(exit)) => Some(fabric.tail(*exit).device),
+            Cause::Breach(_) => None,
+            Cause::Conflict(conflict) => Some(fabric.tail(conflict.exit).device),
         }
     }
 

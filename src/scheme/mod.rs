@@ -27,6 +27,7 @@ pub use routes::Routes;
 pub(crate) use routes::{Funnel, MulticastTree};
 pub(crate) use rules::MOST_CHANNELS;
 pub(crate) use slots::commonest_exit;
+pub(crate) use rules::Pair;
 pub(crate) use survey::channel_loads;
 pub(crate) use verdict::Findings;
 pub use verdict::{Admissible, Verdict, check};

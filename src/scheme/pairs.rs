@@ -84,7 +84,7 @@ impl<'f> Pairs<'f> {
         Some(Diagnostic::warning("unrouted", message).help(remedy))
     }
 
-    fn missing_count(&self) -> u64 {
+    pub fn missing_count(&self) -> u64 {
         let endpoints = self.fabric.endpoint_count() as u64;
         endpoints * endpoints.saturating_sub(1) - self.count
     }

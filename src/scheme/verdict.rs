@@ -23,6 +23,8 @@ pub(crate) struct Findings {
     pub warnings: Vec<Diagnostic>,
     /// A warning for those who expect a route for every pair.
     pub unrouted: Option<Diagnostic>,
+    /// Pairs without a sound route.
+    pub unrouted_count: u64,
     /// Faulty routes included.
     pub route_count: u64,
     pub max_load: u64,
@@ -63,6 +65,7 @@ impl Findings {
             max_load: between_switches.map(|it| survey.loads[it.index()]).max().unwrap_or(0),
             warnings: survey.pairs.missing_routes_back().into_iter().collect(),
             unrouted: survey.pairs.unrouted(),
+            unrouted_count: survey.pairs.missing_count(),
             faulty_routes: survey.faults,
             ..Self::default()
         };

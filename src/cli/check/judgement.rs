@@ -75,8 +75,12 @@ impl Judgement {
             count => format!(" and {}", counted(count, "multicast group")),
         };
         let bound = self.lower_bound.map(|bound| format!(" (lower bound {bound})"));
+        let unrouted = match findings.unrouted_count {
+            0 => String::new(),
+            count => format!("\n{} without a sound route", counted(count, "pair")),
+        };
         format!(
-            "{}{groups}: {verdict}{problems}\nmax load {}{}",
+            "{}{groups}: {verdict}{problems}\nmax load {}{}{unrouted}",
             counted(findings.route_count, "route"),
             findings.max_load,
             bound.unwrap_or_default()

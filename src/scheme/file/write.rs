@@ -5,10 +5,11 @@ use std::io::{self, Write};
 use super::FORMAT;
 use crate::fabric::Fabric;
 use crate::scheme::Routes;
+use crate::scheme::rules::MOST_CHANNELS;
 
 impl Routes {
     /// Writes a routes file: grouped by destination, each route's channels in order, and then
-    /// the multicast trees.
+    /// the multicast trees, in lines no longer than those of routes.
     pub fn write(&self, fabric: &Fabric, out: &mut dyn Write) -> io::Result<()> {
         if !self.has_shape_of(fabric) {
             let cause = "the routes were made for another fabric";
@@ -31,8 +32,10 @@ impl Routes {
             out.write_all(text.as_bytes())?;
         }
         for tree in &self.trees {
-            let channels: String = tree.channels.iter().map(|it| &*words[it.index()]).collect();
-            writeln!(out, "#! {}:{channels}", tree.name(fabric))?;
+            for part in tree.channels.chunks(MOST_CHANNELS) {
+                let channels: String = part.iter().map(|it| &*words[it.index()]).collect();
+                writeln!(out, "#! {}:{channels}", tree.name(fabric))?;
+            }
         }
         Ok(())
     }
