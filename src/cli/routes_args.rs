@@ -29,7 +29,11 @@ impl RoutesArgs {
         if !self.allow_deadlock {
             return verdict.accept();
         }
-        verdict.findings().deadlocks.iter().for_each(|it| output::tell_each([&it.accepted(fabric)]));
+        verdict
+            .findings()
+            .deadlocks
+            .iter()
+            .for_each(|it| output::tell_each([&it.accepted(fabric)]));
         verdict.accept_despite_deadlock()
     }
 

@@ -101,7 +101,8 @@ fn endpoint_id<'c>(
             .help("give it one of the size that MASTER_INFO names")
     })?;
     let fault = |code, message: String| {
-        let remedy = format!("give it an ID of its own, up to {}", width.show(width.all_ones() - 1));
+        let remedy =
+            format!("give it an ID of its own, up to {}", width.show(width.all_ones() - 1));
         Diagnostic::error(code, message).at(conf.excerpt(place), "").help(remedy)
     };
     let id = u16::try_from(id).ok().filter(|&id| id <= width.all_ones()).ok_or_else(|| {

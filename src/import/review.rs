@@ -102,10 +102,10 @@ fn mismatches(
         differing.map(|link| link.ends.map(|end| conf.end_name(end)).join(" and ")).collect();
     let (count, all) = (1 + others.len(), conf.connections.len());
     let message = format!("the ends of {count} of {all} links differ in {what}");
-    let warning = (first.ends.iter().zip(conf.settings(first))).fold(
-        Diagnostic::warning("link-mismatch", message),
-        |warning, (&end, port)| warning.at(conf.excerpt(port.place), conf.end_name(end)),
-    );
+    let warning = (first.ends.iter().zip(conf.settings(first)))
+        .fold(Diagnostic::warning("link-mismatch", message), |warning, (&end, port)| {
+            warning.at(conf.excerpt(port.place), conf.end_name(end))
+        });
     let warning = others.chunks(3).fold(warning, |it, links| it.note(links.join("; ") + " too"));
     Some(warning.help("such a link may not come up; rioroute leaves these settings as they are"))
 }

@@ -67,12 +67,16 @@ pub(super) fn unreachable_switches(forwarding: &Forwarding) -> Option<Diagnostic
         let count = fabric.endpoints().filter(misses).count();
         if count > 0 {
             let (id, name) = (fabric.width.show(id), fabric.name(switch));
-            notes.push(format!("ID {id} does not reach `{name}` from {}", counted(count, "endpoint")));
+            notes.push(format!(
+                "ID {id} does not reach `{name}` from {}",
+                counted(count, "endpoint")
+            ));
             missed += count;
         }
     }
     let pairs = fabric.endpoint_count() * fabric.switch_count();
-    let message = format!("a switch's ID is unreachable for {missed} of {pairs} endpoint-switch pairs");
+    let message =
+        format!("a switch's ID is unreachable for {missed} of {pairs} endpoint-switch pairs");
     let warning = Diagnostic::warning("unreachable-switch", message)
         .help("rioroute, like the daemon, reaches switches by hop count and needs no such route");
     (missed > 0).then(|| notes.into_iter().fold(warning, Diagnostic::note))

@@ -44,7 +44,9 @@ fn admit(
     journey: &Journey,
 ) -> Result<(), (Diagnostic, Place)> {
     let cause_at = |hop: Option<usize>| {
-        hop.map_or(journey.causes.last(), |hop| journey.causes.get(hop)).copied().unwrap_or_default()
+        hop.map_or(journey.causes.last(), |hop| journey.causes.get(hop))
+            .copied()
+            .unwrap_or_default()
     };
     if let Some((code, what)) = failure_to_arrive(fabric, pair, journey) {
         let message = format!("the route {} {what}", pair.name(fabric));

@@ -203,7 +203,8 @@ impl<'f> Checker<'f> {
             inputs.filter(|&input| usage.channels.get(input).is_some())
         };
         let input = used_inputs(exit).find(|&input| self.slots.after(input) == slot);
-        let feeder = |&fed: &Channel| used_inputs(fed).find(|&it| self.next(usage, it) == Some(fed));
+        let feeder =
+            |&fed: &Channel| used_inputs(fed).find(|&it| self.next(usage, it) == Some(fed));
         fabric.tail(std::iter::successors(input, feeder).last().unwrap_or(exit)).device
     }
 
@@ -233,7 +234,8 @@ impl<'f> Checker<'f> {
     }
 
     fn pair_named(&self, source: &str, destination: &str) -> Result<Pair> {
-        let endpoint = |name| self.fabric.endpoint_named(name).map_err(Diagnostic::into_input_error);
+        let endpoint =
+            |name| self.fabric.endpoint_named(name).map_err(Diagnostic::into_input_error);
         Ok(Pair { source: endpoint(source)?, destination: endpoint(destination)? })
     }
 }

@@ -129,7 +129,7 @@ fn check_mask(fabric: &Fabric, crossings: &[(Device, Device, Crossing)]) -> Resu
     let device = crossings[0].0;
     let switch = fabric.switch(device);
     if switch.per_port_tables && switch.model.family.has_per_port_masks() {
-        return Ok(());
+        return check_input_masks(fabric, crossings);
     }
     let mask = crossings.iter().fold(PortSet::default(), |mask, (.., it)| mask.union(it.outputs));
     let differs = |it: &Crossing| mask.without(fabric.head(it.input).port) != it.outputs;
@@ -142,4 +142,25 @@ fn check_mask(fabric: &Fabric, crossings: &[(Device, Device, Crossing)]) -> Resu
         fabric.name(*sender),
         crossing.outputs
     ))
+}
+
+/// A mask for each input still cannot tell apart two senders that come in by one port.
+fn check_input_masks(
+    fabric: &Fabric,
+    crossings: &[(Device, Device, Crossing)],
+) -> Result<(), String> {
+    let mut firsts: BTreeMap<Channel, (Device, PortSet)> = BTreeMap::new();
+    for &(switch, sender, Crossing { input, outputs }) in crossings {
+        let (first, mask) = *firsts.entry(input).or_insert((sender, outputs));
+        if mask != outputs {
+            return Err(format!(
+                "the trees from `{}` and `{}` enter `{}` by port {}, but leave it differently",
+                fabric.name(first),
+                fabric.name(sender),
+                fabric.name(switch),
+                fabric.head(input).port
+            ));
+        }
+    }
+    Ok(())
 }

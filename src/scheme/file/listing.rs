@@ -26,7 +26,7 @@ pub(crate) struct Listing<'f> {
 impl<'f> Listing<'f> {
     /// Fails only for text that is no routes file of this fabric.
     pub fn read(fabric: &'f Fabric, name: &str, text: impl BufRead) -> Result<Self> {
-        Reader::new(fabric, name).read(text)
+        Reader::new(fabric, name, None).read(text)
     }
 
     pub fn refuse_faults(&self) -> Result<()> {

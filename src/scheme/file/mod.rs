@@ -13,6 +13,7 @@ use std::io::BufRead;
 pub(crate) use listing::Listing;
 pub(super) use syntax::{channel_words, route as parse_route};
 
+use self::reader::Reader;
 use super::Routes;
 use crate::error::Result;
 use crate::fabric::Fabric;
@@ -29,5 +30,17 @@ impl Routes {
         listing.warnings.iter().for_each(|warning| log::warn!("{}", warning.message()));
         listing.refuse_faults()?;
         listing.routes()
+    }
+
+    /// As `read`, for a file of an earlier version of the fabric. Routes that no longer fit
+    /// are left out, and counted.
+    pub(crate) fn read_surviving(
+        fabric: &Fabric,
+        name: &str,
+        text: impl BufRead,
+    ) -> Result<(Self, u64)> {
+        let mut outdated = 0;
+        let routes = Reader::new(fabric, name, Some(&mut outdated)).read(text)?.routes()?;
+        Ok((routes, outdated))
     }
 }

@@ -41,11 +41,13 @@ impl Repeats {
     }
 }
 
-pub(super) struct Reader<'f> {
+pub(super) struct Reader<'f, 'c> {
     listing: Listing<'f>,
     file: Arc<str>,
     rules: Rules<'f>,
     input_errors: Vec<Diagnostic>,
+    /// For a file of an earlier fabric: how many routes no longer fit, and are only counted.
+    outdated: Option<&'c mut u64>,
     repeated_routes: Repeats,
     repeated_channels: Repeats,
     /// By group and sender. A tree too large for one line goes on in another.
@@ -54,8 +56,8 @@ pub(super) struct Reader<'f> {
     stale_groups: BTreeMap<Option<usize>, Diagnostic>,
 }
 
-impl<'f> Reader<'f> {
-    pub fn new(fabric: &'f Fabric, name: &str) -> Self {
+impl<'f, 'c> Reader<'f, 'c> {
+    pub fn new(fabric: &'f Fabric, name: &str, outdated: Option<&'c mut u64>) -> Self {
         let slots = Slots::new(fabric);
         let ledger = Ledger::new(fabric.endpoint_count(), slots.count());
         let (faults, trees, warnings) = Default::default();
@@ -64,6 +66,7 @@ impl<'f> Reader<'f> {
             file: name.into(),
             rules: Rules::new(fabric),
             input_errors: Vec::new(),
+            outdated,
             repeated_routes: Repeats::default(),
             repeated_channels: Repeats::default(),
             trees: BTreeMap::new(),
@@ -105,7 +108,10 @@ impl<'f> Reader<'f> {
                 self.stale_groups.entry(group).or_insert(warning);
             }
             Err(fault) if fault.code() == "format" => return Err(fault.into_input_error()),
-            Err(fault) => self.input_errors.push(fault),
+            Err(fault) => match (&mut self.outdated, fault.code()) {
+                (Some(count), "unknown-name" | "not-an-endpoint" | "unlinked-port") => **count += 1,
+                _ => self.input_errors.push(fault),
+            },
         }
         Ok(())
     }
@@ -138,6 +144,10 @@ impl<'f> Reader<'f> {
     }
 
     fn add_fault(&mut self, line: Line, pair: Pair, cause: Cause) -> Result<()> {
+        if let Some(count) = &mut self.outdated {
+            **count += 1;
+            return Ok(());
+        }
         let count = self.listing.faults.len();
         if count == MOST_FAULTY_ROUTES {
             let first = self.listing.faults[0].diagnostic(self.listing.fabric);

@@ -56,10 +56,18 @@ fn a_saved_tree_that_does_not_give_each_member_one_copy_is_computed_anew() {
 #[test]
 fn senders_must_agree_where_a_switch_has_one_mask() {
     let fabric = ring_with_group().replace("from = [\"a\"]", "from = [\"a\", \"c\"]");
-    let routes = format!("{}#! multicast 0x80 from c: c:0 y:1 y:2 x:0 z:0\n", fixture());
-    check(&fabric, &routes, "").exits(0).says("`x` has one mask for all senders");
+    let routes = format!("{}#! multicast 0x80 from c: c:0 y:2 x:0 x:2 w:2 z:0\n", fixture());
+    check(&fabric, &routes, "").exits(0).says("`w` has one mask for all senders");
     let per_input = check(&fabric.replace("generic-a", "generic-b"), &routes, "--json").exits(0);
     assert!(rules(&per_input, "warnings").is_empty());
+}
+
+#[test]
+fn senders_that_share_an_input_must_agree_on_any_switch() {
+    let fabric = ring_with_group().replace("from = [\"a\"]", "from = [\"a\", \"c\"]");
+    let routes = format!("{}#! multicast 0x80 from c: c:0 y:1 z:0 z:1 w:1 x:0\n", fixture());
+    check(&fabric.replace("generic-a", "generic-b"), &routes, "")
+        .says("the trees from `a` and `c` enter `x` by port 2, but leave it differently");
 }
 
 #[test]

@@ -109,9 +109,11 @@ impl<'s> Parser<'s> {
         let (name, place) = (self.tokens.word("a name")?, self.tokens.place);
         self.refuse_more_than(limits::DAEMON_DEVICES, self.conf.devices.len(), "devices")?;
         if let Some(first) = self.conf.devices.iter().find(|device| device.name == name) {
-            return Err((self.tokens.fault("duplicate-name", format!("`{name}` is declared twice")))
-                .at(self.conf.excerpt(first.place), "first declared here")
-                .help("rename one of them"));
+            return Err((self
+                .tokens
+                .fault("duplicate-name", format!("`{name}` is declared twice")))
+            .at(self.conf.excerpt(first.place), "first declared here")
+            .help("rename one of them"));
         }
         let (ids, ports) = Default::default();
         Ok(Declaration { name, place, ids, tag: 0, ports, switch: None })
@@ -177,7 +179,8 @@ impl<'s> Parser<'s> {
 
     /// The device and declared port that `NAME.PORT` stands for.
     fn end(&self, word: &str) -> Parsed<(usize, Port)> {
-        let parts = word.rsplit_once('.').and_then(|(name, port)| Some((name, tokens::port(port)?)));
+        let parts =
+            word.rsplit_once('.').and_then(|(name, port)| Some((name, tokens::port(port)?)));
         let (name, port) = parts.ok_or_else(|| {
             self.tokens.unexpected("NAME.PORT", word, "write it as `sw0.4`, with a port up to 23")
         })?;

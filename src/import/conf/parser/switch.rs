@@ -86,10 +86,11 @@ impl Parser<'_> {
 
     fn warn_of_idle_range(&mut self, place: Place) {
         if self.conf.warnings.len() < limits::FAULTS_SHOWN {
-            let warning = Diagnostic::warning("idle-range", "the daemon sets no entry for this range")
-                .at(self.conf.excerpt(place), "")
-                .note("it fills the low bytes from that of the first ID up to that of the last")
-                .help("split the range where the high byte changes");
+            let warning =
+                Diagnostic::warning("idle-range", "the daemon sets no entry for this range")
+                    .at(self.conf.excerpt(place), "")
+                    .note("it fills the low bytes from that of the first ID up to that of the last")
+                    .help("split the range where the high byte changes");
             self.conf.warnings.push(warning);
         }
     }
@@ -100,7 +101,8 @@ impl Parser<'_> {
         let id = if word.contains('.') {
             let device = &self.conf.devices[self.end(word)?.0];
             let id = device.ids[width].filter(|_| device.switch.is_none()).ok_or_else(|| {
-                let message = format!("`{word}` is no endpoint with an ID of {} bits", width.bits());
+                let message =
+                    format!("`{word}` is no endpoint with an ID of {} bits", width.bits());
                 self.tokens.fault("missing-id", message).help("give it one, or write the ID here")
             })?;
             id.0
