@@ -1,1 +1,125 @@
-//! Tables to registers and back.
+//! What each family of switches can hold, and the registers that hold it.
+
+mod cells;
+mod domains;
+mod encode;
+mod family;
+mod fit;
+mod image;
+mod load;
+mod lookup;
+mod masks;
+mod network;
+mod op;
+mod read;
+mod sharing;
+mod words;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::fabric::{Device, Fabric, Family, IdWidth, Model, Port, PortSet, TableLayout};
+
+pub(crate) use encode::Lookup;
+pub(crate) use fit::{Usage, encode_all, require_fit, usage};
+pub(crate) use image::{Cell, Image, Slot, Value};
+pub(crate) use load::Load;
+pub(crate) use network::{Network};
+pub(crate) use op::{Access, Op, Register, register};
+pub(crate) use read::Registers;
+
+/// One switch, as its registers see it.
+#[derive(Clone, Debug)]
+pub(crate) struct Chip {
+    pub family: Family,
+    pub width: IdWidth,
+    pub ports: PortSet,
+    /// The inputs whose tables matter.
+    pub linked: PortSet,
+    /// The ports that lead to endpoints.
+    edge: PortSet,
+    /// Of any endpoint in the fabric.
+    highest_id: u16,
+    pub layout: Option<TableLayout>,
+    pub mask_count: u16,
+    /// Whose the assigned IDs are, for annotations.
+    names: Arc<BTreeMap<u16, String>>,
+}
+
+impl Chip {
+    /// A chip outside any described fabric.
+    pub fn new(model: &Model, ports: PortSet, layout: Option<TableLayout>, width: IdWidth) -> Self {
+        let masks = layout.map_or(model.masks, |layout| layout.mask_count.min(model.masks));
+        Self {
+            family: model.family,
+            width,
+            ports,
+            linked: ports,
+            edge: PortSet::default(),
+            highest_id: 0,
+            layout,
+            mask_count: masks as u16,
+            names: Arc::default(),
+        }
+    }
+
+    /// By switch.
+    pub fn all(fabric: &Fabric) -> Vec<Self> {
+        let endpoints = fabric.endpoint_ids().map(|(name, id)| (id, name.to_owned()));
+        let groups = fabric.groups.iter().map(|group| (group.id, "multicast".to_owned()));
+        let names = Arc::new(endpoints.chain(groups).collect());
+        let highest_id = fabric.endpoint_ids().map(|(_, id)| id).max().unwrap_or(0);
+        let chip = |device: Device| {
+            let switch = fabric.switch(device);
+            let edge = fabric.outputs(device).filter(|&channel| !fabric.joins_switches(channel));
+            Self {
+                linked: fabric.linked_ports(device),
+                edge: edge.map(|channel| fabric.tail(channel).port).collect(),
+                highest_id,
+                names: Arc::clone(&names),
+                ..Self::new(&switch.model, switch.ports, switch.layout, fabric.width)
+            }
+        };
+        fabric.switches().map(chip).collect()
+    }
+
+    /// Whether multicast goes through the standard mask and association registers.
+    fn has_associations(&self) -> bool {
+        matches!(self.family, Family::GenericA | Family::CpsGen1) && self.mask_count > 0
+    }
+
+    fn is_tsi(&self) -> bool {
+        matches!(self.family, Family::Tsi57x | Family::Tsi568)
+    }
+
+    /// Tsi chips have no entry that drops: they use the default port, which does.
+    fn blank(&self) -> Value {
+        if self.is_tsi() { Value::Default } else { Value::Drop }
+    }
+
+    /// Whether each input has its own copy of a slot.
+    pub fn is_per_input(&self, slot: Slot) -> bool {
+        match slot {
+            Slot::Mode | Slot::Filter | Slot::Echo => true,
+            Slot::Home => self.is_tsi(),
+            Slot::Default | Slot::GroupId(_) | Slot::Association(_) => false,
+            Slot::Mask(_) => self.family.has_per_port_masks(),
+            Slot::Entry(_) | Slot::Domain(_) => self.family.has_per_port_tables(),
+        }
+    }
+
+    /// The copy of a slot that serves `input`: its own, or the only one.
+    pub fn copy_for(&self, slot: Slot, input: Port) -> Option<Port> {
+        Some(input).filter(|_| self.is_per_input(slot))
+    }
+
+    /// The domains in which no ID is assigned, from the lowest.
+    pub fn unused_domains(&self) -> impl DoubleEndedIterator<Item = u8> + '_ {
+        let ids = |high: u8| u16::from(high) << 8..=u16::from(high) << 8 | 0xff;
+        (0..=u8::MAX).filter(move |&high| self.names.range(ids(high)).next().is_none())
+    }
+
+    fn first_input(&self) -> Port {
+        self.linked.iter().next().unwrap_or_default()
+    }
+}

@@ -249,6 +249,11 @@ impl Fabric {
         *self.node(device).outputs.get(usize::from(port))?
     }
 
+    /// The channel that maintenance packets leave the host by.
+    pub(crate) fn host_channel(&self) -> Channel {
+        self.channel_from(self.host, self.host_port).expect("a fabric's host port is linked")
+    }
+
     /// The channels that leave a device, by rising port.
     pub(crate) fn outputs(&self, device: Device) -> impl Iterator<Item = Channel> + Clone + '_ {
         self.node(device).outputs.iter().flatten().copied()

@@ -9,6 +9,11 @@ use super::Port;
 pub(crate) struct PortSet(pub [u32; 8]);
 
 impl PortSet {
+    /// Ports 0 to 31, as the bits of a register.
+    pub fn from_word(bits: u32) -> Self {
+        Self([bits, 0, 0, 0, 0, 0, 0, 0])
+    }
+
     pub fn insert(&mut self, port: Port) {
         self.0[usize::from(port / 32)] |= 1 << (port % 32);
     }
@@ -24,6 +29,14 @@ impl PortSet {
 
     pub fn union(self, other: Self) -> Self {
         Self(std::array::from_fn(|word| self.0[word] | other.0[word]))
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self(std::array::from_fn(|word| self.0[word] & !other.0[word]))
+    }
+
+    pub fn intersection(self, other: Self) -> Self {
+        self.minus(self.minus(other))
     }
 
     pub fn len(&self) -> usize {

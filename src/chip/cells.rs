@@ -1,0 +1,206 @@
+//! Changing one slot: what differs, the writes, and their side effects.
+
+use super::family::{self, Place};
+use super::{Chip, Image, Op, Slot, Value};
+use crate::fabric::{Family, Port, PortSet};
+
+/// What is still to be written in one slot.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Stale {
+    /// Each copy that differs, and its new value.
+    pub copies: Vec<(Option<Port>, Value)>,
+    /// A value whose broadcast would save writes, and may be made now.
+    pub broadcast: Option<Value>,
+}
+
+impl Chip {
+    /// The slots in which `now` might fall short of `goal`, in the order to write them.
+    pub fn slots_to_compare(&self, now: &Image, goal: &Image) -> Vec<Slot> {
+        let mut slots: Vec<Slot> = goal.cells.keys().chain(now.cells.keys()).copied().collect();
+        let differs = |now: Option<Value>, goal: Option<Value>| goal.is_some() && now != goal;
+        let ids = 0..=self.width.all_ones();
+        if differs(now.rest.entries, goal.rest.entries) {
+            slots.extend(ids.clone().map(Slot::Entry));
+        }
+        if differs(now.rest.masks, goal.rest.masks) {
+            slots.extend((0..self.mask_count).map(Slot::Mask));
+        }
+        if differs(now.rest.associations, goal.rest.associations) {
+            slots.extend(ids.map(Slot::Association));
+        }
+        // CPS Gen1 may keep an association in the ID's entry, so old ones go before the entries.
+        let is_removal = |slot: Slot| {
+            matches!(slot, Slot::Association(_)) && goal.get(slot, 0) == Some(Value::Off)
+        };
+        slots.sort_by_cached_key(|&slot| (!is_removal(slot), slot));
+        slots.dedup();
+        slots
+    }
+
+    pub fn stale(&self, now: &Image, goal: &Image, slot: Slot) -> Stale {
+        let (has, wants) = (now.cell(slot), goal.cell(slot));
+        let default_drops = || goal.get(Slot::Default, 0) == Some(Value::Drop);
+        let suffices = |has: Option<Value>, wants: Value| match (has, wants) {
+            (Some(Value::Default), Value::Drop) => default_drops(),
+            (Some(Value::Ports(has)), Value::Ports(wants)) if slot == Slot::Filter => {
+                wants.minus(has).is_empty()
+            }
+            _ => has == Some(wants),
+        };
+        if !self.is_per_input(slot) {
+            let wanted = wants.common.filter(|&value| !suffices(has.common, value));
+            return Stale { copies: Vec::from_iter(wanted.map(|it| (None, it))), broadcast: None };
+        }
+        let mut stale = Stale::default();
+        let mut saving = -1;
+        for input in self.ports.iter() {
+            let Some(value) = wants.get(input) else { continue };
+            let is_stale = !suffices(has.get(input), value);
+            stale.copies.extend(is_stale.then_some((Some(input), value)));
+            saving += i32::from(is_stale) - i32::from(Some(value) != wants.common);
+        }
+        stale.broadcast = wants.common.filter(|_| saving > 0 && self.can_broadcast(now, slot));
+        stale
+    }
+
+    /// A broadcast entry lands in different places on ports whose settings differ.
+    fn can_broadcast(&self, now: &Image, slot: Slot) -> bool {
+        let is_uniform = |setting: Slot| {
+            let (cell, first) = (now.cell(setting), self.first_input());
+            self.ports.iter().all(|input| cell.get(input) == cell.get(first))
+        };
+        match slot {
+            Slot::Filter | Slot::Echo => false,
+            // The broadcast register would copy one port's other bits to all.
+            Slot::Mode => !self.is_tsi(),
+            Slot::Entry(_) | Slot::Domain(_) => {
+                let is_flat = now.get(Slot::Mode, self.first_input()) == Some(Value::Flat);
+                is_uniform(Slot::Mode) && (is_flat || is_uniform(Slot::Home))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether a table entry of `goal` has its final address yet.
+    pub fn is_addressable(&self, now: &Image, goal: &Image, slot: Slot, copy: Option<Port>) -> bool {
+        let input = copy.unwrap_or(self.first_input());
+        let is_final = |setting: Slot| {
+            goal.get(setting, input).is_none_or(|value| now.get(setting, input) == Some(value))
+        };
+        !matches!(slot, Slot::Entry(_) | Slot::Domain(_))
+            || self.family != Family::Tsi57x
+            || (is_final(Slot::Mode) && is_final(Slot::Home))
+    }
+
+    /// Whether any mask can become any other in one write.
+    pub fn replaces_masks_whole(&self) -> bool {
+        matches!(self.family, Family::CpsGen2 | Family::Tsi57x)
+    }
+
+    /// Gives a slot's copy on one input, or on all, a value.
+    pub fn writes(&self, now: &Image, slot: Slot, copy: Option<Port>, value: Value) -> Vec<Op> {
+        let cell = now.cell(slot);
+        let old = match copy {
+            Some(input) => cell.get(input),
+            None => cell.common.filter(|_| cell.exceptions.is_empty()),
+        };
+        let (old_ports, new_ports) = (old.and_then(Value::ports), value.ports().unwrap_or_default());
+        let meaning = || self.assignment(slot, copy, value);
+        match self.place(now, slot, copy) {
+            Place::Word(word) => {
+                let raw = self.spell(slot, value);
+                let write = match slot {
+                    // Outputs that we do not use may be barred for a reason.
+                    Slot::Filter => word.register.modify(raw, raw, meaning()),
+                    _ if word.is_shared => word.register.modify(raw, word.mask, meaning()),
+                    _ => word.register.write(raw, meaning()),
+                };
+                word.selection(&self.show_slot(slot)).into_iter().chain([write]).collect()
+            }
+            Place::MaskWords(words) => {
+                let added = new_ports.minus(old_ports.unwrap_or_default());
+                let removed = old_ports.unwrap_or(self.ports).minus(new_ports);
+                let parts = |ports: PortSet| {
+                    (0..words.count()).zip(ports.0).filter(|&(_, bits)| bits != 0)
+                };
+                let sets = parts(added).map(|(word, bits)| words.set(word).write(bits, meaning()));
+                let clears = parts(removed)
+                    .map(|(word, bits)| words.clear(word).write(bits, "and no other port"));
+                sets.chain(clears).collect()
+            }
+            Place::MaskCommands(mask) => family::mask_writes(mask, old_ports, new_ports),
+            Place::Association(id) => family::association_writes(self, id, old, value),
+        }
+    }
+
+    /// Stops a script unless a slot holds what `now` says, if it says anything.
+    pub fn expectations(&self, now: &Image, slot: Slot, input: Port) -> Vec<Op> {
+        let Some(value) = now.get(slot, input) else { return Vec::new() };
+        let (copy, ports) = (self.copy_for(slot, input), value.ports().unwrap_or_default());
+        let meaning = format!("the old value, {}", self.assignment(slot, copy, value));
+        match self.place(now, slot, copy) {
+            Place::Word(word) => {
+                let raw = self.spell(slot, value);
+                let mask = match (slot, value) {
+                    (Slot::Filter, _) => raw,
+                    // The default port drops, so an entry that uses it is as good.
+                    (Slot::Entry(_) | Slot::Domain(_), Value::Drop) => {
+                        word.mask & !(raw ^ self.spell(slot, Value::Default))
+                    }
+                    _ => word.mask,
+                };
+                let expect = word.register.expect(raw, mask, meaning);
+                word.selection(&self.show_slot(slot)).into_iter().chain([expect]).collect()
+            }
+            Place::MaskWords(words) => (0..words.count())
+                .map(|word| words.set(word).expect(ports.0[word], self.ports.0[word], &meaning))
+                .collect(),
+            Place::MaskCommands(mask) => (self.linked.iter())
+                .flat_map(|it| family::mask_question(mask, it).expect(ports.contains(it), &meaning))
+                .collect(),
+            Place::Association(id) => match value {
+                Value::Mask(mask) => {
+                    family::association_question(self, id, mask).expect(true, &meaning)
+                }
+                // To show that there is none would take a question for every mask.
+                _ => Vec::new(),
+            },
+        }
+    }
+
+    /// The other slots that a new value of `slot` makes undefined. The Tsi57x spreads one memory
+    /// over its tables differently in each mode, and hides the local domain's own entry.
+    pub fn disturbed_by(&self, now: &Image, slot: Slot) -> Vec<Slot> {
+        match slot {
+            Slot::Mode if self.family == Family::Tsi57x => now.table_slots().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Notes a write in an image. The value is none if the write may or may not have landed.
+    pub fn record(&self, now: &mut Image, slot: Slot, copy: Option<Port>, value: Option<Value>) {
+        let old = now.get(slot, copy.unwrap_or(self.first_input()));
+        if old != value || old.is_none() {
+            self.disturbed_by(now, slot).into_iter().for_each(|it| now.set(it, copy, None));
+        }
+        match (slot, old, value) {
+            (Slot::Home, _, Some(Value::Domain(base))) if self.is_tsi() => {
+                now.set(Slot::Domain(base), copy, None);
+            }
+            (Slot::Filter, Some(Value::Ports(old)), Some(Value::Ports(new))) => {
+                return now.set(slot, copy, Some(Value::Ports(old.union(new))));
+            }
+            (Slot::Association(id), ..) if self.family == Family::CpsGen1 => {
+                now.set(Slot::Entry(id), None, None);
+            }
+            _ => {}
+        }
+        now.set(slot, copy, value);
+    }
+}
+
+impl Value {
+    pub fn ports(self) -> Option<PortSet> {
+        if let Self::Ports(ports) = self { Some(ports) } else { None }
+    }
+}

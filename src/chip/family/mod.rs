@@ -1,0 +1,102 @@
+//! Where each family keeps a slot, and how it spells the values.
+
+mod block;
+mod cps;
+mod standard;
+mod tsi;
+
+use super::{Chip, Image, Op, Register, Slot, Value};
+use crate::fabric::{Family, Port};
+
+pub(super) use block::MaskWords;
+pub(super) use cps::{block_write, select_table};
+pub(super) use standard::{Question, association_question, association_writes};
+pub(super) use standard::{mask_question, mask_writes};
+pub(super) use tsi::run_writes;
+
+pub(super) enum Place {
+    Word(Word),
+    /// A mask with registers that set and clear its bits.
+    MaskWords(MaskWords),
+    /// A mask behind the standard Multicast Mask Port register.
+    MaskCommands(u16),
+    Association(u16),
+}
+
+/// A field of one register.
+pub(super) struct Word {
+    /// What to write first, for a table that is reached indirectly.
+    pub select: Option<(Register, u32)>,
+    pub register: Register,
+    pub mask: u32,
+    /// The register's other bits are not ours.
+    pub is_shared: bool,
+}
+
+impl Word {
+    fn whole(register: Register, mask: u32) -> Self {
+        Self { select: None, register, mask, is_shared: false }
+    }
+
+    fn part(register: Register, mask: u32) -> Self {
+        Self { is_shared: true, ..Self::whole(register, mask) }
+    }
+
+    fn behind(self, selector: Register, value: u32) -> Self {
+        Self { select: Some((selector, value)), ..self }
+    }
+
+    pub fn selection(&self, what: &str) -> Option<Op> {
+        self.select.map(|(selector, value)| selector.write(value, format!("select {what}")))
+    }
+}
+
+impl Chip {
+    /// `copy` is an input, or none for the broadcast or only copy. Tsi57x entries move with the
+    /// mode, which `image` gives.
+    pub(super) fn place(&self, image: &Image, slot: Slot, copy: Option<Port>) -> Place {
+        match (slot, self.layout) {
+            (Slot::Association(id), _) => Place::Association(id),
+            (Slot::Mask(mask), _) if self.has_associations() => Place::MaskCommands(mask),
+            (_, Some(layout)) => block::place(self, &layout, slot, copy),
+            _ if self.is_tsi() => Place::Word(tsi::word(self, image, slot, copy)),
+            _ if self.family == Family::GenericA => Place::Word(standard::word(slot)),
+            _ => Place::Word(cps::word(self, slot, copy)),
+        }
+    }
+
+    /// The contents of a `Place::Word`.
+    pub(super) fn spell(&self, slot: Slot, value: Value) -> u32 {
+        match (value, self.family) {
+            (Value::Raw(raw), _) => raw,
+            (Value::Port(port), _) => port.into(),
+            (_, Family::GenericA) => standard::NO_ROUTE,
+            (_, Family::GenericB | Family::Rxs) => block::spell(value),
+            (_, Family::CpsGen1 | Family::CpsGen2) => cps::spell(value),
+            (_, Family::Tsi568 | Family::Tsi57x) => tsi::spell(self, slot, value),
+        }
+    }
+
+    /// `raw` holds only the bits of the word's mask.
+    pub(super) fn interpret(&self, slot: Slot, raw: u32) -> Value {
+        let special = match self.family {
+            Family::GenericA => (raw == standard::NO_ROUTE).then_some(Value::Drop),
+            Family::GenericB | Family::Rxs => block::interpret(self, slot, raw),
+            Family::CpsGen1 | Family::CpsGen2 => cps::interpret(self, slot, raw),
+            Family::Tsi568 | Family::Tsi57x => tsi::interpret(self, slot, raw),
+        };
+        let is_route = matches!(slot, Slot::Entry(_) | Slot::Domain(_) | Slot::Default);
+        let port = Port::try_from(raw).ok().filter(|&port| is_route && self.ports.contains(port));
+        special.or(port.map(Value::Port)).unwrap_or(Value::Raw(raw))
+    }
+
+    /// The register that holds a slot, for showing to people.
+    pub fn register_of(&self, image: &Image, slot: Slot, input: Port) -> Register {
+        match self.place(image, slot, self.copy_for(slot, input)) {
+            Place::Word(word) => word.register,
+            Place::MaskWords(words) => words.set(0),
+            Place::MaskCommands(mask) => mask_question(mask, 0).register,
+            Place::Association(id) => association_question(self, id, 0).register,
+        }
+    }
+}

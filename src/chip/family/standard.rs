@@ -1,0 +1,101 @@
+//! The standard route and multicast registers (RapidIO 4.1 Part 3, §3.5; Part 11, §4.3).
+
+use super::Word;
+use crate::chip::{Chip, Op, Register, Slot, Value, register};
+use crate::fabric::{IdWidth, Port, PortSet};
+use crate::regs::standard::{
+    AssociateOperation, AssociateSelect, DefaultPort, MaskPort, RoutePort, RouteSelect,
+};
+
+/// The specification has no such value; Linux's `rio_std_route_clr_table` writes this one.
+pub(super) const NO_ROUTE: u32 = 0xff;
+
+const VERIFY: u8 = 0;
+const ADD_PORT: u8 = 1;
+const DELETE_PORT: u8 = 2;
+const DELETE_ALL_PORTS: u8 = 4;
+const DELETE_ASSOCIATION: u8 = 2;
+const ADD_ASSOCIATION: u8 = 3;
+
+pub(super) fn word(slot: Slot) -> Word {
+    match slot {
+        Slot::Entry(id) => Word::whole(register!(RoutePort), RoutePort::PORT)
+            .behind(register!(RouteSelect), RouteSelect(0).with_id(id).0),
+        _ => Word::whole(register!(DefaultPort), DefaultPort::PORT),
+    }
+}
+
+/// Writes that ask something, and the bit of a register that then answers.
+pub(in crate::chip) struct Question {
+    pub writes: Vec<(Register, u32)>,
+    pub register: Register,
+    pub bit: u32,
+}
+
+impl Question {
+    pub fn expect(self, answer: bool, meaning: &str) -> Vec<Op> {
+        let asks = self.writes.iter().map(|&(register, value)| register.write(value, "ask"));
+        asks.chain([self.register.expect(if answer { self.bit } else { 0 }, self.bit, meaning)])
+            .collect()
+    }
+}
+
+fn mask_command(mask: u16, command: u8, port: Port) -> u32 {
+    MaskPort(0).with_mask(mask).with_command(command).with_port(port).0
+}
+
+pub(in crate::chip) fn mask_question(mask: u16, port: Port) -> Question {
+    let register = register!(MaskPort);
+    let writes = vec![(register, mask_command(mask, VERIFY, port))];
+    Question { writes, register, bit: MaskPort::PRESENT }
+}
+
+/// Ports are added before others are taken away.
+pub(in crate::chip) fn mask_writes(mask: u16, old: Option<PortSet>, new: PortSet) -> Vec<Op> {
+    let write = |command: u8, port: Port, what: String| {
+        register!(MaskPort).write(mask_command(mask, command, port), format!("mask {mask}: {what}"))
+    };
+    let emptied = old.is_none().then(|| write(DELETE_ALL_PORTS, 0, "no ports".to_owned()));
+    let old = old.unwrap_or_default();
+    let added = new.minus(old).iter().map(|port| write(ADD_PORT, port, format!("add port {port}")));
+    let deleted =
+        old.minus(new).iter().map(|port| write(DELETE_PORT, port, format!("remove port {port}")));
+    emptied.into_iter().chain(added).chain(deleted).collect()
+}
+
+fn operation(chip: &Chip, command: u8) -> u32 {
+    AssociateOperation(0).with_dev16(chip.width == IdWidth::Dev16).with_command(command).0
+}
+
+fn selection(id: u16, mask: u16) -> u32 {
+    AssociateSelect(0).with_id(id).with_mask(mask).0
+}
+
+pub(in crate::chip) fn association_question(chip: &Chip, id: u16, mask: u16) -> Question {
+    let register = register!(AssociateOperation);
+    let writes =
+        vec![(register!(AssociateSelect), selection(id, mask)), (register, operation(chip, VERIFY))];
+    Question { writes, register, bit: AssociateOperation::PRESENT }
+}
+
+/// Deleting takes the mask's number. If that is unknown, the ID is first tied to a known mask,
+/// which undoes any other association (Part 11, §2.3).
+pub(in crate::chip) fn association_writes(
+    chip: &Chip,
+    id: u16,
+    old: Option<Value>,
+    new: Value,
+) -> Vec<Op> {
+    let (mask, commands): (u16, &[u8]) = match (old, new) {
+        (_, Value::Mask(mask)) => (mask, &[ADD_ASSOCIATION]),
+        (Some(Value::Mask(mask)), _) => (mask, &[DELETE_ASSOCIATION]),
+        _ => (chip.mask_count - 1, &[ADD_ASSOCIATION, DELETE_ASSOCIATION]),
+    };
+    let what = format!("select {} and mask {mask}", chip.show_id(id));
+    let select = register!(AssociateSelect).write(selection(id, mask), what);
+    let operate = |&command: &u8| {
+        let meaning = if command == ADD_ASSOCIATION { "associate them" } else { "dissociate them" };
+        register!(AssociateOperation).write(operation(chip, command), meaning)
+    };
+    [select].into_iter().chain(commands.iter().map(operate)).collect()
+}

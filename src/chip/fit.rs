@@ -1,0 +1,166 @@
+//! Whether a scheme fits its chips, how much of them it uses, and what to do if it does not.
+
+use std::collections::BTreeSet;
+
+use super::encode::Misfit;
+use super::{Chip, Image, Slot, Value};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::fabric::{Device, Fabric, Family, IdWidth, one_domain_per_switch};
+use crate::limits;
+use crate::scheme::Routes;
+use crate::tables::{Action, Need, Row, Tables};
+use crate::text::counted;
+
+/// Refuses admissible routes that some switch cannot hold, naming each such switch.
+pub(crate) fn require_fit(fabric: &Fabric, routes: &Routes) -> Result<()> {
+    let chips = Chip::all(fabric);
+    if fabric.groups.is_empty() && chips.iter().all(Chip::holds_any_unicast) {
+        return Ok(());
+    }
+    let tables = Tables::new(fabric, routes);
+    let fault = |switch: Device| {
+        let chip = &chips[switch.index()];
+        let only_groups = chip.holds_any_unicast();
+        let rows = if only_groups { tables.group_rows(switch) } else { tables.rows(switch) };
+        chip.encode(&rows, None).err().map(|misfit| misfit.diagnostic(fabric, switch, chip))
+    };
+    refuse(fabric, fabric.switches().filter_map(fault).take(limits::FAULTS_SHOWN).collect())
+}
+
+/// By switch: the registers' contents.
+pub(crate) fn encode_all(tables: &Tables<'_>, chips: &[Chip]) -> Result<Vec<Image>> {
+    let (mut images, mut faults) = (Vec::new(), Vec::new());
+    for (switch, chip) in tables.fabric.switches().zip(chips) {
+        match chip.encode(&tables.rows(switch), None) {
+            Ok(image) => images.push(image),
+            Err(misfit) => faults.push(misfit.diagnostic(tables.fabric, switch, chip)),
+        }
+    }
+    faults.truncate(limits::FAULTS_SHOWN);
+    refuse(tables.fabric, faults).map(|()| images)
+}
+
+fn refuse(fabric: &Fabric, mut faults: Vec<Diagnostic>) -> Result<()> {
+    if let Some(last) = faults.iter().rposition(|fault| fault.code() == "id-collision") {
+        faults[last] = faults[last].clone().help(numbering_that_fits(fabric));
+    }
+    Error::unless_empty(ErrorKind::Verdict, faults)
+}
+
+fn numbering_that_fits(fabric: &Fabric) -> String {
+    let has_tsi568 = fabric.switches().any(|it| fabric.switch(it).model.family == Family::Tsi568);
+    let count = fabric.endpoint_count() + fabric.groups.len();
+    let (how, endpoints, groups): (&str, Vec<(Device, u16)>, Vec<u16>) = if count < 0x100 {
+        let groups = fabric.endpoint_count() as u16..count as u16;
+        ("one domain for all", fabric.endpoints().zip(0..).collect(), groups.collect())
+    } else if let Some((endpoints, groups)) = one_domain_per_switch(fabric).filter(|_| !has_tsi568) {
+        ("one domain for each switch", endpoints.into_iter().collect(), groups)
+    } else {
+        return "no numbering is sure to fit these chips; use fewer endpoints or larger chips".into();
+    };
+    let endpoints = endpoints.iter().map(|&(it, id)| format!("{} = {id:#06x}", fabric.name(it)));
+    let groups = (fabric.groups.iter().zip(groups))
+        .map(|(group, id)| format!("multicast {:#06x} becomes {id:#06x}", group.id));
+    let ids: Vec<String> = endpoints.chain(groups).collect();
+    let lines: Vec<String> = ids.chunks(4).map(|line| line.join(", ")).collect();
+    format!("renumber, or leave the IDs out to have them chosen; {how} fits:\n{}", lines.join("\n"))
+}
+
+impl Misfit {
+    fn diagnostic(&self, fabric: &Fabric, switch: Device, chip: &Chip) -> Diagnostic {
+        let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
+        let fault = match self {
+            Self::Masks { input, groups } => {
+                let place = input.map_or(String::new(), |input| format!(" on input port {input}"));
+                let (needed, has) = (counted(groups.len(), "multicast mask"), chip.mask_count);
+                let ids: Vec<String> = groups.iter().map(|&id| fabric.width.show(id)).collect();
+                let cause = format!("`{name}` needs {needed}{place}, and a {model} has {has}");
+                Diagnostic::error("out-of-masks", cause)
+                    .note(format!("one each for {}", ids.join(", ")))
+                    .help("merge groups, move their members to other switches, or use a larger chip")
+            }
+            Self::OutOfReach(_) if chip.family == Family::CpsGen1 => {
+                let cause = format!("`{name}` is a {model}, whose tables for 16-bit IDs are unconfirmed");
+                Diagnostic::error("no-wide-ids", cause).help("set `id_bits = 8`")
+            }
+            Self::OutOfReach(id) => {
+                let cause = format!("`{name}`, a {model}, has no entry for {}", chip.show_id(*id));
+                Diagnostic::error("id-collision", cause)
+                    .note("in flat mode it has entries for the IDs below 0x0200")
+                    .help("renumber the endpoints")
+            }
+            Self::Domains { input, reasons } => {
+                let room = match chip.family {
+                    Family::Tsi57x => "looks at the low byte in only one domain".to_owned(),
+                    _ => format!("has {} of low bytes", counted(chip.table_count(), "table")),
+                };
+                let cause = format!("the 16-bit IDs do not fit `{name}`: a {model} {room}");
+                let fault = Diagnostic::error("id-collision", cause)
+                    .note(format!("for packets that arrive by port {input}:"))
+                    .help("renumber the endpoints");
+                reasons.iter().fold(fault, Diagnostic::note)
+            }
+        };
+        fault.at(fabric.declaration(switch), "")
+    }
+}
+
+/// How much of a switch a scheme takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Usage {
+    /// IDs whose routes or trees cross the switch.
+    pub routed_ids: usize,
+    /// Entries that one input holds apart from the rest.
+    pub per_port_entries: usize,
+    /// Masks in use, and masks that the chip has.
+    pub masks: (usize, usize),
+    /// The same for tables of low bytes; none where the chip has no need of them.
+    pub low_byte_tables: Option<(usize, usize)>,
+}
+
+/// By switch; none for one that cannot hold the routes, which are admissible.
+pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
+    let tables = Tables::new(fabric, routes);
+    let of_switch = |(switch, chip): (Device, Chip)| {
+        let rows = tables.rows(switch);
+        let image = chip.encode(&rows, None).ok()?;
+        let is_routed = |row: &&Row| row.entries.iter().any(|entry| entry.need == Need::Route);
+        let exceptions = |slot: Slot| image.cells[&slot].exceptions.len();
+        let table_of = |slot: Slot| if let Slot::Entry(at) = slot { Some(at >> 8) } else { None };
+        let low_byte_tables: BTreeSet<u16> = image.table_slots().filter_map(table_of).collect();
+        let masks = image.cells.keys().filter(|slot| matches!(slot, Slot::Mask(_)));
+        Some(Usage {
+            routed_ids: rows.iter().filter(is_routed).count(),
+            per_port_entries: image.table_slots().map(exceptions).sum(),
+            masks: (masks.count(), chip.mask_count.into()),
+            low_byte_tables: (image.cells.contains_key(&Slot::Domain(0)))
+                .then(|| (low_byte_tables.len(), chip.table_count())),
+        })
+    };
+    fabric.switches().zip(Chip::all(fabric)).map(of_switch).collect()
+}
+
+impl Chip {
+    fn holds_any_unicast(&self) -> bool {
+        let domains = || 256 - self.unused_domains().count();
+        self.width == IdWidth::Dev8
+            || self.family == Family::GenericA
+            || (self.family != Family::CpsGen1 && self.highest_id < 0x100 && domains() == 1)
+            || (self.layout.is_some() && domains() <= self.table_count())
+    }
+
+    /// An unassigned ID that reaches an endpoint, as it shares an assigned one's entry.
+    pub fn stray_id(&self, image: &Image) -> Option<u16> {
+        let is_open = |&high: &u8| {
+            image.get(Slot::Home, self.first_input()) == Some(Value::Domain(high))
+                || image.cells.get(&Slot::Domain(high)).is_some_and(|it| it.common != Some(self.blank()))
+        };
+        let is_delivered = |id: u16| {
+            let actions = self.linked.iter().filter_map(|it| self.lookup(image, it, id).ok());
+            actions.map(|it| it.action).any(|action: Action| !action.outputs().intersection(self.edge).is_empty())
+        };
+        let domains = (0..=u8::MAX).filter(|_| !self.holds_any_unicast()).filter(is_open);
+        let ids = domains.flat_map(|high| (0..=u8::MAX).map(move |low| u16::from_be_bytes([high, low])));
+        ids.filter(|id| !self.names.contains_key(id)).find(|&id| is_delivered(id))
+    }
+}

@@ -1,0 +1,140 @@
+//! The routing state of one switch, register by register, as far as it is known.
+
+use std::collections::BTreeMap;
+
+use crate::fabric::{Port, PortSet};
+use crate::tables::commonest;
+
+/// One piece of routing state. Most exist once for each input port. They sort in an order
+/// that is safe to write in: nothing comes before what it refers to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Slot {
+    /// Flat or hierarchical lookup.
+    Mode,
+    /// The domain that always uses the table of low bytes.
+    Home,
+    /// The default port.
+    Default,
+    /// The outputs that an input may use, on RXS.
+    Filter,
+    /// Whether a multicast copy may leave by the port that it came in by, on CPS Gen2.
+    Echo,
+    Mask(u16),
+    /// The ID that the mask of this number serves, on Tsi57x.
+    GroupId(u16),
+    /// An ID in a flat table. Otherwise the high byte numbers a table of low bytes.
+    Entry(u16),
+    /// The entry for a 16-bit ID's high byte.
+    Domain(u8),
+    /// The mask that the standard multicast registers tie to an ID.
+    Association(u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Value {
+    Port(Port),
+    Mask(u16),
+    /// Look the low byte up in the table of this number.
+    Table(u8),
+    Drop,
+    /// Use the default port.
+    Default,
+    Ports(PortSet),
+    Flat,
+    Hierarchical,
+    Domain(u8),
+    Id(u16),
+    On,
+    /// No echo, no group ID, or no association.
+    Off,
+    /// Register contents that mean none of the above.
+    Raw(u32),
+}
+
+/// A slot's values on all inputs. None is unknown in a state, and indifferent in a goal.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Cell {
+    pub common: Option<Value>,
+    /// By rising input.
+    pub exceptions: Vec<(Port, Option<Value>)>,
+}
+
+impl Cell {
+    pub fn uniform(value: Value) -> Self {
+        Self { common: Some(value), exceptions: Vec::new() }
+    }
+
+    /// Inputs that are not named take the commonest value.
+    pub fn of(values: &[(Option<Port>, Value)]) -> Self {
+        let mut cell = Self::default();
+        cell.set(None, commonest(values.iter().map(|&(_, value)| value)));
+        values.iter().for_each(|&(input, value)| cell.set(input, Some(value)));
+        cell
+    }
+
+    pub fn get(&self, input: Port) -> Option<Value> {
+        let at = self.exceptions.binary_search_by_key(&input, |&(port, _)| port);
+        at.map_or(self.common, |at| self.exceptions[at].1)
+    }
+
+    /// Sets one input's value, or every input's.
+    pub fn set(&mut self, input: Option<Port>, value: Option<Value>) {
+        let Some(input) = input else { return *self = Self { common: value, ..Self::default() } };
+        self.exceptions.retain(|&(port, _)| port != input);
+        if value != self.common {
+            let at = self.exceptions.partition_point(|&(port, _)| port < input);
+            self.exceptions.insert(at, (input, value));
+        }
+    }
+}
+
+/// What the slots of each numerous kind hold if they have no cell.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Rest {
+    pub entries: Option<Value>,
+    pub masks: Option<Value>,
+    pub associations: Option<Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Image {
+    pub cells: BTreeMap<Slot, Cell>,
+    pub rest: Rest,
+}
+
+impl Image {
+    pub fn get(&self, slot: Slot, input: Port) -> Option<Value> {
+        self.cells.get(&slot).map_or_else(|| self.rest_of(slot), |cell| cell.get(input))
+    }
+
+    pub fn cell(&self, slot: Slot) -> Cell {
+        let rest = || Cell { common: self.rest_of(slot), exceptions: Vec::new() };
+        self.cells.get(&slot).cloned().unwrap_or_else(rest)
+    }
+
+    /// Sets one input's value, or every input's.
+    pub fn set(&mut self, slot: Slot, input: Option<Port>, value: Option<Value>) {
+        let rest = Cell { common: self.rest_of(slot), exceptions: Vec::new() };
+        self.cells.entry(slot).or_insert(rest).set(input, value);
+    }
+
+    /// The cells of the route tables proper.
+    pub fn table_slots(&self) -> impl Iterator<Item = Slot> + '_ {
+        self.cells.range(Slot::Entry(0)..=Slot::Domain(u8::MAX)).map(|(&slot, _)| slot)
+    }
+
+    /// Forgets the cells that say no more than `rest` does.
+    pub fn compact(&mut self) {
+        let rest = Self { cells: BTreeMap::new(), rest: self.rest };
+        self.cells.retain(|&slot, cell| *cell != rest.cell(slot));
+    }
+
+    fn rest_of(&self, slot: Slot) -> Option<Value> {
+        match slot {
+            Slot::Entry(_) | Slot::Domain(_) => self.rest.entries,
+            Slot::Mask(_) => self.rest.masks,
+            Slot::Association(_) => self.rest.associations,
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Following packets through the images of a fabric's switches.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Chip, Image};
+use crate::fabric::{Channel, Device, Fabric};
+
+/// `chips` and `images` are by switch.
+#[derive(Clone, Copy)]
+pub(crate) struct Network<'a> {
+    pub fabric: &'a Fabric,
+    pub chips: &'a [Chip],
+    pub images: &'a [Image],
+}
+
+/// Where the copies of one packet go.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Spread {
+    pub receivers: BTreeSet<Device>,
+    /// Each channel, with one that it feeds.
+    pub turns: Vec<(Channel, Channel)>,
+    pub has_loop: bool,
+}
+
+impl<'a> Network<'a> {
+    /// The links that a packet on `input` leaves the next switch by; none if that is unknown.
+    pub fn outputs(self, input: Channel, id: u16) -> impl Iterator<Item = Channel> + 'a {
+        let end = self.fabric.head(input);
+        let decision = (self.chips.get(end.device.index()))
+            .and_then(|chip| chip.lookup(&self.images[end.device.index()], end.port, id).ok());
+        let ports = decision.map(|it| it.action.outputs()).unwrap_or_default();
+        // Whether a unicast entry can send a packet back where it came from is unconfirmed.
+        ports.without(end.port).iter().filter_map(move |it| self.fabric.channel_from(end.device, it))
+    }
+
+    /// The channel after `input`, if there is exactly one.
+    pub fn next(self, input: Channel, id: u16) -> Option<Channel> {
+        let mut outputs = self.outputs(input, id);
+        outputs.next().filter(|_| outputs.next().is_none())
+    }
+
+    /// The channels from `first` on. A packet that loops is followed only so far.
+    pub fn path(self, first: Channel, id: u16) -> impl Iterator<Item = Channel> + 'a {
+        std::iter::successors(Some(first), move |&channel| self.next(channel, id))
+            .take(self.fabric.switch_count() + 2)
+    }
+
+    /// As `path`, but it ends where a chip might do other than its registers say.
+    pub fn sure_path(self, first: Channel, id: u16) -> impl Iterator<Item = Channel> + 'a {
+        let next = move |&input: &Channel| {
+            let end = self.fabric.head(input);
+            let (chip, image) = (self.chips.get(end.device.index())?, &self.images[end.device.index()]);
+            self.fabric.channel_from(end.device, chip.sure_exit(image, end.port, id)?)
+        };
+        std::iter::successors(Some(first), next).take(self.fabric.switch_count() + 2)
+    }
+
+    /// Follows every copy, over the channels that `is_open`.
+    pub fn spread(self, first: Channel, id: u16, is_open: impl Fn(Channel) -> bool) -> Spread {
+        let mut spread = Spread::default();
+        let mut is_on_path: BTreeMap<Channel, bool> = BTreeMap::new();
+        let mut pending = Vec::from_iter(is_open(first).then_some((first, false)));
+        while let Some((channel, is_leaving)) = pending.pop() {
+            if is_leaving {
+                is_on_path.insert(channel, false);
+            } else if let Some(&is_on_path) = is_on_path.get(&channel) {
+                spread.has_loop |= is_on_path;
+            } else {
+                is_on_path.insert(channel, true);
+                pending.push((channel, true));
+                let device = self.fabric.head(channel).device;
+                spread.receivers.extend(Some(device).filter(|&it| !self.fabric.is_switch(it)));
+                for next in self.outputs(channel, id).filter(|&next| is_open(next)) {
+                    spread.turns.push((channel, next));
+                    pending.push((next, false));
+                }
+            }
+        }
+        spread
+    }
+}

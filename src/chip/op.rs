@@ -1,0 +1,89 @@
+//! Register accesses as values, so that they can be printed, compared and replayed.
+
+/// What a line of a script does to its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Write {
+        offset: u32,
+        value: u32,
+    },
+    /// Reads, replaces the bits of `mask`, and writes.
+    Modify {
+        offset: u32,
+        value: u32,
+        mask: u32,
+    },
+    /// Reads, and stops unless equal under `mask`.
+    Expect {
+        offset: u32,
+        value: u32,
+        mask: u32,
+    },
+    /// As `Expect`, retried for that long.
+    Poll {
+        offset: u32,
+        value: u32,
+        mask: u32,
+        micros: u32,
+    },
+}
+
+impl Access {
+    pub fn offset(self) -> u32 {
+        let (Self::Write { offset, .. }
+        | Self::Modify { offset, .. }
+        | Self::Expect { offset, .. }
+        | Self::Poll { offset, .. }) = self;
+        offset
+    }
+
+    pub fn is_write(self) -> bool {
+        matches!(self, Self::Write { .. } | Self::Modify { .. })
+    }
+}
+
+/// An access, with what it is for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Op {
+    pub access: Access,
+    pub register: &'static str,
+    /// One line. It may hold the names of devices.
+    pub meaning: String,
+}
+
+/// A named register of one device.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Register(pub &'static str, pub u32);
+
+impl Register {
+    pub fn write(self, value: u32, meaning: impl Into<String>) -> Op {
+        self.op(Access::Write { offset: self.1, value }, meaning)
+    }
+
+    pub fn modify(self, value: u32, mask: u32, meaning: impl Into<String>) -> Op {
+        self.op(Access::Modify { offset: self.1, value, mask }, meaning)
+    }
+
+    pub fn expect(self, value: u32, mask: u32, meaning: impl Into<String>) -> Op {
+        self.op(Access::Expect { offset: self.1, value: value & mask, mask }, meaning)
+    }
+
+    pub fn poll(self, bits: u32, micros: u32, meaning: impl Into<String>) -> Op {
+        self.op(Access::Poll { offset: self.1, value: bits, mask: bits, micros }, meaning)
+    }
+
+    fn op(self, access: Access, meaning: impl Into<String>) -> Op {
+        Op { access, register: self.0, meaning: meaning.into() }
+    }
+}
+
+/// A register of `crate::regs`, given the indices of its `offset` if it has any.
+macro_rules! register {
+    ($name:ident) => {
+        $crate::chip::Register($name::NAME, $name::OFFSET)
+    };
+    ($name:ident, $($index:expr),+) => {
+        $crate::chip::Register($name::NAME, $name::offset($($index),+))
+    };
+}
+pub(crate) use register;

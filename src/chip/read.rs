@@ -1,0 +1,207 @@
+//! Reading a switch's routing state.
+
+use std::collections::BTreeSet;
+
+use super::family::{self, Place, Question};
+use super::{Cell, Chip, Image, Slot, Value};
+use crate::error::Result;
+use crate::fabric::{Family, IdWidth, Port, PortSet};
+
+/// The standard multicast registers answer only "is this ID tied to that mask?".
+const MOST_QUESTIONS: usize = 1 << 20;
+
+/// The registers of one device.
+pub(crate) trait Registers {
+    fn read_adjacent(&mut self, offset: u32, values: &mut [u32]) -> Result<()>;
+
+    fn write(&mut self, offset: u32, value: u32) -> Result<()>;
+
+    fn read(&mut self, offset: u32) -> Result<u32> {
+        let mut value = [0];
+        self.read_adjacent(offset, &mut value).map(|()| value[0])
+    }
+}
+
+fn ask(bus: &mut dyn Registers, question: &Question) -> Result<bool> {
+    question.writes.iter().try_for_each(|&(register, value)| bus.write(register.1, value))?;
+    Ok(bus.read(question.register.1)? & question.bit != 0)
+}
+
+impl Chip {
+    /// Reads one input's copies of `slots` into `image`. It writes selectors, and no entry.
+    pub fn read(
+        &self,
+        bus: &mut dyn Registers,
+        image: &mut Image,
+        input: Port,
+        slots: impl IntoIterator<Item = Slot>,
+    ) -> Result<()> {
+        let mut direct: Vec<(u32, u32, Slot)> = Vec::new();
+        for slot in slots {
+            let copy = self.copy_for(slot, input);
+            let value = match self.place(image, slot, copy) {
+                Place::Word(word) => {
+                    let Some((selector, selection)) = word.select else {
+                        direct.push((word.register.1, word.mask, slot));
+                        continue;
+                    };
+                    bus.write(selector.1, selection)?;
+                    self.interpret(slot, bus.read(word.register.1)? & word.mask)
+                }
+                Place::MaskWords(words) => {
+                    let mut ports = PortSet::default();
+                    bus.read_adjacent(words.set(0).1, &mut ports.0[..words.count()])?;
+                    Value::Ports(ports.intersection(self.ports))
+                }
+                Place::MaskCommands(mask) => {
+                    let mut ports = PortSet::default();
+                    for port in self.ports.iter() {
+                        if ask(bus, &family::mask_question(mask, port))? {
+                            ports.insert(port);
+                        }
+                    }
+                    Value::Ports(ports)
+                }
+                Place::Association(id) => self.association(bus, id, 0..self.mask_count)?,
+            };
+            image.set(slot, copy, Some(value));
+        }
+        for run in direct.chunk_by(|one, next| one.0 + 4 == next.0) {
+            let mut values = vec![0; run.len()];
+            bus.read_adjacent(run[0].0, &mut values)?;
+            for (&(_, mask, slot), raw) in run.iter().zip(values) {
+                image.set(slot, self.copy_for(slot, input), Some(self.interpret(slot, raw & mask)));
+            }
+        }
+        Ok(())
+    }
+
+    fn association(
+        &self,
+        bus: &mut dyn Registers,
+        id: u16,
+        masks: impl IntoIterator<Item = u16>,
+    ) -> Result<Value> {
+        for mask in masks {
+            if ask(bus, &family::association_question(self, id, mask))? {
+                return Ok(Value::Mask(mask));
+            }
+        }
+        Ok(Value::Off)
+    }
+
+    /// Reads whatever it takes to look `ids` up on every linked input.
+    pub fn read_ids(&self, bus: &mut dyn Registers, image: &mut Image, ids: &[u16]) -> Result<()> {
+        for input in self.linked.iter() {
+            self.read_until_known(bus, image, input, |image| {
+                ids.iter().filter_map(|&id| self.lookup(image, input, id).err()).collect()
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Each round learns a slot further down every lookup, so there are few.
+    fn read_until_known(
+        &self,
+        bus: &mut dyn Registers,
+        image: &mut Image,
+        input: Port,
+        unknown: impl Fn(&Image) -> BTreeSet<Slot>,
+    ) -> Result<()> {
+        loop {
+            let slots = unknown(image);
+            if slots.is_empty() {
+                return Ok(());
+            }
+            self.read(bus, image, input, slots)?;
+        }
+    }
+
+    /// Reads all that can affect a packet on a linked input; the other inputs are taken to
+    /// be like most. Associations that `read_ids` has not read are looked for only among the
+    /// masks with ports, here or in `goal`, and stay unknown if even those are too many.
+    pub fn read_all(&self, bus: &mut dyn Registers, image: &mut Image, goal: &Image) -> Result<()> {
+        for input in self.linked.iter() {
+            self.read_until_known(bus, image, input, |image| {
+                let reachable = self.reachable_slots(image, input).into_iter();
+                reachable.filter(|&slot| image.get(slot, input).is_none()).collect()
+            })?;
+        }
+        if self.has_associations() && image.rest.associations.is_none() {
+            self.read_associations(bus, image, goal)?;
+        }
+        if self.family == Family::GenericA {
+            image.rest.entries = Some(Value::Drop);
+        }
+        for (_, cell) in image.cells.iter_mut().filter(|(_, cell)| !cell.exceptions.is_empty()) {
+            let values = self.linked.iter().map(|input| Some((Some(input), cell.get(input)?)));
+            if let Some(values) = values.collect::<Option<Vec<_>>>() {
+                *cell = Cell::of(&values);
+            }
+        }
+        image.compact();
+        Ok(())
+    }
+
+    fn read_associations(
+        &self,
+        bus: &mut dyn Registers,
+        image: &mut Image,
+        goal: &Image,
+    ) -> Result<()> {
+        let has_ports = |image: &Image, mask: u16| {
+            image.get(Slot::Mask(mask), 0).and_then(Value::ports).is_some_and(|it| !it.is_empty())
+        };
+        let masks: Vec<u16> =
+            (0..self.mask_count).filter(|&it| has_ports(image, it) || has_ports(goal, it)).collect();
+        if masks.len() << self.width.bits() > MOST_QUESTIONS {
+            return Ok(());
+        }
+        for id in 0..=self.width.all_ones() {
+            if image.get(Slot::Association(id), 0).is_none() {
+                let value = self.association(bus, id, masks.iter().copied())?;
+                image.set(Slot::Association(id), None, Some(value));
+            }
+        }
+        image.rest.associations = Some(Value::Off);
+        Ok(())
+    }
+
+    /// The slots, associations aside, that some ID's lookup touches as far as `image` shows.
+    pub fn reachable_slots(&self, image: &Image, input: Port) -> BTreeSet<Slot> {
+        let mut slots = BTreeSet::from([Slot::Default]);
+        let masks = 0..self.mask_count;
+        match self.family {
+            Family::GenericA | Family::CpsGen1 => slots.extend(masks.map(Slot::Mask)),
+            Family::Tsi57x | Family::Tsi568 => slots.extend(masks.map(Slot::GroupId)),
+            Family::CpsGen2 if self.width == IdWidth::Dev16 => slots.extend([Slot::Echo, Slot::Home]),
+            Family::CpsGen2 => slots.extend([Slot::Echo]),
+            Family::Rxs => slots.extend([Slot::Mode, Slot::Filter]),
+            Family::GenericB => slots.extend([Slot::Mode]),
+        }
+        if self.family == Family::Tsi57x {
+            slots.extend([Slot::Mode, Slot::Home]);
+        }
+        let last_domain = self.width.all_ones() & 0xff00;
+        for first in (0..=last_domain).step_by(0x100) {
+            match self.entry_for(image, input, first) {
+                Ok(Slot::Entry(at)) => slots.extend((at..=at | 0xff).map(Slot::Entry)),
+                Ok(slot) | Err(slot) => slots.extend([slot]),
+            }
+        }
+        let has_levels = self.layout.is_some()
+            && image.get(Slot::Mode, input).is_some_and(|mode| mode != Value::Flat);
+        if self.width == IdWidth::Dev16 && (has_levels || self.family == Family::CpsGen2) {
+            slots.extend((0..=u8::MAX).map(Slot::Domain));
+        }
+        let mask_of = |&slot: &Slot| match (slot, image.get(slot, input)?) {
+            (Slot::GroupId(mask), Value::Id(_) | Value::Raw(_)) | (_, Value::Mask(mask)) => {
+                Some(Slot::Mask(mask))
+            }
+            _ => None,
+        };
+        let masks: Vec<Slot> = slots.iter().filter_map(mask_of).collect();
+        slots.extend(masks);
+        slots
+    }
+}

@@ -1,0 +1,68 @@
+//! Slots and values in words, for annotations and messages.
+
+use std::fmt;
+
+use super::{Chip, Slot, Value};
+use crate::fabric::{Family, IdWidth, Port};
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Port(port) => write!(out, "port {port}"),
+            Self::Mask(mask) => write!(out, "mask {mask}"),
+            Self::Table(table) => write!(out, "table {table}"),
+            Self::Drop => out.write_str("drop"),
+            Self::Default => out.write_str("default"),
+            Self::Ports(ports) => write!(out, "ports {ports}"),
+            Self::Flat => out.write_str("flat"),
+            Self::Hierarchical => out.write_str("hierarchical"),
+            Self::Domain(domain) => write!(out, "domain {domain:#04x}"),
+            Self::Id(id) => write!(out, "id {id:#04x}"),
+            Self::On => out.write_str("on"),
+            Self::Off => out.write_str("off"),
+            Self::Raw(raw) => write!(out, "raw {raw:#x}"),
+        }
+    }
+}
+
+impl Chip {
+    /// `0x10 (dsp0)`, or the number alone for an unassigned ID.
+    pub fn show_id(&self, id: u16) -> String {
+        let number = self.width.show(id);
+        match self.names.get(&id) {
+            Some(name) => format!("{number} ({name})"),
+            None => number,
+        }
+    }
+
+    pub fn show_slot(&self, slot: Slot) -> String {
+        match slot {
+            Slot::Mode => "lookup mode".to_owned(),
+            Slot::Home => "local domain".to_owned(),
+            Slot::Default => "default port".to_owned(),
+            Slot::Filter => "allowed outputs".to_owned(),
+            Slot::Echo => "multicast back to the sender".to_owned(),
+            Slot::Mask(mask) => format!("mask {mask}"),
+            Slot::GroupId(mask) => format!("ID of mask {mask}"),
+            Slot::Entry(id) if self.width == IdWidth::Dev8 || self.family == Family::GenericA => {
+                self.show_id(id)
+            }
+            Slot::Entry(at) if self.layout.is_some() => {
+                format!("low byte {:#04x} of table {}", at & 0xff, at >> 8)
+            }
+            Slot::Entry(at) if self.is_tsi() => format!("entry {at:#04x}"),
+            Slot::Entry(low) => format!("low byte {low:#04x}"),
+            Slot::Domain(high) => format!("IDs {high:#04x}xx"),
+            Slot::Association(id) => format!("association of {}", self.show_id(id)),
+        }
+    }
+
+    /// `0x10 (dsp0) from input 2: port 4`
+    pub fn assignment(&self, slot: Slot, copy: Option<Port>, value: Value) -> String {
+        let slot = self.show_slot(slot);
+        match copy {
+            Some(input) => format!("{slot} from input {input}: {value}"),
+            None => format!("{slot}: {value}"),
+        }
+    }
+}
