@@ -42,9 +42,6 @@ impl Chip {
         let default_drops = || goal.get(Slot::Default, 0) == Some(Value::Drop);
         let suffices = |has: Option<Value>, wants: Value| match (has, wants) {
             (Some(Value::Default), Value::Drop) => default_drops(),
-            (Some(Value::Ports(has)), Value::Ports(wants)) if slot == Slot::Filter => {
-                wants.minus(has).is_empty()
-            }
             _ => has == Some(wants),
         };
         if !self.is_per_input(slot) {
@@ -54,7 +51,13 @@ impl Chip {
         let mut stale = Stale::default();
         let mut saving = -1;
         for input in self.ports.iter() {
-            let Some(value) = wants.get(input) else { continue };
+            let Some(mut value) = wants.get(input) else { continue };
+            // Outputs that we do not use are not ours to bar.
+            if let (Slot::Filter, Some(Value::Ports(old)), Value::Ports(new)) =
+                (slot, has.get(input), value)
+            {
+                value = Value::Ports(old.union(new));
+            }
             let is_stale = !suffices(has.get(input), value);
             stale.copies.extend(is_stale.then_some((Some(input), value)));
             saving += i32::from(is_stale) - i32::from(Some(value) != wants.common);
@@ -110,8 +113,10 @@ impl Chip {
             Place::Word(word) => {
                 let raw = self.spell(slot, value);
                 let write = match slot {
-                    // Outputs that we do not use may be barred for a reason.
-                    Slot::Filter => word.register.modify(raw, raw, meaning()),
+                    Slot::Filter => {
+                        let changed = raw ^ old.map_or(0, |old| self.spell(slot, old));
+                        word.register.modify(raw & changed, changed, meaning())
+                    }
                     _ if word.is_shared => word.register.modify(raw, word.mask, meaning()),
                     _ => word.register.write(raw, meaning()),
                 };
@@ -169,7 +174,7 @@ impl Chip {
     }
 
     /// The other slots that a new value of `slot` makes undefined. The Tsi57x spreads one memory
-    /// over its tables differently in each mode, and hides the local domain's own entry.
+    /// over its tables differently in each mode.
     pub fn disturbed_by(&self, now: &Image, slot: Slot) -> Vec<Slot> {
         match slot {
             Slot::Mode if self.family == Family::Tsi57x => now.table_slots().collect(),
@@ -183,14 +188,11 @@ impl Chip {
         if old != value || old.is_none() {
             self.disturbed_by(now, slot).into_iter().for_each(|it| now.set(it, copy, None));
         }
-        match (slot, old, value) {
-            (Slot::Home, _, Some(Value::Domain(base))) if self.is_tsi() => {
+        match (slot, value) {
+            (Slot::Home, Some(Value::Domain(base))) if self.is_tsi() => {
                 now.set(Slot::Domain(base), copy, None);
             }
-            (Slot::Filter, Some(Value::Ports(old)), Some(Value::Ports(new))) => {
-                return now.set(slot, copy, Some(Value::Ports(old.union(new))));
-            }
-            (Slot::Association(id), ..) if self.family == Family::CpsGen1 => {
+            (Slot::Association(id), _) if self.family == Family::CpsGen1 => {
                 now.set(Slot::Entry(id), None, None);
             }
             _ => {}

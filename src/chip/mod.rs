@@ -67,7 +67,7 @@ impl Chip {
     pub fn all(fabric: &Fabric) -> Vec<Self> {
         let endpoints = fabric.endpoint_ids().map(|(name, id)| (id, name.to_owned()));
         let groups = fabric.groups.iter().map(|group| (group.id, "multicast".to_owned()));
-        let names = Arc::new(endpoints.chain(groups).collect());
+        let names = Arc::new(groups.chain(endpoints).collect());
         let highest_id = fabric.endpoint_ids().map(|(_, id)| id).max().unwrap_or(0);
         let chip = |device: Device| {
             let switch = fabric.switch(device);
