@@ -75,7 +75,7 @@ impl<'f, 'c> Reader<'f, 'c> {
     }
 
     pub fn read(mut self, text: impl BufRead) -> Result<Listing<'f>> {
-        let vocabulary = Vocabulary::new(self.listing.fabric);
+        let mut vocabulary = Vocabulary::new(self.listing.fabric);
         let mut lines = Lines::new(&*self.file, text);
         let mut channels = Vec::new();
         while self.input_errors.len() < limits::FAULTS_SHOWN

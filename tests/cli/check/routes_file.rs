@@ -30,6 +30,26 @@ fn files_as_people_save_them_hold_the_same_routes() {
 }
 
 #[test]
+fn names_of_any_length_and_script_are_told_apart() {
+    for length in 1..20 {
+        let stem = "é".repeat(length / 2) + &"n".repeat(length % 2);
+        let fabric = format!(
+            "host = '{stem}1'\nlinks = [['{stem}1:0', '{stem}2:0']]
+             endpoints = {{ '{stem}1' = {{ id = 1 }}, '{stem}2' = {{ id = 2 }} }}"
+        );
+        let fabric = Fabric::parse("f.toml", &fabric).unwrap();
+        let fault = |channel: &str| {
+            let line = format!("{stem}1 -> {stem}2:  {stem}{channel} ");
+            let error = Routes::read(&fabric, "f.routes", line.as_bytes()).err()?;
+            Some(error.diagnostics()[0].code().to_owned())
+        };
+        assert_eq!(fault("1:0"), None);
+        assert_eq!(fault("2:0").as_deref(), Some("R1"));
+        assert_eq!(fault("1:0\0").as_deref(), Some("bad-port"));
+    }
+}
+
+#[test]
 fn near_misses_are_bad_input_with_a_line_and_a_cause() {
     let cases = [
         ("a b: a:0 w:1 x:0", "starts with its source and `->`"),
