@@ -11,12 +11,17 @@ use crate::scheme::Routes;
 use crate::tables::{Action, Need, Row, Tables};
 use crate::text::counted;
 
+/// Whether any admissible routes fit, so that a large file need not be held to find out.
+pub(crate) fn always_fits(fabric: &Fabric) -> bool {
+    fabric.groups.is_empty() && Chip::all(fabric).iter().all(Chip::holds_any_unicast)
+}
+
 /// Refuses admissible routes that some switch cannot hold, naming each such switch.
 pub(crate) fn require_fit(fabric: &Fabric, routes: &Routes) -> Result<()> {
-    let chips = Chip::all(fabric);
-    if fabric.groups.is_empty() && chips.iter().all(Chip::holds_any_unicast) {
+    if always_fits(fabric) {
         return Ok(());
     }
+    let chips = Chip::all(fabric);
     let tables = Tables::new(fabric, routes);
     let fault = |switch: Device| {
         let chip = &chips[switch.index()];

@@ -21,7 +21,7 @@ use std::sync::Arc;
 use crate::fabric::{Device, Fabric, Family, IdWidth, Model, Port, PortSet, TableLayout};
 
 pub(crate) use encode::Lookup;
-pub(crate) use fit::{Usage, encode_all, require_fit, usage};
+pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
 pub(crate) use image::{Cell, Image, Slot, Value};
 pub(crate) use load::Load;
 pub(crate) use network::{Network};

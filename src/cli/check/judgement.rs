@@ -66,6 +66,8 @@ impl Judgement {
             (false, true) => "not admissible",
             (false, false) => "not admissible, and can deadlock",
         };
+        let refused =
+            if self.refusals.is_empty() { "" } else { "; the switches cannot be set up so" };
         let problems = match self.problem_count() {
             0 => String::new(),
             count => format!("; {}", counted(count, "problem")),
@@ -80,7 +82,7 @@ impl Judgement {
             count => format!("\n{} without a sound route", counted(count, "pair")),
         };
         format!(
-            "{}{groups}: {verdict}{problems}\nmax load {}{}{unrouted}",
+            "{}{groups}: {verdict}{refused}{problems}\nmax load {}{}{unrouted}",
             counted(findings.route_count, "route"),
             findings.max_load,
             bound.unwrap_or_default()

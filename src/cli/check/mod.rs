@@ -10,12 +10,13 @@ pub(super) use judgement::Judgement;
 
 use super::inputs::load_fabric;
 use super::routes_args::{RoutesArgs, complete_trees};
+use crate::chip::{always_fits, require_fit};
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::fabric::Fabric;
 use crate::routing::lower_bound;
-use crate::scheme::{Findings, Listing};
+use crate::scheme::{Findings, Listing, Routes};
 
-/// Check that the switches can carry the routes, and that the routes cannot deadlock
+/// Check that the routes are admissible, cannot deadlock and fit the chips
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -61,20 +62,28 @@ fn check_once(args: &Args) -> Result<()> {
 fn judge_file(fabric: &Fabric, mut listing: Listing) -> Result<Judgement> {
     let refusals = refusals_of(complete_trees(fabric, &mut listing))?;
     let lacks_trees = !refusals.is_empty();
+    let routes = (!lacks_trees && !always_fits(fabric)).then(|| listing.routes()).transpose()?;
     let mut findings = listing.into_findings()?;
     if lacks_trees {
         // The refusal says why there are none.
         findings.other_faults.clear();
     }
-    Ok(Judgement { findings: Some(findings), refusals, ..Judgement::default() })
+    match routes {
+        Some(routes) => judge_fit(fabric, &routes, findings),
+        None => Ok(Judgement { findings: Some(findings), refusals, ..Judgement::default() }),
+    }
 }
 
 fn judge_computed(fabric: &Fabric, args: &RoutesArgs) -> Result<Judgement> {
-    let mut findings = None;
-    let outcome = args.computed(fabric).map(|routes| {
-        findings = Some(Findings::of(fabric, &routes));
-    });
-    Ok(Judgement { refusals: refusals_of(outcome)?, findings, ..Judgement::default() })
+    match args.computed(fabric) {
+        Ok(routes) => judge_fit(fabric, &routes, Findings::of(fabric, &routes)),
+        Err(error) => Ok(Judgement { refusals: refusals_of(Err(error))?, ..Judgement::default() }),
+    }
+}
+
+fn judge_fit(fabric: &Fabric, routes: &Routes, findings: Findings) -> Result<Judgement> {
+    let fit = if findings.is_admissible() { require_fit(fabric, routes) } else { Ok(()) };
+    Ok(Judgement { findings: Some(findings), refusals: refusals_of(fit)?, ..Judgement::default() })
 }
 
 /// A negative verdict becomes part of the report; any other error ends the command.
