@@ -47,6 +47,14 @@ impl Error {
         &self.diagnostics
     }
 
+    /// Adds what the caller knows to the first fault.
+    pub(crate) fn map_first(mut self, add: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
+        if let Some(first) = self.diagnostics.first_mut() {
+            *first = add(first.clone());
+        }
+        self
+    }
+
     pub(crate) fn and(mut self, diagnostic: Diagnostic) -> Self {
         self.diagnostics.push(diagnostic);
         self

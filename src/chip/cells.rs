@@ -85,7 +85,13 @@ impl Chip {
     }
 
     /// Whether a table entry of `goal` has its final address yet.
-    pub fn is_addressable(&self, now: &Image, goal: &Image, slot: Slot, copy: Option<Port>) -> bool {
+    pub fn is_addressable(
+        &self,
+        now: &Image,
+        goal: &Image,
+        slot: Slot,
+        copy: Option<Port>,
+    ) -> bool {
         let input = copy.unwrap_or(self.first_input());
         let is_final = |setting: Slot| {
             goal.get(setting, input).is_none_or(|value| now.get(setting, input) == Some(value))
@@ -107,7 +113,8 @@ impl Chip {
             Some(input) => cell.get(input),
             None => cell.common.filter(|_| cell.exceptions.is_empty()),
         };
-        let (old_ports, new_ports) = (old.and_then(Value::ports), value.ports().unwrap_or_default());
+        let (old_ports, new_ports) =
+            (old.and_then(Value::ports), value.ports().unwrap_or_default());
         let meaning = || self.assignment(slot, copy, value);
         match self.place(now, slot, copy) {
             Place::Word(word) => {
@@ -125,9 +132,8 @@ impl Chip {
             Place::MaskWords(words) => {
                 let added = new_ports.minus(old_ports.unwrap_or_default());
                 let removed = old_ports.unwrap_or(self.ports).minus(new_ports);
-                let parts = |ports: PortSet| {
-                    (0..words.count()).zip(ports.0).filter(|&(_, bits)| bits != 0)
-                };
+                let parts =
+                    |ports: PortSet| (0..words.count()).zip(ports.0).filter(|&(_, bits)| bits != 0);
                 let sets = parts(added).map(|(word, bits)| words.set(word).write(bits, meaning()));
                 let clears = parts(removed)
                     .map(|(word, bits)| words.clear(word).write(bits, "and no other port"));
@@ -173,13 +179,41 @@ impl Chip {
         }
     }
 
-    /// The other slots that a new value of `slot` makes undefined. The Tsi57x spreads one memory
-    /// over its tables differently in each mode.
+    /// The Tsi57x spreads one memory over its tables differently in each mode.
+    pub fn disturbs(&self, slot: Slot) -> bool {
+        slot == Slot::Mode && self.family == Family::Tsi57x
+    }
+
+    /// The other slots that a new value of `slot` makes undefined.
     pub fn disturbed_by(&self, now: &Image, slot: Slot) -> Vec<Slot> {
+        now.table_slots().take_while(|_| self.disturbs(slot)).collect()
+    }
+
+    /// Whether `record` may change another slot too.
+    pub fn has_side_effects(&self, slot: Slot) -> bool {
         match slot {
-            Slot::Mode if self.family == Family::Tsi57x => now.table_slots().collect(),
-            _ => Vec::new(),
+            Slot::Mode | Slot::Home => self.is_tsi(),
+            Slot::Association(_) => self.family == Family::CpsGen1,
+            _ => false,
         }
+    }
+
+    /// The writes that would put back what a write to `copy` replaces, as far as that is known.
+    pub fn restoration(
+        &self,
+        now: &Image,
+        slot: Slot,
+        copy: Option<Port>,
+    ) -> Vec<(Option<Port>, Value)> {
+        let cell = now.cell(slot);
+        let values = match copy {
+            Some(input) => vec![(copy, cell.get(input))],
+            None => {
+                let exceptions = cell.exceptions.iter().map(|&(input, value)| (Some(input), value));
+                [(None, cell.common)].into_iter().chain(exceptions).collect()
+            }
+        };
+        values.into_iter().filter_map(|(copy, value)| Some((copy, value?))).collect()
     }
 
     /// Notes a write in an image. The value is none if the write may or may not have landed.

@@ -27,7 +27,9 @@ impl Chip {
         // One division for all inputs needs the fewest writes.
         let mut divisions = match self.divide(rows, self.linked, Need::Fence) {
             Ok(division) => vec![division],
-            Err(_) => self.linked.iter().map(|it| self.divide_one(rows, it)).collect::<Result<_, _>>()?,
+            Err(_) => {
+                self.linked.iter().map(|it| self.divide_one(rows, it)).collect::<Result<_, _>>()?
+            }
         };
         for division in divisions.iter_mut() {
             division.tables = base.map_or(division.tables.clone(), |base| [(base, 0)].into());
@@ -49,7 +51,8 @@ impl Chip {
                 values.entry(Slot::Domain(domain.high)).or_default().extend(pointers);
             }
         }
-        let mut tables: BTreeSet<u8> = divisions.iter().flat_map(|it| it.tables.values()).copied().collect();
+        let mut tables: BTreeSet<u8> =
+            divisions.iter().flat_map(|it| it.tables.values()).copied().collect();
         tables.extend(self.layout.is_none().then_some(0));
         let entries = tables.into_iter().flat_map(|table| {
             (0..=u8::MAX).map(move |low| Slot::Entry(u16::from_be_bytes([table, low])))
@@ -59,7 +62,10 @@ impl Chip {
             wanted.retain(|&(_, value)| !self.is_tsi() || value != Value::Table(0));
             wanted.dedup();
             let is_blank = wanted.is_empty();
-            image.cells.insert(slot, if is_blank { Cell::uniform(self.blank()) } else { Cell::of(&wanted) });
+            image.cells.insert(
+                slot,
+                if is_blank { Cell::uniform(self.blank()) } else { Cell::of(&wanted) },
+            );
         }
         self.place_home(&divisions, image);
         Ok(())
@@ -85,7 +91,8 @@ impl Chip {
             Domain { high: (rows[0].id >> 8) as u8, wants }
         };
         let by_domain = rows.chunk_by(|one, next| one.id >> 8 == next.id >> 8);
-        let domains: Vec<Domain> = by_domain.map(domain).filter(|it| !it.wants.is_empty()).collect();
+        let domains: Vec<Domain> =
+            by_domain.map(domain).filter(|it| !it.wants.is_empty()).collect();
         Ok(Division { inputs, tables: self.split(&domains)?, domains })
     }
 
@@ -109,7 +116,11 @@ impl Chip {
                 let cell = image.cell(slot);
                 image.set(slot, None, cell.common.filter(|_| home.common != is_home));
                 for input in self.ports.iter() {
-                    image.set(slot, Some(input), cell.get(input).filter(|_| home.get(input) != is_home));
+                    image.set(
+                        slot,
+                        Some(input),
+                        cell.get(input).filter(|_| home.get(input) != is_home),
+                    );
                 }
             }
             image.cells.insert(Slot::Home, home);

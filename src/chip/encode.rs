@@ -113,7 +113,8 @@ impl Chip {
     /// Looks every route up in the finished image.
     fn confirm(&self, rows: &[WantedRow], image: Image) -> Result<Image, Misfit> {
         let is_met = |id: u16, want: &Want| {
-            let mut inputs = self.linked.iter().filter(|&it| want.input.is_none_or(|own| own == it));
+            let mut inputs =
+                self.linked.iter().filter(|&it| want.input.is_none_or(|own| own == it));
             inputs.all(|input| {
                 let slot = self.entry_for(&image, input, id);
                 slot.is_ok_and(|slot| image.get(slot, input) == Some(want.value))

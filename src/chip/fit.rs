@@ -58,10 +58,12 @@ fn numbering_that_fits(fabric: &Fabric) -> String {
     let (how, endpoints, groups): (&str, Vec<(Device, u16)>, Vec<u16>) = if count < 0x100 {
         let groups = fabric.endpoint_count() as u16..count as u16;
         ("one domain for all", fabric.endpoints().zip(0..).collect(), groups.collect())
-    } else if let Some((endpoints, groups)) = one_domain_per_switch(fabric).filter(|_| !has_tsi568) {
+    } else if let Some((endpoints, groups)) = one_domain_per_switch(fabric).filter(|_| !has_tsi568)
+    {
         ("one domain for each switch", endpoints.into_iter().collect(), groups)
     } else {
-        return "no numbering is sure to fit these chips; use fewer endpoints or larger chips".into();
+        return "no numbering is sure to fit these chips; use fewer endpoints or larger chips"
+            .into();
     };
     let endpoints = endpoints.iter().map(|&(it, id)| format!("{} = {id:#06x}", fabric.name(it)));
     let groups = (fabric.groups.iter().zip(groups))
@@ -82,10 +84,13 @@ impl Misfit {
                 let cause = format!("`{name}` needs {needed}{place}, and a {model} has {has}");
                 Diagnostic::error("out-of-masks", cause)
                     .note(format!("one each for {}", ids.join(", ")))
-                    .help("merge groups, move their members to other switches, or use a larger chip")
+                    .help(
+                        "merge groups, move their members to other switches, or use a larger chip",
+                    )
             }
             Self::OutOfReach(_) if chip.family == Family::CpsGen1 => {
-                let cause = format!("`{name}` is a {model}, whose tables for 16-bit IDs are unconfirmed");
+                let cause =
+                    format!("`{name}` is a {model}, whose tables for 16-bit IDs are unconfirmed");
                 Diagnostic::error("no-wide-ids", cause).help("set `id_bits = 8`")
             }
             Self::OutOfReach(id) => {
@@ -158,14 +163,20 @@ impl Chip {
     pub fn stray_id(&self, image: &Image) -> Option<u16> {
         let is_open = |&high: &u8| {
             image.get(Slot::Home, self.first_input()) == Some(Value::Domain(high))
-                || image.cells.get(&Slot::Domain(high)).is_some_and(|it| it.common != Some(self.blank()))
+                || image
+                    .cells
+                    .get(&Slot::Domain(high))
+                    .is_some_and(|it| it.common != Some(self.blank()))
         };
         let is_delivered = |id: u16| {
             let actions = self.linked.iter().filter_map(|it| self.lookup(image, it, id).ok());
-            actions.map(|it| it.action).any(|action: Action| !action.outputs().intersection(self.edge).is_empty())
+            actions
+                .map(|it| it.action)
+                .any(|action: Action| !action.outputs().intersection(self.edge).is_empty())
         };
         let domains = (0..=u8::MAX).filter(|_| !self.holds_any_unicast()).filter(is_open);
-        let ids = domains.flat_map(|high| (0..=u8::MAX).map(move |low| u16::from_be_bytes([high, low])));
+        let ids =
+            domains.flat_map(|high| (0..=u8::MAX).map(move |low| u16::from_be_bytes([high, low])));
         ids.filter(|id| !self.names.contains_key(id)).find(|&id| is_delivered(id))
     }
 }

@@ -54,7 +54,13 @@ impl Load {
         }
     }
 
-    fn singly(&self, now: &mut Image, copy: Option<Port>, part: &[(Slot, Value)], ops: &mut Vec<Op>) {
+    fn singly(
+        &self,
+        now: &mut Image,
+        copy: Option<Port>,
+        part: &[(Slot, Value)],
+        ops: &mut Vec<Op>,
+    ) {
         for &(slot, value) in part {
             ops.extend(self.chip.writes(now, slot, copy, value));
             self.chip.record(now, slot, copy, Some(value));
@@ -82,8 +88,10 @@ impl Load {
             }
             let first = index(four[0].0) & !3;
             let values = [0, 1, 2, 3].map(|step| {
-                let (slot, cell) = (Slot::Entry(first + step), self.goal.cell(Slot::Entry(first + step)));
-                let value = copy.map_or(cell.common, |input| cell.get(input)).unwrap_or(Value::Drop);
+                let (slot, cell) =
+                    (Slot::Entry(first + step), self.goal.cell(Slot::Entry(first + step)));
+                let value =
+                    copy.map_or(cell.common, |input| cell.get(input)).unwrap_or(Value::Drop);
                 now.set(slot, copy, Some(value));
                 value
             });
@@ -91,7 +99,13 @@ impl Load {
         }
     }
 
-    fn in_runs(&self, now: &mut Image, copy: Option<Port>, part: &[(Slot, Value)], ops: &mut Vec<Op>) {
+    fn in_runs(
+        &self,
+        now: &mut Image,
+        copy: Option<Port>,
+        part: &[(Slot, Value)],
+        ops: &mut Vec<Op>,
+    ) {
         for run in part.chunk_by(|one, next| index(one.0) + 1 == index(next.0)) {
             if run.len() == 1 {
                 self.singly(now, copy, run, ops);

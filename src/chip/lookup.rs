@@ -1,5 +1,7 @@
 //! What a switch does with a packet, by its registers; and how to make it do something else.
 
+use std::collections::BTreeMap;
+
 use super::{Chip, Image, Slot, Value};
 use crate::fabric::{Family, IdWidth, Port};
 use crate::tables::Action;
@@ -102,6 +104,27 @@ impl Chip {
             Value::Table(table) => in_table(table),
             _ => Slot::Domain(high),
         })
+    }
+
+    /// False only if no lookup of `id` can depend on `slot`.
+    pub fn may_use(&self, slot: Slot, id: u16) -> bool {
+        match slot {
+            Slot::Entry(own) if self.family == Family::GenericA => own == id,
+            Slot::Entry(at) => at & 0xff == id & 0xff,
+            Slot::Domain(high) => u16::from(high) == id >> 8,
+            Slot::Association(own) => own == id,
+            _ => true,
+        }
+    }
+
+    /// The keys of `by_id` that `may_use` a slot.
+    pub fn ids_that_may_use<T>(&self, slot: Slot, by_id: &BTreeMap<u16, T>) -> Vec<u16> {
+        let candidates = match slot {
+            Slot::Entry(id) if self.family == Family::GenericA => id..=id,
+            Slot::Association(id) => id..=id,
+            _ => 0..=u16::MAX,
+        };
+        by_id.range(candidates).map(|(&id, _)| id).filter(|&id| self.may_use(slot, id)).collect()
     }
 
     /// The one port that `id` is sure to leave by. On a Tsi57x an entry that reads as "use the

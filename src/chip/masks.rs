@@ -44,7 +44,9 @@ impl Chip {
                 let inputs = self.linked.iter().filter(|&it| copy.is_none_or(|copy| copy == it));
                 let echoing: Vec<Port> =
                     inputs.filter(|&it| ports(it).is_some_and(|mask| mask.contains(it))).collect();
-                echoing.into_iter().for_each(|it| image.set(Slot::Echo, Some(it), Some(Value::Off)));
+                echoing
+                    .into_iter()
+                    .for_each(|it| image.set(Slot::Echo, Some(it), Some(Value::Off)));
             }
         }
         Ok(wanted)
@@ -64,7 +66,8 @@ impl Chip {
     /// Changes `image` only on success.
     fn number_masks(&self, fanouts: &[Fanout], image: &mut Image) -> Result<Numbers, Misfit> {
         // A Tsi57x mask serves exactly one ID.
-        let keys = fanouts.iter().map(|it| (it.id, (whole_mask(it), self.is_tsi().then_some(it.id))));
+        let keys =
+            fanouts.iter().map(|it| (it.id, (whole_mask(it), self.is_tsi().then_some(it.id))));
         match self.share(keys.collect()) {
             Ok(masks) => {
                 let mut numbers = Numbers::new();
@@ -89,9 +92,11 @@ impl Chip {
         let mut numbers = Numbers::new();
         let mut values: BTreeMap<u16, Vec<(Option<Port>, Value)>> = BTreeMap::new();
         for input in self.linked.iter().map(Some) {
-            let ports_of = |it: &Fanout| Some((it.id, it.outputs.iter().find(|it| it.0 == input)?.1));
+            let ports_of =
+                |it: &Fanout| Some((it.id, it.outputs.iter().find(|it| it.0 == input)?.1));
             let keys: Vec<(u16, PortSet)> = fanouts.iter().filter_map(ports_of).collect();
-            let masks = self.share(keys.clone()).map_err(|groups| Misfit::Masks { input, groups })?;
+            let masks =
+                self.share(keys.clone()).map_err(|groups| Misfit::Masks { input, groups })?;
             for ((id, ports), mask) in keys.into_iter().zip(masks) {
                 numbers.insert((id, input), mask);
                 values.entry(mask).or_default().push((input, Value::Ports(ports)));

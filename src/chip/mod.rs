@@ -24,7 +24,7 @@ pub(crate) use encode::Lookup;
 pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
 pub(crate) use image::{Cell, Image, Slot, Value};
 pub(crate) use load::Load;
-pub(crate) use network::{Network};
+pub(crate) use network::Network;
 pub(crate) use op::{Access, Op, Register, register};
 pub(crate) use read::Registers;
 

@@ -30,7 +30,10 @@ impl<'a> Network<'a> {
             .and_then(|chip| chip.lookup(&self.images[end.device.index()], end.port, id).ok());
         let ports = decision.map(|it| it.action.outputs()).unwrap_or_default();
         // Whether a unicast entry can send a packet back where it came from is unconfirmed.
-        ports.without(end.port).iter().filter_map(move |it| self.fabric.channel_from(end.device, it))
+        ports
+            .without(end.port)
+            .iter()
+            .filter_map(move |it| self.fabric.channel_from(end.device, it))
     }
 
     /// The channel after `input`, if there is exactly one.
@@ -49,7 +52,8 @@ impl<'a> Network<'a> {
     pub fn sure_path(self, first: Channel, id: u16) -> impl Iterator<Item = Channel> + 'a {
         let next = move |&input: &Channel| {
             let end = self.fabric.head(input);
-            let (chip, image) = (self.chips.get(end.device.index())?, &self.images[end.device.index()]);
+            let (chip, image) =
+                (self.chips.get(end.device.index())?, &self.images[end.device.index()]);
             self.fabric.channel_from(end.device, chip.sure_exit(image, end.port, id)?)
         };
         std::iter::successors(Some(first), next).take(self.fabric.switch_count() + 2)

@@ -152,8 +152,9 @@ impl Chip {
         let has_ports = |image: &Image, mask: u16| {
             image.get(Slot::Mask(mask), 0).and_then(Value::ports).is_some_and(|it| !it.is_empty())
         };
-        let masks: Vec<u16> =
-            (0..self.mask_count).filter(|&it| has_ports(image, it) || has_ports(goal, it)).collect();
+        let masks: Vec<u16> = (0..self.mask_count)
+            .filter(|&it| has_ports(image, it) || has_ports(goal, it))
+            .collect();
         if masks.len() << self.width.bits() > MOST_QUESTIONS {
             return Ok(());
         }
@@ -174,7 +175,9 @@ impl Chip {
         match self.family {
             Family::GenericA | Family::CpsGen1 => slots.extend(masks.map(Slot::Mask)),
             Family::Tsi57x | Family::Tsi568 => slots.extend(masks.map(Slot::GroupId)),
-            Family::CpsGen2 if self.width == IdWidth::Dev16 => slots.extend([Slot::Echo, Slot::Home]),
+            Family::CpsGen2 if self.width == IdWidth::Dev16 => {
+                slots.extend([Slot::Echo, Slot::Home])
+            }
             Family::CpsGen2 => slots.extend([Slot::Echo]),
             Family::Rxs => slots.extend([Slot::Mode, Slot::Filter]),
             Family::GenericB => slots.extend([Slot::Mode]),

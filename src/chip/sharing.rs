@@ -92,12 +92,14 @@ impl Chip {
     }
 
     fn explain(&self, split: &[&Domain]) -> Misfit {
-        let pairs = (0..split.len()).flat_map(|at| split[..at].iter().map(move |it| (*it, split[at])));
+        let pairs =
+            (0..split.len()).flat_map(|at| split[..at].iter().map(move |it| (*it, split[at])));
         let clashes = pairs.filter_map(|(one, other)| Some((one, other, one.clash(other)?)));
         let shown = if self.table_count() == 1 { 1 } else { MOST_REASONS };
         let clashes: Vec<_> = clashes.filter(|_| !self.is_tsi()).take(shown).collect();
         let is_involved = |domain: &&&Domain| {
-            clashes.is_empty() || clashes.iter().any(|it| [it.0.high, it.1.high].contains(&domain.high))
+            clashes.is_empty()
+                || clashes.iter().any(|it| [it.0.high, it.1.high].contains(&domain.high))
         };
         let involved = split.iter().filter(is_involved).take(MOST_REASONS);
         let (inputs, mut reasons): (Vec<Port>, Vec<String>) =

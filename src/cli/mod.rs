@@ -13,6 +13,7 @@ mod init;
 mod inputs;
 mod mock;
 mod output;
+mod plan_args;
 mod read;
 mod report;
 mod route;

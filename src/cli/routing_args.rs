@@ -41,6 +41,10 @@ impl RoutingArgs {
             || self.reroute_from.is_some()
     }
 
+    pub fn avoided(&self) -> &[String] {
+        &self.avoid
+    }
+
     pub fn options(&self, fabric: &Fabric) -> Result<RouteOptions> {
         let effort = match self.effort {
             Some(EffortName::Fast) => Effort::Fast,

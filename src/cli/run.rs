@@ -1,10 +1,28 @@
 //! `rioroute run`
 
-use crate::error::{Diagnostic, Result};
+use std::path::PathBuf;
 
+use super::target_args::TargetArgs;
+use crate::error::Result;
+use crate::live::Script;
+use crate::text;
+
+/// Replay a script, with no lock and no read-back
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The script; `-` is standard input
+    script: PathBuf,
+    #[command(flatten)]
+    target: TargetArgs,
+}
 
-pub(super) fn run(_args: &Args) -> Result<()> {
-    Err(Diagnostic::error("unavailable", "this command is not built yet").into_input_error())
+const EXAMPLES: &str = "\
+Examples:
+  rioroute run fabric.script --target mport:0
+  rioroute compile fabric.toml | rioroute run - --target mock:fabric.mock";
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let script = Script::read(&text::display_name(&args.script), text::open(&args.script)?)?;
+    args.target.with(None, |transport| script.replay(transport))
 }

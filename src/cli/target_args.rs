@@ -31,6 +31,18 @@ mock              A simulation of the given fabric, fresh from reset
 mock:FILE         A simulation whose state lasts in FILE, from `rioroute mock new`";
 
 impl TargetArgs {
+    /// Opens the target, does the work, and closes the target whether or not that succeeded.
+    pub fn with<T>(
+        &self,
+        fabric: Option<&Fabric>,
+        work: impl FnOnce(&mut dyn Maintenance) -> Result<T>,
+    ) -> Result<T> {
+        let mut transport = self.open(fabric)?;
+        let result = work(transport.as_mut());
+        let finished = transport.finish();
+        result.and_then(|value| Ok(finished.map(|()| value)?))
+    }
+
     /// The caller then calls `set_id_width`, and `finish` at the end. `mock` needs the fabric.
     pub fn open(&self, fabric: Option<&Fabric>) -> Result<Box<dyn Maintenance>> {
         let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);

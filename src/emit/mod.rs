@@ -1,1 +1,3 @@
-//! Output formats.
+//! The forms that a plan is printed in.
+
+mod script;

@@ -1,1 +1,25 @@
-//! Ordering transactions.
+//! Ordering transactions: bringing a fabric up, and changing one under traffic.
+
+mod bring_up;
+mod bus;
+mod change;
+pub(crate) mod devices;
+mod job;
+mod navigator;
+mod options;
+mod order;
+mod script;
+mod setup;
+mod traffic;
+
+pub use bring_up::compile;
+pub(crate) use bus::{Bus, Site};
+pub use change::compile_change;
+pub(crate) use job::Job;
+pub(crate) use navigator::{Navigator, Way};
+pub use options::PlanOptions;
+pub(crate) use order::{Change, order};
+pub use script::Plan;
+pub(crate) use script::Section;
+pub(crate) use setup::Setup;
+pub(crate) use traffic::{Before, multicast_starts};

@@ -36,7 +36,7 @@ impl<'f> Dependencies<'f> {
         self.arcs.insert(self.rows[from.index()] + usize::from(self.fabric.tail(to).port));
     }
 
-    pub(super) fn merge(&mut self, other: &Self) {
+    pub fn merge(&mut self, other: &Self) {
         self.arcs.union_with(&other.arcs);
     }
 

@@ -69,8 +69,9 @@ pub(super) fn interpret(chip: &Chip, slot: Slot, raw: u32) -> Option<Value> {
 pub(in crate::chip) fn select_table(chip: &Chip, copy: Option<Port>) -> Option<Op> {
     let table = TableSelect(0).with_table(copy.map_or(0, |port| port + 1));
     let whose = copy.map_or("every input".to_owned(), |port| format!("input {port}"));
-    (chip.family == Family::CpsGen2)
-        .then(|| register!(TableSelect).write(table.0, format!("blocks go to the table of {whose}")))
+    (chip.family == Family::CpsGen2).then(|| {
+        register!(TableSelect).write(table.0, format!("blocks go to the table of {whose}"))
+    })
 }
 
 /// Four entries from `first`, a multiple of 4, in two writes (Linux `idtg2_route_clr_table`).

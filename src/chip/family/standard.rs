@@ -73,8 +73,10 @@ fn selection(id: u16, mask: u16) -> u32 {
 
 pub(in crate::chip) fn association_question(chip: &Chip, id: u16, mask: u16) -> Question {
     let register = register!(AssociateOperation);
-    let writes =
-        vec![(register!(AssociateSelect), selection(id, mask)), (register, operation(chip, VERIFY))];
+    let writes = vec![
+        (register!(AssociateSelect), selection(id, mask)),
+        (register, operation(chip, VERIFY)),
+    ];
     Question { writes, register, bit: AssociateOperation::PRESENT }
 }
 

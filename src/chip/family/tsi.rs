@@ -22,12 +22,14 @@ pub(super) fn word(chip: &Chip, image: &Image, slot: Slot, copy: Option<Port>) -
     };
     let input = copy.unwrap_or(chip.first_input());
     match (slot, copy) {
-        (Slot::Entry(id), _) => match (image.get(Slot::Mode, input), image.get(Slot::Home, input)) {
-            (Some(Value::Hierarchical), Some(Value::Domain(base))) => {
-                entry(u16::from(base) << 8 | id)
+        (Slot::Entry(id), _) => {
+            match (image.get(Slot::Mode, input), image.get(Slot::Home, input)) {
+                (Some(Value::Hierarchical), Some(Value::Domain(base))) => {
+                    entry(u16::from(base) << 8 | id)
+                }
+                _ => entry(id),
             }
-            _ => entry(id),
-        },
+        }
         (Slot::Domain(high), _) => entry(u16::from(high) << 8),
         (Slot::Home, None) => Word::whole(register!(LookupBase), LookupBase::DOMAIN),
         (Slot::Home, Some(port)) => {

@@ -1,0 +1,80 @@
+//! The flags that `compile`, `apply` and `verify` share.
+
+use std::path::PathBuf;
+
+use super::output;
+use super::routes_args::RoutesArgs;
+use crate::error::Result;
+use crate::plan::PlanOptions;
+use crate::scheme::Admissible;
+
+/// What the fabric is to be like.
+#[derive(clap::Args)]
+pub(super) struct GoalArgs {
+    /// The fabric file; `-` is standard input
+    pub fabric: PathBuf,
+    /// A device (NAME) or link (NAME:PORT) that is not there, such as an empty slot; may be repeated
+    #[arg(long, value_name = "NAME[:PORT]")]
+    without: Vec<String>,
+    /// Make the switches send their error reports to this endpoint
+    #[arg(long, value_name = "ENDPOINT")]
+    port_writes_to: Option<String>,
+    #[command(flatten)]
+    pub routes: RoutesArgs,
+}
+
+impl GoalArgs {
+    pub fn options(&self) -> PlanOptions {
+        PlanOptions {
+            without: self.without.clone(),
+            port_writes_to: self.port_writes_to.clone(),
+            avoided: self.routes.routing.avoided().to_vec(),
+            ..PlanOptions::default()
+        }
+    }
+}
+
+/// How it is to get there.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Writing")]
+pub(super) struct WritingArgs {
+    /// Save the routes that were used, which a deployment should keep
+    #[arg(long, value_name = "FILE")]
+    routes_out: Option<PathBuf>,
+    /// Write one entry at a time, with no block or auto-increment access
+    #[arg(long)]
+    plain_writes: bool,
+    /// Make a change even if packets can be lost, or can deadlock, while it runs
+    #[arg(long)]
+    allow_transient: bool,
+    /// How long links may take to come up [default: 0.5]
+    #[arg(long, value_name = "SECONDS", value_parser = wait)]
+    wait: Option<std::time::Duration>,
+    /// Write only this switch
+    #[arg(long, value_name = "NAME")]
+    switch: Option<String>,
+}
+
+impl WritingArgs {
+    pub fn options(&self, goal: &GoalArgs) -> PlanOptions {
+        let options = goal.options();
+        PlanOptions {
+            plain_writes: self.plain_writes,
+            allow_transient: self.allow_transient,
+            link_wait: self.wait.unwrap_or(options.link_wait),
+            switch: self.switch.clone(),
+            ..options
+        }
+    }
+
+    pub fn save_routes(&self, scheme: &Admissible<'_>) -> Result<()> {
+        let Some(path) = &self.routes_out else { return Ok(()) };
+        output::write(Some(path), |out| scheme.routes().write(scheme.fabric(), out))
+    }
+}
+
+/// A script holds a wait in 32 bits of microseconds.
+pub(super) fn wait(word: &str) -> std::result::Result<std::time::Duration, &'static str> {
+    let seconds = word.parse().ok().filter(|seconds| (0.0..=3600.0).contains(seconds));
+    seconds.map(std::time::Duration::from_secs_f64).ok_or("give a number of seconds from 0 to 3600")
+}

@@ -1,0 +1,208 @@
+//! Reading a script, and replaying it.
+
+use std::io::BufRead;
+use std::thread::sleep;
+use std::time::Duration;
+
+use super::wire::{Wire, is_adjacent};
+use crate::chip::Access;
+use crate::error::{Diagnostic, Excerpt, Result, suggest};
+use crate::fabric::IdWidth;
+use crate::limits;
+use crate::plan::{Bus, Plan, Site};
+use crate::progress::Progress;
+use crate::text::{Line, Lines, newer_format, parse_number};
+use crate::transport::{Maintenance, Target, is_register_offset};
+
+const FORMAT: u32 = 1;
+/// Each keyword, with what follows it.
+const FORMS: [(&str, &str); 7] = [
+    ("format", "NUMBER"),
+    ("id_bits", "BITS"),
+    ("write", "TARGET OFFSET VALUE"),
+    ("modify", "TARGET OFFSET VALUE MASK"),
+    ("expect", "TARGET OFFSET VALUE MASK"),
+    ("poll", "TARGET OFFSET VALUE MASK MICROSECONDS"),
+    ("delay", "MICROSECONDS"),
+];
+
+/// A maintenance script, read whole so that a bad line stops it before its first write.
+#[derive(Clone, Debug)]
+pub struct Script {
+    name: String,
+    width: IdWidth,
+    steps: Vec<Step>,
+    /// By step: the lines of the checks, whose comments say what failed.
+    checks: Vec<(usize, String)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    line: usize,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Access(Target, Access),
+    Delay(u32),
+}
+
+type Parsed<T> = std::result::Result<T, Diagnostic>;
+
+impl Script {
+    /// Diagnostics call the input `name`.
+    pub fn read(name: &str, input: impl BufRead) -> Result<Self> {
+        let mut script = Self {
+            name: name.to_owned(),
+            width: IdWidth::Dev8,
+            steps: Vec::new(),
+            checks: Vec::new(),
+        };
+        let mut lines = Lines::new(name, input);
+        while let Some(line) = lines.next_line()? {
+            script.add(line).map_err(Diagnostic::into_input_error)?;
+        }
+        Ok(script)
+    }
+
+    fn add(&mut self, line: Line<'_>) -> Parsed<()> {
+        let words: Vec<&str> = line.code().split_whitespace().collect();
+        let Some((&first, arguments)) = words.split_first() else { return Ok(()) };
+        let fault = |word: &str, cause: String, remedy: &str| {
+            Diagnostic::error("bad-script", cause).at(line.excerpt(word), "").help(remedy)
+        };
+        let Some((keyword, form)) = FORMS.into_iter().find(|it| it.0.eq_ignore_ascii_case(first))
+        else {
+            let all = "a line starts with write, modify, expect, poll or delay";
+            let remedy = suggest(first, FORMS.map(|it| it.0), all);
+            return Err(fault(first, format!("unknown keyword `{first}`"), &remedy));
+        };
+        if arguments.len() != form.split(' ').count() {
+            let cause = format!("`{keyword}` takes {form}");
+            return Err(fault(
+                line.code().trim(),
+                cause,
+                "the line may have been cut short or run together",
+            ));
+        }
+        let number = |at: usize| {
+            let (word, remedy) = (arguments[at], "write at most 32 bits, in decimal or after 0x");
+            parse_number::<u32>(word)
+                .ok_or_else(|| fault(word, format!("`{word}` is not a number"), remedy))
+        };
+        let kind = match keyword {
+            "format" if number(0)? == FORMAT => return Ok(()),
+            "format" => {
+                return Err(newer_format("script", number(0)?, FORMAT).at(line.excerpt(first), ""));
+            }
+            "id_bits" => {
+                let is_in_time = |width: &IdWidth| self.steps.is_empty() || *width == self.width;
+                let cause = "a script has one width of IDs, 8 or 16 bits".to_owned();
+                let width = IdWidth::from_bits(number(0)?).filter(is_in_time);
+                self.width = width
+                    .ok_or_else(|| fault(arguments[0], cause, "give it before the first access"))?;
+                return Ok(());
+            }
+            "delay" => Kind::Delay(number(0)?),
+            _ => {
+                let target: Target = (arguments[0].parse())
+                    .map_err(|cause| fault(arguments[0], cause, "write `0xff/0`, for one"))?;
+                if matches!(target, Target::Remote { id, .. } if id > self.width.all_ones()) {
+                    let cause = format!("the ID in {target} needs 16 bits");
+                    return Err(fault(arguments[0], cause, "start the script with `id_bits 16`"));
+                }
+                let (offset, value) = (number(1)?, number(2)?);
+                if !is_register_offset(offset) {
+                    let cause = format!("no register is at {offset:#x}");
+                    return Err(fault(arguments[1], cause, "use a multiple of 4 below 0x1000000"));
+                }
+                let access = match keyword {
+                    "write" => Access::Write { offset, value },
+                    "modify" => Access::Modify { offset, value, mask: number(3)? },
+                    "expect" => Access::Expect { offset, value, mask: number(3)? },
+                    _ => Access::Poll { offset, value, mask: number(3)?, micros: number(4)? },
+                };
+                self.checks
+                    .extend((!access.is_write()).then(|| (self.steps.len(), line.text.to_owned())));
+                Kind::Access(target, access)
+            }
+        };
+        if self.steps.len() == limits::STEPS {
+            let cause = format!("the script has more than the limit of {} steps", limits::STEPS);
+            return Err(Diagnostic::error("limit", cause)
+                .at(line.excerpt(first), "")
+                .help("use `rioroute apply`"));
+        }
+        self.steps.push(Step { line: line.number, kind });
+        Ok(())
+    }
+
+    /// Performs each step in turn, and stops at the first that fails.
+    pub fn replay(&self, transport: &mut dyn Maintenance) -> Result<()> {
+        transport.set_id_width(self.width)?;
+        let (mut wire, progress) =
+            (Wire::new(transport, None), Progress::new("running", self.steps.len()));
+        let mut done = 0;
+        for run in self.steps.chunk_by(|one, next| match (one.kind, next.kind) {
+            (Kind::Access(target, one), Kind::Access(same, next)) => {
+                target == same && is_adjacent(one, next)
+            }
+            _ => false,
+        }) {
+            let accesses = run.iter().filter_map(|step| match step.kind {
+                Kind::Access(_, access) => Some(access),
+                Kind::Delay(_) => None,
+            });
+            let result = match run[0].kind {
+                Kind::Delay(micros) => {
+                    sleep(Duration::from_micros(micros.into()));
+                    Ok(())
+                }
+                Kind::Access(target, Access::Write { .. }) => {
+                    wire.write_run(Site { name: "", target }, accesses)
+                }
+                Kind::Access(target, access) => wire.access(Site { name: "", target }, access, ""),
+            };
+            result.map_err(|error| error.map_first(|fault| self.place(fault, done, run)))?;
+            done += run.len();
+            progress.advance(run.len());
+        }
+        Ok(())
+    }
+
+    fn place(&self, fault: Diagnostic, step: usize, run: &[Step]) -> Diagnostic {
+        let (file, line, last) = (self.name.clone(), run[0].line, run[run.len() - 1].line);
+        let fault = match self.checks.binary_search_by_key(&step, |check| check.0) {
+            Ok(at) => {
+                let text = self.checks[at].1.clone();
+                fault.at(Excerpt { file, line, columns: 0..text.len(), text }, "")
+            }
+            Err(_) if last == line => fault.note(format!("at {file}:{line}")),
+            Err(_) => fault.note(format!("at {file}:{line}, or a line up to {last}")),
+        };
+        fault.note("the lines before it have run")
+    }
+}
+
+impl Plan {
+    /// Performs each access in turn, as a script would, and stops at the first that fails.
+    pub fn replay(&self, transport: &mut dyn Maintenance) -> Result<()> {
+        if self.is_for_one_switch {
+            return Err(Diagnostic::error(
+                "usage",
+                "a plan for one switch has no addresses to send to",
+            )
+            .help("use `apply` with that switch instead")
+            .into_input_error());
+        }
+        transport.set_id_width(self.width)?;
+        let mut wire = Wire::new(transport, None);
+        self.sections.iter().try_for_each(|section| {
+            wire.perform(
+                Site { name: &section.device, target: section.target },
+                section.ops().into_owned(),
+            )
+        })
+    }
+}

@@ -1,0 +1,80 @@
+//! The script that sets a fabric up, whatever its tables hold.
+
+use super::bus::{Bus, Site};
+use super::devices::{Serial, set_tag};
+use super::navigator::{Navigator, tree};
+use super::{Job, Plan, PlanOptions, Setup};
+use crate::chip::{Image, Load, Slot};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::Device;
+use crate::scheme::Admissible;
+use crate::transport::Target;
+
+/// Plans the accesses that bring a fabric up from any table contents. Nothing is to be sending
+/// while they run.
+pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
+    let (fabric, setup) = (scheme.fabric(), Setup::new(scheme, options)?);
+    let mut plan = match &options.switch {
+        Some(name) => one_switch(
+            &setup,
+            fabric.switch_named(name).map_err(Diagnostic::into_input_error)?,
+            options,
+        )?,
+        None => whole_fabric(&setup, options)?,
+    };
+    plan.warnings = setup.warnings.clone();
+    let is_unconfirmed = |it: &Device| {
+        options.from_reset && setup.chips[it.index()].after_reset().rest.entries.is_none()
+    };
+    if let Some(switch) = fabric.switches().find(is_unconfirmed) {
+        let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
+        let cause =
+            format!("`{name}` is written in full: a {model}'s tables after reset are unconfirmed");
+        plan.warnings.push(Diagnostic::warning("reset-state", cause));
+    }
+    Ok(plan)
+}
+
+fn whole_fabric(setup: &Setup<'_>, options: &PlanOptions) -> Result<Plan> {
+    let fabric = setup.fabric;
+    let job = Job {
+        sets_up: vec![!options.tables_only; fabric.device_count()],
+        loads: fabric.switches().map(|switch| setup.manages(switch)).collect(),
+        opens: fabric
+            .links()
+            .map(|link| !options.tables_only && !setup.outage.cuts(link))
+            .collect(),
+        ..Job::nothing(setup)
+    };
+    let mut nav = Navigator::new(fabric, Plan::new(fabric.width));
+    nav.parents = tree(setup)?;
+    job.carry_out(&mut nav, setup, options)?;
+    Ok(nav.bus)
+}
+
+/// For a way in that needs no routing, such as I2C. Its target means nothing.
+fn one_switch(setup: &Setup<'_>, switch: Device, options: &PlanOptions) -> Result<Plan> {
+    let fabric = setup.fabric;
+    let (chip, goal) = (setup.chips[switch.index()].clone(), setup.images[switch.index()].clone());
+    let (site, serial) =
+        (Site { name: fabric.name(switch), target: Target::Local }, Serial::of(fabric, switch));
+    let mut now = if options.from_reset { chip.after_reset() } else { Image::default() };
+    let mut ops = setup.port_writes.get(switch.index()).cloned().unwrap_or_default();
+    if options.tables_only {
+        now.cells.insert(Slot::Filter, goal.cell(Slot::Filter));
+    } else {
+        let links = fabric.outputs(switch).filter(|&channel| !setup.outage.cuts(channel));
+        ops.push(set_tag(fabric, switch));
+        ops.extend(links.map(|channel| serial.enable_port(fabric.tail(channel).port)));
+    }
+    for (slot, copy, value) in chip.settings(&now, &goal) {
+        ops.extend(chip.writes(&now, slot, copy, value));
+        chip.record(&mut now, slot, copy, Some(value));
+    }
+    let mut plan = Plan::new(fabric.width);
+    plan.is_for_one_switch = true;
+    plan.begin("Set up one switch");
+    plan.perform(site, ops)?;
+    plan.load(site, Load { chip, now, goal, is_plain: options.plain_writes })?;
+    Ok(plan)
+}

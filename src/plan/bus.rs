@@ -1,0 +1,38 @@
+//! Where planned accesses go: into a script, or straight to a fabric.
+
+use std::fmt;
+
+use crate::chip::{Load, Op, Registers};
+use crate::error::Result;
+use crate::transport::Target;
+
+/// A device, and the address that reaches it just now.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Site<'a> {
+    /// Empty if it is not known.
+    pub name: &'a str,
+    pub target: Target,
+}
+
+impl fmt::Display for Site<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name {
+            "" => write!(out, "{}", self.target),
+            name => write!(out, "`{name}` ({})", self.target),
+        }
+    }
+}
+
+pub(crate) trait Bus {
+    fn perform(&mut self, site: Site<'_>, ops: Vec<Op>) -> Result<()>;
+
+    fn load(&mut self, site: Site<'_>, load: Load) -> Result<()> {
+        self.perform(site, load.ops())
+    }
+
+    /// Names the stage of the work that follows.
+    fn begin(&mut self, stage: &'static str);
+
+    /// None for a script, which cannot act on what it reads.
+    fn registers<'a>(&'a mut self, site: Site<'a>) -> Option<Box<dyn Registers + 'a>>;
+}

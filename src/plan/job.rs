@@ -1,0 +1,257 @@
+//! Carrying out the work on a fabric, in the one order that scripts and `apply` share.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::bus::Bus;
+use super::devices::{
+    expect_identity, expect_layout, expect_register_map, expect_tag, set_id, set_tag,
+};
+use super::navigator::Navigator;
+use super::order::Change;
+use super::{PlanOptions, Setup};
+use crate::chip::{Image, Op, Slot};
+use crate::error::Result;
+use crate::fabric::{Channel, Device, Family, Port};
+
+/// What there is to do.
+#[derive(Clone, Debug)]
+pub(crate) struct Job {
+    /// By device: give it its tag and ID, and enable it and its ports.
+    pub sets_up: Vec<bool>,
+    /// By switch: no traffic crosses it, and it is written whole.
+    pub loads: Vec<bool>,
+    /// By link: enable it at both ends.
+    pub opens: Vec<bool>,
+    /// The writes to the other switches, in an order that keeps traffic flowing.
+    pub changes: Vec<Change>,
+    /// Wait for the links and check each device, unless a survey has done so.
+    pub checks: bool,
+}
+
+impl Job {
+    pub fn nothing(setup: &Setup<'_>) -> Self {
+        let fabric = setup.fabric;
+        Self {
+            sets_up: vec![false; fabric.device_count()],
+            loads: vec![false; fabric.switch_count()],
+            opens: vec![false; fabric.channel_count() / 2],
+            changes: Vec::new(),
+            checks: true,
+        }
+    }
+
+    /// The navigator's `parents` reach every device that has work.
+    pub fn carry_out<B: Bus>(
+        &self,
+        nav: &mut Navigator<'_, B>,
+        setup: &Setup<'_>,
+        options: &PlanOptions,
+    ) -> Result<()> {
+        let unchecked = self.expect_old_values(nav, self.old_values(nav, setup), false)?;
+        let is_met = vec![false; setup.fabric.device_count()];
+        let mut walk = Walk { job: self, nav, setup, options, is_met, order: Vec::new() };
+        walk.nav.bus.begin("Set up each device, and write each idle switch after those behind it");
+        walk.visit(setup.fabric.host)?;
+        let order = walk.order;
+        self.expect_old_values(nav, unchecked, true)?;
+        nav.bus.begin("Change the entries in use, in an order that keeps packets flowing");
+        for &change in &self.changes {
+            match change {
+                Change::Write { switch, slot, copy, value } => {
+                    nav.change(switch, slot, copy, value)?
+                }
+                Change::Renumber(host) if host == setup.fabric.host => {
+                    nav.renumber_host(setup.fabric.id(host))?;
+                }
+                Change::Renumber(endpoint) => {
+                    nav.configure(endpoint, set_id(setup.fabric.width, setup.fabric.id(endpoint)))?;
+                }
+            }
+        }
+        nav.bus.begin("With every table written, let the endpoints send");
+        for device in order.into_iter().filter(|&it| it != setup.fabric.host) {
+            if self.sets_up[device.index()] && setup.manages(device) {
+                // A tag that has changed shows that two paths lead to one chip.
+                nav.perform(
+                    device,
+                    Vec::from_iter(self.checks.then(|| expect_tag(setup.fabric, device))),
+                )?;
+                nav.configure(device, nav.serials[device.index()].release(setup.fabric, device))?;
+            }
+        }
+        nav.settle()
+    }
+
+    /// By switch: checks of every value that the changes replace on a linked input.
+    fn old_values<B>(
+        &self,
+        nav: &Navigator<'_, B>,
+        setup: &Setup<'_>,
+    ) -> BTreeMap<Device, Vec<Op>> {
+        let mut replaced: BTreeSet<(Device, Slot, Port)> = BTreeSet::new();
+        for change in self.changes.iter().filter(|_| self.checks) {
+            let &Change::Write { switch, slot, copy, .. } = change else { continue };
+            let chip = &setup.chips[switch.index()];
+            let inputs = chip.linked.iter().filter(|&input| copy.is_none_or(|it| it == input));
+            let copies = if chip.is_per_input(slot) { usize::MAX } else { 1 };
+            replaced.extend(inputs.take(copies).map(|input| (switch, slot, input)));
+        }
+        let mut checks: BTreeMap<Device, Vec<Op>> = BTreeMap::new();
+        for (switch, slot, input) in replaced {
+            let (chip, image) = (&setup.chips[switch.index()], &nav.images[switch.index()]);
+            checks.entry(switch).or_default().extend(chip.expectations(image, slot, input));
+        }
+        checks
+    }
+
+    /// Returns the checks of the switches that only a new link leads to, unless `is_last_chance`.
+    fn expect_old_values<B: Bus>(
+        &self,
+        nav: &mut Navigator<'_, B>,
+        checks: BTreeMap<Device, Vec<Op>>,
+        is_last_chance: bool,
+    ) -> Result<BTreeMap<Device, Vec<Op>>> {
+        nav.bus.begin("Check every value that will be replaced");
+        let mut left = BTreeMap::new();
+        for (switch, ops) in checks {
+            if !is_last_chance && !nav.can_reach(switch) {
+                left.insert(switch, ops);
+                continue;
+            }
+            nav.reach(switch)?;
+            let identity =
+                nav.entrance().into_iter().flat_map(|end| expect_identity(nav.fabric, end));
+            nav.perform(switch, identity.chain(ops).collect())?;
+        }
+        Ok(left)
+    }
+}
+
+struct Walk<'a, 'f, B> {
+    job: &'a Job,
+    nav: &'a mut Navigator<'f, B>,
+    setup: &'a Setup<'a>,
+    options: &'a PlanOptions,
+    is_met: Vec<bool>,
+    order: Vec<Device>,
+}
+
+impl<B: Bus> Walk<'_, '_, B> {
+    /// The tree is at most 256 deep.
+    fn visit(&mut self, device: Device) -> Result<()> {
+        let fabric = self.setup.fabric;
+        self.is_met[device.index()] = true;
+        self.order.push(device);
+        if self.setup.manages(device) {
+            self.arrive(device)?;
+        }
+        let is_child = |nav: &Navigator<'_, B>, channel: Channel| {
+            nav.parents[fabric.head(channel).device.index()] == Some(channel)
+        };
+        for channel in fabric.outputs(device) {
+            if is_child(self.nav, channel) {
+                self.await_link(channel)?;
+                self.visit(fabric.head(channel).device)?;
+            }
+        }
+        for channel in fabric.outputs(device).filter(|_| fabric.is_switch(device)) {
+            self.check_cross_link(channel)?;
+        }
+        if self.is_loaded(device) {
+            self.nav.load(device, &self.setup.images[device.index()], self.options.plain_writes)?;
+        }
+        Ok(())
+    }
+
+    fn is_loaded(&self, device: Device) -> bool {
+        self.job.loads.get(device.index()) == Some(&true)
+    }
+
+    fn arrive(&mut self, device: Device) -> Result<()> {
+        let (fabric, serial) = (self.setup.fabric, self.nav.serials[device.index()]);
+        let sets_up = self.job.sets_up[device.index()];
+        let ports = fabric.outputs(device).filter(|channel| self.job.opens[channel.link()]);
+        let mut ops: Vec<Op> = Vec::from_iter(sets_up.then(|| set_tag(fabric, device)));
+        ops.extend(ports.map(|channel| serial.enable_port(fabric.tail(channel).port)));
+        ops.extend(self.setup.port_writes.get(device.index()).into_iter().flatten().cloned());
+        if sets_up && device == fabric.host {
+            ops.extend(self.job.checks.then(|| serial.shorten_timeout()));
+            ops.push(serial.release(fabric, device));
+        }
+        // The ID comes last, as an older endpoint may from then on ignore the all-ones ID.
+        let is_renumbered = self.job.changes.contains(&Change::Renumber(device));
+        if sets_up && !fabric.is_switch(device) && !is_renumbered {
+            ops.push(set_id(fabric.width, fabric.id(device)));
+        }
+        if self.job.checks && device != fabric.host && (!ops.is_empty() || self.is_loaded(device)) {
+            self.nav.reach(device)?;
+            let mut checks = Vec::from_iter(
+                self.nav.entrance().into_iter().flat_map(|end| expect_identity(fabric, end)),
+            );
+            let is_generic =
+                fabric.is_switch(device) && fabric.switch(device).model.identity.is_none();
+            checks.extend((sets_up && is_generic).then(|| expect_register_map(serial)));
+            self.nav.perform(device, checks)?;
+        }
+        ops.into_iter().try_for_each(|op| self.nav.configure(device, op))?;
+        if self.is_loaded(device) { self.prepare(device) } else { Ok(()) }
+    }
+
+    /// Writes the modes that steering through a switch, and loading it, rely on.
+    fn prepare(&mut self, switch: Device) -> Result<()> {
+        self.nav.reach(switch)?;
+        let (chip, goal) =
+            (self.nav.chips[switch.index()].clone(), &self.setup.images[switch.index()]);
+        let mut now = if self.options.from_reset { chip.after_reset() } else { Image::default() };
+        // The filter belongs with the ports.
+        let filter = goal.cells.get_key_value(&Slot::Filter).filter(|_| self.options.tables_only);
+        now.cells.extend(filter.map(|(&slot, cell)| (slot, cell.clone())));
+        let settings = chip.settings(&now, goal);
+        self.nav.images[switch.index()] = now;
+        self.nav.awaits_load[switch.index()] = true;
+        for (slot, copy, value) in settings {
+            self.nav.change(switch, slot, copy, value)?;
+        }
+        match chip.layout.filter(|_| self.job.checks && chip.family == Family::GenericB) {
+            Some(layout) => self.nav.perform(switch, expect_layout(&layout, chip.linked.iter())),
+            None => Ok(()),
+        }
+    }
+
+    fn await_link(&mut self, channel: Channel) -> Result<()> {
+        let fabric = self.setup.fabric;
+        let (from, to) = (fabric.tail(channel), fabric.head(channel).device);
+        let can_ask = self.setup.manages(from.device) && self.setup.manages(to);
+        if self.job.checks && self.job.opens[channel.link()] && can_ask {
+            let serial = self.nav.serials[from.device.index()];
+            let poll = serial.await_link(from.port, fabric.name(to), self.options.link_wait);
+            self.nav.perform(from.device, vec![poll])?;
+        }
+        self.nav.is_open[channel.link()] = true;
+        Ok(())
+    }
+
+    /// A link outside the tree is checked once both its ends are set up, and not towards a
+    /// switch that the request has already crossed.
+    fn check_cross_link(&mut self, channel: Channel) -> Result<()> {
+        let (fabric, end) = (self.setup.fabric, self.setup.fabric.head(channel));
+        let is_due =
+            self.job.checks && self.job.opens[channel.link()] && !self.nav.is_open[channel.link()];
+        if !is_due || !self.is_met[end.device.index()] || !self.setup.manages(end.device) {
+            return Ok(());
+        }
+        let is_own_end = end.device == fabric.host || end.device == fabric.tail(channel).device;
+        if !is_own_end && self.nav.borrowed_way_over(channel).is_none() {
+            return Ok(());
+        }
+        self.await_link(channel)?;
+        if let Some(site) = self.nav.reach_over(channel)? {
+            let mut checks = expect_identity(fabric, end);
+            checks.extend(
+                self.job.sets_up[end.device.index()].then(|| expect_tag(fabric, end.device)),
+            );
+            self.nav.bus.perform(site, checks)?;
+        }
+        Ok(())
+    }
+}

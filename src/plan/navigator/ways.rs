@@ -1,0 +1,173 @@
+//! Choosing the path of a maintenance request.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::Navigator;
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Channel, Device, Fabric};
+use crate::plan::Setup;
+use crate::plan::bus::Bus;
+
+/// The hop count has 8 bits, and counts the channels before the last.
+const MOST_CHANNELS: usize = 256;
+
+/// The channels from the host to a device, and the ID that is to lead along them.
+#[derive(Clone, Debug)]
+pub(crate) struct Way {
+    pub id: u16,
+    pub path: Vec<Channel>,
+}
+
+impl<B: Bus> Navigator<'_, B> {
+    /// Whether the tables already take the response of the device at the end of `path[0]` to
+    /// the host, crossing no device on `path`.
+    pub fn returns(&self, path: &[Channel]) -> bool {
+        let fabric = self.fabric;
+        let is_ahead = |device: Device| path.iter().any(|&it| fabric.head(it).device == device);
+        for channel in self.network().sure_path(path[0].reverse(), self.host_id) {
+            let device = fabric.head(channel).device;
+            if is_ahead(device) {
+                return false;
+            }
+            let is_unread = self.images.get(device.index()).is_some_and(|it| it.cells.is_empty());
+            if channel == fabric.host_channel().reverse() || (self.is_hopeful && is_unread) {
+                return true;
+            }
+            if !self.is_open[channel.link()] {
+                return false;
+            }
+        }
+        false
+    }
+
+    /// Whether a way works as the tables are.
+    pub fn is_free(&self, way: &Way) -> bool {
+        let taken = self.network().sure_path(self.fabric.host_channel(), way.id);
+        taken.take(way.path.len()).eq(way.path.iter().copied())
+            && self.returns(&way.path[way.path.len() - 1..])
+    }
+
+    /// Where `id` leads over open links, up to the first channel that `is_last`, if it is free.
+    pub fn free_way(&self, id: u16, is_last: impl Fn(Channel) -> bool) -> Option<Way> {
+        let mut path = Vec::new();
+        for channel in self.network().sure_path(self.fabric.host_channel(), id).take(MOST_CHANNELS)
+        {
+            path.push(channel);
+            if is_last(channel) {
+                let is_free = self.is_simple(&path) && self.returns(&[channel]);
+                return is_free.then_some(Way { id, path });
+            }
+            if !self.is_open[channel.link()] {
+                break;
+            }
+        }
+        None
+    }
+
+    fn any_free_way(&self, device: Device, is_last: impl Fn(Channel) -> bool) -> Option<Way> {
+        let fabric = self.fabric;
+        let own = (!fabric.is_switch(device)).then(|| fabric.id(device));
+        let others = fabric.endpoint_ids().map(|(_, id)| id).filter(|_| own.is_none());
+        let mut ids = own.into_iter().chain(self.free_ids[device.index()]).chain(others);
+        ids.find_map(|id| self.free_way(id, &is_last))
+    }
+
+    pub fn can_reach(&self, device: Device) -> bool {
+        self.free_way_to(device).or_else(|| self.borrowed_way_to(device)).is_some()
+    }
+
+    pub(super) fn free_way_to(&self, device: Device) -> Option<Way> {
+        let is_last =
+            |it: Channel| self.fabric.head(it).device == device && self.is_open[it.link()];
+        self.any_free_way(device, is_last)
+    }
+
+    pub fn free_way_over(&self, channel: Channel) -> Option<Way> {
+        self.any_free_way(self.fabric.head(channel).device, |it| it == channel)
+    }
+
+    pub(super) fn borrowed_way_to(&self, device: Device) -> Option<Way> {
+        let ways = self.paths_to(device).map(|path| Way { id: self.spare_id, path });
+        ways.into_iter().find(|way| self.can_borrow(&way.path))
+    }
+
+    pub fn borrowed_way_over(&self, channel: Channel) -> Option<Way> {
+        let paths = self.paths_to(self.fabric.tail(channel).device);
+        let mut paths = paths.map(|path| [path, vec![channel]].concat());
+        Some(Way { id: self.spare_id, path: paths.find(|path| self.can_borrow(path))? })
+    }
+
+    /// First the paths that retrace a route to the host, as they need no entry of the host's.
+    fn paths_to(&self, device: Device) -> impl Iterator<Item = Vec<Channel>> + '_ {
+        let fabric = self.fabric;
+        let retraced = fabric.outputs(device).map(move |output| {
+            let back = self.network().sure_path(output, self.host_id).map(Channel::reverse);
+            back.collect::<Vec<Channel>>().into_iter().rev().collect()
+        });
+        let mut retraced: Vec<Vec<Channel>> = retraced.filter(|_| device != fabric.host).collect();
+        retraced.sort_by_key(Vec::len);
+        let parent = |channel: &Channel| self.parents[fabric.tail(*channel).device.index()];
+        let up = std::iter::successors(self.parents[device.index()], parent);
+        let mut in_tree: Vec<Channel> = up.take(MOST_CHANNELS + 1).collect();
+        in_tree.reverse();
+        // While its switches await their load, the tree's own entries are the only ones to trust.
+        let is_cold =
+            |it: &Channel| self.awaits_load.get(fabric.head(*it).device.index()) == Some(&true);
+        retraced.retain(|_| !in_tree.iter().any(is_cold));
+        let is_open = |path: &Vec<Channel>| path.iter().all(|channel| self.is_open[channel.link()]);
+        retraced.into_iter().chain([in_tree]).filter(is_open)
+    }
+
+    fn can_borrow(&self, path: &[Channel]) -> bool {
+        let may_cross = |input: &Channel| {
+            self.may_borrow.get(self.fabric.head(*input).device.index()) == Some(&true)
+        };
+        path.first() == Some(&self.fabric.host_channel())
+            && path.len() <= MOST_CHANNELS
+            && path[..path.len() - 1].iter().all(may_cross)
+            && self.is_simple(path)
+    }
+
+    fn is_simple(&self, path: &[Channel]) -> bool {
+        let mut devices: Vec<Device> = path.iter().map(|&it| self.fabric.head(it).device).collect();
+        devices.push(self.fabric.host);
+        devices.sort_unstable();
+        devices.array_windows().all(|[one, next]| one != next)
+    }
+}
+
+/// By device: its channel in a tree of shortest paths from the host. Of equally short paths it
+/// takes one whose links the routes use, since the others may be out of order.
+pub(crate) fn tree(setup: &Setup<'_>) -> Result<Vec<Option<Channel>>> {
+    let fabric = setup.fabric;
+    let mut parents = vec![None; fabric.device_count()];
+    let mut pending = BinaryHeap::from([Reverse((1, 0, fabric.host_channel()))]);
+    while let Some(Reverse((length, idle_links, channel))) = pending.pop() {
+        let device = fabric.head(channel).device;
+        let is_new = device != fabric.host && parents[device.index()].is_none();
+        if !is_new || setup.outage.cuts(channel) || length > MOST_CHANNELS {
+            continue;
+        }
+        parents[device.index()] = Some(channel);
+        for next in fabric.outputs(device).filter(|_| fabric.is_switch(device)) {
+            let idle_links = idle_links + u32::from(!setup.links_in_use[next.link()]);
+            pending.push(Reverse((length + 1, idle_links, next)));
+        }
+    }
+    let is_lost =
+        |&it: &Device| it != fabric.host && parents[it.index()].is_none() && setup.manages(it);
+    fabric.devices().find(is_lost).map_or(Ok(parents), |lost| Err(out_of_reach(fabric, lost)))
+}
+
+fn out_of_reach(fabric: &Fabric, device: Device) -> crate::error::Error {
+    let (name, port) = (fabric.name(device), fabric.channel_name(fabric.host_channel()));
+    Diagnostic::error(
+        "out-of-reach",
+        format!("no maintenance packet from `{port}` can reach `{name}`"),
+    )
+    .at(fabric.declaration(device), "")
+    .note("endpoints do not forward, and a request crosses at most 255 switches")
+    .help("link it to the host's switches, or program that part with a fabric file of its own")
+    .into_verdict()
+}

@@ -1,0 +1,251 @@
+//! Ordering a change so that, after every single write, each pair that works both before and
+//! after is still delivered.
+//!
+//! Each write is tried on a copy of the tables and kept only if it is safe. For one destination
+//! the entry nearest to it on the new routes always is, so only shared entries can get stuck.
+
+mod trial;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::traffic::{Grip, Traffic, add_path, delivery};
+use super::{Before, Setup};
+use crate::chip::{Image, Slot, Value};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Channel, Device, Port};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Change {
+    Write {
+        switch: Device,
+        slot: Slot,
+        copy: Option<Port>,
+        value: Value,
+    },
+    /// Give an endpoint in service its new ID.
+    Renumber(Device),
+}
+
+/// What a write may do to the packets that it redirects, from the most careful.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Care {
+    /// Put them on their final route, which keeps the mixed routes few.
+    Settle,
+    Deliver,
+    /// As `Deliver`, one input at a time where a broadcast is not safe.
+    Split,
+    /// Lose them.
+    Force,
+}
+
+struct Orderer<'a, 'f> {
+    setup: &'a Setup<'f>,
+    /// By link: whether data crosses it before, or after.
+    is_open: Vec<bool>,
+    /// By switch: the tables after the changes so far.
+    images: Vec<Image>,
+    traffic: Traffic<'f>,
+    /// The loosest grip that still holds.
+    grip: Grip,
+    pending: BTreeMap<Device, Vec<Slot>>,
+    changes: Vec<Change>,
+    /// The first stream that had to be let go, in words.
+    loss: Option<String>,
+}
+
+/// The changes to the switches that are not `loaded` first, and warnings of the accepted risks.
+pub(crate) fn order(
+    before: &Before<'_>,
+    setup: &Setup<'_>,
+    loaded: &[bool],
+    allow_transient: bool,
+) -> Result<(Vec<Change>, Vec<Diagnostic>)> {
+    let fabric = setup.fabric;
+    let source =
+        |it: Device| if loaded[it.index()] { &setup.images[..] } else { before.network.images };
+    let images: Vec<Image> = fabric.switches().map(|it| source(it)[it.index()].clone()).collect();
+    let stale_slots = |switch: Device| {
+        let (chip, now, goal) =
+            (&setup.chips[switch.index()], &images[switch.index()], &setup.images[switch.index()]);
+        let mut slots = chip.slots_to_compare(now, goal);
+        slots.retain(|&slot| !chip.stale(now, goal, slot).copies.is_empty());
+        Some((switch, slots)).filter(|(_, slots)| !slots.is_empty())
+    };
+    let pending: BTreeMap<Device, Vec<Slot>> = fabric.switches().filter_map(stale_slots).collect();
+    let is_renumbered =
+        |(it, old): (Device, &Option<u16>)| old.is_some_and(|old| old != fabric.id(it));
+    if pending.is_empty() && !fabric.endpoints().zip(&before.ids).any(is_renumbered) {
+        return Ok((Vec::new(), Vec::new()));
+    }
+    let mut orderer = Orderer {
+        setup,
+        is_open: fabric
+            .links()
+            .map(|it| before.carries[it.link()] || !setup.outage.cuts(it))
+            .collect(),
+        images,
+        traffic: Traffic::new(before, setup),
+        grip: Grip::Retiring,
+        pending,
+        changes: Vec::new(),
+        loss: None,
+    };
+    while orderer.advance() {
+        if orderer.loss.is_some() && !allow_transient {
+            break;
+        }
+    }
+    let remedy = "stop the traffic, or accept the risk while it runs, and add --allow-transient";
+    let risks = orderer.risks();
+    if allow_transient {
+        return Ok((orderer.changes, risks.into_iter().map(Diagnostic::into_warning).collect()));
+    }
+    risks
+        .into_iter()
+        .next()
+        .map_or(Ok((orderer.changes, Vec::new())), |it| Err(it.help(remedy).into_verdict()))
+}
+
+impl Orderer<'_, '_> {
+    /// Does the most careful thing that makes progress. False when nothing is left.
+    fn advance(&mut self) -> bool {
+        self.pass(Care::Settle)
+            || self.pass(Care::Deliver)
+            || self.renumber(false)
+            || self.loosen(Grip::Doubtful)
+            || self.pass(Care::Split)
+            || self.loosen(Grip::Firm)
+            || self.pass(Care::Force)
+            || self.renumber(true)
+    }
+
+    fn loosen(&mut self, grip: Grip) -> bool {
+        let is_looser = grip > self.grip;
+        self.grip = self.grip.max(grip);
+        is_looser
+    }
+
+    /// Tries every pending slot once. The costly remedies are used sparingly, as one may free
+    /// many other slots.
+    fn pass(&mut self, care: Care) -> bool {
+        let done = self.changes.len();
+        let mut split: BTreeSet<Slot> = BTreeSet::new();
+        for (switch, mut slots) in std::mem::take(&mut self.pending) {
+            slots.retain(|&slot| {
+                let count = self.changes.len();
+                if split.contains(&slot) || (care == Care::Force && count > done) {
+                    return true;
+                }
+                let is_finished = self.work_on(switch, slot, care);
+                split.extend((care == Care::Split && self.changes.len() > count).then_some(slot));
+                !is_finished
+            });
+            self.requeue(switch, slots, done);
+        }
+        self.changes.len() > done
+    }
+
+    /// Some writes undefine other slots, which then have to be written too.
+    fn requeue(&mut self, switch: Device, mut slots: Vec<Slot>, since: usize) {
+        let chip = &self.setup.chips[switch.index()];
+        let has_side_effects = |change: &Change| matches!(*change, Change::Write { switch: it, slot, .. } if it == switch && chip.has_side_effects(slot));
+        if self.changes[since..]
+            .iter()
+            .rev()
+            .take_while(|it| it.is_on(switch))
+            .any(has_side_effects)
+        {
+            slots = chip
+                .slots_to_compare(&self.images[switch.index()], &self.setup.images[switch.index()]);
+        }
+        if !slots.is_empty() {
+            self.pending.insert(switch, slots);
+        }
+    }
+
+    /// Whether the slot now has its new value everywhere.
+    fn work_on(&mut self, switch: Device, slot: Slot, care: Care) -> bool {
+        let (chip, goal) = (&self.setup.chips[switch.index()], &self.setup.images[switch.index()]);
+        let stale = |orderer: &Self| chip.stale(&orderer.images[switch.index()], goal, slot);
+        let matters = |copy: Option<Port>| copy.is_none_or(|input| chip.linked.contains(input));
+        if let Some(value) = stale(self).broadcast
+            && !self.try_write(switch, slot, None, value, care)
+            && stale(self).copies.iter().any(|&(copy, _)| matters(copy))
+        {
+            for (copy, value) in stale(self).copies.into_iter().filter(|_| care >= Care::Split) {
+                let _ = matters(copy) && self.try_write(switch, slot, copy, value, care);
+            }
+            return false;
+        }
+        for (copy, value) in stale(self).copies {
+            self.try_write(switch, slot, copy, value, care);
+        }
+        stale(self).copies.is_empty()
+    }
+
+    /// Moves each endpoint to its new ID once that reaches it from all its sources.
+    fn renumber(&mut self, is_forced: bool) -> bool {
+        let (fabric, done) = (self.setup.fabric, self.changes.len());
+        let ids: Vec<u16> = self.traffic.unicast.keys().copied().collect();
+        for old in ids {
+            let inbound = &self.traffic.unicast[&old];
+            let (endpoint, new) = (inbound.destination, fabric.id(inbound.destination));
+            if new == old || self.setup.outage.lacks(endpoint) {
+                continue;
+            }
+            let is_open = |it: Channel| self.is_open[it.link()];
+            let sources = inbound.held[self.grip.max(Grip::Doubtful) as usize].ones();
+            let path = |first: usize| {
+                delivery(self.network(), is_open, (Channel(first as u32), new), endpoint)
+            };
+            let paths: Option<Vec<_>> = sources.map(path).collect();
+            let is_taken = self
+                .traffic
+                .unicast
+                .get(&new)
+                .is_some_and(|it| !it.held[self.grip as usize].is_clear());
+            if (paths.is_none() || is_taken) && !is_forced {
+                continue;
+            }
+            paths.iter().flatten().for_each(|path| add_path(&mut self.traffic.dependencies, path));
+            if let Some(mut inbound) = self.traffic.unicast.remove(&old).filter(|_| !is_taken) {
+                inbound.held[Grip::Retiring as usize] =
+                    inbound.held[Grip::Doubtful as usize].clone();
+                let displaced = self.traffic.unicast.insert(new, inbound).map(|it| it.destination);
+                let displaced = displaced.filter(|&it| !self.setup.outage.lacks(it));
+                self.changes.extend(displaced.map(Change::Renumber));
+            }
+            self.changes.push(Change::Renumber(endpoint));
+            return true;
+        }
+        self.changes.len() > done
+    }
+
+    fn risks(&self) -> Vec<Diagnostic> {
+        let fabric = self.setup.fabric;
+        let loss = self.loss.as_ref().map(|loss| {
+            Diagnostic::error(
+                "transient-loss",
+                "found no order of writes that keeps every packet flowing",
+            )
+            .note(loss)
+        });
+        let cycles = self.traffic.dependencies.cycles();
+        let deadlock = cycles.first().filter(|_| !self.traffic.deadlock_is_accepted).map(|cycle| {
+            let names: Vec<String> = cycle.iter().map(|&it| fabric.channel_name(it)).collect();
+            Diagnostic::error("transient-deadlock", "the old and new routes together can deadlock")
+                .note(format!(
+                    "during the change, packets can wait in the cycle {}",
+                    names.join(" -> ")
+                ))
+                .note("`--reroute-from` the old routes moves fewer of them")
+        });
+        loss.into_iter().chain(deadlock).collect()
+    }
+}
+
+impl Change {
+    fn is_on(&self, device: Device) -> bool {
+        matches!(*self, Self::Write { switch, .. } if switch == device)
+    }
+}

@@ -1,0 +1,115 @@
+//! The state that a fabric is to be brought to.
+
+use std::collections::BTreeSet;
+
+use super::PlanOptions;
+use super::devices::port_write_ops;
+use crate::chip::{Chip, Image, Network, Op, encode_all};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Channel, Device, Fabric};
+use crate::scheme::Admissible;
+use crate::tables::{Outage, Tables};
+
+#[derive(Clone)]
+pub(crate) struct Setup<'f> {
+    pub fabric: &'f Fabric,
+    /// By switch.
+    pub chips: Vec<Chip>,
+    /// By switch; empty for one that is left alone.
+    pub images: Vec<Image>,
+    pub outage: Outage,
+    /// By link: whether a route or tree uses it.
+    pub links_in_use: Vec<bool>,
+    /// An endpoint's channel and an ID that it reaches only because responses need the entries.
+    pub replies_only: BTreeSet<(Channel, u16)>,
+    /// By switch, if there are any.
+    pub port_writes: Vec<Vec<Op>>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl<'f> Setup<'f> {
+    pub fn new(scheme: &Admissible<'f>, options: &PlanOptions) -> Result<Self> {
+        let fabric = scheme.fabric();
+        let outage = Outage::named(fabric, &[&options.without[..], &options.avoided].concat())?;
+        Self::despite(scheme, options, outage, Chip::all(fabric))
+    }
+
+    pub fn despite(
+        scheme: &Admissible<'f>,
+        options: &PlanOptions,
+        outage: Outage,
+        chips: Vec<Chip>,
+    ) -> Result<Self> {
+        let fabric = scheme.fabric();
+        let mut tables = Tables::despite(fabric, scheme.routes(), &outage)?;
+        let reported_to = options.port_writes_to.as_ref().map(|name| fabric.endpoint_named(name));
+        let reported_to = reported_to.transpose().map_err(Diagnostic::into_input_error)?;
+        reported_to.into_iter().for_each(|sink| tables.add_sink(sink));
+        let mut images = encode_all(&tables, &chips)?;
+        for switch in fabric.switches().filter(|&switch| outage.lacks(switch)) {
+            images[switch.index()] = Image::default();
+        }
+        let starts = || fabric.endpoints().flat_map(|endpoint| fabric.outputs(endpoint));
+        let replies_only = ([fabric.host].into_iter().chain(reported_to))
+            .flat_map(|sink| starts().map(move |start| (start, sink)))
+            .filter(|&(start, sink)| !tables.carries(sink, start))
+            .map(|(start, sink)| (start, fabric.id(sink)))
+            .collect();
+        let links_in_use = tables.links_in_use();
+        let mut setup =
+            Self { links_in_use, replies_only, ..Self::of_images(fabric, chips, images) };
+        setup.outage = outage;
+        setup.warnings.extend(setup.stray_warning());
+        reported_to.into_iter().for_each(|sink| setup.add_port_writes(&tables, sink));
+        Ok(setup)
+    }
+
+    /// For tables that did not come from routes. The caller has audited them.
+    pub fn of_images(fabric: &'f Fabric, chips: Vec<Chip>, images: Vec<Image>) -> Self {
+        Self {
+            fabric,
+            chips,
+            images,
+            outage: Outage::none(fabric),
+            links_in_use: vec![true; fabric.channel_count() / 2],
+            replies_only: BTreeSet::new(),
+            port_writes: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub fn network(&self) -> Network<'_> {
+        Network { fabric: self.fabric, chips: &self.chips, images: &self.images }
+    }
+
+    /// Whether the plan may access a device.
+    pub fn manages(&self, device: Device) -> bool {
+        !self.outage.lacks(device)
+            && (self.fabric.is_switch(device) || self.fabric.endpoint(device).configure)
+    }
+
+    fn stray_warning(&self) -> Option<Diagnostic> {
+        let stray =
+            |at: Device| Some((at, self.chips[at.index()].stray_id(&self.images[at.index()])?));
+        let (switch, id) = self.fabric.switches().find_map(stray)?;
+        let (name, id) = (self.fabric.name(switch), self.fabric.width.show(id));
+        let cause = format!("`{name}` cannot drop every unassigned ID: it delivers {id}, for one");
+        let note = "the chip has one entry for that ID and an assigned one";
+        let remedy =
+            "send only to assigned IDs, or give the endpoints on each switch one high byte";
+        Some(Diagnostic::warning("stray-id", cause).note(note).help(remedy))
+    }
+
+    fn add_port_writes(&mut self, tables: &Tables<'_>, sink: Device) {
+        let fabric = self.fabric;
+        let ops = |it: Device| port_write_ops(fabric, it, sink, tables.exit_to_sink(it, sink));
+        self.port_writes = fabric.switches().map(ops).collect();
+        if let Some(switch) = fabric.switches().find(|it| self.port_writes[it.index()].is_empty()) {
+            let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
+            let cause =
+                format!("`{name}` keeps its port-write target: a {model}'s register is unknown");
+            let remedy = "set it with `rioroute write`, at 0x28 in the Error Management block";
+            self.warnings.push(Diagnostic::warning("port-writes", cause).help(remedy));
+        }
+    }
+}

@@ -1,0 +1,203 @@
+//! The traffic that a change must not disturb.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use fixedbitset::FixedBitSet;
+
+use super::Setup;
+use crate::chip::Network;
+use crate::fabric::{Channel, Device, Fabric};
+use crate::scheme::Dependencies;
+
+/// A fabric as a change finds it.
+pub(crate) struct Before<'a> {
+    pub network: Network<'a>,
+    /// By endpoint: the ID that others send to, if it is in service.
+    pub ids: Vec<Option<u16>>,
+    /// By link: whether data can cross it.
+    pub carries: Vec<bool>,
+    /// As in [`Setup`].
+    pub replies_only: BTreeSet<(Channel, u16)>,
+    /// Each sender's channels, with the group's ID.
+    pub multicast: Vec<(Channel, u16)>,
+    /// By switch: it was not set up by rioroute, so its entries may work only by chance.
+    pub is_foreign: Vec<bool>,
+}
+
+/// How hard a change tries to keep a stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Grip {
+    /// The new tables do not carry it, so it goes as late as it can.
+    Retiring,
+    /// It crosses a switch that seems to hold garbage.
+    Doubtful,
+    Firm,
+}
+
+/// The streams to one endpoint, as sets of the channels that they start on.
+#[derive(Clone)]
+pub(super) struct Inbound {
+    pub destination: Device,
+    /// By `Grip`: those held at least so hard.
+    pub held: [FixedBitSet; 3],
+    /// Those whose packets count towards a deadlock.
+    pub counted: FixedBitSet,
+}
+
+pub(super) struct Multicast {
+    pub first: Channel,
+    pub id: u16,
+    /// The members that get a copy both before and after.
+    pub receivers: BTreeSet<Device>,
+}
+
+pub(super) struct Traffic<'f> {
+    /// By the ID in use.
+    pub unicast: BTreeMap<u16, Inbound>,
+    pub multicast: Vec<Multicast>,
+    /// Of the old and new routes, and of each mix that the change passes through.
+    pub dependencies: Dependencies<'f>,
+    /// The new routes can deadlock by themselves, which the user has accepted.
+    pub deadlock_is_accepted: bool,
+}
+
+/// The channels of a packet's path, if it ends at `destination` over open links.
+pub(super) fn delivery(
+    network: Network<'_>,
+    is_open: impl Fn(Channel) -> bool,
+    (first, id): (Channel, u16),
+    destination: Device,
+) -> Option<Vec<Channel>> {
+    let path: Vec<Channel> = network.path(first, id).take_while(|&it| is_open(it)).collect();
+    Some(path)
+        .filter(|it| it.last().is_some_and(|&last| network.fabric.head(last).device == destination))
+}
+
+pub(super) fn add_path(dependencies: &mut Dependencies<'_>, path: &[Channel]) {
+    path.array_windows().for_each(|&[held, next]| dependencies.add(held, next));
+}
+
+/// Each group's ID, with every channel that one of its senders has.
+pub(crate) fn multicast_starts(fabric: &Fabric) -> impl Iterator<Item = (Channel, u16)> + '_ {
+    fabric.groups.iter().flat_map(move |group| {
+        group
+            .senders
+            .iter()
+            .flat_map(move |&it| fabric.outputs(it).map(move |first| (first, group.id)))
+    })
+}
+
+fn starts_towards(fabric: &Fabric, destination: Device) -> impl Iterator<Item = Channel> + '_ {
+    fabric.endpoints().filter(move |&it| it != destination).flat_map(|it| fabric.outputs(it))
+}
+
+impl Before<'_> {
+    fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
+        let id = self.ids[self.network.fabric.endpoint_index(destination)]?;
+        delivery(self.network, |it| self.carries[it.link()], (first, id), destination)
+    }
+
+    /// By switch: whether any packet that arrives crosses it.
+    pub fn busy_switches(&self) -> Vec<bool> {
+        let fabric = self.network.fabric;
+        let mut is_busy = vec![false; fabric.device_count()];
+        let mut mark = |channel: Channel| is_busy[fabric.tail(channel).device.index()] = true;
+        for destination in fabric.endpoints() {
+            let paths =
+                starts_towards(fabric, destination).filter_map(|it| self.path(it, destination));
+            paths.flatten().for_each(&mut mark);
+        }
+        for &(first, id) in &self.multicast {
+            let spread = self.network.spread(first, id, |it| self.carries[it.link()]);
+            let is_in_service = |&it: &Device| self.ids[fabric.endpoint_index(it)].is_some();
+            if spread.receivers.iter().any(is_in_service) {
+                spread.turns.iter().for_each(|&(_, next)| mark(next));
+            }
+        }
+        is_busy.truncate(fabric.switch_count());
+        is_busy
+    }
+
+    /// By switch: it is foreign, and most of the pairs that are to cross it do not work now.
+    fn doubtful_switches(&self, setup: &Setup<'_>) -> Vec<bool> {
+        let fabric = setup.fabric;
+        let mut balance = vec![0_i64; fabric.device_count()];
+        for destination in fabric.endpoints().filter(|_| self.is_foreign.contains(&true)) {
+            for first in starts_towards(fabric, destination) {
+                let Some(path) = setup.path(first, destination) else { continue };
+                let vote = if self.path(first, destination).is_some() { 1 } else { -1 };
+                path.iter().for_each(|&it| balance[fabric.tail(it).device.index()] += vote);
+            }
+        }
+        self.is_foreign
+            .iter()
+            .zip(balance)
+            .map(|(&is_foreign, votes)| is_foreign && votes < 0)
+            .collect()
+    }
+}
+
+impl Setup<'_> {
+    fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
+        let start = (first, self.fabric.id(destination));
+        delivery(self.network(), |it| !self.outage.cuts(it), start, destination)
+    }
+}
+
+impl<'f> Traffic<'f> {
+    pub fn new(before: &Before<'_>, setup: &Setup<'f>) -> Self {
+        let fabric = setup.fabric;
+        let is_doubtful = before.doubtful_switches(setup);
+        let is_sound =
+            |channel: Channel| is_doubtful.get(fabric.head(channel).device.index()) != Some(&true);
+        let (mut old, mut new) = (Dependencies::new(fabric), Dependencies::new(fabric));
+        let mut unicast = BTreeMap::new();
+        for (destination, &old_id) in fabric.endpoints().zip(&before.ids) {
+            let none = FixedBitSet::with_capacity(fabric.channel_count());
+            let held = [none.clone(), none.clone(), none.clone()];
+            let mut inbound = Inbound { destination, held, counted: none };
+            for first in starts_towards(fabric, destination) {
+                let after = setup.path(first, destination);
+                if !setup.replies_only.contains(&(first, fabric.id(destination))) {
+                    after.iter().for_each(|path| add_path(&mut new, path));
+                }
+                let (Some(id), Some(path)) = (old_id, before.path(first, destination)) else {
+                    continue;
+                };
+                let is_sound = path.iter().all(|&channel| is_sound(channel));
+                let grip = match (after, is_sound) {
+                    (None, _) => Grip::Retiring,
+                    (_, false) => Grip::Doubtful,
+                    (_, true) => Grip::Firm,
+                };
+                inbound.held[..=grip as usize].iter_mut().for_each(|it| it.insert(first.index()));
+                if is_sound && !before.replies_only.contains(&(first, id)) {
+                    inbound.counted.insert(first.index());
+                    add_path(&mut old, &path);
+                }
+            }
+            unicast.extend(old_id.map(|id| (id, inbound)));
+        }
+        let spread_after = |first: Channel, id: u16| {
+            setup.network().spread(first, id, |it| !setup.outage.cuts(it))
+        };
+        for (first, id) in multicast_starts(fabric) {
+            spread_after(first, id).turns.iter().for_each(|&(held, next)| new.add(held, next));
+        }
+        let mut multicast = Vec::new();
+        for &(first, id) in &before.multicast {
+            let spread = before.network.spread(first, id, |it| before.carries[it.link()]);
+            if !spread.has_loop
+                && !spread.receivers.is_empty()
+                && spread.turns.iter().all(|it| is_sound(it.0))
+            {
+                spread.turns.iter().for_each(|&(held, next)| old.add(held, next));
+                let receivers = &spread.receivers & &spread_after(first, id).receivers;
+                multicast.push(Multicast { first, id, receivers });
+            }
+        }
+        let deadlock_is_accepted = !new.cycles().is_empty();
+        new.merge(&old);
+        Self { unicast, multicast, dependencies: new, deadlock_is_accepted }
+    }
+}
