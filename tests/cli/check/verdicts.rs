@@ -144,13 +144,11 @@ fn without_a_file_the_computed_routes_are_judged() {
 
 #[test]
 fn an_admissible_scheme_that_does_not_fit_the_chips_is_a_problem() {
-    // Endpoints in two domains, where a Tsi578 looks at the low byte in only one.
+    // `a` needs the low byte in two domains, and a port of a Tsi578 looks at it in only one.
     let fabric = "host = 'a'\nid_bits = 16\nswitches.s = { model = 'tsi578' }
-        links = [['a:0', 's:0'], ['b:0', 's:2'], ['c:0', 's:4'], ['d:0', 's:6']]
-        endpoints = { a.id = 0x101, b.id = 0x102, c.id = 0x201, d.id = 0x202 }";
-    let routes = "a -> b: a:0 s:2\na -> c: a:0 s:4\na -> d: a:0 s:6
-        b -> a: b:0 s:0\nb -> c: b:0 s:4\nb -> d: b:0 s:6
-        c -> a: c:0 s:0\nc -> b: c:0 s:2\nc -> d: c:0 s:6";
+        links = [['a:0', 's:0'], ['b:0', 's:2'], ['c:0', 's:4'], ['d:0', 's:6'], ['e:0', 's:8']]
+        endpoints = { a.id = 0x100, b.id = 0x101, c.id = 0x102, d.id = 0x201, e.id = 0x202 }";
+    let routes = "a -> b: a:0 s:2\na -> c: a:0 s:4\na -> d: a:0 s:6\na -> e: a:0 s:8";
     let folder = |fabric: &str| Folder::new().with("f.toml", fabric).with("f.routes", routes);
     for command in ["check f.toml --json", "check f.toml --routes f.routes --json"] {
         let outcome = folder(fabric).run(command).exits(1);
