@@ -8,7 +8,7 @@ use super::links::Condition;
 use super::loss::port_name;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::Fabric;
-use crate::limits::TOML_BYTES;
+use crate::limits::{LINE_BYTES, TOML_BYTES};
 use crate::text::{Line, Lines, newer_format, parse_number};
 use crate::transport::is_register_offset;
 
@@ -24,7 +24,12 @@ pub(super) fn write_header(
 ) -> io::Result<()> {
     writeln!(out, "{MAGIC} {FORMAT}")?;
     for line in fabric.description().to_string().lines() {
-        writeln!(out, "{MARGIN}{line}")?;
+        // Only a group's list of names can be too long for a line, and names hold no spaces.
+        if line.len() < LINE_BYTES / 2 {
+            writeln!(out, "{MARGIN}{line}")?;
+        } else {
+            line.split_inclusive(", ").try_for_each(|part| writeln!(out, "{MARGIN}{part}"))?;
+        }
     }
     match garbage {
         Some(seed) => writeln!(out, "start garbage {seed}"),

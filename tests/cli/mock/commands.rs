@@ -141,6 +141,26 @@ fn bad_input_changes_no_file() {
     assert!(folder.read("damaged").ends_with("half"));
 }
 
+#[test]
+fn a_group_too_long_for_one_line_is_stored() {
+    let names: Vec<String> = (0..600).map(|number| format!("e{number:0>120}")).collect();
+    let link =
+        |(at, name): (usize, &String)| format!("['{name}:0', 's{}:{}'],", at / 200, at % 200);
+    let links: String = names.iter().enumerate().map(link).collect();
+    let switches = [0, 1, 2].map(|it| format!("s{it} = {{ model = 'generic-a', ports = 202 }}\n"));
+    let endpoints: String = names.iter().map(|name| format!("{name} = {{}}\n")).collect();
+    let text = format!(
+        "host = {host:?}\nid_bits = 16\nlinks = [{links} ['s0:200', 's1:201'], ['s1:200', 's2:201']]\n\
+         multicast = [{{ id = 0x8000, from = [{host:?}], to = {names:?} }}]\n\
+         [switches]\n{}[endpoints]\n{endpoints}",
+        switches.concat(),
+        host = names[0],
+    );
+    let folder = Folder::new().with("large.toml", text);
+    folder.run("mock new large.toml -o lab").exits(0);
+    folder.run("read --target mock:lab 0xff/0 0x14").exits(0).prints("0x0000ca00");
+}
+
 /// The digest pins the garbage too, of which a file holds only the seed.
 #[test]
 fn a_file_of_format_1_still_opens_however_it_was_saved() {
