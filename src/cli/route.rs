@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::inputs::load_fabric;
 use super::output;
-use super::routing_args::RoutingArgs;
+use super::routing_args::{RoutingArgs, open_routes};
 use crate::error::Result;
 use crate::fabric::Fabric;
 use crate::routing::{lower_bound, route};
@@ -42,7 +42,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let mut options = args.routing.options(&fabric)?;
     options.allows_deadlock = args.allow_deadlock;
     if let Some(path) = &args.routes {
-        let mut listing = Listing::read(&fabric, &text::display_name(path), text::open(path)?)?;
+        let mut listing =
+            Listing::read(&fabric, &text::display_name(path), open_routes(&fabric, path)?)?;
         output::tell_each(&listing.warnings);
         listing.refuse_faults()?;
         options.given = Some(listing.routes()?);

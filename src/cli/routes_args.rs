@@ -1,9 +1,9 @@
 //! The flags of every command that needs routes, given or computed.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::output;
-use super::routing_args::RoutingArgs;
+use super::routing_args::{RoutingArgs, open_routes};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::routing::{add_multicast, route};
@@ -59,26 +59,13 @@ impl RoutesArgs {
     /// The routes file, if there is one.
     pub fn listing<'f>(&self, fabric: &'f Fabric) -> Result<Option<Listing<'f>>> {
         let Some(path) = &self.routes else { return Ok(None) };
-        self.refuse_misuse(fabric, path)?;
-        Listing::read(fabric, &text::display_name(path), text::open(path)?).map(Some)
-    }
-
-    fn refuse_misuse(&self, fabric: &Fabric, path: &Path) -> Result<()> {
-        let fault = if self.routing.is_used() {
-            Diagnostic::error(
-                "usage",
-                "with --routes no route is computed, so nothing can steer one",
-            )
-            .help("give the other flags to `rioroute route`, and use the file that it writes")
-        } else if text::is_standard_stream(path)
-            && fabric.declaration(fabric.host).file == text::display_name(path)
-        {
-            Diagnostic::error("usage", "the fabric and the routes cannot both be standard input")
-                .help("put one of them in a file")
-        } else {
-            return Ok(());
-        };
-        Err(fault.into_input_error())
+        if self.routing.is_used() {
+            let cause = "with --routes no route is computed, so nothing can steer one";
+            let remedy =
+                "give the other flags to `rioroute route`, and use the file that it writes";
+            return Err(Diagnostic::error("usage", cause).help(remedy).into_input_error());
+        }
+        Listing::read(fabric, &text::display_name(path), open_routes(fabric, path)?).map(Some)
     }
 }
 

@@ -1,12 +1,14 @@
 //! The flags of every command that computes routes.
 
-use std::path::PathBuf;
+use std::io::BufRead;
+use std::path::{Path, PathBuf};
 
-use crate::error::Result;
+use super::output;
+use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::routing::{Effort, RouteOptions};
 use crate::scheme::Routes;
-use crate::text;
+use crate::text::{self, counted};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Computing routes")]
@@ -57,9 +59,28 @@ impl RoutingArgs {
             options.avoid(fabric, name)?;
         }
         if let Some(path) = &self.reroute_from {
-            options.previous =
-                Some(Routes::read(fabric, &text::display_name(path), text::open(path)?)?);
+            let (routes, outdated) = Routes::read_surviving(
+                fabric,
+                &text::display_name(path),
+                open_routes(fabric, path)?,
+            )?;
+            if outdated > 0 {
+                let (routes, file) = (counted(outdated, "route"), text::display_name(path));
+                output::tell(format_args!("note: the fabric has no place for {routes} of {file}"));
+            }
+            options.previous = Some(routes);
         }
         Ok(options)
     }
+}
+
+pub(super) fn open_routes(fabric: &Fabric, path: &Path) -> Result<Box<dyn BufRead>> {
+    if text::is_standard_stream(path)
+        && fabric.declaration(fabric.host).file == text::display_name(path)
+    {
+        let cause = "the fabric and the routes cannot both be standard input";
+        let fault = Diagnostic::error("usage", cause).help("put one of them in a file");
+        return Err(fault.into_input_error());
+    }
+    text::open(path)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::model::{Net, Node};
+use super::model::{Hop, Net, Node};
 
 /// Endpoints that are linked to the same switches, and to nothing else.
 struct Site {
@@ -44,6 +44,7 @@ fn by_hops(net: &Net, sites: &[Site]) -> u64 {
 /// Tries single switches, the switches nearer to one end of a link, and sets grown greedily.
 fn by_cuts(net: &Net, sites: &[Site]) -> u64 {
     const LINKS_TRIED: usize = 64;
+    const STEPS_TO_CENTRE: usize = 8;
     const SETS_GROWN: usize = 32;
     let mut cut = Cut::new(net, sites);
     for switch in net.switches() {
@@ -51,9 +52,17 @@ fn by_cuts(net: &Net, sites: &[Site]) -> u64 {
         cut.flip(switch);
     }
     let links = (0..net.hops.len()).filter(|&hop| net.joins_switches(hop));
-    for hop in links.step_by(net.hops.len() / LINKS_TRIED + 1).map(|hop| net.hops[hop]) {
-        let [near, far] = [hop.tail, hop.head].map(|end| net.distances([end].into_iter()));
-        net.switches().for_each(|switch| cut.put(switch, near[switch] < far[switch]));
+    links.step_by(net.hops.len() / LINKS_TRIED + 1).for_each(|hop| cut.take_far_side(hop));
+    // In a tree the best cut is at the centre, so walk there.
+    let mut centre = 0;
+    for _ in 0..net.switch_count().min(STEPS_TO_CENTRE) {
+        let leads_to_most = |&hop: &Hop| {
+            cut.take_far_side(hop);
+            cut.endpoints[0] > cut.endpoints[1]
+        };
+        let mut links = net.hops_from(centre).filter(|&hop| net.joins_switches(hop));
+        let Some(hop) = links.find(leads_to_most) else { break };
+        centre = net.hops[hop].head;
     }
     for seed in net.switches().step_by(net.switch_count() / SETS_GROWN + 1) {
         net.switches().for_each(|switch| cut.put(switch, false));
@@ -104,6 +113,13 @@ impl<'a> Cut<'a> {
             width: 0,
             best: 0,
         }
+    }
+
+    /// The switches nearer to the hop's head than to its tail.
+    fn take_far_side(&mut self, hop: Hop) {
+        let ends = [self.net.hops[hop].head, self.net.hops[hop].tail];
+        let [to_head, to_tail] = ends.map(|end| self.net.distances([end].into_iter()));
+        self.net.switches().for_each(|switch| self.put(switch, to_head[switch] < to_tail[switch]));
     }
 
     fn put(&mut self, switch: Node, is_inside: bool) {

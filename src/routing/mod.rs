@@ -15,8 +15,9 @@ use search::Search;
 use solve::{Groups, Stranded, Turns};
 use start::Start;
 
+use crate::chip::require_fit;
 use crate::error::Result;
-use crate::fabric::Fabric;
+use crate::fabric::{Fabric, IdWidth};
 use crate::scheme::Routes;
 
 /// Computes deadlock-free routes for every pair of endpoints, and a tree for every multicast
@@ -24,8 +25,24 @@ use crate::scheme::Routes;
 pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
     let net = Net::new(fabric, options.usable_channels(fabric));
     refusal::refuse_unsound_routes(&net, options)?;
+    refusal::refuse_cut_groups(&net, options)?;
     let bound = if options.flows_only { 0 } else { bound::lower_bound(&net) };
-    route_grouped(&net, options, bound, Grouping::cheapest_harmless(&net, bound))
+    let free = route_grouped(&net, options, bound, Grouping::cheapest_harmless(&net, bound))?;
+    let collisions = id_collisions(fabric, &free);
+    if collisions == 0 {
+        return Ok(free);
+    }
+    log::debug!("routes for each ID do not fit the chips: routing each domain as one");
+    // Where neither fits, the compiler's refusal should name only what cannot be helped.
+    let by_domain = route_grouped(&net, options, bound, Grouping::ByDomain).ok();
+    Ok(by_domain.filter(|routes| id_collisions(fabric, routes) < collisions).unwrap_or(free))
+}
+
+/// How many switches cannot tell apart the 16-bit IDs that the routes send different ways.
+fn id_collisions(fabric: &Fabric, routes: &Routes) -> usize {
+    let misfit = (fabric.width == IdWidth::Dev16).then(|| require_fit(fabric, routes).err());
+    let faults = misfit.iter().flatten().flat_map(|error| error.diagnostics());
+    faults.filter(|fault| fault.code() == "id-collision").count()
 }
 
 fn route_grouped(

@@ -31,6 +31,8 @@ pub struct RouteOptions {
     pub previous: Option<Routes>,
     /// Complete the given routes even if no deadlock-free way is found.
     pub(crate) allows_deadlock: bool,
+    /// Give partial trees where something avoided cuts a multicast member off.
+    pub(crate) allows_cut_groups: bool,
     /// Either channel of each link to leave unused.
     pub(crate) avoided_links: Vec<Channel>,
     pub(crate) avoided_switches: Vec<Device>,
@@ -38,7 +40,7 @@ pub struct RouteOptions {
 
 impl RouteOptions {
     /// Leaves a switch (`NAME`) or a link (`NAME:PORT`, either end) unused. Pairs of endpoints
-    /// that this cuts apart get no route.
+    /// that this cuts apart get no route; a multicast group that it cuts apart is an error.
     pub fn avoid(&mut self, fabric: &Fabric, name: &str) -> Result<()> {
         let name = name.trim();
         let found = if name.contains(':') {

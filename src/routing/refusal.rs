@@ -5,7 +5,7 @@ use super::model::{Demand, Net, Problem};
 use super::solve::{MOST_SWITCHES, Stranded, build};
 use super::start::Start;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::fabric::{Device, Fabric};
+use crate::fabric::{Device, Fabric, Group};
 use crate::scheme::{Findings, Routes};
 
 pub(super) fn refuse_other_fabric(fabric: &Fabric, routes: &Routes) -> Result<()> {
@@ -45,6 +45,32 @@ pub(super) fn refuse_unsound_routes(net: &Net, options: &RouteOptions) -> Result
         }
     }
     Ok(())
+}
+
+pub(super) fn refuse_cut_groups(net: &Net, options: &RouteOptions) -> Result<()> {
+    let fabric = net.fabric;
+    let is_cut = |&(sender, member): &(Device, Device)| {
+        sender != member
+            && !net
+                .home(sender)
+                .zip(net.home(member))
+                .is_some_and(|(from, to)| net.connects(from, to))
+    };
+    let fault = |group: &Group| {
+        let pairs =
+            group.senders.iter().flat_map(|&it| group.members.iter().map(move |&to| (it, to)));
+        let (sender, member) = pairs.into_iter().find(is_cut)?;
+        let (id, pair) = (fabric.width.show(group.id), from_to(fabric, sender, member));
+        let fault =
+            Diagnostic::error("no-path", format!("multicast {id}: no usable path leads {pair}"));
+        Some(
+            fault
+                .at(fabric.group_declaration(group), "")
+                .help("take one of the two out of the group"),
+        )
+    };
+    let groups = fabric.groups.iter().filter(|_| !options.allows_cut_groups);
+    Error::unless_empty(ErrorKind::Verdict, groups.filter_map(fault).collect())
 }
 
 fn pairs(fabric: &Fabric) -> impl Iterator<Item = (Device, Device)> + '_ {

@@ -12,21 +12,24 @@ const FINALISTS: usize = 2;
 
 /// How the passes that a problem can afford are shared out.
 #[derive(Clone, Copy)]
-pub(super) struct Budget {
+struct Budget {
     starts: usize,
     trial_passes: usize,
     final_passes: usize,
 }
 
 impl Budget {
-    pub fn new(effort: Effort, pass_work: u64) -> Self {
+    fn new(problem: &Problem) -> Self {
+        let effort = problem.options.effort;
         const PASSES_FOR_A_START: usize = 8;
         let (work, most_passes): (u64, u64) = match effort {
             Effort::Fast => (1 << 21, 4),
             Effort::Default => (1 << 25, 256),
             Effort::Best => (10 << 25, 2560),
         };
-        let passes = (work / pass_work.max(1)).min(most_passes) as usize;
+        // Where nearly all routes are to stay, there is little to search.
+        let share = if problem.options.previous.is_some() { 4 } else { 1 };
+        let passes = ((work / problem.pass_work().max(1)).min(most_passes) / share) as usize;
         if effort == Effort::Fast || passes < FINALISTS {
             return Self { starts: 1, trial_passes: 0, final_passes: passes };
         }
@@ -61,7 +64,7 @@ impl<'a> Search<'a> {
     pub fn new(problem: &'a Problem<'a>, bound: u64) -> Self {
         /// Less work than this is over before a person could read a progress bar.
         const NOTICEABLE_WORK: u64 = 1 << 25;
-        let budget = Budget::new(problem.options.effort, problem.pass_work());
+        let budget = Budget::new(problem);
         let progress = (problem.pass_work() * budget.passes() as u64 > NOTICEABLE_WORK)
             .then(|| Progress::new("routing", budget.passes() * problem.demand.targets.len()));
         Self { problem, budget, bound, progress }
@@ -80,7 +83,8 @@ impl<'a> Search<'a> {
             }
         }
         // What looks like a shape may not be one, so it has to beat a plain start.
-        let starts = self.budget.starts.max(built.len() + usize::from(self.budget.starts > 1));
+        let has_doubts = self.budget.starts > 1 || built.iter().any(|it| !it.score().is_clean());
+        let starts = self.budget.starts.max(built.len() + usize::from(has_doubts));
         let mut seeds = 0..;
         let mut failure = None;
         while built.len() < starts && !built.iter().any(|it| self.is_optimal(it)) {
@@ -152,7 +156,12 @@ impl<'a> Search<'a> {
     pub fn with_splits(&self, solution: &Solution<'a>) -> Option<Solution<'a>> {
         /// Less than this is only the pairs without a flow, giving way to the flows.
         const WORTHWHILE: f64 = 0.999;
-        let passes = (self.budget.passes() / 8).max(1);
+        let is_needed =
+            !self.problem.net.fabric.flows.is_empty() || solution.score().port_imbalance > 0.0;
+        let passes = self.budget.final_passes.div_ceil(2).max(usize::from(is_needed));
+        if passes == 0 {
+            return None;
+        }
         let split = self.improved(&solution.split(self.problem), passes);
         let (before, after) = (solution.score(), split.score());
         let evens_ports = after.port_imbalance < before.port_imbalance * WORTHWHILE;
@@ -162,7 +171,6 @@ impl<'a> Search<'a> {
 
     pub fn is_optimal(&self, solution: &Solution) -> bool {
         let score = solution.score();
-        (score.moved, score.tolls, score.port_imbalance) == (0, 0, 0.0)
-            && score.peak <= self.bound as f64
+        score.is_clean() && score.port_imbalance == 0.0 && score.peak <= self.bound as f64
     }
 }

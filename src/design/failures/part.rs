@@ -67,7 +67,7 @@ impl Part {
         before: &Routes,
         options: &RouteOptions,
     ) -> Result<Routes> {
-        let mut options = RouteOptions { previous: Some(before.clone()), ..options.clone() };
+        let mut options = RouteOptions { previous: Some(before.clone()), allows_cut_groups: true, ..options.clone() };
         match self {
             Self::Switch(switch) => options.avoided_switches.push(switch),
             Self::Link(link) => options.avoided_links.push(link),

@@ -17,10 +17,9 @@ pub(super) fn tie(net: &Net, targets: &mut [Target]) -> Vec<FixedBitSet> {
     for target in targets {
         domains.entry(fabric.id(target.members[0]) >> 8).or_default().push(target);
     }
-    let is_limited = |&switch: &Node| {
-        fabric.switch(net.device(switch)).model.family != Family::GenericA
-            && fabric.switch(net.device(switch)).model.family != Family::GenericB
-    };
+    let family = |switch: Node| fabric.switch(net.device(switch)).model.family;
+    let is_limited =
+        |&switch: &Node| !matches!(family(switch), Family::GenericA | Family::GenericB);
     let mut ties = Vec::new();
     for mut targets in domains.into_values().filter(|targets| targets.len() > 1) {
         let region = region(net, targets.iter().map(|target| target.root).collect());

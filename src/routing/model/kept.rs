@@ -1,7 +1,7 @@
 //! Routes from outside, in the router's terms.
 
 use super::{Exits, Hop, Net, Slots, Target};
-use crate::scheme::{Funnel, MulticastTree, Routes};
+use crate::scheme::{Funnel, MulticastTree, Routes, check_group};
 
 /// Admissible routes, less those that need an unusable channel.
 #[derive(Default)]
@@ -40,6 +40,7 @@ impl Kept {
         turns.sort_by_key(|turn| std::cmp::Reverse(users_of(turn)));
         let is_usable = |trees: &&[MulticastTree]| {
             trees.iter().flat_map(|tree| &tree.channels).all(|it| net.usable[it.index()])
+                && check_group(net.fabric, &net.fabric.groups[trees[0].group], trees).is_ok()
         };
         let groups = routes.trees.chunk_by(|one, next| one.group == next.group);
         Self { exits, turns, trees: groups.filter(is_usable).flatten().cloned().collect() }

@@ -34,6 +34,8 @@ pub(in crate::routing) struct Net<'f> {
     devices: Vec<Device>,
     /// By node, and one more.
     first_hops: Vec<Hop>,
+    /// By hop, packed tightly for searches that need nothing else.
+    heads: Vec<u32>,
     /// By channel.
     hop_of_channel: Vec<Option<Hop>>,
     /// By endpoint: the one link of an endpoint that is no node.
@@ -100,6 +102,7 @@ impl<'f> Net<'f> {
             turn_count,
             devices,
             first_hops,
+            heads: channels.iter().map(|&(.., head)| head as u32).collect(),
             hop_of_channel,
             uplinks,
             homes,
@@ -153,8 +156,10 @@ impl<'f> Net<'f> {
 
     /// A switch at the end of parallel links comes once for each.
     pub fn switches_beside(&self, node: Node) -> impl Iterator<Item = Node> + '_ {
-        let heads = self.hops[self.hops_from(node)].iter().map(|hop| hop.head);
-        heads.filter(|&head| self.is_switch(head))
+        self.heads[self.hops_from(node)]
+            .iter()
+            .map(|&head| head as Node)
+            .filter(|&head| self.is_switch(head))
     }
 
     pub fn hop_of(&self, channel: Channel) -> Option<Hop> {

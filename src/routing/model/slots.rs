@@ -53,7 +53,10 @@ impl Slots {
             let sources: Vec<Device> = (beside.chain([device]))
                 .filter(|&it| !fabric.is_switch(it) && net.home(it) == Some(node))
                 .collect();
-            if net.is_switch(node) && is_wanted[node] && fabric.switch(device).per_port_tables {
+            if net.is_switch(node)
+                && is_wanted[device.index()]
+                && fabric.switch(device).per_port_tables
+            {
                 hops.for_each(|hop| this.add(net, node, hop..hop + 1, &[]));
                 sources.chunks(1).for_each(|source| this.add(net, node, 0..0, source));
             } else {

@@ -48,11 +48,15 @@ impl<'a> Balancer<'a> {
         }
     }
 
-    /// Gives each of a target's slots one chance to move. Tells whether any did.
-    pub fn sweep(&mut self, solution: &mut Solution, target: usize) -> bool {
+    /// Gives each of a target's slots one chance to move.
+    pub fn sweep(&mut self, solution: &mut Solution, target: usize) {
+        let Problem { given, previous, .. } = self.tree.problem;
+        if [given, previous].iter().any(|kept| kept.to(target) == Some(&solution.exits[target])) {
+            return;
+        }
         self.tree.open(target, &solution.exits[target]);
         self.fix_kept_and_tied(solution);
-        self.tree.extend(solution, |hop| solution.loads.price(hop), &[]);
+        self.tree.extend(solution, |hop| solution.loads.price(hop));
         self.flows.fill(0);
         self.heights.fill(0);
         for (slot, hop) in self.tree.exits().rev() {
@@ -67,7 +71,6 @@ impl<'a> Balancer<'a> {
         if has_moved {
             solution.exits[target] = self.tree.packed();
         }
-        has_moved
     }
 
     fn fix_kept_and_tied(&mut self, solution: &Solution) {

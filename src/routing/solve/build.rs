@@ -7,7 +7,7 @@ use super::tree::{Rule, Tree};
 use super::turns::{Turn, Turns};
 use super::{FIRST_STEEPNESS, Solution, multicast};
 use crate::routing::model::{Exits, Hop, Problem, Slot};
-use crate::routing::start::{Levels, Start};
+use crate::routing::start::{Levels, Shape, Start};
 
 /// What was left without a way.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -185,16 +185,19 @@ impl<'a, 's> Builder<'a, 's> {
             self.tree.open(target, &self.solution.exits[target]);
             self.tree.count_into(&mut self.solution, -1);
         }
-        let trunk = self.start.trunks.as_ref().map(|levels| self.choose_trunk(levels, target));
+        let trunk = match &self.start.shape {
+            Shape::FatTree(levels) => self.choose_trunk(levels, target),
+            _ => Vec::new(),
+        };
         loop {
             self.lay_kept(target, true);
             let loads = &self.solution.loads;
-            match &trunk {
+            if trunk.is_empty() {
+                self.tree.extend(&self.solution, |hop| loads.price(hop));
+            } else {
                 // Load only decides between paths that meet the trunk equally soon.
-                Some(trunk) => {
-                    self.tree.extend(&self.solution, |hop| 64.0 + loads.price(hop), trunk)
-                }
-                None => self.tree.extend(&self.solution, |hop| loads.price(hop), &[]),
+                let price = |hop| if trunk.contains(&hop) { 0.0 } else { 64.0 + loads.price(hop) };
+                self.tree.extend(&self.solution, price);
             }
             let Some(slot) = self.tree.stranded() else { break };
             self.lay_kept(target, false);
@@ -205,7 +208,10 @@ impl<'a, 's> Builder<'a, 's> {
         self.tree.measure();
         self.store();
         self.solution.moved += self.moved_routes();
-        if trunk.is_none() && !self.accepts_cycles {
+        // A tree grown at fixed prices crowds onto the cheapest hops, unless the shape prevents it.
+        let net = self.problem.net;
+        let is_shaped = !trunk.is_empty() || matches!(self.start.shape, Shape::Product);
+        if (!is_shaped || net.node_count() > net.switch_count()) && !self.accepts_cycles {
             self.balancer.sweep(&mut self.solution, target);
         }
         None

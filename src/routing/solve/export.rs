@@ -9,7 +9,7 @@ impl Solution<'_> {
     pub fn routes(&self) -> Routes {
         let Problem { net, demand, .. } = self.problem;
         let fabric = net.fabric;
-        let mut funnels: Vec<Option<Funnel>> = vec![None; fabric.endpoint_count()];
+        let mut routes = Routes { trees: self.trees.clone(), ..Routes::empty(fabric) };
         // Where all pairs are routed, most routes start the same way whatever their destination.
         let is_dense = demand.is_all_pairs() && demand.is_one_piece;
         let mut template = Funnel::empty(fabric);
@@ -34,11 +34,10 @@ impl Solution<'_> {
                 if let Some(last) = net.uplink(member).map(|uplink| fabric.head(uplink)) {
                     funnel.set_exit(last.device, last.port);
                 }
-                funnels[fabric.endpoint_index(member)] = Some(funnel);
+                routes.funnels[fabric.endpoint_index(member)] = funnel;
             }
         }
-        let funnels = funnels.into_iter().map(|it| it.unwrap_or_else(|| Funnel::empty(fabric)));
-        Routes { funnels: funnels.collect(), trees: self.trees.clone() }
+        routes
     }
 
     fn exit_port(&self, exits: &Exits, slot: Slot) -> Option<Port> {

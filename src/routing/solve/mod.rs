@@ -48,6 +48,13 @@ pub(super) struct Score {
     pub port_imbalance: f64,
 }
 
+impl Score {
+    /// Whether nothing but the balance could be better.
+    pub fn is_clean(self) -> bool {
+        self.moved == 0 && self.tolls == 0
+    }
+}
+
 impl<'a> Solution<'a> {
     pub fn score(&self) -> Score {
         Score {
@@ -59,21 +66,19 @@ impl<'a> Solution<'a> {
     }
 
     /// One pass over all targets, with a cost that rises with load to the power of two to the
-    /// power of `steepness`. Tells whether anything moved.
-    pub fn improve(&mut self, steepness: u32, mut on_target: impl FnMut()) -> bool {
+    /// power of `steepness`.
+    pub fn improve(&mut self, steepness: u32, on_target: impl Fn()) {
         let targets = self.exits.len();
         let work_each = self.problem.pass_work() / targets.max(1) as u64;
         let mut balancer = Balancer::new(self.problem);
         balancer.cycle_work_limit = self.turns.work;
         self.loads.rescale(steepness);
         self.turns.forget_refusals();
-        let mut has_moved = false;
         for target in 0..targets {
             balancer.cycle_work_limit += work_each;
-            has_moved |= balancer.sweep(self, target);
+            balancer.sweep(self, target);
             on_target();
         }
-        has_moved
     }
 
     /// The same routes, in a problem that differs only in splitting more switches.

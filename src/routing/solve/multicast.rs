@@ -1,9 +1,10 @@
 //! Multicast trees whose turns close no cycle with those of the routes.
 //!
-//! Each sender gets a tree of its own where the switches allow that. A switch with one mask for
-//! all inputs may not, and then all senders share one tree, which always agrees with itself.
+//! A group's senders share one tree, used in both directions. Then they agree at every switch,
+//! as those with one mask for all inputs require. Only if there is no such tree does each sender
+//! get its own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
 
@@ -16,9 +17,9 @@ use crate::scheme::{MulticastTree, check_group};
 /// Step costs.
 const HOP_COST: u64 = 16;
 const REORDERING_COST: u64 = 4 * HOP_COST;
-const NO_MASK_COST: u64 = 1 << 24;
-/// With more senders than this, one shared tree is tried first, which saves time and masks.
-const FEW_SENDERS: usize = 8;
+/// For a switch whose masks are used up. A tree that only passes through needs none.
+const PASSING_WITHOUT_MASK_COST: u64 = 2 * HOP_COST;
+const FORKING_WITHOUT_MASK_COST: u64 = 1 << 24;
 
 pub(in crate::routing) struct Groups<'a> {
     net: &'a Net<'a>,
@@ -26,9 +27,18 @@ pub(in crate::routing) struct Groups<'a> {
     trees: Vec<Option<Vec<MulticastTree>>>,
     /// By hop: how many groups use it.
     hop_users: Vec<u64>,
-    /// By switch: how many groups cross it.
+    /// By switch: how many groups fork there.
     switch_users: Vec<u32>,
     rng: Rng,
+    accepts_cycles: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Attempt {
+    /// One tree for all senders.
+    is_shared: bool,
+    /// Join the endpoints in random order.
+    is_shuffled: bool,
     accepts_cycles: bool,
 }
 
@@ -73,31 +83,19 @@ impl<'a> Groups<'a> {
 
     pub fn route(&mut self, turns: &mut Turns, group: usize) -> bool {
         const TRIES: usize = 4;
-        let senders = self.net.fabric.groups[group].senders.len();
-        let ways: &[bool] = match senders {
-            1 => &[false],
-            2..=FEW_SENDERS => &[false, true],
-            _ => &[true, false],
-        };
         let leniencies = if self.accepts_cycles { &[false, true][..] } else { &[false] };
-        self.trees[group].is_some()
-            || leniencies.iter().any(|&is_lenient| {
-                (0..TRIES).flat_map(|attempt| ways.iter().map(move |&it| (attempt, it))).any(
-                    |(attempt, is_shared)| {
-                        self.attempt(turns, group, is_shared, attempt > 0, is_lenient)
-                    },
-                )
+        let mut attempts = leniencies.iter().flat_map(|&accepts_cycles| {
+            (0..2 * TRIES).map(move |count| Attempt {
+                is_shared: count < TRIES,
+                is_shuffled: count % TRIES > 0,
+                accepts_cycles,
             })
+        });
+        self.trees[group].is_some() || attempts.any(|attempt| self.attempt(turns, group, attempt))
     }
 
-    fn attempt(
-        &mut self,
-        turns: &mut Turns,
-        group: usize,
-        is_shared: bool,
-        is_shuffled: bool,
-        accepts_cycles: bool,
-    ) -> bool {
+    fn attempt(&mut self, turns: &mut Turns, group: usize, attempt: Attempt) -> bool {
+        let Attempt { is_shared, is_shuffled, accepts_cycles } = attempt;
         let (net, facts) = (self.net, &self.net.fabric.groups[group]);
         let mut held = Vec::new();
         let mut trees = Vec::new();
@@ -184,7 +182,7 @@ impl<'a> Groups<'a> {
                 turns.push((back(later), back(earlier)));
                 turns.extend(sends.then_some((earlier, later)));
             }
-            Some(Step { cost: self.cost(hop), arrives: joined.is_some() })
+            Some(Step { cost: self.cost(hop, joined.is_some()), arrives: joined.is_some() })
         };
         let reordering_cost = REORDERING_COST;
         let path = PathSearch { net, from, reordering_cost, accepts_cycles, step }.run(turns)?;
@@ -196,14 +194,15 @@ impl<'a> Groups<'a> {
     }
 
     /// `hop` leads towards the senders.
-    fn cost(&self, hop: Hop) -> u64 {
+    fn cost(&self, hop: Hop, forks: bool) -> u64 {
         let (net, facts) = (self.net, self.net.hops[hop]);
         let lacks_mask = net.is_switch(facts.head)
             && self.switch_users[facts.head]
                 >= net.fabric.switch(net.device(facts.head)).model.masks;
         let has_toll = facts.has_toll && net.is_switch(facts.head);
         (facts.slowness * (HOP_COST + self.hop_users[facts.reverse]) as f64) as u64
-            + u64::from(lacks_mask) * NO_MASK_COST
+            + u64::from(lacks_mask)
+                * if forks { FORKING_WITHOUT_MASK_COST } else { PASSING_WITHOUT_MASK_COST }
             + u64::from(has_toll) * path::TOLL
     }
 
@@ -215,16 +214,14 @@ impl<'a> Groups<'a> {
 
     fn record(&mut self, group: usize, trees: Vec<MulticastTree>) {
         let (net, fabric) = (self.net, self.net.fabric);
-        let mut channels: Vec<Channel> =
-            trees.iter().flat_map(|it| &it.channels).copied().collect();
-        channels.sort_unstable_by_key(|&channel| fabric.tail(channel));
-        channels.dedup();
-        channels.iter().filter_map(|&it| net.hop_of(it)).for_each(|hop| self.hop_users[hop] += 1);
-        channels.dedup_by_key(|channel| fabric.tail(*channel).device);
-        let crossed = channels.into_iter().map(|channel| fabric.tail(channel).device);
-        crossed
-            .filter(|&it| fabric.is_switch(it))
-            .for_each(|it| self.switch_users[it.index()] += 1);
+        let channels = trees.iter().flat_map(|tree| &tree.channels);
+        let hops: BTreeSet<Hop> = channels.filter_map(|&channel| net.hop_of(channel)).collect();
+        hops.into_iter().for_each(|hop| self.hop_users[hop] += 1);
+        // The channels that leave one switch stand together.
+        let neighbours = trees.iter().flat_map(|tree| tree.channels.array_windows());
+        let tails = neighbours.map(|pair: &[Channel; 2]| pair.map(|it| fabric.tail(it).device));
+        let forks: BTreeSet<Device> = tails.filter(|[a, b]| a == b).map(|[it, _]| it).collect();
+        forks.into_iter().for_each(|switch| self.switch_users[switch.index()] += 1);
         self.trees[group] = Some(trees);
     }
 }
@@ -257,7 +254,7 @@ fn channels_from(
         channels.extend(device.into_iter().flat_map(|switch| onward(switch, Some(input))));
         done += 1;
     }
-    let mut feeds_member = std::collections::BTreeSet::new();
+    let mut feeds_member = BTreeSet::new();
     channels.reverse();
     channels.retain(|&channel| {
         let end = fabric.head(channel).device;

@@ -162,8 +162,8 @@ impl<'a> Tree<'a> {
     }
 
     /// Prices the busy slots, and offers each idle one its cheapest way to them by turns that
-    /// are in order. `trunk` is a path from the root outwards that costs nothing.
-    pub fn extend(&mut self, solution: &Solution, price: impl Fn(Hop) -> f64, trunk: &[Hop]) {
+    /// are in order.
+    pub fn extend(&mut self, solution: &Solution, price: impl Fn(Hop) -> f64) {
         let Problem { net, slots, .. } = self.problem;
         let depth = u32::from(net.is_switch(self.root));
         for slot in slots.all() {
@@ -180,27 +180,36 @@ impl<'a> Tree<'a> {
             self.choose(slot, exit, price(exit));
             self.branches[slot].is_settled = true;
         }
-        let price = |hop: Hop| if trunk.contains(&hop) { 0.0 } else { price(hop) };
-        // Idle slots are usually few, so they look around rather than wait to be found.
-        for slot in slots.all() {
-            if !self.branches[slot].is_settled {
-                for hop in net.hops_from(slots.node(slot)) {
-                    if self.branches[slots.after(hop)].is_settled && net.may_take(hop, self.root) {
-                        self.offer(solution, slot, hop, price(hop));
-                    }
-                }
-            }
+        let roots = slots.of_node(self.root);
+        if roots.len() + self.busy.len() == slots.count() {
+            return;
+        }
+        for slot in roots {
+            self.spread(solution, slot, &price);
+        }
+        for index in 0..self.busy.len() {
+            self.spread(solution, self.busy[index], &price);
         }
         while let Some(Reverse(key)) = self.queue.pop() {
             let slot = (key & SLOT_MASK) as Slot;
-            if std::mem::replace(&mut self.branches[slot].is_settled, true)
-                || !net.is_switch(slots.node(slot))
-            {
-                continue;
+            if !std::mem::replace(&mut self.branches[slot].is_settled, true) {
+                self.spread(solution, slot, &price);
             }
-            for hop in slots.inputs(net, slot) {
+        }
+    }
+
+    /// Offers the way through a settled slot to the slots before it.
+    fn spread(&mut self, solution: &Solution, slot: Slot, price: impl Fn(Hop) -> f64) {
+        let Problem { net, slots, .. } = self.problem;
+        let (node, later) = (slots.node(slot), self.branches[slot]);
+        if !net.is_switch(node) && node != self.root {
+            return;
+        }
+        for hop in slots.inputs(net, slot) {
+            if later.exit.is_none_or(|exit| solution.turns.is_in_order((hop, exit))) {
                 for earlier in slots.of_node(net.hops[hop].tail) {
-                    if !self.branches[earlier].is_settled {
+                    let branch = &self.branches[earlier];
+                    if !branch.is_settled && price(hop) + later.price < branch.price {
                         self.offer(solution, earlier, hop, price(hop));
                     }
                 }
@@ -208,7 +217,6 @@ impl<'a> Tree<'a> {
         }
     }
 
-    #[inline]
     fn offer(&mut self, solution: &Solution, slot: Slot, hop: Hop, price: f64) {
         let Problem { net, slots, .. } = self.problem;
         let (node, next) = (net.hops[hop].tail, &self.branches[slots.after(hop)]);
@@ -217,9 +225,7 @@ impl<'a> Tree<'a> {
             slots.inputs(net, slot).all(|input| is_in_order((input, hop)))
                 && self.way(slots.after(hop)).all(|(later, _)| slots.node(later) != node)
         };
-        if price + next.price < self.branches[slot].price
-            && next.exit.is_none_or(|exit| is_in_order((hop, exit)))
-            && next.depth + u32::from(net.is_switch(node)) <= MOST_SWITCHES
+        if next.depth + u32::from(net.is_switch(node)) <= MOST_SWITCHES
             && self.permits(slot, hop)
             && (!slots.is_split(node) || suits_split_switch())
         {

@@ -6,7 +6,6 @@ use super::{order_by, up_then_down};
 use crate::routing::model::{Hop, Net, Node};
 
 /// By switch: its distance from the nearest leaf.
-#[derive(Clone)]
 pub(in crate::routing) struct Levels(Vec<u32>);
 
 impl Levels {

@@ -9,12 +9,18 @@ use super::model::{Hop, Net, Node};
 
 pub(super) use levels::Levels;
 
-#[derive(Clone)]
+pub(super) enum Shape {
+    /// A mesh, torus or the like.
+    Product,
+    /// Each destination is to get a trunk of its own.
+    FatTree(Levels),
+    Any,
+}
+
 pub(super) struct Start {
     /// Every hop, once.
     pub order: Vec<Hop>,
-    /// For a fat tree: the levels, to give each destination a trunk of its own.
-    pub trunks: Option<Levels>,
+    pub shape: Shape,
     /// For the random choices that follow.
     pub seed: u64,
 }
@@ -22,12 +28,13 @@ pub(super) struct Start {
 impl Start {
     /// The starts that the fabric's shape suggests, if any.
     pub fn structured(net: &Net) -> Vec<Self> {
-        let by_dimension = dimensions::order(net).map(|order| (order, None));
-        let by_level = Levels::of(net)
-            .map(|levels| [(levels.order(net), Some(levels.clone())), (levels.order(net), None)]);
-        (by_dimension.into_iter().chain(by_level.into_iter().flatten()))
-            .map(|(order, trunks)| Self { order, trunks, seed: 0 })
-            .collect()
+        let mut starts = Vec::from_iter(dimensions::order(net).map(|it| (it, Shape::Product)));
+        if let Some(levels) = Levels::of(net) {
+            let order = levels.order(net);
+            // Trunks do harm where links are missing.
+            starts.extend([(order.clone(), Shape::FatTree(levels)), (order, Shape::Any)]);
+        }
+        starts.into_iter().map(|(order, shape)| Self { order, shape, seed: 0 }).collect()
     }
 
     /// One that connects all that can be connected, in any fabric.
@@ -35,7 +42,7 @@ impl Start {
         let places = up_down::places(net, |_| true, &mut fastrand::Rng::with_seed(seed));
         Self {
             order: order_by(net, |hop| (0, up_then_down(net, &places, hop))),
-            trunks: None,
+            shape: Shape::Any,
             seed,
         }
     }

@@ -7,7 +7,7 @@ use super::random::{self, EVERYTHING, Features, paths, text_of};
 
 const MIXED: &[&str] = &["generic-a", "generic-b"];
 
-fn seeds() -> std::ops::Range<u64> {
+pub fn seeds() -> std::ops::Range<u64> {
     0..std::env::var("RIOROUTE_TEST_SEEDS").map_or(40, |count| count.parse().unwrap())
 }
 
