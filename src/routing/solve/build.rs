@@ -166,15 +166,9 @@ impl<'a, 's> Builder<'a, 's> {
 
     /// Makes the open tree part of the solution.
     fn store(&mut self) {
-        let Problem { net, demand, slots, .. } = self.problem;
         self.tree.count_into(&mut self.solution, 1);
         self.solution.exits[self.tree.target] = self.tree.packed();
-        let Some(tie) = demand.targets[self.tree.target].tie else { return };
-        for (slot, hop) in self.tree.exits() {
-            if demand.ties[tie].contains(slots.node(slot)) {
-                self.solution.tied_exits[tie].set(net, slot, hop);
-            }
-        }
+        self.solution.fix_tie(self.tree.target, self.tree.exits());
     }
 
     /// Routes all of a target's sources, or tells one that is stranded.
@@ -265,6 +259,7 @@ impl<'a, 's> Builder<'a, 's> {
         let mut last = None;
         let choices = path.hops.iter().map(|&hop| (slot_after(last.replace(hop)), hop));
         self.detours[tree.target].extend(choices);
+        self.solution.fix_tie(tree.target, self.detours[tree.target].iter().copied());
         self.held.extend(path.turns);
         true
     }

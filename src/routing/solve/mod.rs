@@ -18,7 +18,7 @@ use balance::Balancer;
 use loads::Loads;
 use tree::{Rule, Tree};
 
-use super::model::{Exits, Problem};
+use super::model::{Exits, Hop, Problem, Slot};
 use crate::scheme::MulticastTree;
 
 /// Cost rises with the fourth power of load at first.
@@ -111,6 +111,15 @@ impl<'a> Solution<'a> {
             exits: self.exits.iter().enumerate().map(busy_part).collect(),
             tied_exits: self.tied_exits.iter().map(refine).collect(),
             ..self.clone()
+        }
+    }
+
+    /// Makes a target's exits those of all that it is tied to.
+    fn fix_tie(&mut self, target: usize, exits: impl Iterator<Item = (Slot, Hop)>) {
+        let Problem { net, slots, demand, .. } = self.problem;
+        let Some(tie) = demand.targets[target].tie else { return };
+        for (slot, hop) in exits.filter(|&(slot, _)| demand.ties[tie].contains(slots.node(slot))) {
+            self.tied_exits[tie].set(net, slot, hop);
         }
     }
 

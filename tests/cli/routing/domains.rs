@@ -74,10 +74,6 @@ fn rerouting_keeps_a_domain_together() {
     let text = format!("{wiring}[endpoints]\n{}", String::from_iter(ids));
     folder.write("fabric.toml", &text);
     folder.run("route fabric.toml -o before.routes").exits(0);
-    let link =
-        folder.read("before.routes").split(' ').find(|it| it.ends_with(":4")).unwrap().to_owned();
-    assert_fits(
-        &text,
-        &format!("--reroute-from {:?} --avoid {link}", folder.path("before.routes")),
-    );
+    let before = folder.path("before.routes");
+    assert_fits(&text, &format!("--reroute-from {before:?} --avoid sw0:6"));
 }

@@ -49,5 +49,5 @@ fn every_machine_finds_the_same_routes() {
     let routes = route(&text, "").exits(0).stdout;
     let digest =
         routes.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
-    assert_eq!(digest, 0);
+    assert_eq!(digest, 3_102_018_371);
 }
