@@ -113,6 +113,11 @@ impl Chip {
         Some(input).filter(|_| self.is_per_input(slot))
     }
 
+    /// Of endpoints and groups, from the lowest.
+    pub fn assigned_ids(&self) -> impl Iterator<Item = u16> + '_ {
+        self.names.keys().copied()
+    }
+
     /// The domains in which no ID is assigned, from the lowest.
     pub fn unused_domains(&self) -> impl DoubleEndedIterator<Item = u8> + '_ {
         let ids = |high: u8| u16::from(high) << 8..=u16::from(high) << 8 | 0xff;

@@ -1,13 +1,16 @@
 //! `rioroute compile`
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use super::inputs::load_fabric;
 use super::output;
+use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
 use super::routes_args::RoutesArgs;
-use crate::error::Result;
-use crate::plan::{PlanOptions, compile, compile_change};
+use crate::error::{Diagnostic, Result};
+use crate::live::too_many_steps;
+use crate::plan::{Plan, PlanOptions, compile, compile_change};
 
 /// Print the register writes that set a fabric up
 #[derive(clap::Args)]
@@ -16,6 +19,9 @@ pub(super) struct Args {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// The form to print them in
+    #[arg(long, value_enum, ignore_case = true, default_value = "script")]
+    format: Format,
     /// The endpoints and ports are already set up: write only the switches' tables
     #[arg(long)]
     tables_only: bool,
@@ -34,13 +40,41 @@ pub(super) struct Args {
     writing: WritingArgs,
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// An annotated script, which `rioroute run` replays
+    Script,
+    /// Each device's writes, with register names and meanings
+    Dump,
+    /// A table and a C99 function that replays it through callbacks
+    C,
+    /// Every access, with its meaning
+    Json,
+    /// A POSIX shell script over a read and a write command
+    Sh,
+    /// CSV: where each switch sends each ID from each input port
+    Tables,
+}
+
 const EXAMPLES: &str = "\
 Examples:
   rioroute compile fabric.toml -o fabric.script --routes-out fabric.routes
   rioroute compile fabric.toml --routes fabric.routes --tables-only
+  rioroute compile fabric.toml --format c -o fabric.c
+  rioroute compile fabric.toml --switch sw0      Offsets and values alone, for I2C or JTAG
   rioroute compile new.toml --routes new.routes --from old.toml --from-routes old.routes";
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let (main_out, routes_out) =
+        (args.output.as_deref().unwrap_or(Path::new("-")), args.writing.routes_out.as_deref());
+    let inputs = [
+        Some(&*args.goal.fabric),
+        args.goal.routes.routes.as_deref(),
+        args.goal.routes.routing.reroute_from.as_deref(),
+        args.from.as_deref(),
+        args.from_routes.as_deref(),
+    ];
+    refuse_clashes(&inputs, &[Some(main_out), routes_out])?;
     let fabric = load_fabric(&args.goal.fabric)?;
     let scheme = args.goal.routes.admissible(&fabric)?;
     let options = PlanOptions {
@@ -58,6 +92,24 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
     };
     output::tell_each(plan.warnings());
-    args.writing.save_routes(&scheme)?;
-    output::write(args.output.as_deref(), |out| plan.write_script(out))
+    let routes = routes_out
+        .map(|path| output::prepare(Some(path), |out| scheme.routes().write(&fabric, out)))
+        .transpose()?;
+    output::write(Some(main_out), |out| emit(&plan, args.format, out))?;
+    routes.map_or(Ok(()), output::Prepared::commit)
+}
+
+fn emit(plan: &Plan, format: Format, out: &mut dyn Write) -> io::Result<()> {
+    match format {
+        Format::Script => {
+            let steps = plan.write_and_count_script(out)?;
+            output::tell_each(&too_many_steps(steps).map(Diagnostic::into_warning));
+            Ok(())
+        }
+        Format::Dump => plan.write_dump(out),
+        Format::C => plan.write_c(out),
+        Format::Json => plan.write_json(out),
+        Format::Sh => plan.write_sh(out),
+        Format::Tables => plan.write_tables(out),
+    }
 }

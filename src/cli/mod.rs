@@ -13,6 +13,7 @@ mod init;
 mod inputs;
 mod mock;
 mod output;
+mod paths;
 mod plan_args;
 mod read;
 mod report;

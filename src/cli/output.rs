@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
 
-use crate::error::{Diagnostic, Result};
-use crate::text::{is_standard_stream, replace_file, write_buffered};
+use crate::error::{Diagnostic, Error, Result};
+use crate::text::{Replacement, is_standard_stream, write_buffered};
 
 /// Writes a result to a file, or to standard output for none or `-`. A file is replaced
 /// whole or not at all. A reader that closes its pipe early has what it wanted.
@@ -13,20 +13,46 @@ pub(super) fn write(
     path: Option<&Path>,
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<()> {
+    prepare(path, content)?.commit()
+}
+
+/// As `write`, but a file is replaced only by `commit`, so that several can be written together.
+pub(super) fn prepare<'a>(
+    path: Option<&'a Path>,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Prepared<'a>> {
     let path = path.filter(|path| !is_standard_stream(path));
     let written = match path {
-        None => write_buffered(io::stdout().lock(), content),
-        Some(path) => replace_file(path, content),
+        None => write_buffered(io::stdout().lock(), content).map(|()| None),
+        Some(path) => Replacement::prepare(path, content),
     };
     match written {
-        Err(fault) if fault.kind() != io::ErrorKind::BrokenPipe => {
-            let name = path.map_or("standard output".to_owned(), |path| path.display().to_string());
-            Err(Diagnostic::error("unwritable", format!("cannot write {name}: {fault}"))
-                .help("check that the folder exists, may be written and has room")
-                .into_input_error())
+        Ok(replacement) => Ok(Prepared { path, replacement }),
+        Err(fault) if fault.kind() == io::ErrorKind::BrokenPipe => {
+            Ok(Prepared { path, replacement: None })
         }
-        _ => Ok(()),
+        Err(fault) => Err(unwritable(path, &fault)),
     }
+}
+
+#[must_use]
+pub(super) struct Prepared<'a> {
+    path: Option<&'a Path>,
+    replacement: Option<Replacement>,
+}
+
+impl Prepared<'_> {
+    pub fn commit(self) -> Result<()> {
+        let replaced = self.replacement.map_or(Ok(()), Replacement::commit);
+        replaced.map_err(|fault| unwritable(self.path, &fault))
+    }
+}
+
+fn unwritable(path: Option<&Path>, fault: &io::Error) -> Error {
+    let name = path.map_or("standard output".to_owned(), |path| path.display().to_string());
+    Diagnostic::error("unwritable", format!("cannot write {name}: {fault}"))
+        .help("check that the folder exists, may be written and has room")
+        .into_input_error()
 }
 
 /// Writes one value to standard output, followed by a line end.

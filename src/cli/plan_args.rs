@@ -40,7 +40,7 @@ impl GoalArgs {
 pub(super) struct WritingArgs {
     /// Save the routes that were used, which a deployment should keep
     #[arg(long, value_name = "FILE")]
-    routes_out: Option<PathBuf>,
+    pub routes_out: Option<PathBuf>,
     /// Write one entry at a time, with no block or auto-increment access
     #[arg(long)]
     plain_writes: bool,

@@ -24,7 +24,7 @@ pub(super) struct RoutingArgs {
     flows_only: bool,
     /// Start from the routes in use, and move as few of them as possible
     #[arg(long, value_name = "FILE")]
-    reroute_from: Option<PathBuf>,
+    pub reroute_from: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]

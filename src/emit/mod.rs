@@ -1,3 +1,10 @@
-//! The forms that a plan is printed in.
+//! The forms that a plan is printed in. Each streams, and holds one switch's writes at a time.
 
+mod c;
+mod dump;
+mod json;
+mod printable;
 mod script;
+mod sh;
+mod step;
+mod tables;

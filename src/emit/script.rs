@@ -2,41 +2,47 @@
 
 use std::io::{self, Write};
 
-use crate::chip::Access;
+use super::printable::on_one_line;
+use super::step::Fields;
 use crate::plan::Plan;
 
+const ONE_SWITCH: &str = "\
+# The registers of one RapidIO switch, compiled by rioroute for a way in such as I2C or JTAG.
+# No line has a target, so `rioroute run` refuses this file. Perform the lines in order:
+#   write  OFFSET VALUE
+#   modify OFFSET VALUE MASK    read, replace the bits of MASK, write";
+
 impl Plan {
-    /// Writes the plan as a script, with the meaning of each access as a comment.
-    pub fn write_script(&self, mut out: impl Write) -> io::Result<()> {
-        writeln!(out, "# A RapidIO maintenance script, compiled by rioroute.")?;
-        writeln!(out, "format 1\nid_bits {}", self.width.bits())?;
-        let (mut stage, mut device) = ("", "");
-        for section in &self.sections {
-            if section.stage != std::mem::replace(&mut stage, section.stage) {
-                writeln!(out, "\n## {stage}")?;
-                device = "";
-            }
-            if section.device != std::mem::replace(&mut device, &section.device) {
-                writeln!(out, "\n# {device}")?;
-            }
-            let target = section.target.to_string();
-            for op in section.ops().iter() {
-                let (keyword, rest) = match op.access {
-                    Access::Write { value, .. } => ("write", format!("{value:#010x}")),
-                    Access::Modify { value, mask, .. } => {
-                        ("modify", format!("{value:#010x} {mask:#010x}"))
-                    }
-                    Access::Expect { value, mask, .. } => {
-                        ("expect", format!("{value:#010x} {mask:#010x}"))
-                    }
-                    Access::Poll { value, mask, micros, .. } => {
-                        ("poll", format!("{value:#010x} {mask:#010x} {micros}"))
-                    }
-                };
-                let offset = op.access.offset();
-                writeln!(out, "{keyword:6} {target} {offset:#08x} {rest}  # {}", op.meaning)?;
-            }
+    /// Writes the plan as a script, with the meaning of each access as a comment. A plan for
+    /// one switch has no targets, and so gives lines that cannot be replayed.
+    pub fn write_script(&self, out: impl Write) -> io::Result<()> {
+        self.write_and_count_script(out).map(drop)
+    }
+
+    /// Returns the number of steps.
+    pub(crate) fn write_and_count_script(&self, mut out: impl Write) -> io::Result<usize> {
+        if self.is_for_one_switch {
+            writeln!(out, "{ONE_SWITCH}")?;
+        } else {
+            writeln!(out, "# A RapidIO maintenance script, compiled by rioroute.")?;
+            writeln!(out, "format 1\nid_bits {}", self.width.bits())?;
         }
-        Ok(())
+        let mut count = 0;
+        self.each_step(|step| {
+            count += 1;
+            if step.starts_stage {
+                writeln!(out, "\n## {}", step.section.stage)?;
+            }
+            if step.starts_device {
+                writeln!(out, "\n# {}", on_one_line(&step.section.device))?;
+            }
+            let fields = Fields::of(step.op.access);
+            write!(out, "{:6} ", fields.keyword)?;
+            step.target.map_or(Ok(()), |target| write!(out, "{target} "))?;
+            write!(out, "{fields}")?;
+            fields.micros.map_or(Ok(()), |micros| write!(out, " {micros}"))?;
+            writeln!(out, "  # {}", on_one_line(&step.op.meaning))
+        })?;
+        Ok(count)
     }
 }

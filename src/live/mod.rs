@@ -4,3 +4,4 @@ mod script;
 mod wire;
 
 pub use script::Script;
+pub(crate) use script::too_many_steps;

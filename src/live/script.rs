@@ -50,6 +50,15 @@ enum Kind {
 
 type Parsed<T> = std::result::Result<T, Diagnostic>;
 
+/// Why `run` refuses a script of that many steps, if it does.
+pub(crate) fn too_many_steps(steps: usize) -> Option<Diagnostic> {
+    (steps > limits::STEPS).then(|| {
+        let cause =
+            format!("the script has more than the {} steps that `run` takes", limits::STEPS);
+        Diagnostic::error("limit", cause).help("use `rioroute apply`, which has no such limit")
+    })
+}
+
 impl Script {
     /// Diagnostics call the input `name`.
     pub fn read(name: &str, input: impl BufRead) -> Result<Self> {
@@ -59,9 +68,16 @@ impl Script {
             steps: Vec::new(),
             checks: Vec::new(),
         };
-        let mut lines = Lines::new(name, input);
+        let (mut lines, mut is_empty) = (Lines::new(name, input), true);
         while let Some(line) = lines.next_line()? {
+            is_empty &= line.code().trim().is_empty();
             script.add(line).map_err(Diagnostic::into_input_error)?;
+        }
+        // A `compile` that fails in front of a pipe must not look like a fabric that was set up.
+        if is_empty {
+            return Err(Diagnostic::error("bad-script", format!("{name} holds no script"))
+                .help("check what wrote it; even a script with no steps has the line `format 1`")
+                .into_input_error());
         }
         Ok(script)
     }
@@ -80,11 +96,13 @@ impl Script {
         };
         if arguments.len() != form.split(' ').count() {
             let cause = format!("`{keyword}` takes {form}");
-            return Err(fault(
-                line.code().trim(),
-                cause,
-                "the line may have been cut short or run together",
-            ));
+            let lacks_target = form.starts_with("TARGET")
+                && arguments.first().is_some_and(|word| parse_number::<u32>(word).is_some());
+            let remedy = match lacks_target {
+                true => "give `local` or DESTID/HOPS; what `compile --switch` prints is no script",
+                false => "the line may have been cut short or run together",
+            };
+            return Err(fault(line.code().trim(), cause, remedy));
         }
         let number = |at: usize| {
             let (word, remedy) = (arguments[at], "write at most 32 bits, in decimal or after 0x");
@@ -128,11 +146,8 @@ impl Script {
                 Kind::Access(target, access)
             }
         };
-        if self.steps.len() == limits::STEPS {
-            let cause = format!("the script has more than the limit of {} steps", limits::STEPS);
-            return Err(Diagnostic::error("limit", cause)
-                .at(line.excerpt(first), "")
-                .help("use `rioroute apply`"));
+        if let Some(fault) = too_many_steps(self.steps.len() + 1) {
+            return Err(fault.at(line.excerpt(first), ""));
         }
         self.steps.push(Step { line: line.number, kind });
         Ok(())

@@ -32,6 +32,8 @@ pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
             format!("`{name}` is written in full: a {model}'s tables after reset are unconfirmed");
         plan.warnings.push(Diagnostic::warning("reset-state", cause));
     }
+    let only = options.switch.as_ref().and_then(|name| fabric.find(name));
+    plan.outcomes = setup.into_outcomes(only);
     Ok(plan)
 }
 

@@ -89,7 +89,8 @@ pub fn compile_change(
         old.fabric.endpoint_ids().map(|(_, id)| id).chain(old.fabric.groups.iter().map(|it| it.id)),
     );
     job.carry_out(&mut nav, &setup, options)?;
-    nav.bus.warnings = [setup.warnings, risks].concat();
+    nav.bus.warnings = [setup.warnings.clone(), risks].concat();
+    nav.bus.outcomes = setup.into_outcomes(None);
     Ok(nav.bus)
 }
 

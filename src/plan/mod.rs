@@ -8,6 +8,7 @@ mod job;
 mod navigator;
 mod options;
 mod order;
+mod outcome;
 mod script;
 mod setup;
 mod traffic;

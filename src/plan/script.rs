@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::bus::{Bus, Site};
+use super::outcome::Outcome;
 use crate::chip::{Load, Op, Registers};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::IdWidth;
@@ -15,6 +16,8 @@ pub struct Plan {
     pub(crate) sections: Vec<Section>,
     /// It is for a way in that needs no routing, and its targets mean nothing.
     pub(crate) is_for_one_switch: bool,
+    /// What each switch holds once it has run.
+    pub(crate) outcomes: Vec<Outcome>,
     pub(super) warnings: Vec<Diagnostic>,
     stage: &'static str,
 }
@@ -50,6 +53,7 @@ impl Plan {
             width,
             sections: Vec::new(),
             is_for_one_switch: false,
+            outcomes: Vec::new(),
             warnings: Vec::new(),
             stage: "",
         }

@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::error::{Diagnostic, Error, Excerpt, Result, suggest};
 use crate::limits;
 
-pub(crate) use write::{replace_file, write_buffered};
+pub(crate) use write::{Replacement, replace_file, write_buffered};
 
 /// A text file held whole.
 #[derive(Clone, Debug)]

@@ -1,0 +1,41 @@
+//! Files that one command line names twice.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Diagnostic, Result};
+use crate::text::is_standard_stream;
+
+/// Refuses an output that would replace an input or another output, and a standard stream that
+/// is given two jobs. A device such as /dev/null can take any number.
+pub(super) fn refuse_clashes(inputs: &[Option<&Path>], outputs: &[Option<&Path>]) -> Result<()> {
+    let refuse = |cause: String, remedy: &str| {
+        Err(Diagnostic::error("usage", cause).help(remedy).into_input_error())
+    };
+    for (paths, stream) in [(inputs, "input"), (outputs, "output")] {
+        if paths.iter().flatten().filter(|path| is_standard_stream(path)).count() > 1 {
+            let cause = format!("two files cannot both be standard {stream}");
+            return refuse(cause, "name a file for one of them");
+        }
+    }
+    let mut taken: Vec<PathBuf> = inputs.iter().flatten().filter_map(|it| file_at(it)).collect();
+    for path in outputs.iter().flatten() {
+        let Some(file) = file_at(path) else { continue };
+        if taken.contains(&file) {
+            let cause = format!("`{}` is given for two different files", path.display());
+            return refuse(cause, "give each output a file of its own, which is not an input");
+        }
+        taken.push(file);
+    }
+    Ok(())
+}
+
+/// One spelling for each regular file, whether or not it exists yet.
+fn file_at(path: &Path) -> Option<PathBuf> {
+    if is_standard_stream(path) || path.metadata().is_ok_and(|it| !it.is_file()) {
+        return None;
+    }
+    path.canonicalize().ok().or_else(|| {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    })
+}

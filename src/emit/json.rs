@@ -1,0 +1,69 @@
+//! The accesses as JSON, one to a line.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::step::{Fields, Step};
+use crate::plan::Plan;
+use crate::transport::Target;
+
+#[derive(Serialize)]
+struct Transaction<'a> {
+    op: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<String>,
+    #[serde(flatten)]
+    remote: Option<Remote>,
+    offset: u32,
+    value: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mask: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    microseconds: Option<u32>,
+    device: &'a str,
+    register: &'static str,
+    meaning: &'a str,
+    stage: &'static str,
+}
+
+#[derive(Serialize)]
+struct Remote {
+    destid: u16,
+    hops: u8,
+}
+
+impl<'a> Transaction<'a> {
+    fn of(step: &Step<'a>) -> Self {
+        let Fields { keyword, offset, value, mask, micros } = Fields::of(step.op.access);
+        Self {
+            op: keyword,
+            target: step.target.map(|target| target.to_string()),
+            remote: match step.target {
+                Some(Target::Remote { id, hops }) => Some(Remote { destid: id, hops }),
+                _ => None,
+            },
+            offset,
+            value,
+            mask,
+            microseconds: micros,
+            device: &step.section.device,
+            register: step.op.register,
+            meaning: &step.op.meaning,
+            stage: step.section.stage,
+        }
+    }
+}
+
+impl Plan {
+    /// Writes one JSON object, whose `transactions` are the accesses with their meanings.
+    pub fn write_json(&self, mut out: impl Write) -> io::Result<()> {
+        write!(out, r#"{{"format":1,"id_bits":{},"transactions":["#, self.width.bits())?;
+        let mut separator = "";
+        self.each_step(|step| {
+            writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
+            Ok(serde_json::to_writer(&mut out, &Transaction::of(&step))?)
+        })?;
+        writeln!(out, "\n]}}")
+    }
+}

@@ -1,0 +1,22 @@
+//! Users' names and labels, made harmless for the text around them.
+
+use std::borrow::Cow;
+
+/// Text that stays on its line, and reads in the order in which it is written.
+pub(super) fn on_one_line(text: &str) -> Cow<'_, str> {
+    spell_out(text, |c| {
+        c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    })
+}
+
+/// Writes each such character as `<U+002A>`.
+pub(super) fn spell_out(text: &str, is_special: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&is_special) {
+        return Cow::Borrowed(text);
+    }
+    let spelled = |c: char| match is_special(c) {
+        true => format!("<U+{:04X}>", u32::from(c)),
+        false => c.to_string(),
+    };
+    Cow::Owned(text.chars().map(spelled).collect())
+}

@@ -1,0 +1,69 @@
+//! A POSIX shell script over a read and a write command.
+
+use std::io::{self, Write};
+
+use super::printable::on_one_line;
+use super::step::Fields;
+use crate::plan::Plan;
+
+const FUNCTIONS: &str = include_str!("functions.sh");
+
+impl Plan {
+    /// Writes a POSIX shell script that performs the plan through the commands in `RIO_READ`
+    /// and `RIO_WRITE`, and stops at the first failure.
+    pub fn write_sh(&self, mut out: impl Write) -> io::Result<()> {
+        self.write_sh_header(&mut out)?;
+        out.write_all(FUNCTIONS.as_bytes())?;
+        let mut last_target = None;
+        self.each_step(|step| {
+            if step.starts_stage {
+                writeln!(out, "\n## {}", step.section.stage)?;
+            }
+            if step.starts_device || step.target != last_target {
+                write!(out, "\nat_device {}", quoted(&step.section.device))?;
+                step.target.map_or(Ok(()), |target| write!(out, " {target}"))?;
+                writeln!(out)?;
+                last_target = step.target;
+            }
+            let fields = Fields::of(step.op.access);
+            write!(out, "do_{:6} {fields}", fields.keyword)?;
+            if step.op.access.is_write() {
+                return writeln!(out, "  # {}", on_one_line(&step.op.meaning));
+            }
+            // POSIX `sleep` takes whole seconds.
+            let seconds = fields.micros.map(|micros| micros.div_ceil(1_000_000));
+            seconds.map_or(Ok(()), |seconds| write!(out, " {seconds}"))?;
+            writeln!(out, " {}", quoted(&step.op.meaning))
+        })
+    }
+
+    fn write_sh_header(&self, out: &mut impl Write) -> io::Result<()> {
+        let (bits, target) =
+            (self.width.bits(), if self.is_for_one_switch { "" } else { " TARGET" });
+        writeln!(
+            out,
+            "#!/bin/sh
+# RapidIO register accesses, compiled by rioroute. Two commands reach the registers:
+#   $RIO_READ{target} OFFSET    prints the value, in decimal or after 0x
+#   $RIO_WRITE{target} OFFSET VALUE
+# The first failure stops the script. Status 1: the hardware is not as described; 3: a command
+# failed, or a link did not come up."
+        )?;
+        if !self.is_for_one_switch {
+            writeln!(out, "# TARGET is `local` or DESTID/HOPS, with IDs of {bits} bits.")?;
+        }
+        for verb in ["read", "write"] {
+            let otherwise = match self.is_for_one_switch {
+                true => format!("?name the command that {verb}s a register of the switch"),
+                false => format!("=rioroute {verb} --target mport:0 --id-bits {bits}"),
+            };
+            writeln!(out, r#": "${{RIO_{}:{otherwise}}}""#, verb.to_uppercase())?;
+        }
+        Ok(())
+    }
+}
+
+/// Nothing is special within single quotes but the quote itself.
+fn quoted(text: &str) -> String {
+    format!("'{}'", on_one_line(text).replace('\'', r"'\''"))
+}
