@@ -26,7 +26,9 @@ pub(super) fn trace_pairs(forwarding: &Forwarding) -> Unicast {
         for source in fabric.endpoints().filter(|&source| source != destination) {
             let pair = Pair { source, destination };
             let journey = forwarding.follow(source, fabric.id(destination));
-            let Err((fault, place)) = admit(&mut checker, fabric, pair, &journey) else { continue };
+            let Some((fault, place)) = admit(&mut checker, fabric, pair, &journey) else {
+                continue;
+            };
             let route = pair.route_text(fabric, &journey.path);
             refused.push(format!("{route}  # {}: {}", fault.code(), fault.message()));
             remarks.add_at(forwarding.conf, place, fault.note(route).help(REMEDY));
@@ -36,27 +38,24 @@ pub(super) fn trace_pairs(forwarding: &Forwarding) -> Unicast {
     Unicast { routes, route_count, refused, faults: remarks.finish() }
 }
 
-/// The error has the statement that is most likely at fault.
+/// Adds the route, or gives its fault and the statement that most likely causes it.
 fn admit(
     checker: &mut Checker,
     fabric: &Fabric,
     pair: Pair,
     journey: &Journey,
-) -> Result<(), (Diagnostic, Place)> {
-    let cause_at = |hop: Option<usize>| {
-        hop.map_or(journey.causes.last(), |hop| journey.causes.get(hop))
-            .copied()
-            .unwrap_or_default()
-    };
+) -> Option<(Diagnostic, Place)> {
+    let last_cause = journey.causes.last().copied().unwrap_or_default();
     if let Some((code, what)) = failure_to_arrive(fabric, pair, journey) {
         let message = format!("the route {} {what}", pair.name(fabric));
-        return Err((Diagnostic::error(code, message), cause_at(None)));
+        return Some((Diagnostic::error(code, message), last_cause));
     }
-    checker.insert(pair, journey.path.clone()).map_err(|fault| {
-        let switch = fault.switch_at_fault(fabric);
-        let hop = journey.path.iter().position(|&it| Some(fabric.head(it).device) == switch);
-        (Diagnostic::error(fault.rule(fabric), fault.message(fabric)), cause_at(hop))
-    })
+    let fault = checker.insert(pair, journey.path.clone()).err()?;
+    let switch = fault.switch_at_fault(fabric);
+    let cause = (journey.path.iter().zip(&journey.causes))
+        .find(|&(&input, _)| Some(fabric.head(input).device) == switch)
+        .map_or(last_cause, |(_, &cause)| cause);
+    Some((Diagnostic::error(fault.rule(fabric), fault.message(fabric)), cause))
 }
 
 fn failure_to_arrive(

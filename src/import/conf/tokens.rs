@@ -93,7 +93,13 @@ impl<'s> Tokens<'s> {
 
     /// For a word that is out of place.
     pub fn unexpected(&self, wanted: &str, word: &str, remedy: &str) -> Diagnostic {
-        let remedy = if word.contains("//") { "put a space before the comment" } else { remedy };
+        let remedy = match word {
+            _ if word.contains("//") => "put a space before the comment",
+            _ if word.starts_with(['#', ';']) || word.starts_with("/*") => {
+                "start a comment with //"
+            }
+            _ => remedy,
+        };
         self.fault("syntax", format!("expected {wanted}, found `{word:.60}`")).help(remedy)
     }
 

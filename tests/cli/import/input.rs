@@ -31,6 +31,7 @@ fn near_misses_name_their_cause_and_touch_no_file() {
         ("\nEOF", "", "the file ends where a statement or `EOF` should follow"),
         ("DESTID cpu.0", "DESTIT cpu.0", "did you mean `DESTID`?"),
         ("PEND", "PEND//x", "put a space before the comment"),
+        ("// Two", "# Two", "start a comment with //"),
         ("DESTID cpu.0", "DESTID cpu", "an endpoint's name with `.0`"),
         ("DESTID cpu.0", "DESTID cpo.0", "did you mean `cpu`?"),
         ("DESTID F2 8", "DESTID 242 8", "ID 0x242 does not fit in 8 bits"),
