@@ -7,13 +7,14 @@ mod refusal;
 mod search;
 mod solve;
 mod start;
+mod task;
 
 pub use options::{Effort, RouteOptions};
 
 use model::{Demand, Grouping, Net, Problem, Split};
-use search::Search;
 use solve::{Groups, Stranded, Turns};
 use start::Start;
+use task::Task;
 
 use crate::chip::require_fit;
 use crate::error::Result;
@@ -27,14 +28,16 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
     refusal::refuse_unsound_routes(&net, options)?;
     refusal::refuse_cut_groups(&net, options)?;
     let bound = if options.flows_only { 0 } else { bound::lower_bound(&net) };
-    let free = route_grouped(&net, options, bound, Grouping::cheapest_harmless(&net, bound))?;
+    let task =
+        Task { net: &net, options, bound, grouping: Grouping::cheapest_harmless(&net, bound) };
+    let free = task.routes()?;
     let collisions = id_collisions(fabric, &free);
     if collisions == 0 {
         return Ok(free);
     }
     log::debug!("routes for each ID do not fit the chips: routing each domain as one");
     // Where neither fits, the compiler's refusal should name only what cannot be helped.
-    let by_domain = route_grouped(&net, options, bound, Grouping::ByDomain).ok();
+    let by_domain = Task { grouping: Grouping::ByDomain, ..task }.routes().ok();
     Ok(by_domain.filter(|routes| id_collisions(fabric, routes) < collisions).unwrap_or(free))
 }
 
@@ -45,41 +48,6 @@ fn id_collisions(fabric: &Fabric, routes: &Routes) -> usize {
     faults.filter(|fault| fault.code() == "id-collision").count()
 }
 
-fn route_grouped(
-    net: &Net,
-    options: &RouteOptions,
-    bound: u64,
-    grouping: Grouping,
-) -> Result<Routes> {
-    let demand = Demand::new(net, options, grouping);
-    refusal::refuse_impossible_pairs(net, &demand)?;
-    let shared = Problem::new(net, &demand, options, Split::WhereKeptRoutesDiffer);
-    let search = Search::new(&shared, bound);
-    let outcome = search.run();
-    let is_final = outcome.as_ref().is_ok_and(|solution| search.is_optimal(solution));
-    drop(search);
-    let has_per_port_tables = net.fabric.switches().any(|it| net.fabric.switch(it).per_port_tables);
-    if is_final || !has_per_port_tables {
-        return outcome.map(|it| it.routes()).or_else(|it| refusal::last_resort(&shared, it));
-    }
-    // Per-port entries cost register writes, so they are only used where they do better.
-    let per_port = Problem::new(net, &demand, options, Split::Everywhere);
-    let search = Search::new(&per_port, bound);
-    let solution = match outcome {
-        Ok(solution) if solution.score().moved > 0 => search
-            .run()
-            .ok()
-            .filter(|it| it.score().moved < solution.score().moved)
-            .unwrap_or(solution),
-        Ok(solution) => search.with_splits(&solution).unwrap_or(solution),
-        Err(_) => match search.run() {
-            Ok(solution) => solution,
-            Err(stranded) => return refusal::last_resort(&per_port, stranded),
-        },
-    };
-    Ok(solution.routes())
-}
-
 /// Adds the multicast trees that `routes` lacks. If none are found that are free of deadlock
 /// together with the routes, it adds some that are not, for [`check`](crate::check) to report.
 pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
@@ -87,7 +55,7 @@ pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
     let net = Net::whole(fabric);
     refusal::refuse_other_fabric(fabric, routes)?;
     let options = RouteOptions { given: Some(routes.clone()), ..RouteOptions::default() };
-    let demand = Demand::new(&net, &options, Grouping::Free);
+    let demand = Demand::new(&net, &options, Grouping::Free, &[]);
     let problem = Problem::new(&net, &demand, &options, Split::WhereKeptRoutesDiffer);
     let mut urgent = Vec::new();
     for seed in 0..=STARTS {

@@ -63,7 +63,7 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(problem: &'a Problem<'a>, bound: u64) -> Self {
         /// Less work than this is over before a person could read a progress bar.
-        const NOTICEABLE_WORK: u64 = 1 << 25;
+        const NOTICEABLE_WORK: u64 = 1 << 24;
         let budget = Budget::new(problem);
         let progress = (problem.pass_work() * budget.passes() as u64 > NOTICEABLE_WORK)
             .then(|| Progress::new("routing", budget.passes() * problem.demand.targets.len()));
@@ -71,41 +71,48 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(&self) -> Result<Solution<'a>, Stranded> {
+        let mut built = self.structured();
+        let failure = self.add_plain(&mut built);
+        let finalists = self.best_after(built, self.budget.trial_passes, FINALISTS);
+        let winner = self.best_after(finalists, self.budget.final_passes, 1).pop();
+        winner.ok_or_else(|| failure.expect("a start that gives no solution gives a failure"))
+    }
+
+    /// Solutions from the starts that the fabric's shape suggests.
+    fn structured(&self) -> Vec<Solution<'a>> {
         let mut built = Vec::new();
         for start in Start::structured(self.problem.net) {
-            match self.build(&start) {
-                Ok(solution) if self.is_optimal(&solution) => return Ok(solution),
-                Ok(solution) => built.push(solution),
-                Err(_) => {}
-            }
-            if self.budget.starts == 1 && !built.is_empty() {
+            built.extend(self.build(&start));
+            if built.last().is_some_and(|it| self.budget.starts == 1 || self.is_optimal(it)) {
                 break;
             }
         }
+        built
+    }
+
+    /// Adds solutions from up/down starts, and gives the first failure.
+    fn add_plain(&self, built: &mut Vec<Solution<'a>>) -> Option<Stranded> {
+        /// Around kept routes a start can fail, and then so will most others.
+        const MOST_FAILURES: usize = 8;
         // What looks like a shape may not be one, so it has to beat a plain start.
         let has_doubts = self.budget.starts > 1 || built.iter().any(|it| !it.score().is_clean());
-        let starts = self.budget.starts.max(built.len() + usize::from(has_doubts));
-        let mut seeds = 0..;
-        let mut failure = None;
-        while built.len() < starts && !built.iter().any(|it| self.is_optimal(it)) {
-            /// Around kept routes a start can fail, and then so will most others.
-            const MOST_FAILURES: usize = 8;
-            let wanted = (starts - built.len()).min(FINALISTS);
-            let batch: Vec<u64> = seeds.by_ref().take(wanted).collect();
+        let wanted = self.budget.starts.max(built.len() + usize::from(has_doubts));
+        let (mut seeds, mut failures) = (0.., Vec::new());
+        while built.len() < wanted
+            && failures.len() < MOST_FAILURES
+            && !built.iter().any(|it| self.is_optimal(it))
+        {
+            let batch: Vec<u64> =
+                seeds.by_ref().take(FINALISTS.min(wanted - built.len())).collect();
             let from_seed = |&seed: &u64| self.build(&Start::up_down(self.problem.net, seed));
             for outcome in map_in_parallel(&batch, from_seed) {
                 match outcome {
                     Ok(solution) => built.push(solution),
-                    Err(stranded) => failure = failure.or(Some(stranded)),
+                    Err(stranded) => failures.push(stranded),
                 }
             }
-            if seeds.start as usize >= built.len() + MOST_FAILURES {
-                break;
-            }
         }
-        let finalists = self.best_after(built, self.budget.trial_passes, FINALISTS);
-        let winner = self.best_after(finalists, self.budget.final_passes, 1).pop();
-        winner.ok_or_else(|| failure.expect("a start that gives no solution gives a failure"))
+        failures.first().copied()
     }
 
     fn build(&self, start: &Start) -> Result<Solution<'a>, Stranded> {
@@ -156,8 +163,7 @@ impl<'a> Search<'a> {
     pub fn with_splits(&self, solution: &Solution<'a>) -> Option<Solution<'a>> {
         /// Less than this is only the pairs without a flow, giving way to the flows.
         const WORTHWHILE: f64 = 0.999;
-        let is_needed =
-            !self.problem.net.fabric.flows.is_empty() || solution.score().port_imbalance > 0.0;
+        let is_needed = self.problem.demand.has_flows || solution.score().port_imbalance > 0.0;
         let passes = self.budget.final_passes.div_ceil(2).max(usize::from(is_needed));
         if passes == 0 {
             return None;
@@ -169,8 +175,7 @@ impl<'a> Search<'a> {
             .then_some(split)
     }
 
-    pub fn is_optimal(&self, solution: &Solution) -> bool {
-        let score = solution.score();
-        score.is_clean() && score.port_imbalance == 0.0 && score.peak <= self.bound as f64
+    fn is_optimal(&self, solution: &Solution) -> bool {
+        solution.score().is_optimal(self.bound)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 
 use super::{Net, Node, domains};
-use crate::fabric::{Device, Fabric};
+use crate::fabric::{Device, Fabric, Flow};
 use crate::routing::RouteOptions;
 
 /// Which destinations must leave a switch by the same exit.
@@ -49,11 +49,12 @@ pub(in crate::routing) struct Demand {
     pub ties: Vec<FixedBitSet>,
     /// By endpoint: its sources, sorted; none if all pairs are routed.
     listed_sources: Option<Vec<Vec<Device>>>,
+    pub has_flows: bool,
     pub is_one_piece: bool,
 }
 
 impl Demand {
-    pub fn new(net: &Net, options: &RouteOptions, grouping: Grouping) -> Self {
+    pub fn new(net: &Net, options: &RouteOptions, grouping: Grouping, flows: &[Flow]) -> Self {
         let fabric = net.fabric;
         let listed_sources = options.flows_only.then(|| listed_sources(fabric, options));
         let may_share = options.given.is_none() && options.previous.is_none();
@@ -68,12 +69,12 @@ impl Demand {
                 sets.entry((home, key)).or_default().push(endpoint);
             }
         }
-        let flows = flow_weights(fabric);
+        let weights = flow_weights(fabric, flows);
         let target = |((root, _), members): ((Node, u16), Vec<Device>)| {
             let mut from_some = Vec::new();
             for index in members.iter().map(|&member| fabric.endpoint_index(member)) {
                 let listed = listed_sources.iter().flat_map(|sources| &sources[index]);
-                from_some.extend(listed.map(|&source| (source, 1)).chain(flows[index].clone()));
+                from_some.extend(listed.map(|&source| (source, 1)).chain(weights[index].clone()));
             }
             let from_everyone = if options.flows_only { 0 } else { members.len() as i64 };
             Target { members, root, from_everyone, from_some, tie: None }
@@ -84,7 +85,13 @@ impl Demand {
             Grouping::ByDomain => domains::tie(net, &mut targets),
             _ => Vec::new(),
         };
-        Self { targets, ties, listed_sources, is_one_piece: net.is_one_piece() }
+        Self {
+            targets,
+            ties,
+            listed_sources,
+            has_flows: !flows.is_empty(),
+            is_one_piece: net.is_one_piece(),
+        }
     }
 
     pub fn is_all_pairs(&self) -> bool {
@@ -120,13 +127,13 @@ fn listed_sources(fabric: &Fabric, options: &RouteOptions) -> Vec<Vec<Device>> {
 
 /// By destination. A pair without a flow weighs 1, and all of those together weigh about a
 /// thousandth of the heaviest flow, so they only decide where the flows do not.
-fn flow_weights(fabric: &Fabric) -> Vec<Vec<(Device, i64)>> {
+fn flow_weights(fabric: &Fabric, flows: &[Flow]) -> Vec<Vec<(Device, i64)>> {
     const HEAVIEST_AT_MOST: f64 = (1u64 << 36) as f64;
     let endpoints = fabric.endpoint_count() as f64;
     let heaviest_weight = (1024.0 * endpoints * endpoints).min(HEAVIEST_AT_MOST);
-    let heaviest_load = fabric.flows.iter().map(|flow| flow.load).fold(0.0, f64::max);
+    let heaviest_load = flows.iter().map(|flow| flow.load).fold(0.0, f64::max);
     let mut weights = vec![Vec::new(); fabric.endpoint_count()];
-    for flow in &fabric.flows {
+    for flow in flows {
         let weight = (flow.load / heaviest_load * heaviest_weight) as i64;
         weights[fabric.endpoint_index(flow.to)].push((flow.from, weight));
     }

@@ -53,6 +53,11 @@ impl Score {
     pub fn is_clean(self) -> bool {
         self.moved == 0 && self.tolls == 0
     }
+
+    /// Whether nothing could, if no peak is below `bound`.
+    pub fn is_optimal(self, bound: u64) -> bool {
+        self.is_clean() && self.port_imbalance == 0.0 && self.peak <= bound as f64
+    }
 }
 
 impl<'a> Solution<'a> {

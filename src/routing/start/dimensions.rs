@@ -9,8 +9,9 @@ use super::{order_by, up_down, up_then_down};
 use crate::fabric::Device;
 use crate::routing::model::{Hop, Net, Node};
 
-/// Dimension after dimension, and up/down along each. None if there is only one.
-pub(super) fn order(net: &Net) -> Option<Vec<Hop>> {
+/// Dimension after dimension, forwards and backwards, and up/down along each. None if there
+/// is only one dimension.
+pub(super) fn orders(net: &Net) -> Option<[Vec<Hop>; 2]> {
     let mut graph = Graph::of(net);
     (0..net.switch_count()).for_each(|corner| graph.join_around(corner));
     let dimension_of: Vec<Option<usize>> = (net.hops.iter())
@@ -28,9 +29,12 @@ pub(super) fn order(net: &Net) -> Option<Vec<Hop>> {
         up_down::places(net, is_open, &mut Rng::with_seed(0))
     };
     let places: Vec<Vec<usize>> = dimensions.iter().map(places_along).collect();
-    Some(order_by(net, |hop| {
-        let index = dimensions.partition_point(|&it| Some(it) < dimension_of[hop]);
-        (index, up_then_down(net, &places[index], hop))
+    Some([false, true].map(|is_backwards| {
+        order_by(net, |hop| {
+            let index = dimensions.partition_point(|&it| Some(it) < dimension_of[hop]);
+            let stage = if is_backwards { dimensions.len() - index } else { index };
+            (stage, up_then_down(net, &places[index], hop))
+        })
     }))
 }
 

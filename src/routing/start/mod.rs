@@ -28,7 +28,8 @@ pub(super) struct Start {
 impl Start {
     /// The starts that the fabric's shape suggests, if any.
     pub fn structured(net: &Net) -> Vec<Self> {
-        let mut starts = Vec::from_iter(dimensions::order(net).map(|it| (it, Shape::Product)));
+        let by_dimension = dimensions::orders(net).into_iter().flatten();
+        let mut starts = Vec::from_iter(by_dimension.map(|order| (order, Shape::Product)));
         if let Some(levels) = Levels::of(net) {
             let order = levels.order(net);
             // Trunks do harm where links are missing.

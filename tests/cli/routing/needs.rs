@@ -32,6 +32,15 @@ fn a_heavy_flow_gets_a_link_to_itself() {
 }
 
 #[test]
+fn pairs_without_a_flow_stay_balanced() {
+    let text = Folder::new().run("generate fat-tree 8x2").exits(0).stdout;
+    let flows: String =
+        (0..3).map(|it| flow(&format!("e{it}"), &format!("e{}", 8 + 9 * it), 1.0)).collect();
+    let outcome = Folder::new().with("fabric.toml", text + &flows).run("check fabric.toml --json");
+    assert!(outcome.exits(0).json()["max_load"].as_u64().unwrap() <= 32);
+}
+
+#[test]
 fn type_b_tables_part_two_flows_to_one_endpoint() {
     let flows = flow("a", "x", 1.0) + &flow("b", "x", 1.0);
     let routes = routes(&(fabric("generic-b", TWO_LINKS) + &flows));

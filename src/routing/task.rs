@@ -1,0 +1,81 @@
+//! The searches that make up one call of the router.
+
+use super::model::{Demand, Grouping, Net, Problem, Split};
+use super::search::Search;
+use super::{RouteOptions, refusal};
+use crate::error::Result;
+use crate::fabric::{Device, Flow};
+use crate::scheme::Routes;
+
+#[derive(Clone, Copy)]
+pub(super) struct Task<'a> {
+    pub net: &'a Net<'a>,
+    pub options: &'a RouteOptions,
+    /// No routes have a lower peak.
+    pub bound: u64,
+    pub grouping: Grouping,
+}
+
+impl Task<'_> {
+    pub fn routes(self) -> Result<Routes> {
+        let (flows, options) = (&self.net.fabric.flows, self.options);
+        let routes = self.balanced_for(flows)?;
+        let is_free = !options.flows_only && options.previous.is_none() && !options.allows_deadlock;
+        if flows.is_empty() || !is_free {
+            return Ok(routes);
+        }
+        // The other pairs have only given way to the flows so far, and crowd the hops that
+        // those left free. Now the flows stay, and the others are balanced among themselves.
+        let options =
+            &RouteOptions { given: Some(self.flows_and_given(&routes)), ..options.clone() };
+        Ok(Task { options, ..self }.balanced_for(&[]).unwrap_or(routes))
+    }
+
+    fn flows_and_given(self, routes: &Routes) -> Routes {
+        let fabric = self.net.fabric;
+        let given = self.options.given.as_ref();
+        let mut part = routes.clone();
+        part.trees = given.map_or(Vec::new(), |given| given.trees.clone());
+        for (destination, funnel) in fabric.endpoints().zip(&mut part.funnels) {
+            let stays = |&source: &Device| {
+                fabric
+                    .flows
+                    .binary_search_by_key(&(source, destination), |it| (it.from, it.to))
+                    .is_ok()
+                    || given.is_some_and(|it| {
+                        it.to(fabric, destination).first(fabric, source).is_some()
+                    })
+            };
+            let others = fabric.endpoints().filter(|source| !stays(source));
+            others.for_each(|source| funnel.set_start(fabric, source, None));
+        }
+        part
+    }
+
+    /// Per-port entries cost register writes, so they are only used where they do better.
+    fn balanced_for(self, flows: &[Flow]) -> Result<Routes> {
+        let Self { net, options, bound, grouping } = self;
+        let demand = Demand::new(net, options, grouping, flows);
+        refusal::refuse_impossible_pairs(net, &demand)?;
+        let shared = Problem::new(net, &demand, options, Split::WhereKeptRoutesDiffer);
+        let outcome = Search::new(&shared, bound).run();
+        let has_type_b = net.fabric.switches().any(|it| net.fabric.switch(it).per_port_tables);
+        if !has_type_b || outcome.as_ref().is_ok_and(|it| it.score().is_optimal(bound)) {
+            return outcome.map(|it| it.routes()).or_else(|it| refusal::last_resort(&shared, it));
+        }
+        let per_port = Problem::new(net, &demand, options, Split::Everywhere);
+        let search = Search::new(&per_port, bound);
+        let solution = match outcome {
+            Ok(solution) if solution.score().moved > 0 => {
+                let moved = solution.score().moved;
+                search.run().ok().filter(|it| it.score().moved < moved).unwrap_or(solution)
+            }
+            Ok(solution) => search.with_splits(&solution).unwrap_or(solution),
+            Err(_) => match search.run() {
+                Ok(solution) => solution,
+                Err(stranded) => return refusal::last_resort(&per_port, stranded),
+            },
+        };
+        Ok(solution.routes())
+    }
+}
