@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::inputs::load_fabric;
 use super::output;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::Fabric;
 use crate::mock::{Mock, StoredMock, serve};
 use crate::scheme::Routes;
@@ -101,6 +101,9 @@ enum Action {
         /// Demand exactly the paths in this file, and only its pairs
         #[arg(long, value_name = "FILE")]
         routes: Option<PathBuf>,
+        /// Let unassigned IDs go anywhere but in circles; real chips cannot drop every 16-bit ID
+        #[arg(long)]
+        allow_strays: bool,
     },
 }
 
@@ -156,7 +159,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
         Action::Remove(device) => change(&device.file.path, |mock| mock.remove(&device.name)),
         Action::Insert(device) => change(&device.file.path, |mock| mock.insert(&device.name)),
         Action::Send { file, from, to } => send(&Mock::load(&file.path)?, from, to),
-        Action::Check { file, routes } => check(&Mock::load(&file.path)?, routes.as_deref()),
+        Action::Check { file, routes, allow_strays } => {
+            check(&Mock::load(&file.path)?, routes.as_deref(), *allow_strays)
+        }
     }
 }
 
@@ -208,13 +213,23 @@ fn destination(fabric: &Fabric, word: &str) -> std::result::Result<u16, Diagnost
     }
 }
 
-fn check(mock: &Mock, routes: Option<&Path>) -> Result<()> {
-    let Some(path) = routes else {
-        mock.audit()?;
-        return output::print("every pair and group is delivered; every other ID is dropped");
+fn check(mock: &Mock, routes: Option<&Path>, allows_strays: bool) -> Result<()> {
+    let (audit, delivered) = match routes {
+        None => (mock.audit(), "every pair and group is delivered"),
+        Some(path) => {
+            let routes = Routes::read(mock.fabric(), &text::display_name(path), text::open(path)?)?;
+            (mock.audit_routes(&routes), "every route is followed and every group delivered")
+        }
     };
-    mock.audit_routes(&Routes::read(mock.fabric(), &text::display_name(path), text::open(path)?)?)?;
-    output::print("every route is followed and every group delivered; every other ID is dropped")
+    let Err(error) = audit else {
+        return output::print(format_args!("{delivered}; every other ID is dropped"));
+    };
+    let counts = |fault: &&Diagnostic| !allows_strays || fault.code() != "stray";
+    Error::unless_empty(
+        error.kind(),
+        error.diagnostics().iter().filter(counts).cloned().collect(),
+    )?;
+    output::print(format_args!("{delivered}; some other IDs are not dropped, but none loops"))
 }
 
 fn seed(word: &str) -> std::result::Result<u64, &'static str> {

@@ -1,70 +1,20 @@
 //! Sending every packet that a fabric should carry, and every one that it should not.
 
 use super::Mock;
-use super::delivery::Delivery;
 use super::links::Packet;
 use super::loss::{Cause, port_name};
-use super::switch::Decision;
+use super::scout::{Fate, Scout};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Device, End, Group};
 use crate::limits::FAULTS_SHOWN;
 use crate::scheme::Routes;
 
-/// Where a packet that leaves by some port ends, if that is simply told.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fate {
-    Reaches(Device),
-    Dropped,
-    /// Anything else; only a full [`Delivery`] can say what.
-    Other,
-}
-
-/// Remembers the fate of one ID from each port, so that no channel is followed twice.
-struct Scout<'m> {
-    mock: &'m Mock,
-    /// By device and port: the last ID that left there, and its fate.
-    known: Vec<Vec<Option<(u16, Fate)>>>,
-    trail: Vec<End>,
-}
-
-impl<'m> Scout<'m> {
-    fn new(mock: &'m Mock) -> Self {
-        let known = mock.sockets.iter().map(|ports| vec![None; ports.len()]).collect();
-        Self { mock, known, trail: Vec::new() }
-    }
-
-    fn fate(&mut self, mut exit: End, id: u16) -> Fate {
-        let address = self.mock.data_address(id);
-        let fate = loop {
-            let Ok(input) = self.mock.cross(exit, Packet::Data) else { break Fate::Other };
-            match &mut self.known[exit.device.index()][usize::from(exit.port)] {
-                Some((known_id, fate)) if *known_id == id => break *fate,
-                // What a packet finds here if it loops.
-                slot => *slot = Some((id, Fate::Other)),
-            }
-            self.trail.push(exit);
-            let Some(router) = self.mock.router(input.device) else {
-                break Fate::Reaches(input.device);
-            };
-            exit = match router.decide(input.port, address) {
-                Decision::Forward(port) if port != input.port => End { port, ..input },
-                Decision::Drop => break Fate::Dropped,
-                _ => break Fate::Other,
-            };
-        };
-        for exit in self.trail.drain(..) {
-            self.known[exit.device.index()][usize::from(exit.port)] = Some((id, fate));
-        }
-        fate
-    }
-}
-
 impl Mock {
     /// Checks that each endpoint has its ID, that every pair and group is delivered exactly
     /// once, and that every other ID is dropped. Endpoints whose slots are empty are left out.
     ///
-    /// The faults have the codes `wrong-id`, `undelivered`, `multicast`, `loop` and `stray`.
-    /// Each part of the audit stops at 50 of them.
+    /// The faults have the codes `wrong-id`, `undelivered`, `misdelivered`, `multicast`, `loop`
+    /// and `stray`. Each part of the audit stops at 50 of them.
     pub fn audit(&self) -> Result<()> {
         self.audit_against(None)
     }
@@ -98,7 +48,7 @@ impl Mock {
         let senders = groups.flat_map(|group| self.present().map(move |from| (group, from)));
         let group_fault = |((index, group), from)| self.group_fault(routes, index, group, from);
         faults.extend(senders.filter_map(group_fault).take(FAULTS_SHOWN));
-        faults.extend(self.strays(scout).take(FAULTS_SHOWN));
+        faults.extend(self.strays(scout));
         Error::unless_empty(ErrorKind::Verdict, faults)
     }
 
@@ -159,7 +109,7 @@ impl Mock {
             delivery.loops() || delivery.copies.keys().any(|&receiver| receiver != to)
         })?;
         Some(self.fault(
-            "stray",
+            "misdelivered",
             port,
             id,
             &format!("is for `{}` and goes astray", self.fabric.name(to)),
@@ -209,8 +159,9 @@ impl Mock {
         (tree.is_some() && exits != due).then(|| self.detour(ports[0], id, &due))
     }
 
-    /// One fault for each unassigned ID that some port's packet is not dropped for.
-    fn strays<'m>(&'m self, mut scout: Scout<'m>) -> impl Iterator<Item = Diagnostic> + 'm {
+    /// One fault for each unassigned ID that some port's packet is not dropped for. Loops are
+    /// counted apart, so that harmless strays cannot hide one.
+    fn strays(&self, mut scout: Scout<'_>) -> Vec<Diagnostic> {
         let mut is_assigned = vec![false; usize::from(self.fabric.width.all_ones()) + 1];
         let ids = self.fabric.endpoints().map(|endpoint| self.fabric.id(endpoint));
         for id in ids.chain(self.fabric.groups.iter().map(|group| group.id)) {
@@ -223,19 +174,22 @@ impl Mock {
         };
         let ports: Vec<End> =
             self.present().flat_map(|it| self.ports_of(it)).filter(can_send).collect();
-        let unassigned =
-            (0..=self.fabric.width.all_ones()).filter(move |&id| !is_assigned[usize::from(id)]);
-        unassigned.filter_map(move |id| {
-            let is_stray = |&&port: &&End| {
-                scout.fate(port, id) != Fate::Dropped && !self.deliver(port, id).is_dropped()
+        let (mut loops, mut strays) = (Vec::new(), Vec::new());
+        for id in (0..=self.fabric.width.all_ones()).filter(|&id| !is_assigned[usize::from(id)]) {
+            let fates = ports.iter().map(|&port| (port, scout.fate(port, id)));
+            let kept = fates.filter(|&(_, fate)| fate != Fate::Dropped);
+            let Some((port, fate)) = kept.min_by_key(|&(_, fate)| fate != Fate::Loops) else {
+                continue;
             };
-            Some(self.fault(
-                "stray",
-                *ports.iter().find(is_stray)?,
-                id,
-                "is for nobody, and is not dropped",
-            ))
-        })
+            let faults = if fate == Fate::Loops { &mut loops } else { &mut strays };
+            if faults.len() < FAULTS_SHOWN {
+                faults.push(self.fault("stray", port, id, "is for nobody, and is not dropped"));
+            }
+            if loops.len() == FAULTS_SHOWN {
+                break;
+            }
+        }
+        [loops, strays].concat()
     }
 
     fn leads_to_a_switch(&self, port: End) -> bool {
@@ -248,7 +202,7 @@ impl Mock {
     }
 
     fn fault(&self, code: &'static str, from: End, id: u16, what: &str) -> Diagnostic {
-        let delivery: Delivery<'_> = self.deliver(from, id);
+        let delivery = self.deliver(from, id);
         let (id, from) = (self.fabric.width.show(id), port_name(&self.fabric, from));
         let code = if delivery.loops() { "loop" } else { code };
         Diagnostic::error(code, format!("a packet from {from} to ID {id} {what}"))

@@ -14,6 +14,7 @@ mod loss;
 mod maintenance;
 mod noise;
 mod record;
+mod scout;
 mod serve;
 mod stored;
 mod switch;

@@ -29,6 +29,13 @@ fn each_wrong_entry_is_found() {
 }
 
 #[test]
+fn many_strays_do_not_hide_a_loop() {
+    let mut entries: Vec<(&str, u32, u32)> = (0x10..0x80).map(|id| ("a", id, 3)).collect();
+    entries.extend(["a", "b", "c"].map(|switch| (switch, 0xfe, 1)));
+    assert_eq!(codes_after(&entries), ["loop", "stray"]);
+}
+
+#[test]
 fn an_endpoint_must_have_its_id_unless_its_slot_is_empty() {
     let mut mock = working_ring();
     mock.poke("dsp", 0x60, 0x09_0001).unwrap();
@@ -46,7 +53,7 @@ fn given_routes_must_be_followed_and_other_pairs_need_not_arrive() {
     route(&mut mock, &[("a", 1, 2), ("a", 2, 0xff)]);
     mock.audit_routes(&routes).unwrap();
     route(&mut mock, &[("a", 2, 1), ("b", 2, 0)]);
-    assert_eq!(codes(mock.audit_routes(&routes)), ["stray"]);
+    assert_eq!(codes(mock.audit_routes(&routes)), ["misdelivered"]);
 }
 
 #[test]

@@ -113,6 +113,17 @@ fn check_holds_the_mock_to_a_routes_file() {
 }
 
 #[test]
+fn strays_can_be_allowed_but_nothing_else_with_them() {
+    let folder = working();
+    folder.run("write --target mock:lab 0/0 0x70 0x40").exits(0);
+    folder.run("write --target mock:lab 0/0 0x74 3").exits(0);
+    folder.run("mock check lab").exits(1).says("error[stray]");
+    folder.run("mock check lab --allow-strays").exits(0).prints("not dropped, but none loops");
+    folder.run("mock cut lab a:1").exits(0);
+    folder.run("mock check lab --allow-strays").exits(1).says("error[undelivered]");
+}
+
+#[test]
 fn bad_input_changes_no_file() {
     let folder = fresh().with("empty", "").with("later", "rioroute-mock 2\n");
     let state = folder.read("lab");
