@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::routes_args::RoutesArgs;
 use super::{inputs, output};
+use crate::chip::require_fit;
 use crate::design::{Pattern, Report, Timing, Traffic};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Fabric};
@@ -66,7 +67,7 @@ struct PictureArgs {
 }
 
 const AFTER_HELP: &str = "\
-Routes that can deadlock are reported on like any others, with a warning.
+Routes that can deadlock, or do not fit a chip, are reported on like any others, with a warning.
 
 Examples:
   rioroute report fabric.toml
@@ -94,6 +95,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let scheme = verdict.accept_despite_deadlock()?;
     let timing = Timing { packet_bytes: args.packet_bytes, switch_delay_ns: args.switch_delay };
     let report = Report::new(&scheme, &cycles, &traffic, timing);
+    if !report.fits()
+        && let Err(misfit) = require_fit(&fabric, scheme.routes())
+    {
+        misfit.diagnostics().iter().for_each(|it| output::tell_each([&it.clone().into_warning()]));
+    }
     print(args, &fabric, &report, Some(scheme.routes()), &cycles)
 }
 

@@ -53,10 +53,3 @@ pub(super) fn decimal(value: f64) -> String {
     let decimals = [1.0, 0.1, 0.01, 0.001].iter().filter(|&&limit| value < limit).count() + 2;
     format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }
-
-/// `1 link`, `2 links`.
-pub(super) fn counted(count: impl fmt::Display, noun: &str) -> String {
-    let count = count.to_string();
-    let plural = if noun.ends_with("ch") { "es" } else { "s" };
-    format!("{count} {noun}{}", if count == "1" { "" } else { plural })
-}

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::graph::{Graph, UNREACHED};
-use super::table::counted;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Device, Fabric, Flow};
+use crate::text::counted;
 
 /// The permutations number the endpoints from 0, in the order of their names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]

@@ -38,8 +38,14 @@ pub(super) fn assign_missing_ids(fabric: &mut Fabric) -> Result<()> {
             Some(complete_by_switch(fabric, given.clone(), &group_ids)?)
                 .map(|ids| missing.iter().map(|it| ids[it]).collect())
         };
+        // A Tsi568 has no domains, only entries for the lowest IDs.
+        let has_domains =
+            fabric.switches().all(|it| fabric.switch(it).model.family != Family::Tsi568);
         // If no numbering is sure to fit, the compiler judges the plain one.
-        one_domain.flatten().or_else(by_switch).or_else(|| lowest_free(0..u16::MAX))
+        one_domain
+            .flatten()
+            .or_else(|| has_domains.then(by_switch)?)
+            .or_else(|| lowest_free(0..u16::MAX))
     };
     let Some(ids) = ids else {
         return Err(Diagnostic::error(

@@ -11,13 +11,14 @@ use serde::Serialize;
 pub(crate) use part::Part;
 
 use super::report::Load;
-use super::table::{self, Table, counted};
+use super::table::{self, Table};
 use super::threads::in_shares;
 use super::traffic::Traffic;
-use crate::fabric::{Channel, Fabric};
+use crate::fabric::{Channel, Device, Fabric};
 use crate::progress::Progress;
 use crate::routing::RouteOptions;
-use crate::scheme::{Admissible, Findings, Routes, channel_loads};
+use crate::scheme::{Admissible, Findings, Funnel, Routes, channel_loads};
+use crate::text::counted;
 
 /// The version of the JSON.
 const FORMAT: u32 = 1;
@@ -119,10 +120,10 @@ impl Bench<'_> {
         let multicast_trees_cut = trees
             .filter(|tree| tree.channels.iter().any(|&it| part.takes_down(fabric, it)))
             .count();
-        let rerouted = if pairs_cut == 0 && multicast_trees_cut == 0 {
-            Ok(before)
-        } else {
-            self.reroute(part)
+        let rerouted = match part.only_link_of(fabric) {
+            _ if pairs_cut == 0 && multicast_trees_cut == 0 => Ok(before),
+            Some(endpoint) => Ok(self.without(endpoint)),
+            None => self.reroute(part),
         };
         let unchanged = State { routes: before.routes - pairs_cut, throughput: None, ..before };
         let after = *rerouted.as_ref().unwrap_or(&unchanged);
@@ -150,6 +151,14 @@ impl Bench<'_> {
                 .count(),
             problem: rerouted.err(),
         }
+    }
+
+    /// Nothing can be rerouted, so the router is spared.
+    fn without(&self, endpoint: Device) -> State {
+        let (fabric, mut routes) = (self.fabric, self.routes.clone());
+        routes.funnels.iter_mut().for_each(|funnel| funnel.set_start(fabric, endpoint, None));
+        routes.funnels[fabric.endpoint_index(endpoint)] = Funnel::empty(fabric);
+        State::of(fabric, &routes, self.traffic, &channel_loads(fabric, &routes))
     }
 
     /// Multicast members that the failure cuts off are no fault of the new routes.

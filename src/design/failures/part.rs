@@ -44,6 +44,13 @@ impl Part {
         }
     }
 
+    /// The endpoint that has no link but this one.
+    pub(super) fn only_link_of(self, fabric: &Fabric) -> Option<Device> {
+        let Self::Link(link) = self else { return None };
+        let ends = [fabric.tail(link).device, fabric.head(link).device];
+        ends.into_iter().find(|&it| !fabric.is_switch(it) && fabric.outputs(it).count() == 1)
+    }
+
     /// By device: whether the host's maintenance packets can still get there.
     pub(super) fn reach_of_host(self, fabric: &Fabric) -> Vec<bool> {
         let mut reached = vec![false; fabric.device_count()];

@@ -6,11 +6,14 @@ mod wiring;
 pub(crate) use shape::Shape;
 use wiring::Wiring;
 
+use crate::chip::require_fit;
 use crate::error::{Diagnostic, Error, Result, suggest};
 use crate::fabric::{
-    Catalog, Description, EndpointEntry, Family, IdWidth, LinkEntry, Model, Port, Rate, SwitchEntry,
+    Catalog, Description, EndpointEntry, Fabric, Family, IdWidth, LinkEntry, Model, Port, Rate,
+    SwitchEntry,
 };
 use crate::limits;
+use crate::routing::{Effort, RouteOptions, route};
 
 /// What diagnostics call the fabric.
 const NAME: &str = "the generated fabric";
@@ -36,7 +39,16 @@ pub(crate) fn generate(recipe: &Recipe<'_>) -> Result<Description> {
     }
     let width = id_width(wiring.switches.iter().map(|site| site.endpoints).sum(), recipe.width)?;
     let ports = choose_ports(&wiring, recipe.parallel_links, model)?;
-    number(Description { width, ..connect(&wiring, recipe, model, ports) })
+    let mut description = Description { width, ..connect(&wiring, recipe, model, ports) };
+    // Write out the IDs that the fabric is given without any.
+    let fabric = description.build(NAME)?;
+    for (entry, endpoint) in description.endpoints.iter_mut().zip(fabric.endpoints()) {
+        entry.id = Some(fabric.id(endpoint));
+    }
+    if width == IdWidth::Dev16 && !matches!(model.family, Family::GenericA | Family::GenericB) {
+        require_ids_to_fit(&fabric, model)?;
+    }
+    Ok(description)
 }
 
 fn model_named(name: &str) -> Result<&'static Model> {
@@ -133,13 +145,17 @@ fn connect(
     description
 }
 
-/// Writes out the IDs that the fabric would be given without any.
-fn number(mut description: Description) -> Result<Description> {
-    let fabric = description.build(NAME)?;
-    for (entry, endpoint) in description.endpoints.iter_mut().zip(fabric.endpoints()) {
-        entry.id = Some(fabric.id(endpoint));
-    }
-    Ok(description)
+/// Real chips hold only some sets of 16-bit IDs.
+fn require_ids_to_fit(fabric: &Fabric, model: &Model) -> Result<()> {
+    let routes = route(fabric, &RouteOptions { effort: Effort::Fast, ..RouteOptions::default() })?;
+    require_fit(fabric, &routes).map_err(|misfit| {
+        let cause = format!("no 16-bit IDs were found for this fabric that a {} holds", model.name);
+        let first = misfit.diagnostics().iter().take(1).map(Diagnostic::message);
+        first
+            .fold(Diagnostic::error("id-collision", cause), Diagnostic::note)
+            .help("use fewer switches or endpoints, or another model; see `rioroute chips`")
+            .into_verdict()
+    })
 }
 
 fn too_many(what: &str, limit: usize) -> Error {

@@ -10,14 +10,16 @@ mod layout;
 mod page;
 mod shade;
 mod svg;
+mod switch_tables;
 mod wires;
 
 pub(crate) use highlight::Highlight;
 
 use super::Report;
-use super::table::{counted, decimal};
+use super::table::decimal;
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::Routes;
+use crate::text::counted;
 use shade::Shade;
 
 /// What a picture shows.

@@ -6,6 +6,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use serde::Serialize;
 
 use super::drawing::Drawing;
+use super::switch_tables::switch_tables;
 use super::{Highlight, Scene, plain};
 use crate::design::table::Table;
 use crate::error::Diagnostic;
@@ -56,11 +57,26 @@ impl Scene<'_> {
                     div.figures {
                         @for it in &self.report.tables() { section { h2 { (it.title) } (table(it)) } }
                     }
+                    @if let Some(routes) = routes { (self.tables(routes)) }
                 }
             }
             "\n"
         };
         (page.into_string(), left_out)
+    }
+
+    fn tables(&self, routes: &Routes) -> Markup {
+        const MOST_OPEN: usize = 8;
+        let fabric = self.fabric;
+        html! {
+            h2 { "Switch tables" }
+            @for (switch, it) in fabric.switches().zip(switch_tables(fabric, routes)) {
+                details id={"switch" (switch.0)} open[fabric.switch_count() <= MOST_OPEN] {
+                    summary { (self.about_device(switch)) }
+                    (table(&it))
+                }
+            }
+        }
     }
 
     fn controls(&self, routes: Option<&Routes>, highlight: Option<&Highlight>) -> Markup {

@@ -4,11 +4,12 @@ use serde::Serialize;
 
 use super::along::Sums;
 use crate::design::graph::Graph;
-use crate::design::table::{Table, counted, decimal};
+use crate::design::table::{Table, decimal};
 use crate::design::tally::Tally;
 use crate::design::threads::in_shares;
 use crate::fabric::{Device, Fabric};
 use crate::scheme::Routes;
+use crate::text::counted;
 
 /// In links between switches.
 #[derive(Serialize)]
@@ -83,7 +84,7 @@ impl Lengths {
             "stretch",
             format!("{stretch}, with a detour on {}", counted(self.detours, "route")),
         );
-        let length = counted(length, "link");
+        let length = counted(*length, "link");
         table.fact("worst detour", format!("{from} -> {to}: {length}, where {shortest} would do"));
     }
 }

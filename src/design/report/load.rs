@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 
-use crate::design::table::{Table, counted, decimal};
+use crate::design::table::{Table, decimal};
 use crate::design::traffic::{Pattern, Traffic};
 use crate::fabric::{Channel, Fabric, Flow};
 use crate::scheme::Routes;
+use crate::text::counted;
 
 const BUSIEST_SHOWN: usize = 10;
 
@@ -91,7 +92,7 @@ impl Load {
         self.saturation.as_ref().map(|it| it.total)
     }
 
-    pub(super) fn tables(&self) -> Vec<Table> {
+    pub(super) fn tables(&self) -> [Table; 2] {
         let mut summary = Table::new(format!("Under {} traffic", self.pattern.adjective()), &[]);
         summary.fact("pairs", self.pairs);
         if self.unrouted_pairs > 0 {
@@ -122,7 +123,7 @@ impl Load {
                 &format!("{:.0}%", 100.0 * utilisation),
             ]);
         }
-        [summary, busiest].into_iter().filter(|table| !table.rows.is_empty()).collect()
+        [summary, busiest]
     }
 }
 

@@ -5,6 +5,7 @@ mod latency;
 mod lengths;
 mod load;
 mod shape;
+mod usage;
 
 use std::fmt;
 
@@ -15,11 +16,13 @@ use super::table::{self, Table};
 use super::traffic::Traffic;
 use crate::fabric::{Channel, Fabric};
 use crate::scheme::{Admissible, channel_loads};
+use crate::text::counted;
 use latency::Latency;
 pub(crate) use latency::Timing;
 use lengths::Lengths;
 pub(super) use load::Load;
 use shape::Shape;
+use usage::SwitchUse;
 
 /// The version of the JSON.
 const FORMAT: u32 = 1;
@@ -42,6 +45,7 @@ struct Routed {
     route_lengths: Lengths,
     /// None unless every link has a rate.
     latency: Option<Latency>,
+    table_use: Vec<SwitchUse>,
     traffic: Load,
 }
 
@@ -72,9 +76,15 @@ impl Report {
             deadlock_cycles: cycles.iter().map(names).collect(),
             route_lengths,
             latency: Latency::of(fabric, routes, traffic, timing),
+            table_use: usage::of_switches(fabric, routes),
             traffic: Load::of(fabric, routes, traffic, &route_counts),
         };
         Self { format: FORMAT, shape: Shape::of(fabric, &graph), routed: Some(routed) }
+    }
+
+    /// Whether every switch can hold its tables.
+    pub fn fits(&self) -> bool {
+        self.routed.iter().flat_map(|routed| &routed.table_use).all(|switch| switch.fits)
     }
 
     #[cfg(feature = "pictures")]
@@ -88,7 +98,9 @@ impl Report {
             tables.push(routed.table());
             tables.extend(routed.traffic.tables());
             tables.extend(routed.latency.as_ref().map(Latency::table));
+            tables.push(usage::table(&routed.table_use));
         }
+        tables.retain(|table| !table.rows.is_empty());
         tables
     }
 }
@@ -98,7 +110,7 @@ impl Routed {
         let mut table = Table::new("Routes", &[]);
         table.fact("routed pairs", self.routes);
         self.route_lengths.describe(&mut table);
-        let most = table::counted(self.max_load, "route");
+        let most = counted(self.max_load, "route");
         table.fact("worst load", format!("{most} on one channel between switches"));
         if self.deadlock_free {
             table.fact("deadlock", "impossible");

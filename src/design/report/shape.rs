@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use crate::design::graph::{Graph, bisect, distances, link_connectivity, switch_connectivity};
-use crate::design::table::{Table, counted, decimal};
+use crate::design::table::{Table, decimal};
 use crate::fabric::Fabric;
+use crate::text::counted;
 
 /// What is optional has no value when all endpoints hang off one switch.
 #[derive(Serialize)]
@@ -86,20 +87,25 @@ impl Shape {
         let Degree { min, mean, max } = self.degree;
         let range = format!("{min} to {max}, mean {}", decimal(mean));
         table.fact("degree", if min == max { min.to_string() } else { range });
-        let lengths = |between: String, all: String| {
-            format!("{} between switches; {all} with the endpoints' own", counted(between, "link"))
+        let lengths = |between: f64, all: f64| {
+            format!(
+                "{} between switches, {} with the endpoints' links",
+                decimal(between),
+                decimal(all)
+            )
         };
-        let (diameter, with_own) = (self.diameter, self.diameter_all_links);
-        table.fact("diameter", lengths(diameter.to_string(), with_own.to_string()));
-        let (mean, with_own) = (self.mean_distance, self.mean_distance_all_links);
-        table.fact("mean distance", lengths(decimal(mean), decimal(with_own)));
+        table.fact("diameter", lengths(self.diameter as f64, self.diameter_all_links as f64));
+        table.fact("mean distance", lengths(self.mean_distance, self.mean_distance_all_links));
         if self.pairs_without_path > 0 {
             table.fact("pairs without a path", self.pairs_without_path);
         }
         table.fact("bisection", self.bisection_in_words());
         if let Some(limit) = self.uniform_traffic_limit {
-            let limit = counted(decimal(limit), "link rate");
-            table.fact("bisection limit", format!("{limit} for each endpoint, in uniform traffic"));
+            let limit = decimal(limit);
+            table.fact(
+                "bisection limit",
+                format!("{limit} link rates for each endpoint, in uniform traffic"),
+            );
         }
         for (what, paths) in
             [("link", self.link_connectivity), ("switch", self.switch_connectivity)]

@@ -69,3 +69,19 @@ fn what_cannot_be_built_is_refused_with_its_cause() {
         assert_eq!(outcome.stdout, "", "{arguments}");
     }
 }
+
+#[test]
+fn wide_ids_fit_real_chips() {
+    for shape in ["mesh 3x3 --id-bits 16", "mesh 6x5 --endpoints 9"] {
+        for model in ["cps1848", "rxs2448", "tsi578", "tsi568"] {
+            let figures = report(&generated(&format!("{shape} --model {model}")), "--effort fast");
+            let switches = figures["table_use"].as_array().unwrap();
+            assert!(
+                switches.iter().all(|it| it["model"] == model && it["fits"] == true),
+                "{shape} {model}"
+            );
+        }
+    }
+    let too_many = Folder::new().run("generate mesh 8x8 --endpoints 9 --model tsi568");
+    assert_eq!(too_many.exits(1).says("no 16-bit IDs were found").stdout, "");
+}

@@ -157,3 +157,17 @@ fn a_fabric_too_large_to_draw_still_gets_a_page_and_dot() {
     let page = folder.run("report fabric.toml --no-routes --html").exits(0).says("warning[limit]");
     page.prints("Left out").prints("diameter");
 }
+
+#[test]
+fn the_page_lists_the_table_of_each_switch_by_action() {
+    // At sw0, packets for e2 go on round the ring from e3, and the other way from e0.
+    let split = "e0 -> e2: e0:0 sw0:2 sw3:1 sw2:0\ne3 -> e2: e3:0 sw3:2 sw0:1 sw1:2 sw2:0\n";
+    let folder = one_way_ring("--model cps1848").with("split.routes", split);
+    let row = |cells: [&str; 3]| cells.map(|cell| format!("<td>{cell}</td>")).concat();
+    let page = draw(&folder, "--routes split.routes --html");
+    let sw0 = page.split("<details").nth(1).unwrap();
+    assert!(sw0.contains(&row(["port 2", "0", "0x02\u{a0}e2"])), "{sw0}");
+    assert!(sw0.contains(&row(["port 1", "2", "0x02\u{a0}e2"])), "{sw0}");
+    let page = draw(&folder, "--routes ring.routes --html");
+    assert!(page.contains(&row(["port 1", "any", "0x01\u{a0}e1, 0x02\u{a0}e2, 0x03\u{a0}e3"])));
+}

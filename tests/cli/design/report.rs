@@ -144,3 +144,23 @@ fn the_text_gives_the_figures_of_the_bundled_chassis() {
         .prints("link connectivity    2")
         .prints("deadlock      impossible");
 }
+
+#[test]
+fn table_use_counts_ids_and_masks_and_names_a_switch_that_is_too_small() {
+    // No two groups have the same members, so none can share a mask.
+    let group = |number: u32| {
+        let members = (1..5).filter(|bit| number >> (bit - 1) & 1 == 1);
+        let members: Vec<String> = members.map(|it| format!("e{it}")).collect();
+        format!("[[multicast]]\nid = {}\nfrom = ['e0']\nto = {members:?}\n", 100 + number)
+    };
+    let groups = |count| (1..=count).map(group).collect::<String>();
+    let folder = generated("chain 1 --endpoints 5 --model tsi578");
+    let fabric = folder.read("fabric.toml");
+    folder.write("fabric.toml", fabric.clone() + &groups(3));
+    let switch = &report(&folder, "")["table_use"][0];
+    assert_eq!(switch["routed_ids"], 8);
+    assert_eq!(switch["masks"], json!({"used": 3, "available": 8}));
+
+    folder.write("fabric.toml", fabric + &groups(15));
+    folder.run("report fabric.toml").exits(0).says("warning[out-of-masks]").prints("does not fit");
+}
