@@ -4,12 +4,17 @@ use std::path::PathBuf;
 
 use super::routes_args::RoutesArgs;
 use super::{inputs, output, report};
-use crate::design::{Part, Pattern, Study, Traffic};
+use crate::design::{Part, Pattern, Recovery, Study, Traffic};
 use crate::error::Result;
+use crate::fabric::Fabric;
+use crate::plan::{PlanOptions, compile_change};
+use crate::routing::RouteOptions;
+use crate::scheme::{Admissible, check};
 
 /// Show what the failure of each link and switch does, or prepare the script that mends one
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
+#[command(mut_arg("routes", |it| it.conflicts_with_all(["avoid", "flows_only", "reroute_from"])))]
 pub(super) struct Args {
     /// The fabric file; `-` is standard input
     fabric: PathBuf,
@@ -27,22 +32,87 @@ pub(super) struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     routes: RoutesArgs,
+    #[command(flatten)]
+    recovery: RecoveryArgs,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Preparing for one failure")]
+struct RecoveryArgs {
+    /// Print the script that reroutes the running fabric once this switch or link has failed
+    #[arg(long, value_name = "NAME[:PORT]")]
+    #[arg(conflicts_with_all = ["only", "traffic", "json", "avoid"])]
+    script: Option<String>,
+    /// Save the fabric file of what is then left
+    #[arg(long, value_name = "FILE", requires = "script")]
+    fabric_out: Option<PathBuf>,
+    /// Save its routes
+    #[arg(long, value_name = "FILE", requires = "script")]
+    routes_out: Option<PathBuf>,
+    /// Make the change even if packets can be lost, or can deadlock, while it runs
+    #[arg(long, requires = "script")]
+    allow_transient: bool,
+    /// The endpoint that the switches were set up to send their error reports to
+    #[arg(long, value_name = "ENDPOINT", requires = "script")]
+    port_writes_to: Option<String>,
 }
 
 const AFTER_HELP: &str = "\
 Examples:
   rioroute failures fabric.toml
-  rioroute failures fabric.toml --routes fabric.routes --only hub --only left:9 --json";
+  rioroute failures fabric.toml --routes fabric.routes --only hub --only left:9 --json
+  rioroute failures fabric.toml --routes fabric.routes --script left:9 -o left-9.script";
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let fabric = inputs::load_fabric(&args.fabric)?;
+    let options = args.routes.routing.options(&fabric)?;
+    if let Some(name) = &args.recovery.script {
+        let part = Part::named(&fabric, name)?;
+        return write_script(args, &running_routes(args, &fabric)?, part, &options);
+    }
     let named = args.only.iter().map(|name| Part::named(&fabric, name));
     let mut parts =
         if args.only.is_empty() { Part::all(&fabric) } else { named.collect::<Result<_>>()? };
     parts.sort_unstable();
     parts.dedup();
     let traffic = Traffic::new(&fabric, args.traffic)?;
-    let scheme = args.routes.admissible(&fabric)?;
-    let study = Study::new(&scheme, &parts, &args.routes.routing.options(&fabric)?, &traffic);
+    let study = Study::new(&running_routes(args, &fabric)?, &parts, &options, &traffic);
     report::write_figures(args.output.as_deref(), args.json, &study)
+}
+
+/// Here `--effort` goes with `--routes`, as it steers the rerouting.
+fn running_routes<'f>(args: &Args, fabric: &'f Fabric) -> Result<Admissible<'f>> {
+    let mut routes = args.routes.clone();
+    if routes.routes.is_some() {
+        routes.routing = Default::default();
+    }
+    routes.admissible(fabric)
+}
+
+fn write_script(
+    args: &Args,
+    before: &Admissible<'_>,
+    part: Part,
+    options: &RouteOptions,
+) -> Result<()> {
+    let RecoveryArgs { fabric_out, routes_out, allow_transient, port_writes_to, .. } =
+        &args.recovery;
+    let recovery = Recovery::new(before, part, options)?;
+    output::tell_each(&recovery.losses(before.fabric(), part));
+    let after = check(&recovery.fabric, recovery.routes).accept()?;
+    let options = PlanOptions {
+        allow_transient: *allow_transient,
+        port_writes_to: port_writes_to.clone(),
+        removed_links_are_dead: true,
+        ..PlanOptions::default()
+    };
+    let plan = compile_change(before, &after, &options)?;
+    output::tell_each(plan.warnings());
+    if let Some(path) = fabric_out {
+        output::write(Some(path), |out| write!(out, "{}", recovery.description))?;
+    }
+    if let Some(path) = routes_out {
+        output::write(Some(path), |out| after.routes().write(after.fabric(), out))?;
+    }
+    output::write(args.output.as_deref(), |out| plan.write_script(out))
 }

@@ -11,7 +11,7 @@ mod tally;
 mod threads;
 mod traffic;
 
-pub(crate) use failures::{Part, Study};
+pub(crate) use failures::{Part, Recovery, Study};
 pub(crate) use generate::{Recipe, generate};
 pub(crate) use report::{Report, Timing};
 pub(crate) use traffic::{Pattern, Traffic};

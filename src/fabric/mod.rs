@@ -10,6 +10,7 @@ mod model;
 mod numbering;
 mod port_set;
 mod rate;
+mod reduce;
 mod remains;
 
 use std::collections::HashMap;

@@ -2,6 +2,7 @@
 //! of the JSON.
 
 mod part;
+mod recovery;
 
 use std::cmp::Reverse;
 use std::fmt;
@@ -9,6 +10,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub(crate) use part::Part;
+pub(crate) use recovery::Recovery;
 
 use super::report::Load;
 use super::table::{self, Table};

@@ -55,7 +55,7 @@ impl Part {
     pub(super) fn reach_of_host(self, fabric: &Fabric) -> Vec<bool> {
         let mut reached = vec![false; fabric.device_count()];
         reached[fabric.host.index()] = true;
-        let mut pending = Vec::from_iter(fabric.channel_from(fabric.host, fabric.host_port));
+        let mut pending = vec![fabric.host_channel()];
         while let Some(channel) = pending.pop() {
             let device = fabric.head(channel).device;
             if !self.takes_down(fabric, channel)
@@ -74,7 +74,11 @@ impl Part {
         before: &Routes,
         options: &RouteOptions,
     ) -> Result<Routes> {
-        let mut options = RouteOptions { previous: Some(before.clone()), allows_cut_groups: true, ..options.clone() };
+        let mut options = RouteOptions {
+            previous: Some(before.clone()),
+            allows_cut_groups: true,
+            ..options.clone()
+        };
         match self {
             Self::Switch(switch) => options.avoided_switches.push(switch),
             Self::Link(link) => options.avoided_links.push(link),
