@@ -1,10 +1,12 @@
 //! The fabric that is left after a failure, and its routes.
 
+use std::collections::BTreeSet;
+
 use super::Part;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Description, Device, Fabric};
-use crate::routing::RouteOptions;
-use crate::scheme::{Admissible, Funnel, MulticastTree, Routes};
+use crate::routing::{RouteOptions, route};
+use crate::scheme::{Admissible, Funnel, MulticastTree, Routes, check_group};
 
 /// Whatever the host can no longer reach is left out, since nothing can be written to it.
 pub(crate) struct Recovery {
@@ -28,12 +30,12 @@ impl Recovery {
             let ends = [whole.tail(link), whole.head(link)];
             !part.takes_down(whole, link) && ends.iter().all(|end| reached[end.device.index()])
         };
-        let mut options = options.clone();
-        options.avoided_links.extend(whole.links().filter(|&link| !is_left(link)));
-        let routes = part.reroute(whole, before.routes(), &options)?;
         let description = whole.description_with_only(is_left);
         let fabric = description.build("the fabric after the failure")?;
-        let routes = Renumbering::new(whole, &fabric).routes(&routes);
+        let renumbering = Renumbering::new(whole, &fabric);
+        let previous = Some(renumbering.unbroken(before.routes()));
+        let mut routes = route(&fabric, &RouteOptions { previous, ..options.clone() })?;
+        renumbering.leave_unrouted(before.routes(), &mut routes);
         Ok(Self { description, fabric, routes })
     }
 
@@ -68,43 +70,74 @@ impl<'a> Renumbering<'a> {
         Self { whole, left, devices, channels }
     }
 
-    /// They use only what is left.
-    fn routes(&self, routes: &Routes) -> Routes {
-        let destinations = self.whole.endpoints().filter(|it| self.devices[it.index()].is_some());
-        Routes {
-            funnels: destinations.map(|it| self.funnel(routes.to(self.whole, it))).collect(),
-            trees: routes.trees.iter().filter_map(|tree| self.tree(tree)).collect(),
+    /// Each endpoint that is left, with its number in `whole` first.
+    fn endpoints(&self) -> impl Iterator<Item = (Device, Device)> + '_ {
+        self.whole.endpoints().filter_map(|it| Some((it, self.devices[it.index()]?)))
+    }
+
+    /// The routes that still arrive, and the trees of the groups that they still serve in full.
+    fn unbroken(&self, routes: &Routes) -> Routes {
+        let funnels = self.endpoints().map(|(was, _)| self.funnel(routes.to(self.whole, was)));
+        let trees = Vec::from_iter(routes.trees.iter().filter_map(|tree| self.tree(tree)));
+        let serve = |trees: &&[MulticastTree]| {
+            check_group(self.left, &self.left.groups[trees[0].group], trees).is_ok()
+        };
+        let trees = trees.chunk_by(|one, next| one.group == next.group).filter(serve);
+        Routes { funnels: funnels.collect(), trees: trees.flatten().cloned().collect() }
+    }
+
+    /// Takes the pairs that had no route `before` out of the routes of what is left.
+    fn leave_unrouted(&self, before: &Routes, after: &mut Routes) {
+        for ((destination, _), new) in self.endpoints().zip(&mut after.funnels) {
+            let old = before.to(self.whole, destination);
+            let unrouted =
+                self.endpoints().filter(|&(was, _)| old.first(self.whole, was).is_none());
+            unrouted.for_each(|(_, source)| new.set_start(self.left, source, None));
         }
     }
 
     fn funnel(&self, old: &Funnel) -> Funnel {
         let (whole, mut new) = (self.whole, Funnel::empty(self.left));
-        for (was, device) in whole.devices().filter_map(|it| Some((it, self.devices[it.index()]?)))
-        {
-            if !whole.is_switch(was) {
+        for (was, source) in self.endpoints() {
+            if old.path(whole, was).all(|channel| self.channels[channel.index()].is_some()) {
                 new.set_start(
                     self.left,
-                    device,
+                    source,
                     old.first(whole, was).map(|it| whole.tail(it).port),
                 );
-            } else if let Some(port) = old.exit(was) {
-                new.set_exit(device, port);
+            }
+        }
+        for was in whole.switches() {
+            if let Some((switch, port)) = self.devices[was.index()].zip(old.exit(was))
+                && self.left.channel_from(switch, port).is_some()
+            {
+                new.set_exit(switch, port);
             }
         }
         for &(input, port) in old.exceptions() {
-            if let Some(input) = self.channels[input.index()] {
+            if let Some(input) = self.channels[input.index()]
+                && self.left.channel_from(self.left.head(input).device, port).is_some()
+            {
                 new.set_exception(input, port);
             }
         }
         new
     }
 
+    /// Without the branches that no longer lead to a member.
     fn tree(&self, tree: &MulticastTree) -> Option<MulticastTree> {
+        let left = self.left;
+        let (mut channels, mut feeders) = (Vec::new(), BTreeSet::new());
+        for channel in tree.channels.iter().rev().filter_map(|it| self.channels[it.index()]) {
+            let next = left.head(channel).device;
+            if !left.is_switch(next) || feeders.contains(&next) {
+                feeders.insert(left.tail(channel).device);
+                channels.push(channel);
+            }
+        }
+        channels.reverse();
         let id = self.whole.groups[tree.group].id;
-        Some(MulticastTree {
-            group: self.left.groups.binary_search_by_key(&id, |group| group.id).ok()?,
-            sender: self.devices[tree.sender.index()]?,
-            channels: tree.channels.iter().filter_map(|it| self.channels[it.index()]).collect(),
-        })
+        let group = left.groups.binary_search_by_key(&id, |group| group.id).ok()?;
+        Some(MulticastTree { group, sender: self.devices[tree.sender.index()]?, channels })
     }
 }

@@ -58,3 +58,49 @@ fn the_text_names_what_each_failure_takes_with_it() {
     folder.run("failures fabric.toml --only hubb").exits(2).says("did you mean `hub`?");
     folder.run("failures fabric.toml --only hub:9").exits(2).says("has no link");
 }
+
+/// Sets up a mock, lets a part of it fail, and runs the script that was prepared for that.
+fn drill(folder: &Folder, part: &str, flags: &str) {
+    folder.run("compile fabric.toml -o up.script --routes-out up.routes").exits(0);
+    let prepare = format!("failures fabric.toml --routes up.routes --script {part} {flags}");
+    folder
+        .run(&format!("{prepare} -o mend.script --fabric-out left.toml --routes-out left.routes"))
+        .exits(0);
+    folder.run("check left.toml --routes left.routes").exits(0);
+    folder.run("mock new fabric.toml -o lab.mock").exits(0);
+    folder.run("run up.script --target mock:lab.mock").exits(0);
+    let failure = if part.contains(':') { "cut" } else { "remove" };
+    folder.run(&format!("mock {failure} lab.mock {part}")).exits(0);
+    folder.run("mock check lab.mock").exits(1);
+    folder.run("run mend.script --target mock:lab.mock").exits(0);
+}
+
+#[test]
+fn the_script_for_a_failure_restores_every_pair() {
+    for (shape, part) in [("ring 5 --model cps1848", "sw0:1"), ("dual-star 4", "hub0")] {
+        let folder = generated(shape);
+        drill(&folder, part, "");
+        folder.run("mock check lab.mock").exits(0);
+    }
+}
+
+#[test]
+fn the_script_for_a_lost_switch_serves_the_members_that_are_left() {
+    let folder = Folder::new().with("fabric.toml", bundled("examples/chassis.toml"));
+    drill(&folder, "left", "--allow-transient --effort fast");
+    assert!(!folder.read("left.toml").contains("dsp0"));
+    let delivery = folder.run("mock send lab.mock adc1 0x80").exits(0);
+    delivery.prints("dsp3").prints("fpga").prints("disk");
+    folder.run("mock send lab.mock adc0 dsp4").exits(0).prints("dsp4");
+}
+
+#[test]
+fn a_script_says_what_it_cannot_reach() {
+    let folder = generated("chain 3");
+    folder
+        .run("failures fabric.toml --script sw1")
+        .exits(0)
+        .says("cuts the host off from sw2, e1, e2");
+    let refusal = folder.run("failures fabric.toml --script sw0").exits(1).says("host-cut-off");
+    assert_eq!(refusal.stdout, "");
+}

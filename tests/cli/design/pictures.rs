@@ -171,3 +171,14 @@ fn the_page_lists_the_table_of_each_switch_by_action() {
     let page = draw(&folder, "--routes ring.routes --html");
     assert!(page.contains(&row(["port 1", "any", "0x01\u{a0}e1, 0x02\u{a0}e2, 0x03\u{a0}e3"])));
 }
+
+#[test]
+fn the_picture_in_the_manual_is_current() {
+    let folder = Folder::new()
+        .with("fabric.toml", bundled("examples/chassis.toml"))
+        .with("fabric.routes", bundled("tests/fixtures/chassis.routes"));
+    assert!(
+        draw(&folder, "--routes fabric.routes --svg") == bundled("docs/fabric.svg"),
+        "run: rioroute report examples/chassis.toml --routes tests/fixtures/chassis.routes --svg -o docs/fabric.svg"
+    );
+}
