@@ -124,14 +124,33 @@ pub(crate) struct Usage {
     pub per_port_entries: usize,
     /// Masks in use, and masks that the chip has.
     pub masks: (usize, usize),
-    /// The same for tables of low bytes; none where the chip has no need of them.
+    /// The same for tables of low bytes; none where the chip cannot run out of them.
     pub low_byte_tables: Option<(usize, usize)>,
 }
 
 /// By switch; none for one that cannot hold the routes, which are admissible.
 pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
     let tables = Tables::new(fabric, routes);
+    let is_plain = fabric.groups.is_empty()
+        && fabric.endpoints().all(|to| {
+            let funnel = routes.to(fabric, to);
+            funnel.exceptions().is_empty()
+                && fabric.endpoints().all(|from| from == to || funnel.first(fabric, from).is_some())
+        });
     let of_switch = |(switch, chip): (Device, Chip)| {
+        let is_generic = matches!(chip.family, Family::GenericA | Family::GenericB);
+        let has_room = is_generic && chip.holds_any_unicast();
+        // All inputs agree and nothing can run out, so the slow encoding would tell nothing.
+        if is_plain && has_room {
+            let exit = |to| fabric.channel_from(switch, routes.to(fabric, to).exit(switch)?);
+            let crosses = |&to: &Device| exit(to).is_some_and(|exit| tables.carries(to, exit));
+            return Some(Usage {
+                routed_ids: fabric.endpoints().filter(crosses).count(),
+                per_port_entries: 0,
+                masks: (0, chip.mask_count.into()),
+                low_byte_tables: None,
+            });
+        }
         let rows = tables.rows(switch);
         let image = chip.encode(&rows, None).ok()?;
         let is_routed = |row: &&Row| row.entries.iter().any(|entry| entry.need == Need::Route);
@@ -143,7 +162,7 @@ pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
             routed_ids: rows.iter().filter(is_routed).count(),
             per_port_entries: image.table_slots().map(exceptions).sum(),
             masks: (masks.count(), chip.mask_count.into()),
-            low_byte_tables: (image.cells.contains_key(&Slot::Domain(0)))
+            low_byte_tables: (!has_room && image.cells.contains_key(&Slot::Domain(0)))
                 .then(|| (low_byte_tables.len(), chip.table_count())),
         })
     };

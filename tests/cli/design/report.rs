@@ -164,3 +164,16 @@ fn table_use_counts_ids_and_masks_and_names_a_switch_that_is_too_small() {
     folder.write("fabric.toml", fabric + &groups(15));
     folder.run("report fabric.toml").exits(0).says("warning[out-of-masks]").prints("does not fit");
 }
+
+#[test]
+fn a_switch_counts_only_the_ids_whose_routes_cross_it() {
+    for model in ["generic-a", "generic-b", "cps1848"] {
+        // Each direction goes through a hub of its own.
+        let routes =
+            "e0 -> e1: e0:0 card0:1 hub0:1 card1:0\ne1 -> e0: e1:0 card1:2 hub1:0 card0:0\n";
+        let folder = generated(&format!("dual-star 2 --model {model}")).with("two.routes", routes);
+        let figures = report(&folder, "--routes two.routes");
+        let ids = [0, 1, 2, 3].map(|switch| &figures["table_use"][switch]["routed_ids"]);
+        assert_eq!(ids, [2, 2, 1, 1], "{model}");
+    }
+}
