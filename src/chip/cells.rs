@@ -148,7 +148,7 @@ impl Chip {
     pub fn expectations(&self, now: &Image, slot: Slot, input: Port) -> Vec<Op> {
         let Some(value) = now.get(slot, input) else { return Vec::new() };
         let (copy, ports) = (self.copy_for(slot, input), value.ports().unwrap_or_default());
-        let meaning = format!("the old value, {}", self.assignment(slot, copy, value));
+        let meaning = self.assignment(slot, copy, value);
         match self.place(now, slot, copy) {
             Place::Word(word) => {
                 let raw = self.spell(slot, value);

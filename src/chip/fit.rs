@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::encode::Misfit;
-use super::{Chip, Image, Slot, Value};
+use super::{Chip, Image, Lookup, Slot, Value};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Device, Fabric, Family, IdWidth, one_domain_per_switch};
 use crate::limits;
@@ -32,11 +32,17 @@ pub(crate) fn require_fit(fabric: &Fabric, routes: &Routes) -> Result<()> {
     refuse(fabric, fabric.switches().filter_map(fault).take(limits::FAULTS_SHOWN).collect())
 }
 
-/// By switch: the registers' contents.
-pub(crate) fn encode_all(tables: &Tables<'_>, chips: &[Chip]) -> Result<Vec<Image>> {
+/// By switch: the registers' contents. A Tsi57x keeps its entry of `lookups` if the rows fit that.
+pub(crate) fn encode_all(
+    tables: &Tables<'_>,
+    chips: &[Chip],
+    lookups: &[Option<Lookup>],
+) -> Result<Vec<Image>> {
     let (mut images, mut faults) = (Vec::new(), Vec::new());
     for (switch, chip) in tables.fabric.switches().zip(chips) {
-        match chip.encode(&tables.rows(switch), None) {
+        let (rows, lookup) = (tables.rows(switch), lookups.get(switch.index()).copied().flatten());
+        let kept = lookup.and_then(|lookup| chip.encode(&rows, Some(lookup)).ok());
+        match kept.map_or_else(|| chip.encode(&rows, None), Ok) {
             Ok(image) => images.push(image),
             Err(misfit) => faults.push(misfit.diagnostic(tables.fabric, switch, chip)),
         }
@@ -196,6 +202,6 @@ impl Chip {
         let domains = (0..=u8::MAX).filter(|_| !self.holds_any_unicast()).filter(is_open);
         let ids =
             domains.flat_map(|high| (0..=u8::MAX).map(move |low| u16::from_be_bytes([high, low])));
-        ids.filter(|id| !self.names.contains_key(id)).find(|&id| is_delivered(id))
+        ids.filter(|id| !self.is_assigned(*id)).find(|&id| is_delivered(id))
     }
 }

@@ -50,7 +50,8 @@ impl Chip {
             _ => Action::Drop,
         };
         if self.family == Family::Rxs && action != Action::Drop {
-            let barred = action.outputs().minus(get(Slot::Filter)?.ports().unwrap_or_default());
+            let allowed = get(Slot::Filter)?.ports().unwrap_or_default();
+            let barred = action.outputs().without(input).minus(allowed);
             if !barred.is_empty() {
                 let left = action.outputs().minus(barred);
                 (decider, action) = (Slot::Filter, Action::Replicate(left));

@@ -1,6 +1,8 @@
 //! What each family of switches can hold, and the registers that hold it.
 
+mod blocks;
 mod cells;
+mod compare;
 mod domains;
 mod encode;
 mod family;
@@ -20,6 +22,8 @@ use std::sync::Arc;
 
 use crate::fabric::{Device, Fabric, Family, IdWidth, Model, Port, PortSet, TableLayout};
 
+pub(crate) use blocks::{Blocks, read_layout};
+pub(crate) use compare::Mismatch;
 pub(crate) use encode::Lookup;
 pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
 pub(crate) use image::{Cell, Image, Slot, Value};
@@ -83,6 +87,24 @@ impl Chip {
         fabric.switches().map(chip).collect()
     }
 
+    pub fn set_layout(&mut self, layout: TableLayout) {
+        (self.layout, self.mask_count) = (Some(layout), layout.mask_count as u16);
+    }
+
+    /// Endpoints' and groups' IDs, from the lowest.
+    pub fn assigned_ids(&self) -> impl Iterator<Item = u16> + '_ {
+        self.names.keys().copied()
+    }
+
+    fn is_assigned(&self, id: u16) -> bool {
+        self.names.contains_key(&id)
+    }
+
+    /// Whether reading its tables takes writes to selector registers.
+    pub fn reads_through_selectors(&self) -> bool {
+        self.is_tsi() || matches!(self.family, Family::GenericA | Family::CpsGen1)
+    }
+
     /// Whether multicast goes through the standard mask and association registers.
     fn has_associations(&self) -> bool {
         matches!(self.family, Family::GenericA | Family::CpsGen1) && self.mask_count > 0
@@ -113,9 +135,10 @@ impl Chip {
         Some(input).filter(|_| self.is_per_input(slot))
     }
 
-    /// Of endpoints and groups, from the lowest.
-    pub fn assigned_ids(&self) -> impl Iterator<Item = u16> + '_ {
-        self.names.keys().copied()
+    /// A linked input for each copy that a write to `copy` changes.
+    pub fn copies_in_use(&self, slot: Slot, copy: Option<Port>) -> impl Iterator<Item = Port> {
+        let inputs = self.linked.iter().filter(move |&input| copy.is_none_or(|it| it == input));
+        inputs.take(if self.is_per_input(slot) { usize::MAX } else { 1 })
     }
 
     /// The domains in which no ID is assigned, from the lowest.

@@ -123,8 +123,18 @@ impl Chip {
     pub fn read_all(&self, bus: &mut dyn Registers, image: &mut Image, goal: &Image) -> Result<()> {
         for input in self.linked.iter() {
             self.read_until_known(bus, image, input, |image| {
-                let reachable = self.reachable_slots(image, input).into_iter();
-                reachable.filter(|&slot| image.get(slot, input).is_none()).collect()
+                let mut slots = self.reachable_slots(image, input);
+                // What no lookup reaches yet may be as the goal wants it all the same.
+                let has_places = self.family != Family::GenericB
+                    || slots.contains(&Slot::Entry(0))
+                    || slots.contains(&Slot::Domain(0));
+                let is_fixed = |slot: &&Slot| match slot {
+                    Slot::Entry(_) => has_places && !self.is_tsi(),
+                    _ => has_places && matches!(slot, Slot::Mask(_)),
+                };
+                slots.extend(goal.cells.keys().filter(is_fixed));
+                slots.retain(|&slot| image.get(slot, input).is_none());
+                slots
             })?;
         }
         if self.has_associations() && image.rest.associations.is_none() {

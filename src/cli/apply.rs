@@ -1,10 +1,68 @@
 //! `rioroute apply`
 
-use crate::error::{Diagnostic, Result};
+use super::inputs::load_fabric;
+use super::live_args::LiveArgs;
+use super::output;
+use super::plan_args::{GoalArgs, WritingArgs};
+use crate::error::Result;
+use crate::live::{Applied, LiveOptions, apply};
+use crate::plan::{PlanOptions, compile};
+use crate::text::counted;
 
+/// Program a fabric, and read it back
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    live: LiveArgs,
+    /// Open no device; print the script that would bring the fabric up from cold
+    #[arg(long)]
+    dry_run: bool,
+    /// Accept devices that carry each other's tags, as after a deliberate swap
+    #[arg(long)]
+    retag: bool,
+    /// Say what was done; by default a successful run prints only warnings
+    #[arg(long)]
+    summary: bool,
+    #[command(flatten)]
+    goal: GoalArgs,
+    #[command(flatten)]
+    writing: WritingArgs,
+}
 
-pub(super) fn run(_args: &Args) -> Result<()> {
-    Err(Diagnostic::error("unavailable", "this command is not built yet").into_input_error())
+const EXAMPLES: &str = "\
+Examples:
+  rioroute apply fabric.toml --target mock --summary
+  rioroute apply fabric.toml --routes fabric.routes --target mport:0 --wait 10
+  rioroute apply fabric.toml --routes fabric.routes --target mport:0 --switch card3";
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let fabric = load_fabric(&args.goal.fabric)?;
+    let scheme = args.goal.routes.admissible(&fabric)?;
+    let plan = args.writing.options(&args.goal);
+    // Nothing is saved or opened for a scheme that does not compile.
+    let script = compile(&scheme, &PlanOptions { switch: None, ..plan.clone() })?;
+    if args.dry_run {
+        let script = if plan.switch.is_some() { compile(&scheme, &plan)? } else { script };
+        output::tell_each(script.warnings());
+        args.writing.save_routes(&scheme)?;
+        return output::write(None, |out| script.write_script(out));
+    }
+    drop(script);
+    args.writing.save_routes(&scheme)?;
+    let options = LiveOptions { retag: args.retag, ..args.live.options_for(&args.goal, plan)? };
+    let applied = args.live.target.with(Some(&fabric), |it| apply(&scheme, it, &options))?;
+    report(&applied, args.summary)
+}
+
+pub(super) fn report(applied: &Applied, wants_summary: bool) -> Result<()> {
+    output::tell_each(&applied.warnings);
+    if !wants_summary {
+        return Ok(());
+    }
+    let (loaded, changes) =
+        (counted(applied.switches_loaded, "switch"), counted(applied.changes, "change"));
+    output::print(format_args!(
+        "programmed and read back: {loaded} written whole, {changes} to the others"
+    ))
 }

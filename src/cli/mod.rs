@@ -11,6 +11,7 @@ mod generate;
 mod import;
 mod init;
 mod inputs;
+mod live_args;
 mod mock;
 mod output;
 mod paths;

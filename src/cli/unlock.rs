@@ -1,10 +1,45 @@
 //! `rioroute unlock`
 
+use std::path::PathBuf;
+
+use super::inputs::load_fabric;
+use super::live_args::LiveArgs;
+use super::output;
 use crate::error::{Diagnostic, Result};
+use crate::live::unlock;
 
+/// Free the host locks that a dead host has left
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The fabric file; `-` is standard input
+    fabric: PathBuf,
+    #[command(flatten)]
+    live: LiveArgs,
+}
 
-pub(super) fn run(_args: &Args) -> Result<()> {
-    Err(Diagnostic::error("unavailable", "this command is not built yet").into_input_error())
+const EXAMPLES: &str = "\
+Make sure first that the holder is gone: a live host would lose its locks too.
+
+Examples:
+  rioroute unlock fabric.toml --target mport:0";
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let (fabric, options) = (load_fabric(&args.fabric)?, args.live.options()?);
+    let (freed, unreached) =
+        args.live.target.with(Some(&fabric), |it| unlock(&fabric, it, &options))?;
+    for device in unreached {
+        let cause = format!("`{}` cannot be reached, and may still be locked", fabric.name(device));
+        output::tell_each([&Diagnostic::warning("unreachable", cause)]);
+    }
+    output::write(None, |out| {
+        for &(device, holder) in &freed {
+            writeln!(
+                out,
+                "`{}` was locked by host {holder:#04x}, and is free",
+                fabric.name(device)
+            )?;
+        }
+        if freed.is_empty() { writeln!(out, "no lock was held") } else { Ok(()) }
+    })
 }

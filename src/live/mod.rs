@@ -1,7 +1,25 @@
 //! Working on a fabric that can be read: applying, verifying and replaying.
 
+mod apply;
+mod contact;
+mod difference;
+pub(crate) mod lock;
+mod options;
+mod recovery;
 mod script;
+mod session;
+mod stock;
+mod survey;
+mod verify;
 mod wire;
 
+pub(crate) use apply::converge;
+pub use apply::{Applied, apply};
+pub use difference::Difference;
+pub use options::LiveOptions;
 pub use script::Script;
 pub(crate) use script::too_many_steps;
+pub(crate) use session::{Intent, Session};
+pub(crate) use verify::unlock;
+pub use verify::{Verification, verify};
+pub(crate) use wire::{DeviceRegisters, Wire};

@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::chip::{Access, Op, Registers};
-use crate::error::{Diagnostic, Error, Result};
+use crate::chip::{Access, Image, Load, Op, Registers};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::plan::{Bus, Site};
 use crate::transport::{Maintenance, TransportError};
 
@@ -146,12 +146,39 @@ pub(super) fn is_adjacent(one: Access, next: Access) -> bool {
         && one.offset() + 4 == next.offset()
 }
 
+fn not_kept(site: Site<'_>, detail: &str) -> Error {
+    Diagnostic::error("read-back", format!("{site} did not keep what was written to it"))
+        .note(detail)
+        .help("a write was lost without an error, or something else is writing; try again")
+        .into_device_error()
+}
+
 impl Bus for Wire<'_> {
     fn perform(&mut self, site: Site<'_>, ops: Vec<Op>) -> Result<()> {
         ops.chunk_by(|one, next| is_adjacent(one.access, next.access)).try_for_each(|run| match run
         {
             [op] => self.access(site, op.access, &op.meaning),
             _ => self.write_run(site, run.iter().map(|op| op.access)),
+        })
+    }
+
+    fn load(&mut self, site: Site<'_>, load: Load) -> Result<()> {
+        self.perform(site, load.ops())?;
+        let Load { chip, goal, .. } = load;
+        let (mut registers, mut found) = (DeviceRegisters { wire: self, site }, Image::default());
+        chip.read_ids(&mut registers, &mut found, &chip.assigned_ids().collect::<Vec<u16>>())?;
+        chip.read_all(&mut registers, &mut found, &goal)?;
+        let mismatches = chip.mismatches(&found, &goal);
+        mismatches.first().map_or(Ok(()), |it| Err(not_kept(site, &chip.show_mismatch(it))))
+    }
+
+    fn confirm(&mut self, site: Site<'_>, checks: &dyn Fn() -> Vec<Op>) -> Result<()> {
+        checks().iter().try_for_each(|op| match self.access(site, op.access, &op.meaning) {
+            Err(error) if error.kind() == ErrorKind::Verdict => Err(not_kept(
+                site,
+                &format!("register {:#x} should say: {}", op.access.offset(), op.meaning),
+            )),
+            other => other,
         })
     }
 

@@ -26,8 +26,11 @@ impl fmt::Display for Site<'_> {
 pub(crate) trait Bus {
     fn perform(&mut self, site: Site<'_>, ops: Vec<Op>) -> Result<()>;
 
-    fn load(&mut self, site: Site<'_>, load: Load) -> Result<()> {
-        self.perform(site, load.ops())
+    fn load(&mut self, site: Site<'_>, load: Load) -> Result<()>;
+
+    /// Reads back what was just written. A script does not.
+    fn confirm(&mut self, _site: Site<'_>, _checks: &dyn Fn() -> Vec<Op>) -> Result<()> {
+        Ok(())
     }
 
     /// Names the stage of the work that follows.

@@ -92,9 +92,11 @@ impl Job {
         for change in self.changes.iter().filter(|_| self.checks) {
             let &Change::Write { switch, slot, copy, .. } = change else { continue };
             let chip = &setup.chips[switch.index()];
-            let inputs = chip.linked.iter().filter(|&input| copy.is_none_or(|it| it == input));
-            let copies = if chip.is_per_input(slot) { usize::MAX } else { 1 };
-            replaced.extend(inputs.take(copies).map(|input| (switch, slot, input)));
+            // An entry means what the plan takes it to mean only under these settings.
+            for slot in [Slot::Mode, Slot::Home, Slot::Default, slot] {
+                let inputs = chip.copies_in_use(slot, copy);
+                replaced.extend(inputs.map(|input| (switch, slot, input)));
+            }
         }
         let mut checks: BTreeMap<Device, Vec<Op>> = BTreeMap::new();
         for (switch, slot, input) in replaced {
@@ -209,6 +211,7 @@ impl<B: Bus> Walk<'_, '_, B> {
         let settings = chip.settings(&now, goal);
         self.nav.images[switch.index()] = now;
         self.nav.awaits_load[switch.index()] = true;
+        self.nav.overwritten.push(switch);
         for (slot, copy, value) in settings {
             self.nav.change(switch, slot, copy, value)?;
         }

@@ -17,7 +17,7 @@ pub use bring_up::compile;
 pub(crate) use bus::{Bus, Site};
 pub use change::compile_change;
 pub(crate) use job::Job;
-pub(crate) use navigator::{Navigator, Way};
+pub(crate) use navigator::{Navigator, Undo, Way, tree};
 pub use options::PlanOptions;
 pub(crate) use order::{Change, order};
 pub use script::Plan;

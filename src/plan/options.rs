@@ -2,6 +2,10 @@
 
 use std::time::Duration;
 
+use crate::error::Result;
+use crate::fabric::Fabric;
+use crate::tables::Outage;
+
 /// Choices for compiling and applying. Start from `PlanOptions::default()`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -26,6 +30,18 @@ pub struct PlanOptions {
     pub(crate) avoided: Vec<String>,
     /// The links that a change removes have failed, so no traffic is left on them.
     pub(crate) removed_links_are_dead: bool,
+}
+
+impl PlanOptions {
+    /// All that the plan is to leave alone.
+    pub(crate) fn outage(&self, fabric: &Fabric) -> Result<Outage> {
+        Outage::named(fabric, &[&self.without[..], &self.avoided].concat())
+    }
+
+    /// Without the assumptions that only a script needs.
+    pub(crate) fn for_live_use(&self) -> Self {
+        Self { tables_only: false, from_reset: false, ..self.clone() }
+    }
 }
 
 impl Default for PlanOptions {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::PlanOptions;
 use super::devices::port_write_ops;
-use crate::chip::{Chip, Image, Network, Op, encode_all};
+use crate::chip::{Chip, Image, Lookup, Network, Op, encode_all};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::Admissible;
@@ -30,8 +30,7 @@ pub(crate) struct Setup<'f> {
 impl<'f> Setup<'f> {
     pub fn new(scheme: &Admissible<'f>, options: &PlanOptions) -> Result<Self> {
         let fabric = scheme.fabric();
-        let outage = Outage::named(fabric, &[&options.without[..], &options.avoided].concat())?;
-        Self::despite(scheme, options, outage, Chip::all(fabric))
+        Self::despite(scheme, options, options.outage(fabric)?, Chip::all(fabric), &[])
     }
 
     pub fn despite(
@@ -39,13 +38,14 @@ impl<'f> Setup<'f> {
         options: &PlanOptions,
         outage: Outage,
         chips: Vec<Chip>,
+        lookups: &[Option<Lookup>],
     ) -> Result<Self> {
         let fabric = scheme.fabric();
         let mut tables = Tables::despite(fabric, scheme.routes(), &outage)?;
         let reported_to = options.port_writes_to.as_ref().map(|name| fabric.endpoint_named(name));
         let reported_to = reported_to.transpose().map_err(Diagnostic::into_input_error)?;
         reported_to.into_iter().for_each(|sink| tables.add_sink(sink));
-        let mut images = encode_all(&tables, &chips)?;
+        let mut images = encode_all(&tables, &chips, lookups)?;
         for switch in fabric.switches().filter(|&switch| outage.lacks(switch)) {
             images[switch.index()] = Image::default();
         }
@@ -84,8 +84,11 @@ impl<'f> Setup<'f> {
 
     /// Whether the plan may access a device.
     pub fn manages(&self, device: Device) -> bool {
+        let fabric = self.fabric;
         !self.outage.lacks(device)
-            && (self.fabric.is_switch(device) || self.fabric.endpoint(device).configure)
+            && (fabric.is_switch(device)
+                || fabric.endpoint(device).configure
+                || device == fabric.host)
     }
 
     fn stray_warning(&self) -> Option<Diagnostic> {

@@ -80,14 +80,10 @@ impl<'f, B: Bus> Navigator<'f, B> {
         Ok(())
     }
 
-    /// Gives up on the farthest switch with borrowed entries, and names it.
-    pub fn abandon_hop(&mut self) -> Option<Device> {
+    /// Gives up on the farthest hop. Returns its switch, and whether entries stay borrowed there.
+    pub fn abandon_hop(&mut self) -> Option<(Device, bool)> {
         self.current = None;
-        self.hops.pop().map(|hop| self.fabric.head(hop.input).device)
-    }
-
-    pub fn owes_entries(&self) -> bool {
-        self.hops.iter().any(|hop| !hop.loans.is_empty())
+        self.hops.pop().map(|hop| (self.fabric.head(hop.input).device, !hop.loans.is_empty()))
     }
 
     fn last_hop(&self) -> (Device, Site<'f>) {

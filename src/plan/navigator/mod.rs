@@ -26,6 +26,15 @@ pub(crate) enum Undo {
     HostId(u16),
 }
 
+impl Undo {
+    pub fn device(&self, fabric: &Fabric) -> Device {
+        match *self {
+            Self::Slot(device, ..) | Self::Register(device, _) => device,
+            Self::HostId(_) => fabric.host,
+        }
+    }
+}
+
 pub(crate) struct Navigator<'f, B> {
     pub fabric: &'f Fabric,
     pub bus: B,
@@ -51,6 +60,10 @@ pub(crate) struct Navigator<'f, B> {
     pub is_hopeful: bool,
     /// The lasting writes whose old values are known, oldest first.
     pub journal: Vec<Undo>,
+    /// The same for the writes that first let the host send.
+    pub host_journal: Vec<Undo>,
+    /// The switches whose old tables are being, or have been, overwritten unread.
+    pub overwritten: Vec<Device>,
     /// The switches that the last request crossed by the spare ID.
     hops: Vec<Hop>,
     /// The channel by which the last request ended, and its address.
@@ -77,6 +90,8 @@ impl<'f, B: Bus> Navigator<'f, B> {
             parents: vec![None; devices],
             is_hopeful: false,
             journal: Vec::new(),
+            host_journal: Vec::new(),
+            overwritten: Vec::new(),
             hops: Vec::new(),
             current: None,
             free_ids: vec![None; devices],
@@ -130,6 +145,12 @@ impl<'f, B: Bus> Navigator<'f, B> {
     /// The port that the last request arrived by.
     pub fn entrance(&self) -> Option<End> {
         self.current.map(|(input, _)| self.fabric.head(input))
+    }
+
+    /// Sends nothing more over a link.
+    pub fn close(&mut self, link: Channel) {
+        self.is_open[link.link()] = false;
+        self.current = None;
     }
 
     /// Gives back everything that is borrowed.
@@ -187,7 +208,9 @@ impl<'f, B: Bus> Navigator<'f, B> {
         self.journal
             .push(Undo::Register(device, register.modify(old & undone, undone, "as it was")));
         let write = register.write(old & !mask | value, op.meaning.clone());
-        self.perform(device, vec![write, register.expect(value, mask, op.meaning)])
+        self.perform(device, vec![write])?;
+        let site = self.reach(device)?;
+        self.bus.confirm(site, &|| vec![register.expect(value, mask, &op.meaning)])
     }
 
     /// Writes one slot for good.
@@ -247,6 +270,14 @@ impl<'f, B: Bus> Navigator<'f, B> {
         let (chip, image) = (&self.chips[switch.index()], &mut self.images[switch.index()]);
         let result = self.bus.perform(site, chip.writes(image, slot, copy, value));
         chip.record(image, slot, copy, result.is_ok().then_some(value));
+        let read_back = || {
+            let inputs = chip.copies_in_use(slot, copy);
+            inputs.flat_map(|input| chip.expectations(image, slot, input)).collect()
+        };
+        let result = result.and_then(|()| self.bus.confirm(site, &read_back));
+        if result.is_err() {
+            chip.record(image, slot, copy, None);
+        }
         result
     }
 }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Navigator;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric};
 use crate::plan::Setup;
 use crate::plan::bus::Bus;
@@ -34,11 +34,18 @@ impl<B: Bus> Navigator<'_, B> {
             if channel == fabric.host_channel().reverse() || (self.is_hopeful && is_unread) {
                 return true;
             }
-            if !self.is_open[channel.link()] {
+            if !self.is_open[channel.link()] && channel != path[0].reverse() {
                 return false;
             }
         }
         false
+    }
+
+    /// Whether the response at the end of a way takes the same links back.
+    pub fn retraces(&self, way: &Way) -> bool {
+        let back = way.path.iter().rev().map(|channel| channel.reverse());
+        back.clone()
+            .eq(self.network().sure_path(way.path[way.path.len() - 1].reverse(), self.host_id))
     }
 
     /// Whether a way works as the tables are.
@@ -160,7 +167,7 @@ pub(crate) fn tree(setup: &Setup<'_>) -> Result<Vec<Option<Channel>>> {
     fabric.devices().find(is_lost).map_or(Ok(parents), |lost| Err(out_of_reach(fabric, lost)))
 }
 
-fn out_of_reach(fabric: &Fabric, device: Device) -> crate::error::Error {
+fn out_of_reach(fabric: &Fabric, device: Device) -> Error {
     let (name, port) = (fabric.name(device), fabric.channel_name(fabric.host_channel()));
     Diagnostic::error(
         "out-of-reach",

@@ -1,0 +1,120 @@
+//! Where a switch treats packets differently from how it should.
+
+use std::ops::RangeInclusive;
+
+use super::{Chip, Image, Slot, Value};
+use crate::fabric::{Port, PortSet};
+use crate::tables::Action;
+
+/// One assigned ID, or a run of unassigned ones, on the inputs where it goes wrong alike.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Mismatch {
+    pub ids: RangeInclusive<u16>,
+    pub inputs: PortSet,
+    pub wanted: Action,
+    pub found: Behaviour,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Behaviour {
+    Does(Action),
+    /// The entry or the mode has no confirmed meaning.
+    Undefined(Value),
+}
+
+impl std::fmt::Display for Behaviour {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Does(action) => action.fmt(out),
+            Self::Undefined(value) => write!(out, "undefined ({value})"),
+        }
+    }
+}
+
+impl Chip {
+    /// Images that differ only in mask numbers, modes and the like have no mismatch.
+    pub fn mismatches(&self, found: &Image, goal: &Image) -> Vec<Mismatch> {
+        let differs = |&slot: &Slot| {
+            let copies = self.stale(found, goal, slot).copies;
+            copies.iter().any(|&(copy, _)| copy.is_none_or(|input| self.linked.contains(input)))
+        };
+        let has_echo = found
+            .cells
+            .get(&Slot::Echo)
+            .is_some_and(|it| self.linked.iter().any(|input| it.get(input) == Some(Value::On)));
+        if !has_echo && !self.slots_to_compare(found, goal).iter().any(differs) {
+            return Vec::new();
+        }
+        let mut all: Vec<Mismatch> = Vec::new();
+        let mut previous = 0;
+        for id in 0..=self.width.all_ones() {
+            let own = self.mismatches_of(id, found, goal);
+            let continues = |(last, next): (&Mismatch, &Mismatch)| {
+                *last.ids.end() + 1 == id
+                    && !self.is_assigned(*last.ids.end())
+                    && (last.inputs, last.wanted, last.found)
+                        == (next.inputs, next.wanted, next.found)
+            };
+            let last = &mut all[previous..];
+            if !self.is_assigned(id)
+                && last.len() == own.len()
+                && last.iter().zip(&own).all(continues)
+            {
+                last.iter_mut().for_each(|it| it.ids = *it.ids.start()..=id);
+            } else {
+                previous = all.len();
+                all.extend(own);
+            }
+        }
+        all
+    }
+
+    fn mismatches_of(&self, id: u16, found: &Image, goal: &Image) -> Vec<Mismatch> {
+        let mut all: Vec<Mismatch> = Vec::new();
+        for input in self.linked.iter() {
+            let (Some(Behaviour::Does(wanted)), Some(found)) =
+                (self.behaviour(goal, input, id), self.behaviour(found, input, id))
+            else {
+                continue;
+            };
+            // The way back is no exit, so only the other outputs can tell two actions apart.
+            let exits = |action: Action| match action {
+                Action::Forward(_) => action.outputs().without(input),
+                _ => action.outputs(),
+            };
+            if matches!(found, Behaviour::Does(found) if found == wanted || (exits(found) == exits(wanted) && wanted != Action::Drop))
+            {
+                continue;
+            }
+            match all.iter_mut().find(|it| (it.wanted, it.found) == (wanted, found)) {
+                Some(alike) => alike.inputs.insert(input),
+                None => all.push(Mismatch {
+                    ids: id..=id,
+                    inputs: PortSet::from_iter([input]),
+                    wanted,
+                    found,
+                }),
+            }
+        }
+        all
+    }
+
+    /// None where the image does not say.
+    pub fn behaviour(&self, image: &Image, input: Port, id: u16) -> Option<Behaviour> {
+        let decision = self.lookup(image, input, id).ok()?;
+        Some(match image.get(decision.decider, input)? {
+            value @ (Value::Raw(_) | Value::Flat) => Behaviour::Undefined(value),
+            _ => Behaviour::Does(decision.action),
+        })
+    }
+
+    /// `0x10 (dsp0) from ports 2-4: drop, not port 5`
+    pub fn show_mismatch(&self, Mismatch { ids, inputs, wanted, found }: &Mismatch) -> String {
+        let ids = match (*ids.start(), *ids.end()) {
+            (first, last) if first == last => self.show_id(first),
+            (first, last) => format!("{} to {}", self.width.show(first), self.width.show(last)),
+        };
+        let ports = if inputs.len() == 1 { "port" } else { "ports" };
+        format!("{ids} from input {ports} {inputs}: {found}, not {wanted}")
+    }
+}

@@ -1,0 +1,44 @@
+//! The flags of every command that takes a fabric's locks.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+
+use super::plan_args::{GoalArgs, wait};
+use super::target_args::TargetArgs;
+use crate::error::{Diagnostic, Result};
+use crate::live::LiveOptions;
+use crate::plan::PlanOptions;
+
+#[derive(clap::Args)]
+pub(super) struct LiveArgs {
+    #[command(flatten)]
+    pub target: TargetArgs,
+    /// How long to wait for another host's lock [default: 5]
+    #[arg(long, value_name = "SECONDS", value_parser = wait)]
+    lock_wait: Option<Duration>,
+}
+
+impl LiveArgs {
+    /// From here on, a signal stops the work at the next access, so that it can tidy up.
+    pub fn options(&self) -> Result<LiveOptions> {
+        let mut options = LiveOptions::default();
+        options.lock_wait = self.lock_wait.unwrap_or(options.lock_wait);
+        for signal in [SIGHUP, SIGINT, SIGTERM] {
+            signal_hook::flag::register(signal, Arc::clone(&options.stop)).map_err(|fault| {
+                Diagnostic::error("signals", format!("cannot catch signals: {fault}"))
+                    .into_device_error()
+            })?;
+        }
+        Ok(options)
+    }
+
+    pub fn options_for(&self, goal: &GoalArgs, plan: PlanOptions) -> Result<LiveOptions> {
+        Ok(LiveOptions {
+            plan,
+            idle_parts_may_be_down: goal.routes.routes.is_some(),
+            ..self.options()?
+        })
+    }
+}

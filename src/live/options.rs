@@ -1,0 +1,39 @@
+//! What the caller may ask of the work on a live fabric.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use crate::plan::PlanOptions;
+
+/// Choices for [`apply`](super::apply) and [`verify`](super::verify). Start from
+/// `LiveOptions::default()`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct LiveOptions {
+    /// As for compiling. `tables_only` and `from_reset` have no effect: what is there is read.
+    pub plan: PlanOptions,
+    /// How long to wait for another host's lock.
+    pub lock_wait: Duration,
+    /// Applying: accept a device that carries the tag of another described device.
+    pub retag: bool,
+    /// Verifying: borrow no entry, and leave out what cannot be reached without.
+    pub read_only: bool,
+    /// A switch or link that no route uses may be down, as when routes were made to avoid it.
+    pub idle_parts_may_be_down: bool,
+    /// Set this, from a signal handler for one, to stop and roll back.
+    pub stop: Arc<AtomicBool>,
+}
+
+impl Default for LiveOptions {
+    fn default() -> Self {
+        Self {
+            plan: PlanOptions::default(),
+            lock_wait: Duration::from_secs(5),
+            retag: false,
+            read_only: false,
+            idle_parts_may_be_down: false,
+            stop: Arc::default(),
+        }
+    }
+}
