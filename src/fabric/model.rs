@@ -9,6 +9,7 @@ use toml_writer::{ToTomlKey, ToTomlValue};
 
 use super::{Port, PortSet, TableLayout};
 use crate::error::{Diagnostic, Result};
+use crate::limits;
 use crate::text::Source;
 
 /// Chips that are programmed the same way.
@@ -142,6 +143,8 @@ impl Model {
             && !matches!(self.family, Family::GenericA | Family::GenericB)
         {
             Some("add `identity`, the value of the chip's register 0x00".to_owned())
+        } else if self.label.iter().chain([&self.name]).any(|it| it.len() > limits::NAME_BYTES) {
+            Some(format!("keep its name and its `label` within {} bytes", limits::NAME_BYTES))
         } else {
             None
         }
@@ -184,6 +187,7 @@ impl Catalog {
     /// keeps its meaning when a later release adds that chip.
     pub(super) fn add_tables(&mut self, source: &Source, tables: &ModelTables) -> Result<()> {
         for (name, model) in tables {
+            let model = Model { name: name.get_ref().clone(), ..model.clone() };
             if let Some(remedy) = model.fault() {
                 return Err(Diagnostic::error(
                     "bad-model",
@@ -194,7 +198,7 @@ impl Catalog {
                 .into_input_error());
             }
             self.models.retain(|known| spelling(&known.name) != spelling(name.get_ref()));
-            self.models.push(Model { name: name.get_ref().clone(), ..model.clone() });
+            self.models.push(model);
         }
         Ok(())
     }

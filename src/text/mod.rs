@@ -181,11 +181,10 @@ pub(crate) fn display_name(path: &Path) -> String {
 
 /// A decimal or `0x` hexadecimal number that fits `T`.
 pub(crate) fn parse_number<T: TryFrom<u64>>(word: &str) -> Option<T> {
-    let value = match word.strip_prefix("0x").or_else(|| word.strip_prefix("0X")) {
-        Some(digits) => u64::from_str_radix(digits, 16),
-        None => word.parse(),
-    };
-    T::try_from(value.ok()?).ok()
+    let hexadecimal = word.strip_prefix("0x").or_else(|| word.strip_prefix("0X"));
+    let (digits, radix) = hexadecimal.map_or((word, 10), |digits| (digits, 16));
+    let value = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
+    T::try_from(value).ok()
 }
 
 /// `1 route`, `2 routes`, `3 switches`.

@@ -1,0 +1,91 @@
+//! Where results go, and what is left when they cannot.
+
+use std::fs::{self, File};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::process::Stdio;
+
+use super::{BOARD, chassis};
+use crate::support::Folder;
+
+const FORMATS: [&str; 6] = ["script", "dump", "c", "json", "sh", "tables"];
+
+fn files(folder: &Folder) -> Vec<String> {
+    let entries = fs::read_dir(folder.path("")).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn an_output_may_not_be_an_input_or_the_other_output() {
+    let folder = Folder::new().with("fabric.toml", BOARD).with("old.toml", BOARD).with("r", "");
+    symlink("fabric.toml", folder.path("alias")).unwrap();
+    symlink(".", folder.path("here")).unwrap();
+    for flags in [
+        "-o fabric.toml",
+        "-o alias",
+        "--routes-out ./fabric.toml",
+        "--routes r -o r",
+        "--reroute-from r --routes-out r",
+        "--from old.toml -o old.toml",
+        "--from old.toml --from-routes r --routes-out r",
+        "-o out --routes-out here/out",
+        "-o - --routes-out -",
+        "--routes-out -",
+        "--routes - --from -",
+    ] {
+        let outcome = folder.run(&format!("compile fabric.toml {flags}")).exits(2).says("[usage]");
+        assert_eq!(outcome.stdout, "");
+    }
+    assert_eq!(files(&folder), ["alias", "fabric.toml", "here", "old.toml", "r"]);
+    assert_eq!(folder.read("fabric.toml"), BOARD);
+    folder.run("compile fabric.toml -o /dev/null --routes-out /dev/null").exits(0);
+    folder.run("compile fabric.toml -o out --routes-out -").exits(0).prints("cpu -> dsp:");
+}
+
+#[test]
+fn no_file_is_touched_unless_all_can_be_written() {
+    let folder = Folder::new().with("fabric.toml", BOARD).with("kept", "old");
+    folder.write("bad.toml", BOARD.replace("sw:5", "sw:50"));
+    for arguments in [
+        "bad.toml -o kept --routes-out new",
+        "fabric.toml -o kept --routes-out missing/new",
+        "fabric.toml -o missing/new --routes-out kept",
+        "fabric.toml -o /dev/full --routes-out kept",
+        "fabric.toml -o kept --routes-out /dev/full",
+    ] {
+        folder.run(&format!("compile {arguments}")).exits(2);
+        assert_eq!(folder.read("kept"), "old");
+        assert_eq!(files(&folder), ["bad.toml", "fabric.toml", "kept"]);
+    }
+}
+
+#[test]
+fn a_replaced_file_keeps_its_mode_and_its_links() {
+    let folder = Folder::new().with("fabric.toml", BOARD).with("boot.sh", "old");
+    fs::set_permissions(folder.path("boot.sh"), fs::Permissions::from_mode(0o750)).unwrap();
+    symlink("boot.sh", folder.path("alias")).unwrap();
+    folder.run("compile fabric.toml --format sh -o alias").exits(0);
+    assert!(folder.read("boot.sh").starts_with("#!/bin/sh"));
+    assert_eq!(fs::metadata(folder.path("boot.sh")).unwrap().permissions().mode() & 0o777, 0o750);
+}
+
+#[test]
+fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
+    let folder = Folder::new().with("fabric.toml", chassis());
+    let compiles = FORMATS.map(|format| format!("compile fabric.toml --format {format}"));
+    let others = ["route fabric.toml", "check fabric.toml --json", "generate ring 4", "init -o -"];
+    for arguments in compiles.iter().map(String::as_str).chain(others) {
+        let run = |stdout: Stdio| {
+            let output = folder.command(arguments).stdout(stdout).output().unwrap();
+            (output.status.code(), String::from_utf8(output.stderr).unwrap())
+        };
+        let (status, stderr) = run(File::create("/dev/full").unwrap().into());
+        assert!(status == Some(2) && stderr.contains("No space left"), "{arguments}: {stderr}");
+        let (reader, closed) = std::io::pipe().unwrap();
+        drop(reader);
+        let (status, stderr) = run(closed.into());
+        assert!(status == Some(0) && !stderr.contains("error"), "{arguments}: {stderr}");
+    }
+}

@@ -1,0 +1,84 @@
+//! The script format, and what `run` makes of it.
+
+use rioroute::{Fabric, IdWidth, Mock};
+
+use super::{BOARD, accesses, hostile_fabric, lab};
+use crate::support::bundled;
+
+#[test]
+fn a_script_of_format_1_still_runs() {
+    let folder = lab(BOARD).with("old.script", bundled("tests/fixtures/script-format-1.script"));
+    folder.run("mock new fabric.toml -o lab.mock").exits(0);
+    folder.run("run old.script --target mock:lab.mock").exits(0);
+    let mock = Mock::load(folder.path("lab.mock")).unwrap();
+    assert_eq!(mock.peek("cpu", 0x6c).unwrap(), 0x12ab_cd78);
+    assert_eq!(mock.peek("sw", 0x6c).unwrap(), 4000);
+}
+
+#[test]
+fn a_fabric_file_of_format_1_still_compiles_and_means_the_same() {
+    let text = bundled("tests/fixtures/fabric-format-1.toml");
+    let folder = lab(BOARD).with("fabric.toml", text);
+    folder.write("chips-format-1.toml", bundled("tests/fixtures/chips-format-1.toml"));
+    let fabric = Fabric::load(folder.path("fabric.toml")).unwrap();
+    assert_eq!(fabric.id_width(), IdWidth::Dev16);
+    let ids = [("cpu", 0), ("dsp", 0x0110), ("fpga", 0x0220), ("spare", 0x0330)];
+    assert_eq!(fabric.endpoint_ids().collect::<Vec<_>>(), ids);
+    let script = folder.run("compile fabric.toml").exits(0).prints("0x00006c 0x0000cafe");
+    let script = script.prints("0x000000 0x12340038 0xffffffff  # it is a Own-1").stdout;
+    folder.run("mock new fabric.toml -o lab.mock").exits(0);
+    folder.run_with_input("run - --target mock:lab.mock", &script).exits(0);
+    folder.run("mock send lab.mock cpu:1 dsp").exits(0);
+}
+
+#[test]
+fn hostile_names_and_labels_stay_in_a_scripts_comments() {
+    let folder = lab(&hostile_fabric());
+    let script = folder.run("compile fabric.toml").exits(0).stdout;
+    assert!(!accesses(&script).contains(&vec!["write", "local", "0x6c", "1"]));
+    folder.run_with_input("run - --target mock:lab.mock", &script).exits(0);
+    folder.run("mock check lab.mock").exits(0);
+}
+
+#[test]
+fn one_switchs_listing_has_no_targets_and_cannot_be_run() {
+    let folder = lab(BOARD);
+    let listing = folder.run("compile fabric.toml --switch sw").exits(0).stdout;
+    assert!(
+        accesses(&listing).iter().all(|words| words[1..].iter().all(|it| it.starts_with("0x")))
+    );
+    assert!(!accesses(&listing).concat().concat().contains('/'));
+    folder.run_with_input("run - --target mock:lab.mock", &listing).exits(2).says("--switch");
+    folder.run("compile fabric.toml --switch dsp").exits(2).says("is an endpoint");
+}
+
+#[test]
+fn a_bad_line_anywhere_stops_a_script_before_its_first_write() {
+    let folder = lab(BOARD);
+    let before = std::fs::read(folder.path("lab.mock")).unwrap();
+    for (line, cause) in [
+        ("wrte local 0x6c 1", "did you mean `write`?"),
+        ("write local 0x6c", "takes TARGET OFFSET VALUE"),
+        ("write local 0x6c 0x100000000", "is not a number"),
+        ("write local 0x6c 0x+1", "is not a number"),
+        ("write local 0x6e 1", "no register is at 0x6e"),
+        ("write 0x100/0 0x6c 1", "needs 16 bits"),
+        ("write 0xff/256 0x6c 1", "at most 255 hops"),
+        ("id_bits 16", "one width of IDs"),
+        ("format 2", "a later one"),
+    ] {
+        let script = format!("write local 0x6c 7\n{line}\n");
+        let outcome = folder.run_with_input("run - --target mock:lab.mock", &script);
+        outcome.exits(2).says(cause).says("<stdin>:2:");
+    }
+    assert!(before == std::fs::read(folder.path("lab.mock")).unwrap());
+}
+
+#[test]
+fn no_script_at_all_is_not_taken_for_one_with_no_steps() {
+    let folder = lab(BOARD);
+    for nothing in ["", "# a comment\n\n"] {
+        folder.run_with_input("run - --target mock:lab.mock", nothing).exits(2).says("no script");
+    }
+    folder.run_with_input("run - --target mock:lab.mock", "format 1\n").exits(0);
+}
