@@ -19,6 +19,10 @@ pub const DAEMON_DEVICES: usize = 256;
 /// IDs that such a file gives to multicast masks.
 pub const DAEMON_GROUPS: usize = 1024;
 /// Steps in one script.
-pub const STEPS: usize = 20_000_000;
+pub const STEPS: usize = 1 << 24;
+pub const SCRIPT_LINES: usize = 1 << 26;
+/// Switch models, with the built-in ones.
+pub const MODELS: usize = 256;
+pub const CHIP_FILES: usize = 64;
 /// Faults shown for one input file; one slip can cause thousands.
 pub const FAULTS_SHOWN: usize = 50;

@@ -319,7 +319,7 @@ impl Fabric {
         let parts = word
             .split_once(':')
             .map(|(name, port)| (name.trim(), parse_number::<Port>(port.trim())));
-        let Some((name, Some(port @ ..Port::MAX))) = parts else {
+        let Some((name, Some(port @ 0..=254))) = parts else {
             return Err(Diagnostic::error("bad-port", format!("`{word}` does not name a port"))
                 .help("write DEVICE:PORT with a port from 0 to 254, such as `sw0:4`"));
         };

@@ -10,7 +10,7 @@ use toml_writer::{ToTomlKey, ToTomlValue};
 use super::{Port, PortSet, TableLayout};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
-use crate::text::Source;
+use crate::text::{Source, in_any_case};
 
 /// Chips that are programmed the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -83,6 +83,7 @@ pub(crate) struct Model {
     /// The key of its table.
     #[serde(skip)]
     pub name: String,
+    #[serde(deserialize_with = "in_any_case")]
     pub family: Family,
     /// The Device Identity CAR; none for a model known by its features alone.
     pub identity: Option<u32>,
@@ -96,7 +97,7 @@ pub(crate) struct Model {
     pub masks: u32,
     /// The name printed on the chip.
     pub label: Option<String>,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "in_any_case")]
     pub evidence: Evidence,
     pub source: Option<String>,
     pub layout: Option<TableLayout>,
@@ -198,6 +199,13 @@ impl Catalog {
                 .into_input_error());
             }
             self.models.retain(|known| spelling(&known.name) != spelling(name.get_ref()));
+            if self.models.len() == limits::MODELS {
+                let cause = format!("there are more than the limit of {} models", limits::MODELS);
+                return Err(Diagnostic::error("limit", cause)
+                    .at(source.excerpt(name.span()), "")
+                    .help("describe each kind of chip once, not each switch")
+                    .into_input_error());
+            }
             self.models.push(model);
         }
         Ok(())

@@ -15,6 +15,8 @@ use crate::text::{Line, Lines, newer_format, parse_number};
 use crate::transport::{Maintenance, Target, is_register_offset};
 
 const FORMAT: u32 = 1;
+/// Past this much text, a check that fails is shown by its line number alone.
+const KEPT_CHECK_BYTES: usize = 8 << 20;
 /// Each keyword, with what follows it.
 const FORMS: [(&str, &str); 7] = [
     ("format", "NUMBER"),
@@ -34,11 +36,12 @@ pub struct Script {
     steps: Vec<Step>,
     /// By step: the lines of the checks, whose comments say what failed.
     checks: Vec<(usize, String)>,
+    check_bytes: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Step {
-    line: usize,
+    line: u32,
     kind: Kind,
 }
 
@@ -67,9 +70,11 @@ impl Script {
             width: IdWidth::Dev8,
             steps: Vec::new(),
             checks: Vec::new(),
+            check_bytes: 0,
         };
         let (mut lines, mut is_empty) = (Lines::new(name, input), true);
         while let Some(line) = lines.next_line()? {
+            line.refuse_inner_return().map_err(Diagnostic::into_input_error)?;
             is_empty &= line.code().trim().is_empty();
             script.add(line).map_err(Diagnostic::into_input_error)?;
         }
@@ -83,6 +88,12 @@ impl Script {
     }
 
     fn add(&mut self, line: Line<'_>) -> Parsed<()> {
+        if line.number > limits::SCRIPT_LINES {
+            let cause =
+                format!("the script has more than the limit of {} lines", limits::SCRIPT_LINES);
+            let fault = Diagnostic::error("limit", cause).help("check that this is the right file");
+            return Err(fault.at(line.excerpt(line.text), ""));
+        }
         let words: Vec<&str> = line.code().split_whitespace().collect();
         let Some((&first, arguments)) = words.split_first() else { return Ok(()) };
         let fault = |word: &str, cause: String, remedy: &str| {
@@ -141,15 +152,17 @@ impl Script {
                     "expect" => Access::Expect { offset, value, mask: number(3)? },
                     _ => Access::Poll { offset, value, mask: number(3)?, micros: number(4)? },
                 };
-                self.checks
-                    .extend((!access.is_write()).then(|| (self.steps.len(), line.text.to_owned())));
+                if !access.is_write() && self.check_bytes < KEPT_CHECK_BYTES {
+                    self.check_bytes += line.text.len();
+                    self.checks.push((self.steps.len(), line.text.to_owned()));
+                }
                 Kind::Access(target, access)
             }
         };
         if let Some(fault) = too_many_steps(self.steps.len() + 1) {
             return Err(fault.at(line.excerpt(first), ""));
         }
-        self.steps.push(Step { line: line.number, kind });
+        self.steps.push(Step { line: line.number as u32, kind });
         Ok(())
     }
 
@@ -191,7 +204,7 @@ impl Script {
         let fault = match self.checks.binary_search_by_key(&step, |check| check.0) {
             Ok(at) => {
                 let text = self.checks[at].1.clone();
-                fault.at(Excerpt { file, line, columns: 0..text.len(), text }, "")
+                fault.at(Excerpt { file, line: line as usize, columns: 0..text.len(), text }, "")
             }
             Err(_) if last == line => fault.note(format!("at {file}:{line}")),
             Err(_) => fault.note(format!("at {file}:{line}, or a line up to {last}")),

@@ -1,5 +1,6 @@
 //! Users' text files: reading them, and pointing into them.
 
+mod toml_file;
 mod write;
 
 use std::fs::File;
@@ -7,11 +8,10 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::ops::Range;
 use std::path::Path;
 
-use serde::de::DeserializeOwned;
-
-use crate::error::{Diagnostic, Error, Excerpt, Result, suggest};
+use crate::error::{Diagnostic, Error, Excerpt, Result};
 use crate::limits;
 
+pub(crate) use toml_file::in_any_case;
 pub(crate) use write::{Replacement, replace_file, write_buffered};
 
 /// A text file held whole.
@@ -53,44 +53,6 @@ impl Source {
             text: text.to_owned(),
             columns: column(span.start)..column(span.end),
         }
-    }
-
-    pub fn parse_toml<T: DeserializeOwned>(&self) -> Result<T> {
-        if self.text.len() > limits::TOML_BYTES {
-            return Err(too_large(&self.name, limits::TOML_BYTES as u64));
-        }
-        toml::from_str(&self.text).map_err(|fault| self.explain_toml(&fault).into_input_error())
-    }
-
-    fn explain_toml(&self, fault: &toml::de::Error) -> Diagnostic {
-        let message = fault.message();
-        // Serde quotes the offending word first, then the words that it would take.
-        let quoted: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
-        let unknown = |code: &'static str, what: &str, word: &str, known: &[&str]| {
-            let all = format!("use one of: {}", known.join(", "));
-            Diagnostic::error(code, format!("unknown {what} `{word}`")).help(suggest(
-                word,
-                known.iter().copied(),
-                &all,
-            ))
-        };
-        let diagnostic = match quoted.as_slice() {
-            [word, known @ ..] if message.starts_with("unknown field") => {
-                unknown("unknown-key", "key", word, known)
-            }
-            [word, known @ ..] if message.starts_with("unknown variant") => {
-                unknown("unknown-value", "value", word, known)
-            }
-            [word] if message.starts_with("missing field") => Diagnostic::error(
-                "missing-key",
-                format!("the key `{word}` is missing"),
-            )
-            .help(format!("add `{word} = ...`; keys of the whole file go above the first [table]")),
-            _ => Diagnostic::error("syntax", message).help(
-                "the file is TOML: text in straight quotes, numbers as 16 or 0x10, each key once",
-            ),
-        };
-        diagnostic.at(self.excerpt(fault.span().unwrap_or(0..0)), "")
     }
 }
 
@@ -137,6 +99,12 @@ impl<'a> Line<'a> {
     /// The line up to its `#` comment.
     pub fn code(&self) -> &'a str {
         self.text.split('#').next().unwrap_or_default()
+    }
+
+    /// In a file whose lines end in CR alone, a comment would hide every line after it.
+    pub fn refuse_inner_return(&self) -> std::result::Result<(), Diagnostic> {
+        let at = self.text.trim_end().find('\r');
+        at.map_or(Ok(()), |at| Err(inner_return().at(self.excerpt(&self.text[at..=at]), "")))
     }
 
     /// Points at `part`, a slice of this line.
@@ -227,6 +195,11 @@ pub(crate) fn newer_format(what: &str, found: u32, known: u32) -> Diagnostic {
         format!("this {what} has format {found}; this rioroute reads format {known}"),
     )
     .help("use the rioroute that wrote it, or a later one")
+}
+
+fn inner_return() -> Diagnostic {
+    Diagnostic::error("syntax", "a carriage return stands inside a line")
+        .help("save the file with LF or CRLF line ends")
 }
 
 fn too_large(name: &str, limit: u64) -> Error {

@@ -8,6 +8,7 @@ mod debian;
 mod devicetree;
 mod dist;
 mod fuzz;
+mod install_test;
 mod kernel_test;
 mod regs;
 mod workspace;
@@ -24,6 +25,7 @@ enum Task {
     Devicetree(devicetree::Args),
     Dist(dist::Args),
     Fuzz(fuzz::Args),
+    InstallTest(install_test::Args),
     KernelTest(kernel_test::Args),
     Regs(regs::Args),
 }
@@ -36,6 +38,7 @@ fn main() -> Result<()> {
         Task::Devicetree(args) => devicetree::run(&args),
         Task::Dist(args) => dist::run(&args),
         Task::Fuzz(args) => fuzz::run(&args),
+        Task::InstallTest(args) => install_test::run(&args),
         Task::KernelTest(args) => kernel_test::run(&args),
         Task::Regs(args) => regs::run(&args),
     }

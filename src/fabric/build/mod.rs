@@ -38,6 +38,11 @@ pub(super) fn build(source: Source, directory: &Path) -> Result<Fabric> {
 
 fn catalog(file: &FabricFile, source: &Source, directory: &Path) -> Result<Catalog> {
     let mut catalog = Catalog::built_in().clone();
+    if let Some(path) = file.chips.get(limits::CHIP_FILES) {
+        let cause = format!("`chips` has more than the limit of {} files", limits::CHIP_FILES);
+        let fault = Diagnostic::error("limit", cause).help("one file can hold several models");
+        return Err(fault.at(source.excerpt(path.span()), "").into_input_error());
+    }
     for path in &file.chips {
         catalog.add_file(&Source::read(&directory.join(path.get_ref()))?)?;
     }

@@ -23,12 +23,7 @@ pub(super) fn statement(
     line: Line,
     channels: &mut Vec<Channel>,
 ) -> Result<Statement, Diagnostic> {
-    // A comment would otherwise hide every route after it.
-    if let Some(at) = line.text.trim_end().find('\r') {
-        return Err(Diagnostic::error("syntax", "a carriage return stands inside a line")
-            .at(line.excerpt(&line.text[at..=at]), "")
-            .help("save the file with LF or CRLF line ends"));
-    }
+    line.refuse_inner_return()?;
     if let Some(directive) = line.text.trim_start().strip_prefix("#!") {
         return self::directive(fabric, line, directive.split('#').next().unwrap_or_default());
     }

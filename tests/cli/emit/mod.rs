@@ -6,6 +6,7 @@ mod init;
 mod limits;
 mod outputs;
 mod saved_files;
+mod schema;
 mod script;
 mod sh;
 

@@ -1,0 +1,91 @@
+//! Each parser: its seeds, and what is done with a file that it accepts.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, bail};
+use rioroute::{Fabric, Mock, PlanOptions, RouteOptions, Routes, Script, check, compile, route};
+
+use crate::workspace::root;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Target {
+    Fabric,
+    Routes,
+    Script,
+    Mock,
+    Daemon,
+    Devicetree,
+}
+
+pub struct Bench {
+    target: Target,
+    binary: PathBuf,
+    folder: PathBuf,
+    /// What the routes are for.
+    chassis: Fabric,
+}
+
+impl Bench {
+    pub fn new(target: Target, binary: PathBuf, folder: PathBuf) -> Result<Self> {
+        let chips = "chips-format-1.toml";
+        fs::copy(root().join("tests/fixtures").join(chips), folder.join(chips))?;
+        let chassis = Fabric::load(root().join("examples/chassis.toml"))?;
+        Ok(Self { target, binary, folder, chassis })
+    }
+
+    pub fn seeds(&self) -> Result<Vec<Vec<u8>>> {
+        let files: &[&str] = match self.target {
+            Target::Fabric => &[
+                "examples/chassis.toml",
+                "examples/starter.toml",
+                "tests/fixtures/fabric-format-1.toml",
+            ],
+            Target::Routes => {
+                let mut text = Vec::new();
+                route(&self.chassis, &RouteOptions::default())?.write(&self.chassis, &mut text)?;
+                return Ok(vec![text]);
+            }
+            Target::Script => &["tests/fixtures/script-format-1.script"],
+            Target::Mock => &["tests/fixtures/format-1.mock"],
+            Target::Daemon => &["examples/daemon.conf"],
+            Target::Devicetree => &["tests/fixtures/fabric-1.dtb"],
+        };
+        files.iter().map(|file| Ok(fs::read(root().join(file))?)).collect()
+    }
+
+    /// An error is a finding.
+    pub fn accepts(&self, input: &Path) -> Result<bool> {
+        let bytes = fs::read(input)?;
+        let outcome = match self.target {
+            Target::Fabric | Target::Devicetree => Fabric::load(input).and_then(|fabric| {
+                check_and_compile(&fabric, route(&fabric, &RouteOptions::default())?)
+            }),
+            Target::Routes => Routes::read(&self.chassis, "input", &bytes[..])
+                .and_then(|routes| check_and_compile(&self.chassis, routes)),
+            // A script may rightly wait for an hour, so it is not replayed.
+            Target::Script => Script::read("input", &bytes[..]).map(drop),
+            Target::Mock => Mock::load(input).map(|mock| drop(mock.audit())),
+            Target::Daemon => return self.command_accepts("import input --routes-out routes"),
+        };
+        // Showing a fault cuts into the input's lines, which can go wrong too.
+        Ok(outcome.map_err(|error| error.to_string()).is_ok())
+    }
+
+    /// For a parser that only the command reaches. `timeout` ends a child that hangs.
+    fn command_accepts(&self, arguments: &str) -> Result<bool> {
+        let mut command = Command::new("timeout");
+        command.arg((super::PATIENCE.as_secs() - 1).to_string()).arg(&self.binary);
+        let output = command.args(arguments.split(' ')).current_dir(&self.folder).output()?;
+        match output.status.code() {
+            Some(0 | 1) => Ok(true),
+            Some(2) => Ok(false),
+            _ => bail!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr)),
+        }
+    }
+}
+
+fn check_and_compile(fabric: &Fabric, routes: Routes) -> rioroute::Result<()> {
+    compile(&check(fabric, routes).accept()?, &PlanOptions::default()).map(drop)
+}
