@@ -2,6 +2,7 @@
 
 use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::{Deserialize, Deserializer};
+use toml_parser::lexer::TokenKind;
 
 use super::{Source, inner_return, too_large};
 use crate::error::{Diagnostic, Result, suggest};
@@ -12,7 +13,28 @@ impl Source {
         if self.text.len() > limits::TOML_BYTES {
             return Err(too_large(&self.name, limits::TOML_BYTES as u64));
         }
+        self.refuse_dense_toml()?;
         toml::from_str(&self.text).map_err(|fault| self.explain_toml(&fault).into_input_error())
+    }
+
+    /// The parser's memory goes by these counts: two bytes can make it a table of a kilobyte.
+    fn refuse_dense_toml(&self) -> Result<()> {
+        let (mut keys, mut lists, mut tokens) = (0, 0, 0);
+        for token in toml_parser::Source::new(&self.text).lex() {
+            keys += usize::from(matches!(token.kind(), TokenKind::Equals | TokenKind::Dot));
+            lists += usize::from(token.kind() == TokenKind::LeftSquareBracket);
+            tokens += 1;
+        }
+        let counts = [
+            ("keys", keys, limits::TOML_KEYS),
+            ("lists", lists, limits::TOML_LISTS),
+            ("tokens", tokens, limits::TOML_TOKENS),
+        ];
+        counts.into_iter().find(|it| it.1 > it.2).map_or(Ok(()), |(what, _, limit)| {
+            let cause = format!("{} has more than the limit of {limit} {what}", self.name);
+            let fault = Diagnostic::error("limit", cause);
+            Err(fault.help("check that this is the right file").into_input_error())
+        })
     }
 
     fn explain_toml(&self, fault: &toml::de::Error) -> Diagnostic {
