@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::io::{self, Write};
 
-use super::shade::{BUSY, HIGHLIGHT, Shade};
+use super::shade::{HIGHLIGHT, Shade};
 use super::{Scene, kind, plain};
 use crate::fabric::Channel;
 
@@ -24,11 +24,8 @@ impl Scene<'_> {
         }
         for channel in fabric.channels() {
             let (tail, head) = (fabric.tail(channel), fabric.head(channel));
-            let Shade { colour, width, .. } = if lit.contains(&channel) {
-                Shade { colour: HIGHLIGHT, ..BUSY[BUSY.len() - 1] }
-            } else {
-                self.shade(channel)
-            };
+            let Shade { colour, width, .. } =
+                if lit.contains(&channel) { HIGHLIGHT } else { self.shade(channel) };
             writeln!(
                 out,
                 "  n{} -> n{} [taillabel=\"{}\", color=\"{colour}\", penwidth={width}, tooltip=\"{}\"]",

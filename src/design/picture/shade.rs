@@ -18,7 +18,8 @@ pub(super) const BUSY: [Shade; 5] = [
     Shade { label: "≤ 100%", colour: "#c4262e", width: 4.0 },
 ];
 
-pub(super) const HIGHLIGHT: &str = "#6d28d9";
+/// As in `svg.css`.
+pub(super) const HIGHLIGHT: Shade = Shade { label: "highlighted", colour: "#6d28d9", width: 4.0 };
 
 pub(super) fn for_utilisation(utilisation: f64) -> Shade {
     let step = (utilisation * BUSY.len() as f64).ceil() as usize;

@@ -6,7 +6,7 @@ use maud::{Markup, PreEscaped, html};
 
 use super::drawing::{self, Card, Drawing, HEADER_HEIGHT, ROW_INDENT, SMALL_SIZE};
 use super::geometry::{Line, Point, Rect, point};
-use super::shade::{BUSY, HIGHLIGHT, IDLE};
+use super::shade::{BUSY, HIGHLIGHT, IDLE, Shade};
 use super::wires::STUB;
 use super::{Highlight, Scene};
 use crate::error::Result;
@@ -59,7 +59,7 @@ impl Scene<'_> {
 
     /// Also gives the corner opposite `corner`.
     fn legend(&self, corner: Point, highlight: Option<&Highlight>) -> (Markup, Point) {
-        let mut lines: Vec<Vec<(Option<(&str, f64)>, String)>> = Vec::new();
+        let mut lines: Vec<Vec<(Option<Shade>, String)>> = Vec::new();
         if let Some(load) = self.report.load() {
             let title = format!(
                 "Channel use when {} traffic saturates the fabric",
@@ -67,17 +67,15 @@ impl Scene<'_> {
             );
             let shades = [IDLE].into_iter().chain(BUSY);
             lines.push(vec![(None, title)]);
-            lines.push(
-                shades.map(|it| (Some((it.colour, it.width)), it.label.to_owned())).collect(),
-            );
+            lines.push(shades.map(|it| (Some(it), it.label.to_owned())).collect());
         }
-        lines.extend(highlight.map(|it| vec![(Some((HIGHLIGHT, 4.0)), it.name.clone())]));
+        lines.extend(highlight.map(|it| vec![(Some(HIGHLIGHT), it.name.clone())]));
         let (mut pieces, mut end) = (String::new(), corner);
         for line in lines {
             end.y += LEGEND_LINE;
             let mut at = point(corner.x, end.y);
             for (stroke, label) in line {
-                if let Some((colour, width)) = stroke {
+                if let Some(Shade { colour, width, .. }) = stroke {
                     let ends = points(&[at, at + point(SWATCH, 0.0)]);
                     pieces +=
                         &html! { polyline points=(ends) stroke=(colour) stroke-width=(width) {} }.0;
