@@ -22,6 +22,7 @@ mod tables;
 mod text;
 mod transport;
 
+pub use audit::*;
 pub use error::{Diagnostic, Error, ErrorKind, Result};
 pub use fabric::{Fabric, IdWidth};
 pub use live::*;

@@ -31,6 +31,11 @@ impl Progress {
     pub fn advance(&self, done: usize) {
         self.bar.inc(done as u64);
     }
+
+    /// For work whose size shows only as it goes.
+    pub fn extend(&self, more: usize) {
+        self.bar.inc_length(more as u64);
+    }
 }
 
 #[cfg(not(feature = "progress"))]
@@ -40,4 +45,6 @@ impl Progress {
     }
 
     pub fn advance(&self, _done: usize) {}
+
+    pub fn extend(&self, _more: usize) {}
 }

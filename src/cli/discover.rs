@@ -1,10 +1,58 @@
 //! `rioroute discover`
 
-use crate::error::{Diagnostic, Result};
+use std::path::PathBuf;
 
+use super::live_args::LiveArgs;
+use super::output;
+use super::target_args::id_width;
+use crate::audit::{DiscoverOptions, discover};
+use crate::error::Result;
+use crate::fabric::IdWidth;
+use crate::live::LiveOptions;
+
+/// Walk an unknown fabric, print its fabric file, and leave it as it was
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    #[command(flatten)]
+    live: LiveArgs,
+    #[command(flatten)]
+    walk: WalkArgs,
+    /// Also look behind locked-out, disabled and boundary ports, and close them again
+    #[arg(long)]
+    open_ports: bool,
+    /// Write the fabric file here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
 
-pub(super) fn run(_args: &Args) -> Result<()> {
-    Err(Diagnostic::error("unavailable", "this command is not built yet").into_input_error())
+/// What a fabric file would say, for a command that has none.
+#[derive(clap::Args)]
+pub(super) struct WalkArgs {
+    /// How wide the fabric's IDs are: 8 or 16 [default: 8]
+    #[arg(long, value_name = "BITS", value_parser = id_width)]
+    id_bits: Option<IdWidth>,
+    /// A file of switch models that are not built in; may be repeated
+    #[arg(long, value_name = "FILE")]
+    chips: Vec<PathBuf>,
+}
+
+impl WalkArgs {
+    pub fn options(&self, live: LiveOptions) -> DiscoverOptions {
+        let (width, chip_files) = (self.id_bits.unwrap_or_default(), self.chips.clone());
+        DiscoverOptions { width, chip_files, live, open_ports: false }
+    }
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  rioroute discover --target mport:0 -o fabric.toml
+  rioroute discover --target mock:lab.mock --id-bits 16 --open-ports";
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let options = args.walk.options(args.live.options()?);
+    let options = DiscoverOptions { open_ports: args.open_ports, ..options };
+    let found = args.live.target.with(None, |transport| discover(transport, &options))?;
+    output::tell_each(found.warnings());
+    output::write(args.output.as_deref(), |out| write!(out, "{found}"))
 }

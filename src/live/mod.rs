@@ -19,7 +19,7 @@ pub use difference::Difference;
 pub use options::LiveOptions;
 pub use script::Script;
 pub(crate) use script::too_many_steps;
-pub(crate) use session::{Intent, Session};
+pub(crate) use session::{Intent, Link, PortState, Session};
 pub(crate) use verify::unlock;
 pub use verify::{Verification, verify};
 pub(crate) use wire::{DeviceRegisters, Wire};

@@ -1,0 +1,177 @@
+//! From the map to a fabric file.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use super::Discovery;
+use super::identify::usual_layout;
+use super::map::{HOST, Map, Node, Socket};
+use super::meet::MARKS;
+use super::remarks::Remarks;
+use super::switch::Switch;
+use crate::chip::{always_fits, require_fit};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Catalog, Description, EndpointEntry, LinkEntry, SwitchEntry};
+use crate::routing::{RouteOptions, route};
+
+/// The nodes with their names, nearest to the host first. So names follow from the cabling
+/// alone, and not from the order that the tables led the walk in.
+pub(super) struct Named<'m> {
+    pub map: &'m Map,
+    pub order: Vec<usize>,
+    /// By node.
+    pub names: Vec<String>,
+}
+
+impl<'m> Named<'m> {
+    fn new(map: &'m Map) -> Self {
+        let (mut names, mut order) = (vec![String::new(); map.nodes.len()], vec![HOST]);
+        "host".clone_into(&mut names[HOST]);
+        let (mut pending, mut counts) = (VecDeque::from([map.host_socket()]), [0, 0]);
+        while let Some(exit) = pending.pop_front() {
+            let Some(Socket { node, .. }) = map.peer(exit).filter(|it| names[it.node].is_empty())
+            else {
+                continue;
+            };
+            let is_switch = map.nodes[node].switch.is_some();
+            let count = &mut counts[usize::from(is_switch)];
+            names[node] = format!("{}{count}", if is_switch { "sw" } else { "ep" });
+            *count += 1;
+            order.push(node);
+            let ports = map.nodes[node].plugs.keys().filter(|_| is_switch);
+            pending.extend(ports.map(|&port| Socket { node, port }));
+        }
+        Self { map, order, names }
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = (usize, &str, &'m Node)> {
+        self.order.iter().map(|&it| (it, self.names[it].as_str(), &self.map.nodes[it]))
+    }
+
+    fn links(&self) -> Vec<LinkEntry> {
+        let (mut links, mut is_done) = (Vec::new(), vec![false; self.names.len()]);
+        for (node, _, found) in self.nodes() {
+            is_done[node] = true;
+            for near in found.plugs.keys().map(|&port| Socket { node, port }) {
+                let Some(far) = self.map.peer(near).filter(|far| !is_done[far.node]) else {
+                    continue;
+                };
+                let ends = [near, far].map(|end| (self.names[end.node].clone(), end.port));
+                links.push(LinkEntry { ends, rate: None });
+            }
+        }
+        links
+    }
+
+    /// `ids` are by node.
+    fn description(&self, ids: &BTreeMap<usize, u16>) -> Description {
+        let map = self.map;
+        let mut tags: BTreeMap<u32, usize> = BTreeMap::new();
+        map.nodes.iter().for_each(|node| *tags.entry(node.tag).or_default() += 1);
+        let is_linked = |&port: &u8| map.peer(Socket { node: HOST, port }).is_some();
+        let host = match (0..map.host_port).any(|port| is_linked(&port)) {
+            true => format!("host:{}", map.host_port),
+            false => "host".to_owned(),
+        };
+        let mut file =
+            Description { host, width: map.width, links: self.links(), ..Description::default() };
+        for (index, name, node) in self.nodes() {
+            // A mark is what a killed run left, and not the owner's.
+            let tag =
+                Some(node.tag).filter(|&it| it != 0 && tags[&it] == 1 && it >> 16 != MARKS >> 16);
+            let (name, lp_serial) =
+                (name.to_owned(), Some(node.serial.block).filter(|&it| it != 0x100));
+            let has_map_two =
+                node.switch.as_ref().is_some_and(|it| it.chip.family.has_table_block());
+            let usual_map = 1 + u32::from(has_map_two);
+            let register_map = Some(node.serial.stride / 0x20).filter(|&it| it != usual_map);
+            let Some(switch) = &node.switch else {
+                let id = ids.get(&index).copied();
+                let entry =
+                    EndpointEntry { name, id, tag, lp_serial, register_map, ..Default::default() };
+                file.endpoints.push(entry);
+                continue;
+            };
+            let mut known = Catalog::built_in().models().iter().chain(&file.models);
+            if !known.any(|model| *model == switch.model) {
+                file.models.push(switch.model.clone());
+            }
+            file.switches.push(SwitchEntry {
+                name,
+                tag,
+                lp_serial,
+                register_map,
+                ..chip_keys(switch)
+            });
+        }
+        file
+    }
+
+    /// Of endpoints that share an ID, the host keeps it, or else the one that it leads to.
+    fn distinct_ids(&self, remarks: &mut Remarks) -> BTreeMap<usize, u16> {
+        let mut owners: BTreeMap<u16, Vec<usize>> = BTreeMap::new();
+        for (index, _, node) in self.nodes().filter(|it| it.2.id != self.map.width.all_ones()) {
+            owners.entry(node.id).or_default().push(index);
+        }
+        let mut ids = BTreeMap::new();
+        for (id, owners) in owners {
+            let has_claim = |&it: &usize| it == HOST || self.map.nodes[it].is_in_service;
+            let keeper = owners.iter().copied().find(|it| owners.len() == 1 || has_claim(it));
+            ids.extend(keeper.map(|keeper| (keeper, id)));
+            for &other in owners.iter().filter(|&&it| Some(it) != keeper) {
+                remarks.id_left_out(self, other, "another endpoint has it too");
+            }
+        }
+        ids
+    }
+}
+
+fn chip_keys(switch: &Switch) -> SwitchEntry {
+    let (model, layout) = (&switch.model, switch.chip.layout);
+    let count = switch.chip.ports.iter().last().map_or(0, |last| last + 1);
+    SwitchEntry {
+        model: model.name.clone(),
+        ports: model.ports.is_none().then_some(count),
+        shared_tables: layout.is_some_and(|it| it.table_stride == 0 || it.mask_stride == 0),
+        layout: layout.filter(|&it| Some(it) != usual_layout(model, count)),
+        ..SwitchEntry::default()
+    }
+}
+
+pub(super) fn describe(map: &Map) -> Discovery {
+    let (named, mut remarks) = (Named::new(map), Remarks::default());
+    remarks.on_ports(&named);
+    remarks.on_borrowing(&named);
+    let ids = named.distinct_ids(&mut remarks);
+    let mut description = named.description(&ids);
+    if let Err(error) = require_usable(&description) {
+        // Nothing is owed to an ID that no route leads to.
+        let has_traffic = map.nodes.iter().any(|node| node.is_in_service);
+        let (kept, idle): (BTreeMap<usize, u16>, _) = (ids.into_iter())
+            .partition(|&(it, _)| map.nodes[it].is_in_service || (it == HOST && has_traffic));
+        let renumbered = named.description(&kept);
+        if !idle.is_empty() && require_usable(&renumbered).is_ok() {
+            description = renumbered;
+            for node in idle.into_keys() {
+                remarks.id_left_out(&named, node, "these chips cannot route the IDs found");
+            }
+        } else {
+            let fault =
+                Diagnostic::warning("unusable", "the file needs changes before it can be applied");
+            let causes = error.diagnostics().iter().map(Diagnostic::message);
+            remarks
+                .warnings
+                .push(causes.fold(fault, Diagnostic::note).help("`rioroute check` says more"));
+        }
+    }
+    let (switches, endpoints) = (description.switches.len(), description.endpoints.len());
+    let (comments, warnings) = remarks.finish(switches, endpoints);
+    Discovery { description, comments, warnings }
+}
+
+fn require_usable(description: &Description) -> Result<()> {
+    let fabric = description.build("<discovered>")?;
+    if always_fits(&fabric) {
+        return Ok(());
+    }
+    require_fit(&fabric, &route(&fabric, &RouteOptions::default())?)
+}

@@ -1,0 +1,84 @@
+//! Which model a switch is, and where it keeps its tables.
+
+use super::Explorer;
+use super::debts::Place;
+use super::meet::Sighting;
+use super::switch::Switch;
+use crate::chip::{Chip, Register, Registers, read_layout};
+use crate::error::Result;
+use crate::fabric::{Catalog, Family, Model, Port, TableLayout};
+use crate::regs::standard::{LevelInfo, TableControl};
+
+impl Explorer<'_> {
+    /// The inner error says why it cannot be described.
+    pub(super) fn identify_switch(
+        &mut self,
+        place: Place,
+        seen: &Sighting,
+    ) -> Result<std::result::Result<Switch, String>> {
+        let strange = |why: &str| format!("a switch of identity {:#010x} {why}", seen.identity);
+        let Some(model) = self.model_of(seen).cloned() else {
+            return Ok(Err(strange("that has no standard route registers")));
+        };
+        let count = model.ports.or(seen.ports.map(|it| it.port_total())).unwrap_or_default();
+        let ports = model.port_set(count);
+        if !(2..=model.most_ports()).contains(&count) || !ports.contains(seen.entrance()) {
+            return Ok(Err(strange(&format!("that reports port {} of {count}", seen.entrance()))));
+        }
+        let rxs = Catalog::built_in().find("rxs2448").filter(|_| model.family == Family::Rxs);
+        let (mut layout, mut was_flat) = (model.layout.or(rxs.and_then(|it| it.layout)), false);
+        if let Some(block) = seen.blocks.routing_table.filter(|_| model.family == Family::GenericB)
+        {
+            let debts = self.debts.len();
+            was_flat = self.borrow_levels(place, block, count)?;
+            layout = read_layout(&mut self.at(place.way)?, block, count)?;
+            self.repay(debts)?;
+        }
+        if model.family.has_table_block() && layout.is_none() {
+            return Ok(Err(strange("whose routing tables are missing or unevenly spaced")));
+        }
+        let chip = Chip::new(&model, ports, layout, self.map.width);
+        let mut switch = Switch::new(model, chip);
+        switch.was_disturbed = was_flat;
+        Ok(Ok(switch))
+    }
+
+    fn model_of(&self, seen: &Sighting) -> Option<&Model> {
+        let generic = match (seen.features.dev32(), seen.features.standard_route()) {
+            (true, _) => Some(Family::GenericB),
+            (false, is_standard) => is_standard.then_some(Family::GenericA),
+        };
+        let generic = || Catalog::built_in().find(generic?.name());
+        self.catalog.with_identity(seen.identity).or_else(generic)
+    }
+
+    /// The Info registers give the layout only in three-level mode (Part 3, §3.6). Returns whether
+    /// some port was in flat mode.
+    fn borrow_levels(&mut self, place: Place, block: u32, ports: Port) -> Result<bool> {
+        let control = |set: u32| Register(TableControl::NAME, block + TableControl::offset(set));
+        let (levels, mut bus) = (TableControl::THREE_LEVELS, self.at(place.way)?);
+        // The broadcast control cannot be read, but in flat mode it has no level 2.
+        let is_broadcast_flat = bus.read(block + LevelInfo::offset(0_u32, 2_u32))? == 0;
+        let sets = 1..=u32::from(ports);
+        let modes: Vec<u32> =
+            sets.clone().map(|it| bus.read(control(it).1)).collect::<Result<_>>()?;
+        if is_broadcast_flat {
+            for (set, &old) in sets.zip(&modes) {
+                let meaning =
+                    format!("port {}'s {} should be {old:#010x}", set - 1, TableControl::NAME);
+                self.owe(place, control(set).write(old, meaning));
+            }
+            self.owe(place, control(0).write(0, "its broadcast mode should be flat"));
+            self.at(place.way)?.write(control(0).1, levels)?;
+        } else {
+            sets.into_iter()
+                .try_for_each(|set| self.borrow_bits(place, control(set), levels, levels))?;
+        }
+        Ok(is_broadcast_flat || modes.iter().any(|mode| mode & levels == 0))
+    }
+}
+
+/// The layout that a switch's entry need not give.
+pub(super) fn usual_layout(model: &Model, ports: Port) -> Option<TableLayout> {
+    model.layout.or((model.family == Family::GenericB).then(|| TableLayout::generic(ports)))
+}

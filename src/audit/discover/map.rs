@@ -1,0 +1,153 @@
+//! The devices and links that have been found so far.
+
+use std::collections::BTreeMap;
+
+use super::switch::Switch;
+use crate::fabric::{IdWidth, Port};
+use crate::live::PortState;
+use crate::plan::devices::Serial;
+use crate::regs::standard::PortControl;
+use crate::transport::Target;
+
+/// The host's place among the nodes, which are in the order that they were met in.
+pub(super) const HOST: usize = 0;
+/// What a hop count can hold.
+pub(super) const MOST_HOPS: usize = 255;
+
+/// One port of one node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Socket {
+    pub node: usize,
+    pub port: Port,
+}
+
+/// How to get a request to a device.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Way {
+    Local,
+    /// The tables lead there, and back, as they are.
+    Free(Target),
+    /// Steer it to that port's switch by the links that each was first met over, and then out.
+    Borrowed(Socket),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Peer {
+    Untried,
+    Silent,
+    /// Something is there that cannot be described, for this reason.
+    Strange(String),
+    At(Socket),
+}
+
+pub(super) struct Plug {
+    /// As found, before any port was opened.
+    pub state: PortState,
+    /// Whether a request may be sent out of it.
+    pub is_usable: bool,
+    pub peer: Peer,
+}
+
+impl Plug {
+    pub fn is_boundary(&self) -> bool {
+        PortControl(self.state.control).enumeration_boundary()
+    }
+}
+
+pub(super) struct Node {
+    /// It crosses only nodes that were met earlier.
+    pub way: Way,
+    /// The port that it was first met behind, and its own end of that link.
+    pub entrance: Option<(Socket, Port)>,
+    pub identity: u32,
+    pub tag: u32,
+    /// The tag, or the mark that stands in for it during the walk.
+    pub tag_now: u32,
+    pub serial: Serial,
+    pub plugs: BTreeMap<Port, Plug>,
+    /// Its lock had our ID before we took it.
+    pub had_stale_lock: bool,
+    /// Of an endpoint.
+    pub id: u16,
+    /// The tables take its own ID from the host to it, and its responses back.
+    pub is_in_service: bool,
+    pub switch: Option<Switch>,
+}
+
+pub(super) struct Map {
+    pub width: IdWidth,
+    /// The ID that responses return to, and that holds the locks.
+    pub host_id: u16,
+    pub host_port: Port,
+    pub nodes: Vec<Node>,
+}
+
+impl Map {
+    pub fn new(width: IdWidth) -> Self {
+        Self { width, host_id: 0, host_port: 0, nodes: Vec::new() }
+    }
+
+    pub fn host_socket(&self) -> Socket {
+        Socket { node: HOST, port: self.host_port }
+    }
+
+    pub fn peer(&self, socket: Socket) -> Option<Socket> {
+        match self.nodes[socket.node].plugs.get(&socket.port)?.peer {
+            Peer::At(peer) => Some(peer),
+            _ => None,
+        }
+    }
+
+    pub fn set_peer(&mut self, socket: Socket, peer: Peer) {
+        let plugs = &mut self.nodes[socket.node].plugs;
+        plugs.entry(socket.port).and_modify(|plug| plug.peer = peer);
+    }
+
+    pub fn link(&mut self, one: Socket, other: Socket) {
+        self.set_peer(one, Peer::At(other));
+        self.set_peer(other, Peer::At(one));
+    }
+
+    pub fn switch(&self, node: usize) -> &Switch {
+        self.nodes[node].switch.as_ref().expect("requests are steered only through switches")
+    }
+
+    pub fn switch_mut(&mut self, node: usize) -> &mut Switch {
+        self.nodes[node].switch.as_mut().expect("requests are steered only through switches")
+    }
+
+    /// Whether a request may be sent out of a port to see what is there.
+    pub fn is_untried(&self, socket: Socket) -> bool {
+        let plug = self.nodes[socket.node].plugs.get(&socket.port);
+        plug.is_some_and(|plug| plug.is_usable && plug.peer == Peer::Untried)
+    }
+
+    /// Each switch's output on the way from the host to `exit`, with its input.
+    pub fn path_to(&self, exit: Socket) -> Vec<(Port, Socket)> {
+        let (mut path, mut exit) = (Vec::new(), exit);
+        while let Some((parent, input)) = self.nodes[exit.node].entrance {
+            path.push((input, exit));
+            exit = parent;
+        }
+        path.reverse();
+        path
+    }
+
+    /// `host/0/4`: the ports that lead to whatever is behind `exit`. Names come only at the end.
+    pub fn label(&self, exit: Option<Socket>) -> String {
+        let path = exit.into_iter().flat_map(|exit| self.path_to(exit));
+        let ports = exit.map(|_| self.host_port).into_iter().chain(path.map(|(_, it)| it.port));
+        ports.fold("host".to_owned(), |label, port| format!("{label}/{port}"))
+    }
+
+    /// Whether a response that comes in at `input` gets to the host over known links, crossing
+    /// only the first `nodes` nodes.
+    pub fn returns(&self, input: Socket, nodes: usize) -> bool {
+        let next = |at: &Socket| {
+            let port = self.nodes[at.node].switch.as_ref()?.exit(at.port, self.host_id)?;
+            self.peer(Socket { port, ..*at }).filter(|next| next.node < nodes)
+        };
+        let mut path = std::iter::successors(Some(input), next).take(MOST_HOPS + 1);
+        path.any(|at| at == self.host_socket())
+    }
+}

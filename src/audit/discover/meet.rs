@@ -1,0 +1,237 @@
+//! The first requests to whatever is behind a port: is it new, and what is it?
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use super::Explorer;
+use super::debts::Place;
+use super::map::{HOST, Node, Peer, Plug, Socket, Way};
+use crate::chip::{Blocks, Registers, register};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Port, PortSet};
+use crate::limits;
+use crate::live::{PortState, lock};
+use crate::plan::devices::{PORT_BARS, Serial, id_field, id_in};
+use crate::regs::standard::{
+    BaseDeviceId, ComponentTag, DeviceIdentity, Features, GeneralControl, PortControl, PortStatus,
+    SwitchPortInfo,
+};
+
+/// For a host that has no ID. The low IDs and 0xfe are somebody's by custom (Part 7, §2.2).
+const STAND_IN_ID: u16 = 0xfdfd;
+/// The high half of the tags that tell devices apart during the walk.
+pub(super) const MARKS: u32 = 0x7272_0000;
+
+/// What a device says about itself.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting {
+    pub identity: u32,
+    pub features: Features,
+    /// None for an endpoint that does not report its ports.
+    pub ports: Option<SwitchPortInfo>,
+    pub blocks: Blocks,
+    tag: u32,
+    holder: Option<u16>,
+}
+
+impl Sighting {
+    fn read(bus: &mut dyn Registers, features: Features) -> Result<Self> {
+        let ports = (features.switch() || features.multiport())
+            .then(|| bus.read(SwitchPortInfo::OFFSET).map(SwitchPortInfo));
+        Ok(Self {
+            identity: bus.read(DeviceIdentity::OFFSET)?,
+            features,
+            ports: ports.transpose()?,
+            blocks: Blocks::read(bus)?,
+            tag: bus.read(ComponentTag::OFFSET)?,
+            holder: lock::holder(bus)?,
+        })
+    }
+
+    pub fn entrance(&self) -> Port {
+        self.ports.map_or(0, |ports| ports.port_number())
+    }
+
+    fn endpoint_ports(&self, entrance: Port) -> PortSet {
+        (0..self.ports.map_or(0, |ports| ports.port_total())).chain([entrance]).collect()
+    }
+}
+
+impl Explorer<'_> {
+    /// Locks the host, and lets it send. `port` is the transport's, if it knows.
+    pub(super) fn meet_host(&mut self, port: Option<Port>) -> Result<()> {
+        let (width, place) = (self.map.width, Place { way: Way::Local, behind: None });
+        let mut bus = self.at(Way::Local)?;
+        let features = Features(bus.read(Features::OFFSET)?);
+        let seen = Sighting::read(&mut bus, features)?;
+        let id = id_in(width, bus.read(BaseDeviceId::OFFSET)?);
+        self.map.host_id = if id == width.all_ones() { STAND_IN_ID & id } else { id };
+        self.lock(place)?;
+        let likely = port.unwrap_or(seen.entrance());
+        let host = self.take_stock(place, &seen, seen.endpoint_ports(likely), 0x20)?;
+        let usable = || host.plugs.iter().find(|(_, plug)| plug.is_usable).map(|(&port, _)| port);
+        let is_sure = port.is_some() || host.plugs[&likely].is_usable;
+        self.map.host_port = if is_sure { likely } else { usable().unwrap_or(likely) };
+        let plug = &host.plugs[&self.map.host_port];
+        if !plug.is_usable {
+            let obstacle = plug.state.obstacle().unwrap_or("is an enumeration boundary");
+            let cause = format!("port {} of the host {obstacle}", self.map.host_port);
+            return Err(Diagnostic::error("link-down", cause)
+                .help("check the link; --open-ports opens a port that is only barred")
+                .into_device_error());
+        }
+        let (field, sender) = (id_field(width), GeneralControl::MASTER_ENABLE);
+        let id = u32::from(self.map.host_id) << field.trailing_zeros();
+        self.borrow_bits(place, register!(BaseDeviceId), id, field)?;
+        self.borrow_bits(place, host.serial.general(), sender, sender)?;
+        self.map.nodes.push(host);
+        Ok(())
+    }
+
+    /// Puts what is behind `exit` on the map. False if nothing answers.
+    pub(super) fn probe(&mut self, exit: Socket, way: Way) -> Result<bool> {
+        let features = match self.at(way)?.read(Features::OFFSET) {
+            Ok(features) => Features(features),
+            Err(error) if self.wire.has_ended() || exit.node == HOST => return Err(error),
+            Err(_) => return Ok(false),
+        };
+        self.progress.advance(1);
+        let place = Place { way, behind: Some(exit) };
+        let seen = Sighting::read(&mut self.at(way)?, features)?;
+        match self.recognise(place, &seen)? {
+            Some(node) => self.join(exit, node, &seen),
+            None => self.add(exit, place, &seen)?,
+        }
+        Ok(true)
+    }
+
+    /// Our ID in its lock may be left from a run that was killed, and tags need not be unique. The
+    /// proof is that a tag written by the new way is read by the old one.
+    fn recognise(&mut self, place: Place, seen: &Sighting) -> Result<Option<usize>> {
+        let could_be = |node: &Node| {
+            let is_vacant = |plug: &Plug| !matches!(plug.peer, Peer::At(_));
+            (node.identity, node.tag_now) == (seen.identity, seen.tag)
+                && node.switch.is_some() == seen.features.switch()
+                && (seen.ports.is_none() || node.plugs.get(&seen.entrance()).is_some_and(is_vacant))
+        };
+        let nodes = &self.map.nodes;
+        let candidates: Vec<usize> = (0..nodes.len()).filter(|&it| could_be(&nodes[it])).collect();
+        if seen.holder != Some(self.map.host_id) || candidates.is_empty() {
+            return Ok(None);
+        }
+        let (debts, mut found) = (self.debts.len(), None);
+        self.borrow_bits(place, register!(ComponentTag), !seen.tag, u32::MAX)?;
+        for node in candidates {
+            if self.at(self.map.nodes[node].way)?.read(ComponentTag::OFFSET)? == !seen.tag {
+                found = Some(node);
+                break;
+            }
+        }
+        self.repay(debts).map(|()| found)
+    }
+
+    /// An endpoint that does not report its ports gets them numbered as they are found.
+    fn join(&mut self, exit: Socket, node: usize, seen: &Sighting) {
+        let plugs = &mut self.map.nodes[node].plugs;
+        let unused = || (0..Port::MAX).find(|port| !plugs.contains_key(port)).unwrap_or(Port::MAX);
+        let port = seen.ports.map_or_else(unused, |ports| ports.port_number());
+        let state = PortState { port, status: PortStatus::OK, control: 0 };
+        plugs.entry(port).or_insert(Plug { state, is_usable: true, peer: Peer::Untried });
+        self.progress.advance(usize::from(seen.features.switch()));
+        self.map.link(exit, Socket { node, port });
+    }
+
+    fn add(&mut self, exit: Socket, place: Place, seen: &Sighting) -> Result<()> {
+        if self.map.nodes.len() == limits::SWITCHES + limits::ENDPOINTS {
+            return Err(Diagnostic::error(
+                "limit",
+                "the fabric has more devices than a file can hold",
+            )
+            .help("a device that does not keep its lock or its tag is met again and again")
+            .into_device_error());
+        }
+        self.lock(place)?;
+        let entrance = seen.entrance();
+        let mut node = if seen.features.switch() {
+            let mut switch = match self.identify_switch(place, seen)? {
+                Ok(switch) => switch,
+                Err(reason) => {
+                    self.map.set_peer(exit, Peer::Strange(reason));
+                    return Ok(());
+                }
+            };
+            let stride = if switch.chip.family.has_table_block() { 0x40 } else { 0x20 };
+            let node = self.take_stock(place, seen, switch.chip.ports, stride)?;
+            let usable = node.plugs.iter().filter(|(_, plug)| plug.is_usable).map(|(&it, _)| it);
+            switch.chip.linked = usable.chain([entrance]).collect();
+            self.progress.extend(switch.chip.linked.len() - 1);
+            let host_id = self.map.host_id;
+            switch.survey(&mut self.at(place.way)?, entrance, host_id)?;
+            Node { switch: Some(switch), ..node }
+        } else {
+            self.take_stock(place, seen, seen.endpoint_ports(entrance), 0x20)?
+        };
+        node.entrance = Some((exit, entrance));
+        // With a mark, each later sighting has one candidate to be proved against.
+        let is_taken = |tag: u32| self.map.nodes.iter().any(|node| node.tag_now == tag);
+        if seen.ports.is_some() && is_taken(seen.tag) {
+            let mut marks = (MARKS + self.map.nodes.len() as u32..).filter(|&it| !is_taken(it));
+            node.tag_now = marks.next().unwrap_or(MARKS);
+            self.borrow_bits(place, register!(ComponentTag), node.tag_now, u32::MAX)?;
+        }
+        self.map.nodes.push(node);
+        self.map.link(exit, Socket { node: self.map.nodes.len() - 1, port: entrance });
+        Ok(())
+    }
+
+    /// `stride` is for a device whose feature list has no LP-Serial block.
+    fn take_stock(
+        &mut self,
+        place: Place,
+        seen: &Sighting,
+        ports: PortSet,
+        stride: u32,
+    ) -> Result<Node> {
+        let (block, stride) = seen.blocks.serial.unwrap_or((0x100, stride));
+        let serial = Serial { block, stride };
+        let plugs = ports.iter().map(|port| Ok((port, self.examine_port(place, serial, port)?)));
+        let plugs = plugs.collect::<Result<BTreeMap<Port, Plug>>>()?;
+        let id = match seen.features.switch() {
+            true => self.map.width.all_ones(),
+            false => id_in(self.map.width, self.at(place.way)?.read(BaseDeviceId::OFFSET)?),
+        };
+        Ok(Node {
+            way: place.way,
+            entrance: None,
+            identity: seen.identity,
+            tag: seen.tag,
+            tag_now: seen.tag,
+            serial,
+            plugs,
+            had_stale_lock: seen.holder == Some(self.map.host_id),
+            id,
+            is_in_service: false,
+            switch: None,
+        })
+    }
+
+    fn examine_port(&mut self, place: Place, serial: Serial, port: Port) -> Result<Plug> {
+        let mut values = [0; 2];
+        self.at(place.way)?.read_adjacent(serial.status(port).1, &mut values)?;
+        let [status, control] = values;
+        let state = PortState { port, status, control };
+        let mut now = state;
+        if self.options.open_ports && control & PORT_BARS != 0 {
+            self.borrow_bits(place, serial.control(port), 0, PORT_BARS)?;
+            now.control &= !PORT_BARS;
+            if PortControl(control).disabled() {
+                let deadline = Instant::now() + self.options.live.plan.link_wait;
+                let (bus, is_up) = (self.at(place.way)?, |status: u32| PortStatus(status).ok());
+                now.status = bus.wire.poll(bus.site, serial.status(port).1, deadline, is_up)?;
+            }
+        }
+        let plug = Plug { state, is_usable: now.obstacle().is_none(), peer: Peer::Untried };
+        let may_cross = self.options.open_ports || !plug.is_boundary();
+        Ok(Plug { is_usable: plug.is_usable && may_cross, ..plug })
+    }
+}

@@ -1,0 +1,116 @@
+//! What a fabric file cannot say: ports that were not looked behind, and what was disturbed.
+
+use std::collections::BTreeMap;
+
+use super::describe::Named;
+use super::map::{Node, Peer, Plug};
+use crate::error::Diagnostic;
+use crate::fabric::PortSet;
+use crate::regs::standard::{PortControl, PortStatus};
+use crate::text::counted;
+
+#[derive(Default)]
+pub(super) struct Remarks {
+    /// For the head of the file.
+    comments: Vec<String>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// The state of a port that is worth a word, and a remedy if something may be missed by it.
+fn condition(index: usize, node: &Node, plug: &Plug) -> Option<(String, Option<&'static str>)> {
+    let (status, control) = (PortStatus(plug.state.status), PortControl(plug.state.control));
+    let open = "--open-ports opens it for the walk, and closes it again";
+    let (words, remedy) = match (&plug.peer, plug.state.obstacle()) {
+        (Peer::At(peer), _) if peer.node == index => ("looped back to the same device", None),
+        (Peer::At(_), obstacle) => (obstacle?.trim_start_matches("is "), None),
+        (Peer::Strange(what), _) => {
+            let remedy = "it is left out; --chips adds a model for a chip of a known family";
+            return Some((format!("linked to {what}"), Some(remedy)));
+        }
+        (Peer::Silent, _) => (
+            "linked, but nothing answers",
+            Some("the far port may be locked out or error-stopped, or its device held in reset"),
+        ),
+        (Peer::Untried, _) if control.disabled() => ("disabled", Some(open)),
+        (Peer::Untried, _) if !status.ok() => ("down", None),
+        (Peer::Untried, _) if status.input_stopped() || status.output_stopped() => {
+            ("error-stopped", Some("recover the link, and run this again"))
+        }
+        (Peer::Untried, _) if !plug.is_usable && control.lockout() => ("locked out", Some(open)),
+        (Peer::Untried, _) if !plug.is_usable => ("an enumeration boundary", Some(open)),
+        (Peer::Untried, _) => (
+            "linked to something that no request reached",
+            node.switch
+                .is_none()
+                .then_some("endpoints do not forward; discover it from its own side"),
+        ),
+    };
+    Some((words.to_owned(), remedy))
+}
+
+impl Remarks {
+    pub fn on_ports(&mut self, named: &Named<'_>) {
+        for (index, name, node) in named.nodes() {
+            let mut alike: BTreeMap<_, PortSet> = BTreeMap::new();
+            for (&port, plug) in &node.plugs {
+                if let Some(condition) = condition(index, node, plug) {
+                    alike.entry(condition).or_default().insert(port);
+                }
+            }
+            for ((words, remedy), ports) in alike {
+                let (noun, verb) = if ports.len() == 1 { ("port", "is") } else { ("ports", "are") };
+                let remark = format!("{noun} {ports} of `{name}` {verb} {words}");
+                self.warnings
+                    .extend(remedy.map(|it| Diagnostic::warning("port", &remark).help(it)));
+                self.comments.push(remark);
+            }
+        }
+    }
+
+    pub fn on_borrowing(&mut self, named: &Named<'_>) {
+        let names = |applies: &dyn Fn(&Node) -> bool| {
+            let nodes = named.nodes().filter(|it| applies(it.2));
+            Some(nodes.map(|it| it.1).collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty())
+        };
+        if let Some(names) = names(&|node| node.had_stale_lock) {
+            let cause = format!("a lock with this host's ID was found on {names}, and is freed");
+            let note = "a run that was killed leaves locks, and may leave borrowed entries";
+            self.warnings.push(Diagnostic::warning("stale-lock", cause).note(note));
+        }
+        let has_traffic = named.nodes().any(|(_, _, node)| node.is_in_service);
+        let is_disturbed = |node: &Node| node.switch.as_ref().is_some_and(|it| it.was_disturbed);
+        if let Some(names) = names(&is_disturbed).filter(|_| has_traffic) {
+            let cause = format!("packets may have been diverted for a moment at {names}");
+            let note = "the only way on was by an entry or a mode in use; it is put back";
+            self.warnings.push(Diagnostic::warning("disturbed", cause).note(note));
+        }
+        for (_, name, node) in named.nodes() {
+            let inputs = node.switch.as_ref().map(|it| it.parity_inputs);
+            let Some(inputs) = inputs.filter(|it| !it.is_empty()) else { continue };
+            let cause = format!("`{name}` may not be exactly as it was, at input ports {inputs}");
+            self.warnings.push(
+                Diagnostic::warning("parity-drop", cause)
+                    .note("a borrowed entry read as \"use the default port\", and is put back so")
+                    .note("a Tsi57x entry that drops by inverted parity reads the same")
+                    .help(
+                        "if the fabric is in service with such entries, program this switch again",
+                    ),
+            );
+        }
+    }
+
+    pub fn id_left_out(&mut self, named: &Named<'_>, node: usize, reason: &str) {
+        let id = named.map.width.show(named.map.nodes[node].id);
+        self.comments.push(format!("`{}` has ID {id}, left out: {reason}", named.names[node]));
+    }
+
+    pub fn finish(self, switches: usize, endpoints: usize) -> (Vec<String>, Vec<Diagnostic>) {
+        let (switches, endpoints) = (counted(switches, "switch"), counted(endpoints, "endpoint"));
+        let head = [
+            format!("Found by rioroute discover: {switches} and {endpoints}."),
+            "Routes and multicast groups are not shown; `rioroute dump` saves the tables."
+                .to_owned(),
+        ];
+        (head.into_iter().chain(self.comments).collect(), self.warnings)
+    }
+}

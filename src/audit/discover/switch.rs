@@ -1,0 +1,202 @@
+//! One switch's tables, as far as they have been read, and borrowing entries of them.
+
+use std::collections::BTreeMap;
+
+use crate::chip::{Chip, Image, Op, Registers, Slot, Value};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Family, IdWidth, Model, Port, PortSet};
+use crate::live::DeviceRegisters;
+use crate::plan::Bus;
+
+/// Every multicast register of a Tsi57x may claim an ID, and each takes a read and a write.
+const MOST_STEERING_STEPS: usize = 32;
+
+/// The IDs whose entries requests may borrow, the best first. With 16 bits the all-ones ID can
+/// share its entry with a domain in use, or lie beyond a flat table.
+pub(super) fn spare_ids(width: IdWidth) -> &'static [u16] {
+    if width == IdWidth::Dev8 { &[0xff] } else { &[0xffff, 0xefff, 0x01ff] }
+}
+
+/// What it costs to borrow an ID's entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Harm {
+    None,
+    /// Packets may be using it.
+    Diverts,
+    /// Our responses need the same entry.
+    CutsUsOff,
+}
+
+/// The old value of one input's slot.
+pub(super) type Loan = (Slot, Port, Value);
+
+pub(super) struct Switch {
+    pub model: Model,
+    /// Its `linked` ports are the usable ones.
+    pub chip: Chip,
+    /// With the borrowed entries as they are now.
+    image: Image,
+    /// For each of `spare_ids`, at the input that it was first met by.
+    pub spare_harms: Vec<Harm>,
+    /// Something was changed for a while that packets may have been using.
+    pub was_disturbed: bool,
+    /// The inputs at which a Tsi57x's parity drop may have been lost.
+    pub parity_inputs: PortSet,
+}
+
+impl Switch {
+    pub fn new(model: Model, chip: Chip) -> Self {
+        let (image, spare_harms, parity_inputs) = Default::default();
+        Self { model, chip, image, spare_harms, was_disturbed: false, parity_inputs }
+    }
+
+    /// A generic-b switch may point every port at one table.
+    pub fn shares_tables(&self) -> bool {
+        self.chip.layout.is_some_and(|layout| layout.table_stride == 0)
+    }
+
+    pub fn exit(&self, input: Port, id: u16) -> Option<Port> {
+        self.chip.sure_exit(&self.image, input, id)
+    }
+
+    /// Reads what decides where responses go, and what borrowing each spare ID would cost.
+    pub fn survey(&mut self, bus: &mut dyn Registers, entrance: Port, host_id: u16) -> Result<()> {
+        self.chip.read_ids(bus, &mut self.image, &[host_id])?;
+        let spares = spare_ids(self.chip.width);
+        self.spare_harms = self.as_if_unicast(|switch| {
+            switch.learn(bus, entrance, spares)?;
+            Ok(spares.iter().map(|&id| switch.harm_of_spare(entrance, id, host_id)).collect())
+        })?;
+        Ok(())
+    }
+
+    pub fn learn(&mut self, bus: &mut dyn Registers, input: Port, ids: &[u16]) -> Result<()> {
+        let mut chip = self.chip.clone();
+        chip.linked = PortSet::from_iter([input]);
+        chip.read_ids(bus, &mut self.image, ids)
+    }
+
+    /// Sorts IDs by the port that their entries name. Multicast may yet claim any of them.
+    pub fn likely_exits(
+        &mut self,
+        bus: &mut dyn Registers,
+        input: Port,
+        ids: &[u16],
+    ) -> Result<BTreeMap<Port, Vec<u16>>> {
+        self.as_if_unicast(|switch| {
+            switch.learn(bus, input, ids)?;
+            let mut exits: BTreeMap<Port, Vec<u16>> = BTreeMap::new();
+            for (exit, id) in ids.iter().filter_map(|&id| Some((switch.exit(input, id)?, id))) {
+                exits.entry(exit).or_default().push(id);
+            }
+            Ok(exits)
+        })
+    }
+
+    /// To rule an association out takes a question for every mask, which is too much for a guess.
+    fn as_if_unicast<T>(&mut self, guess: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.image.rest.associations = Some(Value::Off);
+        let outcome = guess(self);
+        self.image.rest.associations = None;
+        outcome
+    }
+
+    fn harm_of_spare(&self, input: Port, id: u16, host_id: u16) -> Harm {
+        let entry = |id: u16| self.chip.lookup(&self.image, input, id).ok().map(|it| it.entry);
+        let is_shared = |slot: Slot| match slot {
+            Slot::Entry(_) | Slot::Domain(_) => {
+                self.shares_tables() || !self.chip.is_per_input(slot)
+            }
+            _ => slot == Slot::Default,
+        };
+        // The inputs of a Tsi57x need not agree on their mode.
+        let is_hosts = |slot: Slot| {
+            let lookups =
+                self.chip.linked.iter().map(|it| self.chip.lookup(&self.image, it, host_id));
+            lookups.flatten().any(|it| it.entry == slot)
+        };
+        if entry(id).is_some_and(|slot| is_shared(slot) && is_hosts(slot)) {
+            Harm::CutsUsOff
+        } else if self.is_idle(input, id) {
+            Harm::None
+        } else {
+            Harm::Diverts
+        }
+    }
+
+    /// Whether no packet can depend on the entry that `id` selects at `input`.
+    pub fn is_idle(&self, input: Port, id: u16) -> bool {
+        let Ok(decision) = self.chip.lookup(&self.image, input, id) else { return false };
+        let has_own_entry =
+            self.chip.width == IdWidth::Dev8 || self.chip.family == Family::GenericA;
+        let mut outputs = decision.action.outputs().intersection(self.chip.linked);
+        if self.chip.is_per_input(decision.entry) && !self.shares_tables() {
+            outputs = outputs.without(input);
+        }
+        let is_nobodys = id == self.chip.width.all_ones() && has_own_entry;
+        decision.entry != Slot::Mode && (is_nobodys || outputs.is_empty())
+    }
+
+    /// Sends `id` from `input` to `output`. Each loan is noted before its write begins.
+    pub fn steer(
+        &mut self,
+        bus: &mut DeviceRegisters<'_, '_>,
+        (input, output): (Port, Port),
+        id: u16,
+        loans: &mut Vec<Loan>,
+    ) -> Result<()> {
+        self.learn(bus, input, &[id])?;
+        if self.exit(input, id) == Some(output) {
+            return Ok(());
+        }
+        self.was_disturbed |= !self.is_idle(input, id);
+        for _ in 0..MOST_STEERING_STEPS {
+            match self.chip.steer(&self.image, (input, output), id, true) {
+                Ok(None) => return Ok(()),
+                Ok(Some((slot, value))) => {
+                    loans.extend(self.image.get(slot, input).map(|old| (slot, input, old)));
+                    self.note_parity(slot, input);
+                    let writes = self.writes((slot, input, value));
+                    self.record((slot, input, value));
+                    bus.wire.perform(bus.site, writes)?;
+                    self.confirm(bus, slot, input)?;
+                }
+                Err(slot) => self.chip.read(bus, &mut self.image, input, [slot])?,
+            }
+        }
+        let cause = format!("cannot steer a maintenance packet through {}", bus.site);
+        Err(Diagnostic::error("unreachable", cause).into_device_error())
+    }
+
+    /// After a failure it can be called again.
+    pub fn give_back(&mut self, bus: &mut DeviceRegisters<'_, '_>, loan: Loan) -> Result<()> {
+        bus.wire.perform(bus.site, self.writes(loan))?;
+        self.record(loan);
+        self.confirm(bus, loan.0, loan.1)
+    }
+
+    /// IDT's library drops an ID by an entry of inverted parity, which reads as "use the default
+    /// port" (`Tsi57x_RT.c`). The two differ only while there is a default port.
+    fn note_parity(&mut self, slot: Slot, input: Port) {
+        let is_unsure = self.chip.family == Family::Tsi57x
+            && self.image.get(slot, input) == Some(Value::Default)
+            && self.image.get(Slot::Default, input) != Some(Value::Drop);
+        if is_unsure {
+            self.parity_inputs.insert(input);
+        }
+    }
+
+    fn writes(&self, (slot, input, value): Loan) -> Vec<Op> {
+        self.chip.writes(&self.image, slot, self.chip.copy_for(slot, input), value)
+    }
+
+    fn record(&mut self, (slot, input, value): Loan) {
+        let is_shared = self.shares_tables() && slot != Slot::Mode;
+        let copy = self.chip.copy_for(slot, input).filter(|_| !is_shared);
+        self.chip.record(&mut self.image, slot, copy, Some(value));
+    }
+
+    fn confirm(&self, bus: &mut DeviceRegisters<'_, '_>, slot: Slot, input: Port) -> Result<()> {
+        bus.wire.confirm(bus.site, &|| self.chip.expectations(&self.image, slot, input))
+    }
+}
