@@ -3,6 +3,7 @@
 //! Real chips look at an ID's low byte in only a few domains; the Tsi57x in just one
 //! (`docs/chips.md`). So a domain's routes may part only in its own region of the fabric.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
@@ -13,6 +14,8 @@ use crate::fabric::Family;
 /// Ties the targets of each domain that has several, and gives each tie's nodes.
 pub(super) fn tie(net: &Net, targets: &mut [Target]) -> Vec<FixedBitSet> {
     let fabric = net.fabric;
+    let mut is_taken = FixedBitSet::with_capacity(net.node_count());
+    is_taken.extend(targets.iter().filter(|it| it.members.len() > 1).map(|target| target.root));
     let mut domains: BTreeMap<u16, Vec<&mut Target>> = BTreeMap::new();
     for target in targets {
         domains.entry(fabric.id(target.members[0]) >> 8).or_default().push(target);
@@ -20,9 +23,13 @@ pub(super) fn tie(net: &Net, targets: &mut [Target]) -> Vec<FixedBitSet> {
     let family = |switch: Node| fabric.switch(net.device(switch)).model.family;
     let is_limited =
         |&switch: &Node| !matches!(family(switch), Family::GenericA | Family::GenericB);
+    let mut domains: Vec<_> = domains.into_values().filter(|targets| targets.len() > 1).collect();
+    // Those with an endpoint on just one switch have no choice of region, so they go first.
+    domains.sort_by_key(|targets| !targets.iter().any(|target| net.is_switch(target.root)));
     let mut ties = Vec::new();
-    for mut targets in domains.into_values().filter(|targets| targets.len() > 1) {
-        let region = region(net, targets.iter().map(|target| target.root).collect());
+    for mut targets in domains {
+        let region = region(net, targets.iter().map(|target| target.root).collect(), &is_taken);
+        is_taken.extend(region.iter().copied());
         let mut nodes = FixedBitSet::with_capacity(net.node_count());
         nodes.extend(net.switches().filter(is_limited).filter(|it| !region.contains(it)));
         targets.iter_mut().for_each(|target| target.tie = Some(ties.len()));
@@ -32,7 +39,8 @@ pub(super) fn tie(net: &Net, targets: &mut [Target]) -> Vec<FixedBitSet> {
 }
 
 /// Connected switches that touch all the roots: few, and if possible only the roots themselves.
-fn region(net: &Net, mut roots: Vec<Node>) -> Vec<Node> {
+/// It keeps off the switches that other domains have taken, where it has the choice.
+fn region(net: &Net, mut roots: Vec<Node>, is_taken: &FixedBitSet) -> Vec<Node> {
     roots.sort_unstable();
     roots.dedup();
     // The host's spare ports are no way in.
@@ -46,13 +54,19 @@ fn region(net: &Net, mut roots: Vec<Node>) -> Vec<Node> {
         }
     };
     let mut region: Vec<Node> = Vec::new();
-    while !roots.is_empty() {
+    loop {
         let distances = net.distances(region.iter().copied());
-        let nearest_door = |root: Node| doors(root).into_iter().map(|it| (distances[it], it)).min();
-        roots.retain(|&root| nearest_door(root).is_some_and(|(distance, _)| distance > 0));
+        roots.retain(|&root| doors(root).iter().all(|&door| distances[door] > 0));
+        let mut choices: Vec<(bool, Node)> = Vec::new();
+        for &root in &roots {
+            choices.extend(doors(root).into_iter().map(|door| (!net.is_switch(root), door)));
+        }
         // Switches come first: an endpoint with several ports may not need another.
-        let choices = roots.iter().map(|&root| (!net.is_switch(root), nearest_door(root)));
-        let Some((_, Some((_, door)))) = choices.min() else { break };
+        let merit = |&&(is_choice, door): &&(bool, Node)| {
+            let served = roots.iter().filter(|&&root| is_choice && doors(root).contains(&door));
+            (is_choice, Reverse(served.count()), is_choice && is_taken[door], distances[door])
+        };
+        let Some(&(_, door)) = choices.iter().min_by_key(merit) else { break };
         let nearer = |&at: &Node| {
             net.switches_beside(at).find(|&it| (1..distances[at]).contains(&distances[it]))
         };
