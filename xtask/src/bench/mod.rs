@@ -19,7 +19,7 @@ use crate::workspace;
 /// Measure the router and the checker, beside OpenSM if it is installed
 ///
 /// Prints Markdown tables, and fails if a figure misses its goal. OpenSM comes from Debian's
-/// `opensm` and `ibsim-utils`. A whole run takes about ten minutes, and 1 GB of temporary files.
+/// `opensm` and `ibsim-utils`. A whole run takes many minutes, and 1 GB of temporary files.
 #[derive(clap::Args)]
 pub struct Args {
     /// Measure only these parts
