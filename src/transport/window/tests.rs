@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use super::controller::Words;
 use super::*;
-use crate::fabric::IdWidth;
 use crate::transport::{Target, TransportError};
+use crate::{Fabric, IdWidth, LiveOptions, Mock, RouteOptions, apply, check, route};
 
 const RANGE: Region = Region { start: 0xc_2000_0000, bytes: 256 << 20 };
 const SWITCH: Target = Target::Remote { id: 0xff, hops: 0 };
@@ -217,4 +217,18 @@ fn what_the_controller_would_cut_short_is_refused() {
     assert!(window.write(SWITCH, 2, 0).is_err());
     assert!(window.write(Target::Local, 0x1_1000, 0).is_err());
     assert!(model.borrow().aims.is_empty());
+}
+
+#[test]
+fn a_whole_apply_goes_through_the_window() {
+    // The mock's host, like a controller strapped so, sends 16-bit IDs.
+    let text = concat!("id_bits = 16\n", include_str!("../../../examples/chassis.toml"));
+    let fabric = Fabric::parse("chassis", text).unwrap();
+    let routes = route(&fabric, &RouteOptions::default()).unwrap();
+    let scheme = check(&fabric, routes).accept().unwrap();
+    let model = Model::new(Mock::with_garbage(&fabric, 1), 0);
+    assert!(model.borrow().fabric.audit().is_err());
+    apply(&scheme, &mut set_up(&model).unwrap(), &LiveOptions::default()).unwrap();
+    model.borrow().fabric.audit().unwrap();
+    assert_eq!(model.borrow().settings(), []);
 }

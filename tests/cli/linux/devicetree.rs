@@ -43,8 +43,10 @@ fn unpacked() -> Folder {
 fn a_blob_gives_the_results_of_the_equal_fabric_file() {
     let file = bundled("devicetree/fabric-example.toml");
     let folder = Folder::new().with("board.dtb", BLOB).with("board.toml", file);
-    let expected = folder.run("check board.toml --json").exits(0).stdout;
-    assert_eq!(folder.run("check board.dtb --json").exits(0).stdout, expected);
+    for command in ["compile", "report --json"] {
+        let result = |file| folder.run(&format!("{command} {file}")).exits(0).stdout;
+        assert_eq!(result("board.dtb"), result("board.toml"));
+    }
 }
 
 #[test]

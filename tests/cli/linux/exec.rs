@@ -1,6 +1,8 @@
 //! `exec:`, with shell scripts as children.
 
-use crate::support::{Folder, Outcome};
+use std::os::unix::process::CommandExt;
+
+use crate::support::{Folder, Outcome, bundled, launcher};
 
 const READ: &str = "read 0xff/1 0x6c --target 'exec:sh child'";
 
@@ -96,4 +98,29 @@ fn a_child_that_hangs_is_killed_with_all_that_it_started() {
             });
         }
     });
+}
+
+/// A terminal sends Ctrl-C to a whole process group. Here it comes while an answer is awaited.
+#[test]
+fn the_child_survives_ctrl_c_and_carries_the_rollback() {
+    let serve = shlex::try_join(launcher().iter().map(String::as_str)).unwrap();
+    let child = format!(
+        "while read line; do
+            echo \"$line\" >> heard
+            case $line in 'write 0xff/1 '*) [ -e sent ] || {{
+                : > sent; sleep 0.1; kill -INT -$PPID; sleep 0.1; echo interrupted >> heard
+            }};; esac
+            echo \"$line\"
+        done | {serve} mock serve state"
+    );
+    let fabric = bundled("devicetree/fabric-example.toml");
+    let folder = Folder::new().with("child", child).with("fabric.toml", fabric);
+    folder.run("mock new fabric.toml -o state").exits(0);
+    let mut apply = folder.command("apply fabric.toml --target 'exec:sh child'");
+    let output = apply.process_group(0).output().unwrap();
+    let said = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(3) && said.contains("interrupted"), "{said}");
+    let heard = folder.read("heard");
+    assert!(heard.split_once("interrupted").unwrap().1.contains("write 0xff/0 0x000068"), "{said}");
+    folder.run("read 0xff/0 0x68 --target mock:state").exits(0).prints("0x0000ffff");
 }
