@@ -8,6 +8,8 @@ use anyhow::{Result, ensure};
 
 use crate::workspace::{self, output_of, root, run, target_directory};
 
+pub const STATIC: &str = "-Ctarget-feature=+crt-static";
+
 pub struct Processor {
     pub name: &'static str,
     triple: &'static str,
@@ -22,9 +24,6 @@ struct Foreign {
     flags: &'static str,
 }
 
-pub const X86_64: Processor =
-    Processor { name: "x86_64", triple: "x86_64-unknown-linux-gnu", foreign: None };
-
 pub const POWERPC: Processor = Processor {
     name: "powerpc",
     triple: "powerpc-unknown-linux-gnu",
@@ -36,7 +35,7 @@ pub const POWERPC: Processor = Processor {
 };
 
 pub const PROCESSORS: [Processor; 5] = [
-    X86_64,
+    Processor { name: "x86_64", triple: "x86_64-unknown-linux-gnu", foreign: None },
     Processor {
         name: "aarch64",
         triple: "aarch64-unknown-linux-gnu",
@@ -78,7 +77,7 @@ impl Processor {
         let mut cargo = workspace::cargo();
         cargo.args([action, "--quiet", "--locked", "--target", self.triple]);
         cargo.arg("--target-dir").arg(build_directory());
-        let mut flags = format!("-Ctarget-feature=+crt-static {flags}");
+        let mut flags = format!("{STATIC} {flags}");
         if let Some(foreign) = &self.foreign {
             // Built from `rust-src`, the standard library gets our flags, and loses its backtraces.
             cargo

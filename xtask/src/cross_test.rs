@@ -13,8 +13,8 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    POWERPC.require_same_scripts(&POWERPC.build()?)?;
     let mut tests = POWERPC.cargo("test", "");
     tests.args(["--no-fail-fast", "--lib", "--test", "*", "--"]).args(&args.filters);
-    workspace::run(tests.env("RIOROUTE_TEST_RUNNER", POWERPC.emulator()))
+    workspace::run(tests.env("RIOROUTE_TEST_RUNNER", POWERPC.emulator()))?;
+    POWERPC.require_same_scripts(&POWERPC.build()?)
 }

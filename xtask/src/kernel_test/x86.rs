@@ -1,7 +1,7 @@
 //! The mport backend on Debian's kernel.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use rioroute::{Fabric, Mock};
@@ -10,8 +10,8 @@ use super::guest::{Files, Guest, wait_until, waiting_script};
 use super::guest_file;
 use super::kernels::{self, Kernel};
 use super::mailbox::{Driver, Hardware, Mailbox};
-use crate::cross::X86_64;
-use crate::workspace::root;
+use crate::cross::STATIC;
+use crate::workspace::{cargo, root, run, target_directory};
 
 const APPLY: &str = "rioroute apply chassis.toml --target mport:0";
 const IDENTIFY: &str = "rioroute read 0xff/0 0 --target mport:0";
@@ -25,14 +25,16 @@ struct Rig {
 
 pub fn test() -> Result<()> {
     let kernel = kernels::x86()?;
-    let files = Files::new("x86", &kernel, &X86_64.build()?)?;
+    let files = Files::new("x86", &kernel, &static_build()?)?;
     files.copy(Path::new("/bin/busybox"), "bin/busybox")?;
     files.copy(&guest_file("init.sh"), "init")?;
     files.copy(&root().join("examples/chassis.toml"), "chassis.toml")?;
     files.write("wait.script", &waiting_script(8, "local 0x6c 2"))?;
     let scanned = fs::read_to_string(guest_file("scanned.toml"))?;
     files.write("scanned-8.toml", &scanned)?;
-    files.write("scanned-16.toml", &format!("id_bits = 16\n{scanned}"))?;
+    // Linux's RXS driver routes no ID above 0xff (`idtg3_route_add_entry`).
+    let without_rxs = scanned.replace("rxs2448", "cps1848");
+    files.write("scanned-16.toml", &format!("id_bits = 16\n{without_rxs}"))?;
 
     let mut rig = Rig::boot("x86-64, 8-bit IDs", &kernel, &files)?;
     rig.explains_what_is_missing()?;
@@ -52,6 +54,12 @@ pub fn test() -> Result<()> {
     ensure!(rig.mailbox.hardware().mock.writes() == 0, "it wrote with the wrong ID width");
     rig.works_after_linux_has_enumerated(&files, 16)?;
     rig.guest.shut_down()
+}
+
+/// The tests' build, linked again: the shipped one would take minutes more.
+fn static_build() -> Result<PathBuf> {
+    run(cargo().args(["rustc", "--quiet", "--bin", "rioroute", "--", STATIC]))?;
+    Ok(target_directory().join("debug/rioroute"))
 }
 
 impl Rig {
@@ -117,9 +125,11 @@ impl Rig {
 
     fn explains_failed_accesses(&mut self) -> Result<()> {
         for (driver, errno) in [(Driver::Tsi721, "EIO"), (Driver::FslRio, "EFAULT")] {
-            self.reset(driver);
+            *self.mailbox.hardware() =
+                Hardware { driver, ..Hardware::new(Mock::new(&self.chassis)) };
             self.mailbox.hardware().mock.lose_request(0);
             self.guest.expect(3, IDENTIFY)?.says("no response")?.says(errno)?;
+            self.guest.run(IDENTIFY)?;
         }
         Ok(())
     }
@@ -129,7 +139,7 @@ impl Rig {
         const CPS_TABLES: u32 = 0xe0_0000;
         self.reset(Driver::FslRio);
         self.mailbox.hardware().deaf_from = CPS_TABLES;
-        self.guest.expect(3, APPLY)?;
+        self.guest.expect(3, APPLY)?.says("did not keep what was written")?;
         self.require_no_lock()?;
         self.mailbox.hardware().deaf_from = u32::MAX;
         self.guest.run(APPLY)?;
@@ -149,7 +159,7 @@ impl Rig {
     }
 
     fn excludes_a_second_copy(&mut self) -> Result<()> {
-        self.reset(Driver::Tsi721);
+        *self.mailbox.hardware() = Hardware::new(Mock::new(&self.chassis));
         self.guest.run("rioroute run wait.script --target mport:0 &")?;
         wait_until("the first copy runs", || {
             Ok(self.mailbox.hardware().mock.peek("cpu", COMPONENT_TAG)? == 2)
@@ -167,10 +177,14 @@ impl Rig {
         *self.mailbox.hardware() = Hardware::new(Mock::new(&Fabric::load(files.0.join(&name))?));
         self.guest.run("insmod idt_gen2.ko && insmod idt_gen3.ko && insmod rio-scan.ko")?;
         self.guest.run(&format!("echo 0 > {BUS}/scan && ls {BUS}/devices"))?;
-        for (pattern, expected) in
-            [("devices/*:e:*", 4), ("drivers/idt_gen2/*:s:*", 2), ("drivers/idt_gen3/*:s:*", 1)]
-        {
-            let found = self.guest.run(&format!("ls -d {BUS}/{pattern} | wc -l"))?.number()?;
+        let rxs = u64::from(id_bits == 8);
+        for (folder, kind, expected) in [
+            ("devices", 'e', 4),
+            ("drivers/idt_gen2", 's', 3 - rxs),
+            ("drivers/idt_gen3", 's', rxs),
+        ] {
+            let count = format!("ls {BUS}/{folder} | grep :{kind}: | wc -l");
+            let found = self.guest.run(&count)?.number()?;
             ensure!(found == expected, "rio-scan should have found {expected}");
         }
         // Through Linux's routes, each ID that it gave out leads to the endpoint that it tagged.
