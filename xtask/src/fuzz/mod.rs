@@ -70,7 +70,9 @@ fn fuzz(bench: Bench, input: &Path, args: &Args) -> Result<(u64, u64)> {
     let (mut rng, seeds) = (fastrand::Rng::with_seed(args.seed), corpus.len());
     let (start, mut tried, mut accepted) = (Instant::now(), 0, 0);
     while start.elapsed().as_secs() < args.seconds {
-        let mut bytes = corpus[rng.usize(..corpus.len())].clone();
+        // Kept inputs decay towards comments, so half of all start from a seed.
+        let choices = if rng.bool() { seeds } else { corpus.len() };
+        let mut bytes = corpus[rng.usize(..choices)].clone();
         (0..rng.u8(1..=3)).for_each(|_| mutate::mutate(&mut bytes, &mut rng));
         tried += 1;
         if accepts(&bytes)? {
