@@ -1,4 +1,29 @@
 //! Checks, computes and programs the routes of a RapidIO fabric.
+//!
+//! A [`Fabric`] and its [`Routes`], given or from [`route`], pass [`check`] to become
+//! [`Admissible`]. Only then can [`compile`] turn them into a [`Plan`], or [`apply`] write them
+//! through a [`Maintenance`] transport: one from [`open_target`], a [`Mock`], or your own.
+//!
+//! ```
+//! use rioroute::{Fabric, LiveOptions, Mock, PlanOptions, RouteOptions};
+//!
+//! let fabric = Fabric::parse("board.toml", r#"
+//!     host = "cpu"
+//!     links = [["cpu:0", "sw:0"], ["dsp:0", "sw:4"]]
+//!     switches.sw = { model = "CPS-1848" }
+//!     endpoints = { cpu = { id = 0x00 }, dsp = { id = 0x10 } }
+//! "#)?;
+//! let routes = rioroute::route(&fabric, &RouteOptions::default())?;
+//! let scheme = rioroute::check(&fabric, routes).accept()?;
+//!
+//! let plan = rioroute::compile(&scheme, &PlanOptions::default())?;
+//! plan.write_script(std::io::stdout())?;
+//!
+//! let mut mock = Mock::with_garbage(&fabric, 1);
+//! rioroute::apply(&scheme, &mut mock, &LiveOptions::default())?;
+//! assert_eq!(mock.send("cpu", 0x10)?.receivers(), [("dsp", 1)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod audit;
 mod chip;
@@ -25,9 +50,9 @@ mod transport;
 pub use audit::*;
 pub use error::{Diagnostic, Error, ErrorKind, Result};
 pub use fabric::{Fabric, IdWidth};
-pub use live::*;
-pub use mock::*;
-pub use plan::*;
-pub use routing::*;
-pub use scheme::*;
-pub use transport::*;
+pub use live::{Applied, Difference, LiveOptions, Script, Verification, apply, verify};
+pub use mock::{Delivery, Mock, StoredMock};
+pub use plan::{Plan, PlanOptions, compile, compile_change};
+pub use routing::{Effort, RouteOptions, add_multicast, lower_bound, route};
+pub use scheme::{Admissible, Checker, Routes, Verdict, check};
+pub use transport::{Maintenance, Target, TransportError, open_target};

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use super::encode::Misfit;
-use super::{Chip, Image, Lookup, Slot, Value};
+use super::{Chip, Image, Lookup, Slot};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Device, Fabric, Family, IdWidth, one_domain_per_switch};
 use crate::limits;
 use crate::scheme::Routes;
-use crate::tables::{Action, Need, Row, Tables};
+use crate::tables::{Need, Row, Tables};
 use crate::text::counted;
 
 /// Whether any admissible routes fit, so that a large file need not be held to find out.
@@ -176,32 +176,11 @@ pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
 }
 
 impl Chip {
-    fn holds_any_unicast(&self) -> bool {
+    pub(super) fn holds_any_unicast(&self) -> bool {
         let domains = || 256 - self.unused_domains().count();
         self.width == IdWidth::Dev8
             || self.family == Family::GenericA
             || (self.family != Family::CpsGen1 && self.highest_id < 0x100 && domains() == 1)
             || (self.layout.is_some() && domains() <= self.table_count())
-    }
-
-    /// An unassigned ID that reaches an endpoint, as it shares an assigned one's entry.
-    pub fn stray_id(&self, image: &Image) -> Option<u16> {
-        let is_open = |&high: &u8| {
-            image.get(Slot::Home, self.first_input()) == Some(Value::Domain(high))
-                || image
-                    .cells
-                    .get(&Slot::Domain(high))
-                    .is_some_and(|it| it.common != Some(self.blank()))
-        };
-        let is_delivered = |id: u16| {
-            let actions = self.linked.iter().filter_map(|it| self.lookup(image, it, id).ok());
-            actions
-                .map(|it| it.action)
-                .any(|action: Action| !action.outputs().intersection(self.edge).is_empty())
-        };
-        let domains = (0..=u8::MAX).filter(|_| !self.holds_any_unicast()).filter(is_open);
-        let ids =
-            domains.flat_map(|high| (0..=u8::MAX).map(move |low| u16::from_be_bytes([high, low])));
-        ids.filter(|id| !self.is_assigned(*id)).find(|&id| is_delivered(id))
     }
 }

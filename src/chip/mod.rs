@@ -15,6 +15,7 @@ mod network;
 mod op;
 mod read;
 mod sharing;
+mod strays;
 mod words;
 
 use std::collections::BTreeMap;
@@ -31,6 +32,7 @@ pub(crate) use load::Load;
 pub(crate) use network::Network;
 pub(crate) use op::{Access, Op, Register, register};
 pub(crate) use read::Registers;
+pub(crate) use strays::id_troubles;
 
 /// One switch, as its registers see it.
 #[derive(Clone, Debug)]

@@ -90,6 +90,16 @@ impl Chip {
         Ok(Value::Off)
     }
 
+    /// CPS Gen1 ports have tables of their own, whose place is unconfirmed. Writing the global
+    /// table back copies it to all of them, after which reading it tells the truth.
+    pub fn copy_table_to_ports(&self, bus: &mut dyn Registers, image: &mut Image) -> Result<()> {
+        let slots = (0..=u8::MAX).map(|low| Slot::Entry(low.into()));
+        self.read(bus, image, 0, slots.clone())?;
+        slots.filter_map(|slot| Some((slot, image.get(slot, 0)?))).try_for_each(|(slot, value)| {
+            bus.write(self.register_of(image, slot, 0).1, self.spell(slot, value))
+        })
+    }
+
     /// Reads whatever it takes to look `ids` up on every linked input.
     pub fn read_ids(&self, bus: &mut dyn Registers, image: &mut Image, ids: &[u16]) -> Result<()> {
         for input in self.linked.iter() {

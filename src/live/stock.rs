@@ -161,6 +161,14 @@ impl Session<'_, '_> {
         if self.nav.chips[switch.index()].family == Family::Rxs {
             self.make_hierarchical(switch)?;
         }
+        let is_opaque = self.nav.chips[switch.index()].family == Family::CpsGen1;
+        if is_opaque
+            && self.intent == Intent::Apply
+            && self.is_in_scope(switch)
+            && !self.was_ours(switch)
+        {
+            self.nav.learn(switch, |chip, bus, image| chip.copy_table_to_ports(bus, image))?;
+        }
         let ids: Vec<u16> = self.nav.chips[switch.index()]
             .assigned_ids()
             .chain([self.nav.host_id, self.nav.spare_id])

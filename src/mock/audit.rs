@@ -156,7 +156,7 @@ impl Mock {
         };
         exits.sort();
         due.sort();
-        (tree.is_some() && exits != due).then(|| self.detour(ports[0], id, &due))
+        (!due.is_empty() && exits != due).then(|| self.detour(ports[0], id, &due))
     }
 
     /// One fault for each unassigned ID that some port's packet is not dropped for. Loops are

@@ -59,7 +59,7 @@ impl<'f> Setup<'f> {
         let mut setup =
             Self { links_in_use, replies_only, ..Self::of_images(fabric, chips, images) };
         setup.outage = outage;
-        setup.warnings.extend(setup.stray_warning());
+        setup.warnings.extend(setup.stray_warning().into_iter().chain(setup.loop_warning()));
         reported_to.into_iter().for_each(|sink| setup.add_port_writes(&tables, sink));
         Ok(setup)
     }
@@ -101,6 +101,16 @@ impl<'f> Setup<'f> {
         let remedy =
             "send only to assigned IDs, or give the endpoints on each switch one high byte";
         Some(Diagnostic::warning("stray-id", cause).note(note).help(remedy))
+    }
+
+    fn loop_warning(&self) -> Option<Diagnostic> {
+        let (first, id) = self.network().looping_id()?;
+        let (from, id) = (self.fabric.channel_name(first), self.fabric.width.show(id));
+        let cause =
+            format!("a packet from `{from}` to the unassigned ID {id} would circle for ever");
+        let note = "one switch sends it on by its high byte, and another back by its low byte";
+        let remedy = "never send to unassigned IDs, or give all endpoints and groups one high byte";
+        Some(Diagnostic::warning("stray-loop", cause).note(note).help(remedy))
     }
 
     fn add_port_writes(&mut self, tables: &Tables<'_>, sink: Device) {

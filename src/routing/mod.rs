@@ -16,9 +16,9 @@ use solve::{Groups, Stranded, Turns};
 use start::Start;
 use task::Task;
 
-use crate::chip::require_fit;
+use crate::chip::id_troubles;
 use crate::error::Result;
-use crate::fabric::{Fabric, IdWidth};
+use crate::fabric::Fabric;
 use crate::scheme::Routes;
 
 /// Computes deadlock-free routes for every pair of endpoints, and a tree for every multicast
@@ -31,21 +31,19 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
     let task =
         Task { net: &net, options, bound, grouping: Grouping::cheapest_harmless(&net, bound) };
     let free = task.routes()?;
-    let collisions = id_collisions(fabric, &free);
-    if collisions == 0 {
+    let (collisions, strays) = id_troubles(fabric, &free);
+    if (collisions, strays) == (0, 0) {
         return Ok(free);
     }
-    log::debug!("routes for each ID do not fit the chips: routing each domain as one");
-    // Where neither fits, the compiler's refusal should name only what cannot be helped.
+    log::debug!("routes for each ID do not suit the chips: routing each domain as one");
+    // Where neither fits, the compiler's refusal should name only what cannot be helped. Routes
+    // that fit give way to ones that also let every unassigned ID be dropped.
+    let is_better = |routes: &Routes| match id_troubles(fabric, routes) {
+        (0, 0) => true,
+        (left, _) => left < collisions,
+    };
     let by_domain = Task { grouping: Grouping::ByDomain, ..task }.routes().ok();
-    Ok(by_domain.filter(|routes| id_collisions(fabric, routes) < collisions).unwrap_or(free))
-}
-
-/// How many switches cannot tell apart the 16-bit IDs that the routes send different ways.
-fn id_collisions(fabric: &Fabric, routes: &Routes) -> usize {
-    let misfit = (fabric.width == IdWidth::Dev16).then(|| require_fit(fabric, routes).err());
-    let faults = misfit.iter().flatten().flat_map(|error| error.diagnostics());
-    faults.filter(|fault| fault.code() == "id-collision").count()
+    Ok(by_domain.filter(is_better).unwrap_or(free))
 }
 
 /// Adds the multicast trees that `routes` lacks. If none are found that are free of deadlock

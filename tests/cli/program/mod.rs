@@ -1,1 +1,11 @@
-//! program
+//! Compiling, applying and verifying, judged by the mock.
+
+mod apply;
+mod change;
+mod counts;
+mod limits;
+pub mod random;
+mod recovery;
+mod scripts;
+mod support;
+mod verify;

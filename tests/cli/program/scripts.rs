@@ -1,0 +1,170 @@
+//! The script that brings a fabric up from cold.
+
+use rioroute::{Mock, PlanOptions, compile};
+
+use super::random::{Design, EVERY_KIND, Numbering, WIDE_FAMILIES, seeds};
+use super::support::{assert_carries, chassis, chassis_with, edited_chassis, running, scheme};
+
+#[test]
+fn a_script_over_garbage_delivers_every_pair_and_drops_the_rest_twice() {
+    for seed in seeds(60) {
+        let design = Design::random(seed, &EVERY_KIND, Numbering::Narrow);
+        let fabric = design.fabric();
+        let scheme = scheme(&fabric).unwrap();
+        let mut options = PlanOptions::default();
+        options.plain_writes = seed % 4 == 0;
+        let (plan, mut mock) =
+            (compile(&scheme, &options).unwrap(), Mock::with_garbage(&fabric, seed));
+        for _ in 0..2 {
+            plan.replay(&mut mock).unwrap_or_else(|error| panic!("{error}\n{}", design.text()));
+            assert_carries(&mock, &scheme, &design.text());
+        }
+    }
+}
+
+#[test]
+fn tables_only_and_from_reset_hold_where_they_are_meant_to() {
+    for seed in seeds(20) {
+        let design = Design::random(seed, &EVERY_KIND, Numbering::Narrow);
+        let fabric = design.fabric();
+        let scheme = scheme(&fabric).unwrap();
+        let mut options = PlanOptions::default();
+        (options.tables_only, options.from_reset) = (seed % 2 == 0, seed % 2 == 1);
+        let mut mock =
+            if options.from_reset { Mock::new(&fabric) } else { Mock::with_garbage(&fabric, seed) };
+        if options.tables_only {
+            mock.set_up_ports();
+        }
+        compile(&scheme, &options)
+            .unwrap()
+            .replay(&mut mock)
+            .unwrap_or_else(|error| panic!("{error}\n{}", design.text()));
+        assert_carries(&mock, &scheme, &design.text());
+    }
+}
+
+#[test]
+fn one_domain_per_switch_always_fits() {
+    for seed in seeds(12) {
+        let design = Design::random(seed, &WIDE_FAMILIES, Numbering::DomainPerSwitch);
+        let fabric = design.fabric();
+        let scheme = scheme(&fabric).unwrap_or_else(|error| panic!("{error}\n{}", design.text()));
+        let mock = running(&scheme, seed);
+        mock.audit_routes(scheme.routes())
+            .unwrap_or_else(|error| panic!("{error}\n{}", design.text()));
+    }
+}
+
+#[test]
+fn crowded_16_bit_ids_are_delivered_or_refused_with_a_numbering_that_fits() {
+    let mut outcomes = [0, 0];
+    for seed in seeds(30) {
+        let mut design = Design::random(seed, &WIDE_FAMILIES, Numbering::Crowded);
+        let fabric = design.fabric();
+        match scheme(&fabric).and_then(|it| compile(&it, &PlanOptions::default()).map(|_| it)) {
+            Ok(scheme) => {
+                assert_carries(&running(&scheme, seed), &scheme, &design.text());
+                outcomes[0] += 1;
+            }
+            Err(error) => {
+                let remedy = error.diagnostics().last().unwrap().remedy().unwrap();
+                assert_eq!(error.diagnostics()[0].code(), "id-collision", "{error}");
+                for (name, id, _) in &mut design.endpoints {
+                    let digits = remedy.split(&format!("{name} = 0x")).nth(1).unwrap();
+                    *id = u16::from_str_radix(&digits[..4], 16).unwrap();
+                }
+                let mut text = design.text();
+                for change in remedy.split("multicast 0x").skip(1) {
+                    let [old, new] = [&change[..4], &change[15..19]]
+                        .map(|it| u16::from_str_radix(it, 16).unwrap());
+                    text =
+                        text.replacen(&format!("]\nid = {old:#x}\n"), &format!("]\nid={new}\n"), 1);
+                }
+                let fabric = rioroute::Fabric::parse("renumbered.toml", &text).unwrap();
+                compile(&scheme(&fabric).unwrap(), &PlanOptions::default()).unwrap();
+                outcomes[1] += 1;
+            }
+        }
+    }
+    assert!(
+        cfg!(target_arch = "powerpc") || outcomes.iter().all(|&count| count > 2),
+        "{outcomes:?}"
+    );
+}
+
+#[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
+fn a_generic_a_switch_holds_any_16_bit_id() {
+    let design = (0..)
+        .map(|seed| Design::random(seed, &["generic-a"], Numbering::Crowded))
+        .find(|it| it.switch_count() == 2);
+    let fabric = design.unwrap().fabric();
+    let scheme = scheme(&fabric).unwrap();
+    running(&scheme, 1).audit_routes(scheme.routes()).unwrap();
+}
+
+#[test]
+fn a_wrong_chip_stops_the_script_before_it_is_written_to() {
+    let folder = chassis_with(&[("CPS-1848", "CPS-1616")]).with("g.toml", edited_chassis(&[]));
+    folder.run("compile g.toml -o s").exits(0);
+    folder.run("run s --target mock:m").exits(1).says("it is a CPS-1848").says("0x03790038");
+}
+
+#[test]
+fn swapped_cables_between_identical_chips_stop_the_script() {
+    let square = r#"host = "h"
+links = [["h:0", "a:0"], ["a:1", "b:0"], ["a:2", "c:0"], ["b:1", "d:1"], ["c:1", "d:2"],
+         ["b:2", "e:1"], ["c:2", "e:2"], ["x:0", "d:0"], ["y:0", "e:0"]]
+[switches]
+a.model = "cps1616"
+b.model = "cps1616"
+c.model = "cps1616"
+d.model = "cps1616"
+e.model = "cps1616"
+[endpoints]
+h.id = 0
+x.id = 1
+y.id = 2
+"#;
+    let fabric = rioroute::Fabric::parse("square.toml", square).unwrap();
+    let scheme = scheme(&fabric).unwrap();
+    let mut mock = Mock::new(&fabric);
+    mock.swap_cables("c:1", "c:2").unwrap();
+    let error =
+        compile(&scheme, &PlanOptions::default()).unwrap().replay(&mut mock.clone()).unwrap_err();
+    assert!(error.to_string().contains("it has the tag of"), "{error}");
+    let error = rioroute::apply(&scheme, &mut mock, &super::support::live_options()).unwrap_err();
+    assert_eq!(error.diagnostics()[0].code(), "wrong-cabling");
+}
+
+#[test]
+fn a_script_waits_for_a_link_but_not_for_ever() {
+    let folder = chassis();
+    folder.run("compile f.toml --wait 0.01 -o s").exits(0);
+    folder.run("mock cut m left:1").exits(0);
+    folder.run("run s --target mock:m").exits(3).says("port 1 has a link to dsp1");
+    folder.run("compile f.toml --without dsp1 -o s").exits(0);
+    folder.run("run s --target mock:m").exits(0);
+}
+
+#[test]
+fn an_endpoint_that_opts_out_is_never_accessed() {
+    let folder =
+        chassis_with(&[("fpga = { id = 0x2f }", "fpga = { id = 0x2f, configure = false }")]);
+    let script = folder.run("compile f.toml").exits(0).stdout;
+    assert!(script.contains("\n# dsp4\n") && !script.contains("\n# fpga\n"));
+}
+
+#[test]
+fn port_writes_go_where_they_are_told() {
+    let fabric = rioroute::Fabric::parse("f.toml", &edited_chassis(&[])).unwrap();
+    let (scheme, mut mock) = (scheme(&fabric).unwrap(), Mock::with_garbage(&fabric, 3));
+    let mut options = PlanOptions::default();
+    options.port_writes_to = Some("disk".to_owned());
+    compile(&scheme, &options).unwrap().replay(&mut mock).unwrap();
+    for switch in ["hub", "frontend", "left", "right"] {
+        assert_eq!(mock.peek(switch, 0x1028).unwrap() & 0xffff_c000, 0x0001_0000, "{switch}");
+    }
+    assert_eq!(mock.peek("hub", 0x40208).unwrap() & 0xffff, 1 << 1);
+    assert_carries(&mock, &scheme, "");
+}
