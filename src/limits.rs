@@ -27,5 +27,7 @@ pub const SCRIPT_LINES: usize = 1 << 26;
 /// Switch models, with the built-in ones.
 pub const MODELS: usize = 256;
 pub const CHIP_FILES: usize = 64;
+/// Values that the lines of a snapshot stand for: one for each slot of a range and input named.
+pub const SNAPSHOT_VALUES: usize = 1 << 24;
 /// Faults shown for one input file; one slip can cause thousands.
 pub const FAULTS_SHOWN: usize = 50;

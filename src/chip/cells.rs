@@ -41,7 +41,7 @@ impl Chip {
         let (has, wants) = (now.cell(slot), goal.cell(slot));
         let default_drops = || goal.get(Slot::Default, 0) == Some(Value::Drop);
         let suffices = |has: Option<Value>, wants: Value| match (has, wants) {
-            (Some(Value::Default), Value::Drop) => default_drops(),
+            (Some(Value::Default), Value::Drop) => !goal.is_exact && default_drops(),
             _ => has == Some(wants),
         };
         if !self.is_per_input(slot) {
@@ -55,6 +55,7 @@ impl Chip {
             // Outputs that we do not use are not ours to bar.
             if let (Slot::Filter, Some(Value::Ports(old)), Value::Ports(new)) =
                 (slot, has.get(input), value)
+                && !goal.is_exact
             {
                 value = Value::Ports(old.union(new));
             }
@@ -120,7 +121,7 @@ impl Chip {
             Place::Word(word) => {
                 let raw = self.spell(slot, value);
                 let write = match slot {
-                    Slot::Filter => {
+                    Slot::Filter if old.is_some() || !now.is_exact => {
                         let changed = raw ^ old.map_or(0, |old| self.spell(slot, old));
                         word.register.modify(raw & changed, changed, meaning())
                     }

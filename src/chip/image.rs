@@ -100,6 +100,8 @@ pub(crate) struct Rest {
 pub(crate) struct Image {
     pub cells: BTreeMap<Slot, Cell>,
     pub rest: Rest,
+    /// As a goal it is met only by these very values, not by others that route as well.
+    pub is_exact: bool,
 }
 
 impl Image {
@@ -125,7 +127,7 @@ impl Image {
 
     /// Forgets the cells that say no more than `rest` does.
     pub fn compact(&mut self) {
-        let rest = Self { cells: BTreeMap::new(), rest: self.rest };
+        let rest = Self { rest: self.rest, ..Self::default() };
         self.cells.retain(|&slot, cell| *cell != rest.cell(slot));
     }
 

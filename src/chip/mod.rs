@@ -7,6 +7,7 @@ mod domains;
 mod encode;
 mod family;
 mod fit;
+mod holds;
 mod image;
 mod load;
 mod lookup;
@@ -98,6 +99,11 @@ impl Chip {
         self.names.keys().copied()
     }
 
+    /// An endpoint's name, or `multicast`.
+    pub fn owner_of(&self, id: u16) -> Option<&str> {
+        self.names.get(&id).map(String::as_str)
+    }
+
     fn is_assigned(&self, id: u16) -> bool {
         self.names.contains_key(&id)
     }
@@ -108,7 +114,7 @@ impl Chip {
     }
 
     /// Whether multicast goes through the standard mask and association registers.
-    fn has_associations(&self) -> bool {
+    pub fn has_associations(&self) -> bool {
         matches!(self.family, Family::GenericA | Family::CpsGen1) && self.mask_count > 0
     }
 

@@ -153,6 +153,12 @@ impl Chip {
         if self.family == Family::GenericA {
             image.rest.entries = Some(Value::Drop);
         }
+        self.generalise(image);
+        Ok(())
+    }
+
+    /// Takes the inputs without a link to be like most of those with one.
+    pub fn generalise(&self, image: &mut Image) {
         for (_, cell) in image.cells.iter_mut().filter(|(_, cell)| !cell.exceptions.is_empty()) {
             let values = self.linked.iter().map(|input| Some((Some(input), cell.get(input)?)));
             if let Some(values) = values.collect::<Option<Vec<_>>>() {
@@ -160,7 +166,6 @@ impl Chip {
             }
         }
         image.compact();
-        Ok(())
     }
 
     fn read_associations(

@@ -1,10 +1,51 @@
 //! `rioroute dump`
 
-use crate::error::{Diagnostic, Result};
+use std::path::PathBuf;
 
+use super::discover::WalkArgs;
+use super::found_args::Input;
+use super::live_args::LiveArgs;
+use super::output;
+use crate::audit::{discover, dump};
+use crate::error::Result;
+use crate::live::LiveOptions;
+
+/// Save every switch's routing state as a snapshot
 #[derive(clap::Args)]
-pub(super) struct Args {}
+#[command(after_help = EXAMPLES)]
+pub(super) struct Args {
+    /// The fabric file, or an earlier snapshot; without it the fabric is discovered first
+    #[arg(conflicts_with_all = ["id_bits", "chips"])]
+    fabric: Option<PathBuf>,
+    #[command(flatten)]
+    live: LiveArgs,
+    /// Borrow no entry, and leave out what cannot be reached without; needs FABRIC
+    #[arg(long, requires = "fabric")]
+    read_only: bool,
+    /// Write the snapshot here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    walk: WalkArgs,
+}
 
-pub(super) fn run(_args: &Args) -> Result<()> {
-    Err(Diagnostic::error("unavailable", "this command is not built yet").into_input_error())
+const EXAMPLES: &str = "\
+Examples:
+  rioroute dump --target mport:0 -o before.snapshot
+  rioroute dump fabric.toml --target mport:0 --read-only | diff before.snapshot -";
+
+pub(super) fn run(args: &Args) -> Result<()> {
+    let input = args.fabric.as_deref().map(Input::load).transpose()?;
+    let fabric = input.as_ref().map(Input::fabric);
+    let options = LiveOptions { read_only: args.read_only, ..args.live.options()? };
+    let snapshot = args.live.target.with(fabric, |transport| match fabric {
+        Some(fabric) => dump(fabric, transport, &options),
+        None => {
+            let found = discover(transport, &args.walk.options(options.clone()))?;
+            output::tell_each(found.warnings());
+            dump(&found.fabric()?, transport, &options)
+        }
+    })?;
+    output::tell_each(snapshot.warnings());
+    output::write(args.output.as_deref(), |out| snapshot.write(out))
 }

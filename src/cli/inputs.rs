@@ -8,7 +8,10 @@ use crate::fabric::Fabric;
 
 /// Reads a fabric, and shows the IDs that it had to choose.
 pub(super) fn load_fabric(path: &Path) -> Result<Fabric> {
-    let fabric = Fabric::load(path)?;
+    Fabric::load(path).inspect(show_chosen_ids)
+}
+
+pub(super) fn show_chosen_ids(fabric: &Fabric) {
     for endpoint in fabric.endpoints().filter(|&endpoint| !fabric.endpoint(endpoint).id_is_given) {
         output::tell(format_args!(
             "note: `{}` gets ID {}",
@@ -16,5 +19,4 @@ pub(super) fn load_fabric(path: &Path) -> Result<Fabric> {
             fabric.width.show(fabric.id(endpoint))
         ));
     }
-    Ok(fabric)
 }

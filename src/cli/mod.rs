@@ -7,6 +7,7 @@ mod compile;
 mod discover;
 mod dump;
 mod failures;
+mod found_args;
 mod generate;
 mod import;
 mod init;
@@ -18,6 +19,7 @@ mod paths;
 mod plan_args;
 mod read;
 mod report;
+mod restore;
 mod route;
 mod routes_args;
 mod routing_args;
@@ -67,6 +69,7 @@ enum Command {
     Run(run::Args),
     Discover(discover::Args),
     Dump(dump::Args),
+    Restore(restore::Args),
     Trace(trace::Args),
     Unlock(unlock::Args),
     Read(read::Args),
@@ -91,6 +94,7 @@ impl Command {
             Self::Run(args) => run::run(&args),
             Self::Discover(args) => discover::run(&args),
             Self::Dump(args) => dump::run(&args),
+            Self::Restore(args) => restore::run(&args),
             Self::Trace(args) => trace::run(&args),
             Self::Unlock(args) => unlock::run(&args),
             Self::Read(args) => read::run(&args),

@@ -12,8 +12,8 @@ use crate::transport::{Backend, DEFAULT_TIMEOUT, Maintenance, logged};
 #[derive(clap::Args)]
 pub(super) struct TargetArgs {
     /// The way to the fabric: mport:N, window[:OPTIONS], exec:COMMAND, mock or mock:FILE
-    #[arg(long, value_name = "BACKEND", long_help = TARGET_HELP)]
-    target: Way,
+    #[arg(long, value_name = "BACKEND", long_help = TARGET_HELP, required = true)]
+    target: Option<Way>,
     /// How long to wait for each answer of an exec: child, or for a port that is in use [default: 15]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "target")]
     target_timeout: Option<Duration>,
@@ -31,6 +31,11 @@ mock              A simulation of the given fabric, fresh from reset
 mock:FILE         A simulation whose state lasts in FILE, from `rioroute mock new`";
 
 impl TargetArgs {
+    /// False only in a command that has made `--target` optional.
+    pub fn is_given(&self) -> bool {
+        self.target.is_some()
+    }
+
     /// Opens the target, does the work, and closes the target whether or not that succeeded.
     pub fn with<T>(
         &self,
@@ -46,7 +51,8 @@ impl TargetArgs {
     /// The caller then calls `set_id_width`, and `finish` at the end. `mock` needs the fabric.
     pub fn open(&self, fabric: Option<&Fabric>) -> Result<Box<dyn Maintenance>> {
         let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);
-        Ok(logged(match (&self.target, fabric) {
+        let way = self.target.as_ref().expect("`--target` is required, or `is_given` was asked");
+        Ok(logged(match (way, fabric) {
             (Way::Real(backend), _) => backend.open(timeout)?,
             (Way::StoredMock(path), _) => Box::new(StoredMock::open_within(path, timeout)?),
             (Way::Mock, Some(fabric)) => Box::new(Mock::new(fabric)),

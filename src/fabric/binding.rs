@@ -24,16 +24,21 @@ const FLOW: &[&str] = &["from", "to", "load"];
 /// The text of a fabric file, or of the one that a devicetree at `path` stands for.
 /// The input is read once, so it may be a pipe.
 pub(super) fn read_source(path: &Path) -> Result<Source> {
-    let tree = if is_unpacked(path) {
-        Tree::load(path)?
-    } else {
-        let (name, bytes) = (text::display_name(path), text::read_bytes(path)?);
-        if !is_blob(&bytes) {
-            return Source::from_bytes(name, &bytes).and_then(refuse_devicetree_source);
-        }
-        Tree::from_blob(name, &bytes)?
-    };
-    Ok(Source::new(format!("{} (as a fabric file)", tree.name), &describe(&tree)?.to_string()))
+    match is_unpacked(path) {
+        true => as_fabric_file(&Tree::load(path)?),
+        false => source_of(text::display_name(path), &text::read_bytes(path)?),
+    }
+}
+
+pub(super) fn source_of(name: String, bytes: &[u8]) -> Result<Source> {
+    match is_blob(bytes) {
+        true => as_fabric_file(&Tree::from_blob(name, bytes)?),
+        false => Source::from_bytes(name, bytes).and_then(refuse_devicetree_source),
+    }
+}
+
+fn as_fabric_file(tree: &Tree) -> Result<Source> {
+    Ok(Source::new(format!("{} (as a fabric file)", tree.name), &describe(tree)?.to_string()))
 }
 
 fn refuse_devicetree_source(source: Source) -> Result<Source> {

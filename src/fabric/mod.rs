@@ -18,7 +18,7 @@ use std::ops::Range;
 use std::path::Path;
 
 use crate::error::{Diagnostic, Excerpt, Result, suggest};
-use crate::text::{Source, parse_number};
+use crate::text::{Source, display_name, parse_number};
 
 pub(crate) use description::{
     Description, EndpointEntry, FlowEntry, GroupEntry, LinkEntry, SwitchEntry,
@@ -154,6 +154,12 @@ impl Fabric {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         build::build(binding::read_source(path)?, path.parent().unwrap_or(Path::new("")))
+    }
+
+    /// As `load`, for a file that has been read.
+    pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
+        let source = binding::source_of(display_name(path), bytes)?;
+        build::build(source, path.parent().unwrap_or(Path::new("")))
     }
 
     /// Parses the text of a fabric file. Diagnostics call it `name`.

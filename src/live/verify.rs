@@ -116,7 +116,7 @@ impl Session<'_, '_> {
     }
 
     /// By device: whether no port that was seen rules it out.
-    fn devices_behind_live_links(&self) -> Vec<bool> {
+    pub fn devices_behind_live_links(&self) -> Vec<bool> {
         let fabric = self.nav.fabric;
         let mut outage = Outage::none(fabric);
         let is_down = |&link: &Channel| self.ends(link).next().is_some() && !self.is_up(link);

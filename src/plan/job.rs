@@ -205,6 +205,7 @@ impl<B: Bus> Walk<'_, '_, B> {
         let (chip, goal) =
             (self.nav.chips[switch.index()].clone(), &self.setup.images[switch.index()]);
         let mut now = if self.options.from_reset { chip.after_reset() } else { Image::default() };
+        now.is_exact = goal.is_exact;
         // The filter belongs with the ports.
         let filter = goal.cells.get_key_value(&Slot::Filter).filter(|_| self.options.tables_only);
         now.cells.extend(filter.map(|(&slot, cell)| (slot, cell.clone())));

@@ -1,5 +1,6 @@
 //! `rioroute check`
 
+mod found;
 mod json;
 mod judgement;
 mod watch;
@@ -8,8 +9,9 @@ use std::path::PathBuf;
 
 pub(super) use judgement::Judgement;
 
-use super::inputs::load_fabric;
+use super::found_args::{FoundArgs, Input, audit};
 use super::routes_args::{RoutesArgs, complete_trees};
+use crate::audit::dump;
 use crate::chip::{always_fits, require_fit};
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::fabric::Fabric;
@@ -23,40 +25,49 @@ Examples:
   rioroute check fabric.toml                                 Compute routes and check them
   rioroute check fabric.toml --routes fabric.routes          Check your own
   rioroute check fabric.toml --routes fabric.routes --json   The same, for a program to read
-  rioroute check fabric.toml --routes fabric.routes --watch  Check again at every save")]
+  rioroute check fabric.toml --routes fabric.routes --watch  Check again at every save
+  rioroute check fabric.toml --target mport:0                Audit the hardware's tables
+  rioroute check before.snapshot                             Audit saved ones")]
 pub(super) struct Args {
-    /// The fabric file
+    /// The fabric file, or a snapshot to audit
     fabric: PathBuf,
     /// Print the verdict and every problem as one JSON object
     #[arg(long)]
     json: bool,
     /// Check again whenever the fabric file or the routes file changes, until interrupted
-    #[arg(long)]
+    #[arg(long, conflicts_with = "target")]
     watch: bool,
     #[command(flatten)]
     routes: RoutesArgs,
+    #[command(flatten)]
+    found: FoundArgs,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
     if !args.watch {
         return check_once(args);
     }
-    let files: Vec<&PathBuf> = [&args.fabric].into_iter().chain(&args.routes.routes).collect();
+    let others = args.routes.routes.iter().chain(&args.found.snapshot);
+    let files: Vec<&PathBuf> = [&args.fabric].into_iter().chain(others).collect();
     watch::watch(&files, || check_once(args))
 }
 
 fn check_once(args: &Args) -> Result<()> {
-    let fabric = load_fabric(&args.fabric)?;
-    let mut judgement = match args.routes.listing(&fabric)? {
-        Some(listing) => judge_file(&fabric, listing)?,
-        None => judge_computed(&fabric, &args.routes)?,
+    let input = Input::load(&args.fabric)?;
+    if let Some(snapshot) = args.found.tables(&input, dump)? {
+        return found::print(&audit(&snapshot, &args.routes)?, args.json);
+    }
+    let fabric = input.fabric();
+    let mut judgement = match args.routes.listing(fabric)? {
+        Some(listing) => judge_file(fabric, listing)?,
+        None => judge_computed(fabric, &args.routes)?,
     };
     // The bound is for all pairs over all links.
     if judgement.findings.as_ref().is_some_and(|it| it.unrouted.is_none()) {
-        judgement.lower_bound = Some(lower_bound(&fabric));
+        judgement.lower_bound = Some(lower_bound(fabric));
     }
     judgement.allows_deadlock = args.routes.allow_deadlock;
-    judgement.print(&fabric, args.json)
+    judgement.print(fabric, args.json)
 }
 
 fn judge_file(fabric: &Fabric, mut listing: Listing) -> Result<Judgement> {

@@ -1,0 +1,87 @@
+//! Seeing a snapshot as one of another description of the same hardware.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use super::{Condition, Gap, Snapshot};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Device, End, Fabric};
+
+impl Snapshot {
+    /// The same state under the names, IDs and groups of `fabric`. Devices are matched by their
+    /// cables from the host, so a snapshot of a discovered fabric will do.
+    pub(crate) fn described_by(&self, fabric: Fabric) -> Result<Self> {
+        if fabric.width != self.fabric.width {
+            let (ours, theirs) = (self.fabric.width.bits(), fabric.width.bits());
+            let cause =
+                format!("the snapshot is of {ours}-bit IDs, and the fabric has {theirs}-bit IDs");
+            return Err(Diagnostic::error("usage", cause)
+                .help("dump the hardware again, with this fabric file")
+                .into_input_error());
+        }
+        let (twins, ports) = self.match_cables(&fabric);
+        let mut new = Self::empty(fabric);
+        new.around.ports = ports;
+        for device in new.fabric.devices() {
+            let Some(&twin) = twins.get(&device) else {
+                new.around.gaps.insert(device, Gap::Absent);
+                continue;
+            };
+            new.around.gaps.extend(self.around.gaps.get(&twin).map(|&gap| (device, gap)));
+            new.around.mute.extend(self.around.mute.contains(&twin).then_some(device));
+            if new.fabric.is_switch(device) {
+                new.images[device.index()] = self.images[twin.index()].clone();
+                let layout = self.chips[twin.index()].layout;
+                layout.into_iter().for_each(|it| new.chips[device.index()].set_layout(it));
+                continue;
+            }
+            let id = self.around.ids.get(&twin).copied().unwrap_or(self.fabric.id(twin));
+            let is_known = !self.around.gaps.contains_key(&twin);
+            new.around
+                .ids
+                .extend((is_known && id != new.fabric.id(device)).then_some((device, id)));
+        }
+        Ok(new)
+    }
+
+    /// For each device of `fabric` that has one, its twin here; and the state of its ports.
+    fn match_cables(
+        &self,
+        fabric: &Fabric,
+    ) -> (BTreeMap<Device, Device>, BTreeMap<End, Condition>) {
+        let own = &self.fabric;
+        let mut twins = BTreeMap::from([(fabric.host, own.host)]);
+        let (mut taken, mut ports) = (BTreeSet::from([own.host]), BTreeMap::new());
+        let mut pending = VecDeque::from_iter(fabric.outputs(fabric.host));
+        let family = |fabric: &Fabric, device: Device| {
+            fabric.is_switch(device).then(|| fabric.switch(device).model.family)
+        };
+        while let Some(channel) = pending.pop_front() {
+            let (near, far) = (fabric.tail(channel), fabric.head(channel));
+            let Some(link) = own.channel_from(twins[&near.device], near.port) else {
+                ports.insert(near, Condition::Down);
+                continue;
+            };
+            let found = own.head(link);
+            let is_twin = match twins.get(&far.device) {
+                Some(&twin) => twin == found.device,
+                None => {
+                    !taken.contains(&found.device)
+                        && family(fabric, far.device) == family(own, found.device)
+                }
+            };
+            // Not every endpoint reports which of its ports a request came in by.
+            if !is_twin || (found.port != far.port && fabric.is_switch(far.device)) {
+                ports.insert(near, Condition::Miswired);
+                continue;
+            }
+            for (end, twin) in [(near, own.tail(link)), (far, found)] {
+                ports.extend(self.around.ports.get(&twin).map(|&condition| (end, condition)));
+            }
+            if taken.insert(found.device) {
+                twins.insert(far.device, found.device);
+                pending.extend(fabric.outputs(far.device).filter(|_| fabric.is_switch(far.device)));
+            }
+        }
+        (twins, ports)
+    }
+}

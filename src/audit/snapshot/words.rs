@@ -1,0 +1,115 @@
+//! The words of a snapshot file. They are part of its format.
+
+use super::Condition;
+use crate::chip::{Slot, Value};
+use crate::fabric::{Port, PortSet};
+use crate::text::parse_number;
+
+/// Each with its word in the file, and with what is said of the port.
+pub(super) const CONDITIONS: [(Condition, &str, &str); 9] = [
+    (Condition::Down, "down", "has no link"),
+    (Condition::Disabled, "disabled", "is disabled"),
+    (Condition::LockedOut, "locked-out", "is locked out"),
+    (Condition::ErrorStopped, "error-stopped", "is error-stopped"),
+    (Condition::Silent, "silent", "has a link, but nothing answers"),
+    (Condition::Miswired, "miswired", "leads to another device or port than the described one"),
+    (Condition::InputOff, "input-off", "has its input enable clear"),
+    (Condition::OutputOff, "output-off", "has its output enable clear"),
+    (Condition::DataOff, "data-off", "has its input and output enables clear"),
+];
+
+impl Condition {
+    fn words(self) -> (&'static str, &'static str) {
+        let row = CONDITIONS.iter().find(|row| row.0 == self).expect("each has a row");
+        (row.1, row.2)
+    }
+
+    pub(super) fn word(self) -> &'static str {
+        self.words().0
+    }
+
+    pub fn predicate(self) -> &'static str {
+        self.words().1
+    }
+}
+
+pub(super) const SLOT_WORDS: [&str; 10] = [
+    "mode",
+    "home",
+    "default",
+    "filter",
+    "echo",
+    "mask",
+    "group",
+    "entry",
+    "domain",
+    "association",
+];
+
+/// A slot's word, and its number if there are many of its kind.
+pub(super) fn slot_parts(slot: Slot) -> (&'static str, Option<u16>) {
+    match slot {
+        Slot::Mode => ("mode", None),
+        Slot::Home => ("home", None),
+        Slot::Default => ("default", None),
+        Slot::Filter => ("filter", None),
+        Slot::Echo => ("echo", None),
+        Slot::Mask(mask) => ("mask", Some(mask)),
+        Slot::GroupId(mask) => ("group", Some(mask)),
+        Slot::Entry(at) => ("entry", Some(at)),
+        Slot::Domain(high) => ("domain", Some(high.into())),
+        Slot::Association(id) => ("association", Some(id)),
+    }
+}
+
+pub(super) fn slot_of(word: &str, number: Option<u16>) -> Option<Slot> {
+    let at = number.unwrap_or_default();
+    let plain = [Slot::Mode, Slot::Home, Slot::Default, Slot::Filter, Slot::Echo];
+    let numbered = [Slot::Mask, Slot::GroupId, Slot::Entry, Slot::Association].map(|kind| kind(at));
+    let mut slots = plain.into_iter().chain(numbered).chain(at.try_into().ok().map(Slot::Domain));
+    slots.find(|&slot| slot_parts(slot) == (word, number))
+}
+
+/// `0x10`, or `0x10-0x1f` for a range.
+pub(super) fn parse_range(text: &str) -> Option<(u16, u16)> {
+    let (first, last) = text.split_once('-').unwrap_or((text, text));
+    let (first, last) = (parse_number(first.trim())?, parse_number(last.trim())?);
+    (first <= last).then_some((first, last))
+}
+
+/// What `PortSet` prints.
+pub(super) fn parse_ports(text: &str) -> Option<PortSet> {
+    let mut ports = PortSet::default();
+    for part in text.split(',').filter(|_| text.trim() != "none") {
+        let (first, last) = parse_range(part)?;
+        (Port::try_from(first).ok()?..=Port::try_from(last).ok()?).for_each(|it| ports.insert(it));
+    }
+    Some(ports)
+}
+
+/// What `Value` prints.
+pub(super) fn parse_value(text: &str) -> Option<Value> {
+    Some(match first_word(text) {
+        ("port", port) => Value::Port(parse_number(port)?),
+        ("mask", mask) => Value::Mask(parse_number(mask)?),
+        ("table", table) => Value::Table(parse_number(table)?),
+        ("ports", ports) => Value::Ports(parse_ports(ports)?),
+        ("domain", domain) => Value::Domain(parse_number(domain)?),
+        ("id", id) => Value::Id(parse_number(id)?),
+        ("raw", raw) => Value::Raw(parse_number(raw)?),
+        ("drop", "") => Value::Drop,
+        ("default", "") => Value::Default,
+        ("flat", "") => Value::Flat,
+        ("hierarchical", "") => Value::Hierarchical,
+        ("on", "") => Value::On,
+        ("off", "") => Value::Off,
+        _ => return None,
+    })
+}
+
+/// The first word and the rest, both trimmed.
+pub(super) fn first_word(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    let (word, rest) = text.split_at(text.find(char::is_whitespace).unwrap_or(text.len()));
+    (word, rest.trim_start())
+}

@@ -1,0 +1,107 @@
+//! Printing a snapshot.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use super::words::slot_parts;
+use super::{FORMAT, Gap, MAGIC, Snapshot};
+use crate::chip::{Cell, Chip, Image, Slot, Value};
+use crate::fabric::{Family, IdWidth, PortSet};
+
+/// Adjacent slots that hold the same values.
+struct Run {
+    first: Slot,
+    last: Slot,
+    /// By rising input.
+    values: Vec<(PortSet, Value)>,
+    /// Whose ID it is for. Such a slot has lines of its own.
+    owner: Option<String>,
+}
+
+impl Snapshot {
+    /// Writes the file. The same state always gives the same bytes.
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        let (fabric, around) = (&self.fabric, &self.around);
+        writeln!(out, "{MAGIC} {FORMAT}\n")?;
+        for line in fabric.description().to_string().lines() {
+            writeln!(out, "|{}{line}", if line.is_empty() { "" } else { " " })?;
+        }
+        let gaps = around.gaps.iter().map(|(&device, gap)| {
+            let word = if *gap == Gap::Absent { "absent" } else { "unread" };
+            format!("{word} {}", fabric.name(device))
+        });
+        let ports = (around.ports.iter()).map(|(end, it)| {
+            format!("port {}:{} {}", fabric.name(end.device), end.port, it.word())
+        });
+        let ids = (around.ids.iter())
+            .map(|(&it, &id)| format!("id {} {}", fabric.name(it), fabric.width.show(id)));
+        let mute = around.mute.iter().map(|&it| format!("mute {}", fabric.name(it)));
+        for (index, line) in gaps.chain(ports).chain(ids).chain(mute).enumerate() {
+            writeln!(out, "{}{line}", if index == 0 { "\n" } else { "" })?;
+        }
+        for switch in fabric.switches().filter(|it| !around.gaps.contains_key(it)) {
+            writeln!(out, "\nswitch {}", fabric.name(switch))?;
+            write_image(&mut out, &self.chips[switch.index()], &self.images[switch.index()])?;
+        }
+        writeln!(out, "\nend")
+    }
+}
+
+fn write_image(out: &mut impl Write, chip: &Chip, image: &Image) -> io::Result<()> {
+    for Run { first, last, values, owner } in runs(chip, image) {
+        let number = |slot: Slot| match (slot, slot_parts(slot).1) {
+            (_, None) => String::new(),
+            (Slot::Entry(_) | Slot::Association(_), Some(at)) => chip.width.show(at),
+            (Slot::Domain(_), Some(high)) => format!("{high:#04x}"),
+            (_, Some(mask)) => mask.to_string(),
+        };
+        let mut key = format!("{} {}", slot_parts(first).0, number(first)).trim_end().to_owned();
+        key.extend((last != first).then(|| format!("-{}", number(last))));
+        let comment = owner.map_or(String::new(), |owner| format!("  # {owner}"));
+        for (inputs, value) in values {
+            match inputs == chip.linked {
+                true => writeln!(out, "  {key}: {value}{comment}")?,
+                false => writeln!(out, "  {key} from {inputs}: {value}{comment}")?,
+            }
+        }
+    }
+    for (word, rest) in [("entry", image.rest.entries), ("association", image.rest.associations)] {
+        rest.into_iter().try_for_each(|value| writeln!(out, "  {word} other: {value}"))?;
+    }
+    Ok(())
+}
+
+fn runs(chip: &Chip, image: &Image) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    let index_is_id = chip.width == IdWidth::Dev8 || chip.family == Family::GenericA;
+    for (&slot, cell) in &image.cells {
+        let owner = match slot {
+            Slot::Entry(id) if index_is_id => chip.owner_of(id),
+            Slot::Association(id) => chip.owner_of(id),
+            _ => None,
+        };
+        let values = values_of(chip, cell);
+        let continues = |run: &Run| {
+            let ((kind, last), (next_kind, next)) = (slot_parts(run.last), slot_parts(slot));
+            let is_next = kind == next_kind && last.and_then(|it| it.checked_add(1)) == next;
+            is_next && run.values == values && run.owner.is_none() && owner.is_none()
+        };
+        match runs.last_mut() {
+            Some(run) if continues(run) => run.last = slot,
+            _ => {
+                runs.push(Run { first: slot, last: slot, values, owner: owner.map(str::to_owned) })
+            }
+        }
+    }
+    runs
+}
+
+fn values_of(chip: &Chip, cell: &Cell) -> Vec<(PortSet, Value)> {
+    let mut inputs: BTreeMap<Value, PortSet> = BTreeMap::new();
+    for (input, value) in chip.linked.iter().filter_map(|it| Some((it, cell.get(it)?))) {
+        inputs.entry(value).or_default().insert(input);
+    }
+    let mut values: Vec<_> = inputs.into_iter().map(|(value, inputs)| (inputs, value)).collect();
+    values.sort_by_key(|(inputs, _)| inputs.iter().next());
+    values
+}

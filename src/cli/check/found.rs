@@ -1,0 +1,66 @@
+//! Prints the audit of tables that were found. `docs/auditing.md` promises these keys.
+
+use serde_json::{Value, json};
+
+use crate::audit::{Audit, Finding};
+use crate::cli::output;
+use crate::error::{Error, ErrorKind, Result};
+use crate::text::counted;
+
+/// The error of a negative verdict is empty, because all has been said.
+pub(super) fn print(audit: &Audit, as_json: bool) -> Result<()> {
+    if as_json {
+        output::print(object(audit))?;
+    } else {
+        output::tell_each(audit.warnings().into_iter().chain(audit.problems()));
+        output::print(summary(audit))?;
+    }
+    match audit.problem_count() {
+        0 => Ok(()),
+        _ => Err(Error::new(ErrorKind::Verdict, Vec::new())),
+    }
+}
+
+fn summary(audit: &Audit) -> String {
+    let kinds: Vec<String> =
+        audit.counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
+    let mut lines = vec![match audit.problem_count() {
+        0 => "the tables are sound".to_owned(),
+        count => format!("{}: {}", counted(count, "problem"), kinds.join(", ")),
+    }];
+    let others = [(audit.undelivered_pairs, "not"), (audit.unknown_pairs, "unknown")];
+    let others =
+        others.iter().filter(|it| it.0 > 0).map(|(count, what)| format!(", {count} {what}"));
+    let (pairs, others) = (counted(audit.delivered_pairs, "pair"), others.collect::<String>());
+    lines.push(format!("{pairs} delivered{others}; max load {}", audit.max_load));
+    if !audit.hidden_switches.is_empty() {
+        let names = audit.hidden_switches.join(", ");
+        lines.push(format!("the host reaches these only by borrowing an entry: {names}"));
+    }
+    lines.join("\n")
+}
+
+fn object(audit: &Audit) -> Value {
+    let entry = |Finding { diagnostic, sources, ids, cycle }: &Finding| {
+        json!({
+            "rule": diagnostic.code(),
+            "message": diagnostic.message(),
+            "remedy": diagnostic.remedy(),
+            "sources": sources,
+            "ids": ids,
+            "cycle": cycle,
+        })
+    };
+    json!({
+        "admissible": audit.counts.keys().all(|code| code == "deadlock"),
+        "deadlock_free": !audit.can_deadlock,
+        "routes": audit.delivered_pairs,
+        "unrouted_pairs": audit.undelivered_pairs,
+        "unknown_pairs": audit.unknown_pairs,
+        "max_load": audit.max_load,
+        "problem_count": audit.problem_count(),
+        "problems": audit.problems.iter().map(entry).collect::<Vec<Value>>(),
+        "warnings": audit.warnings.iter().map(entry).collect::<Vec<Value>>(),
+        "hidden_switches": audit.hidden_switches,
+    })
+}

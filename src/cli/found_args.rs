@@ -1,0 +1,107 @@
+//! The arguments of the commands that work on tables as they are found.
+
+use std::path::{Path, PathBuf};
+
+use super::inputs::show_chosen_ids;
+use super::live_args::LiveArgs;
+use super::output;
+use super::routes_args::RoutesArgs;
+use crate::audit::{Audit, Snapshot, is_snapshot};
+use crate::devicetree::is_unpacked;
+use crate::error::{Diagnostic, Result};
+use crate::fabric::Fabric;
+use crate::live::LiveOptions;
+use crate::text::{Source, display_name, read_bytes};
+use crate::transport::Maintenance;
+
+/// A file that may be either.
+pub(super) enum Input {
+    Fabric(Box<Fabric>),
+    Snapshot(Box<Snapshot>),
+}
+
+impl Input {
+    /// The file is read once, so it may be a pipe.
+    pub fn load(path: &Path) -> Result<Self> {
+        let fabric = match (!is_unpacked(path)).then(|| read_bytes(path)).transpose()? {
+            None => Fabric::load(path)?,
+            Some(bytes) if !is_snapshot(&bytes) => Fabric::from_bytes(path, &bytes)?,
+            Some(bytes) => {
+                let Source { name, text } = Source::from_bytes(display_name(path), &bytes)?;
+                return Ok(Self::Snapshot(Box::new(Snapshot::parse(&name, &text)?)));
+            }
+        };
+        show_chosen_ids(&fabric);
+        Ok(Self::Fabric(Box::new(fabric)))
+    }
+
+    pub fn fabric(&self) -> &Fabric {
+        match self {
+            Self::Fabric(fabric) => fabric,
+            Self::Snapshot(snapshot) => snapshot.fabric(),
+        }
+    }
+}
+
+/// Where the tables are, if they are not to be computed.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Tables that exist", mut_arg("target", |it| it.required(false)))]
+pub(super) struct FoundArgs {
+    /// Use the tables in this file, from `rioroute dump`
+    #[arg(long, value_name = "FILE", conflicts_with = "target")]
+    pub snapshot: Option<PathBuf>,
+    #[command(flatten)]
+    live: LiveArgs,
+    /// With --target: borrow no entry, and leave out what cannot be reached without
+    #[arg(long, requires = "target")]
+    read_only: bool,
+}
+
+impl FoundArgs {
+    pub fn is_given(&self) -> bool {
+        self.snapshot.is_some() || self.live.target.is_given()
+    }
+
+    /// The tables that the arguments name, if any. `read` takes them from the hardware.
+    pub fn tables(
+        &self,
+        input: &Input,
+        read: impl FnOnce(&Fabric, &mut dyn Maintenance, &LiveOptions) -> Result<Snapshot>,
+    ) -> Result<Option<Snapshot>> {
+        let fabric = input.fabric();
+        if self.live.target.is_given() {
+            let options = LiveOptions { read_only: self.read_only, ..self.live.options()? };
+            let found = self.live.target.with(Some(fabric), |it| read(fabric, it, &options))?;
+            output::tell_each(found.warnings());
+            return Ok(Some(found));
+        }
+        match (&self.snapshot, input) {
+            (Some(path), _) => Snapshot::load(path)?.described_by(fabric.clone()).map(Some),
+            (None, Input::Snapshot(snapshot)) => Ok(Some(Snapshot::clone(snapshot))),
+            (None, Input::Fabric(_)) => Ok(None),
+        }
+    }
+}
+
+/// With `--routes`, only the pairs in that file have to arrive.
+pub(super) fn audit(snapshot: &Snapshot, args: &RoutesArgs) -> Result<Audit> {
+    refuse_routing_flags(args)?;
+    let scheme = match args.routes {
+        Some(_) => Some(args.verdict(snapshot.fabric())?.accept_despite_deadlock()?),
+        None => None,
+    };
+    let mut audit = snapshot.audit(scheme.as_ref());
+    if args.allow_deadlock {
+        audit.accept_deadlock();
+    }
+    Ok(audit)
+}
+
+pub(super) fn refuse_routing_flags(args: &RoutesArgs) -> Result<()> {
+    if !args.routing.is_used() {
+        return Ok(());
+    }
+    Err(Diagnostic::error("usage", "these tables exist already, so nothing can steer a route")
+        .help("leave out the flags of `rioroute route`")
+        .into_input_error())
+}
