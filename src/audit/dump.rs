@@ -67,6 +67,11 @@ fn take(
         let differences =
             session.differences.iter().map(|it| Diagnostic::warning(it.kind, &it.message));
         snapshot.warnings = differences.chain(session.warnings.drain(..)).collect();
+        for (&device, &gap) in &snapshot.around.gaps {
+            let why = if gap == Gap::Absent { "is absent" } else { "needs a borrowed entry" };
+            let cause = format!("`{}` was not read: it {why}", fabric.name(device));
+            snapshot.warnings.push(Diagnostic::warning("not-read", cause));
+        }
         Ok(snapshot)
     })
 }

@@ -84,6 +84,14 @@ impl Remarks {
             let note = "the only way on was by an entry or a mode in use; it is put back";
             self.warnings.push(Diagnostic::warning("disturbed", cause).note(note));
         }
+        if let Some(names) = names(&|node| node.switch.as_ref().is_some_and(|it| it.is_levelled)) {
+            let cause = format!("the host's entry is now the same for all inputs of {names}");
+            self.warnings.push(
+                Diagnostic::warning("port-tables", cause)
+                    .note("only the global table of a CPS Gen1 can be read, and so put back")
+                    .help("if its ports had entries of their own, program the switch again"),
+            );
+        }
         for (_, name, node) in named.nodes() {
             let inputs = node.switch.as_ref().map(|it| it.parity_inputs);
             let Some(inputs) = inputs.filter(|it| !it.is_empty()) else { continue };

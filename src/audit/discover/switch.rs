@@ -42,12 +42,22 @@ pub(super) struct Switch {
     pub was_disturbed: bool,
     /// The inputs at which a Tsi57x's parity drop may have been lost.
     pub parity_inputs: PortSet,
+    /// It hides its ports' tables, and the host's entry has been written in all of them.
+    pub is_levelled: bool,
 }
 
 impl Switch {
     pub fn new(model: Model, chip: Chip) -> Self {
         let (image, spare_harms, parity_inputs) = Default::default();
-        Self { model, chip, image, spare_harms, was_disturbed: false, parity_inputs }
+        Self {
+            model,
+            chip,
+            image,
+            spare_harms,
+            was_disturbed: false,
+            parity_inputs,
+            is_levelled: false,
+        }
     }
 
     /// A generic-b switch may point every port at one table.
@@ -55,14 +65,37 @@ impl Switch {
         self.chip.layout.is_some_and(|layout| layout.table_stride == 0)
     }
 
+    /// CPS Gen1 forwards by a table for each port, but where those are is unconfirmed. Only the
+    /// global one is read, and each write to it goes to them all.
+    pub fn hides_tables(&self) -> bool {
+        self.chip.family == Family::CpsGen1
+    }
+
+    /// Makes the hidden tables agree with the global one about `id`.
+    pub fn level(&mut self, bus: &mut DeviceRegisters<'_, '_>, id: u16) -> Result<()> {
+        let (slot, input) = (Slot::Entry(id & 0xff), Port::default());
+        self.chip.read(bus, &mut self.image, input, [slot])?;
+        self.image
+            .get(slot, input)
+            .map_or(Ok(()), |value| self.give_back(bus, (slot, input, value)))
+    }
+
     pub fn exit(&self, input: Port, id: u16) -> Option<Port> {
         self.chip.sure_exit(&self.image, input, id)
     }
 
     /// Reads what decides where responses go, and what borrowing each spare ID would cost.
-    pub fn survey(&mut self, bus: &mut dyn Registers, entrance: Port, host_id: u16) -> Result<()> {
+    pub fn survey(
+        &mut self,
+        bus: &mut DeviceRegisters<'_, '_>,
+        entrance: Port,
+        host_id: u16,
+    ) -> Result<()> {
         self.chip.read_ids(bus, &mut self.image, &[host_id])?;
         let spares = spare_ids(self.chip.width);
+        if self.hides_tables() {
+            self.level(bus, spares[0])?;
+        }
         self.spare_harms = self.as_if_unicast(|switch| {
             switch.learn(bus, entrance, spares)?;
             Ok(spares.iter().map(|&id| switch.harm_of_spare(entrance, id, host_id)).collect())

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use super::Explorer;
 use super::map::{MOST_HOPS, Peer, Socket, Way};
+use super::switch::Switch;
 use super::ways::{registers, remote};
 use crate::error::Result;
 use crate::fabric::{IdWidth, Port};
@@ -85,7 +86,8 @@ impl Explorer<'_> {
             && node.id != self.map.width.all_ones()
             && trail.ids.contains(&node.id);
         let has_looped = trail.path.iter().any(|&(port, it)| Socket { port, ..it } == input);
-        let may_go_on = node.switch.is_some() && !has_looped && trail.path.len() < MOST_HOPS;
+        let shows_tables = node.switch.as_ref().is_some_and(|it| !it.hides_tables());
+        let may_go_on = shows_tables && !has_looped && trail.path.len() < MOST_HOPS;
         let Some(target) = target.filter(|_| may_go_on) else { return Ok(Vec::new()) };
         self.unwind(0)?;
         let mut bus = registers(&mut self.wire, target);
@@ -132,9 +134,21 @@ impl Explorer<'_> {
         if self.map.path_to(exit).len() > MOST_HOPS {
             let reason = format!("what lies behind more than {MOST_HOPS} switches");
             self.map.set_peer(exit, Peer::Strange(reason));
-        } else if !self.probe(exit, Way::Borrowed(exit))? {
+        } else if !self.probe(exit, Way::Borrowed(exit))? && !self.level_a_switch()? {
             self.map.set_peer(exit, Peer::Silent);
         }
         Ok(())
+    }
+
+    /// A response may have been lost in a table that cannot be read. False if none is left.
+    fn level_a_switch(&mut self) -> Result<bool> {
+        let is_suspect = |it: &Switch| it.hides_tables() && !it.is_levelled;
+        let suspect =
+            self.map.nodes.iter().rposition(|it| it.switch.as_ref().is_some_and(is_suspect));
+        let Some(node) = suspect else { return Ok(false) };
+        let (target, host_id) = (self.reach(self.map.nodes[node].way)?, self.map.host_id);
+        let switch = self.map.switch_mut(node);
+        switch.is_levelled = true;
+        switch.level(&mut registers(&mut self.wire, target), host_id).map(|()| true)
     }
 }

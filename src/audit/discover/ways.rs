@@ -63,6 +63,8 @@ impl<'a> Explorer<'a> {
             let ahead = self.map.peer(exit).filter(|it| it.node > exit.node);
             if !self.map.returns(exit, ahead.map_or(usize::MAX, |it| it.node)) {
                 let switch = self.map.switch_mut(exit.node);
+                switch.is_levelled |=
+                    switch.hides_tables() && switch.exit(exit.port, host_id) != Some(input);
                 switch.steer(&mut bus, (exit.port, input), host_id, &mut hop.loans)?;
             }
             hop.is_steered = true;

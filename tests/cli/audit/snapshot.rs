@@ -1,0 +1,206 @@
+//! Dumping, the snapshot file, and restoring.
+
+use rioroute::{Mock, Snapshot, compile, restore};
+
+use super::{dumped, running_chassis, state, text_of};
+use crate::program::random::{Design, EVERY_KIND, Numbering, WIDE_FAMILIES, seeds};
+use crate::program::support::{live_options, running, scheme};
+use crate::support::{Folder, bundled};
+
+const FIXTURE: &str = "tests/fixtures/format-1.snapshot";
+
+#[test]
+fn a_fabric_in_service_audits_clean_and_is_restored_to_the_byte() {
+    let narrow = seeds(12).map(|it| (it, Design::random(it, &EVERY_KIND, Numbering::Narrow)));
+    let numbering = [Numbering::DomainPerSwitch, Numbering::Crowded];
+    let wide =
+        seeds(4).map(|it| (it, Design::random(it, &WIDE_FAMILIES, numbering[it as usize % 2])));
+    for (seed, design) in narrow.chain(wide) {
+        let fabric = design.fabric();
+        let fits = |it: &rioroute::Admissible| compile(it, &Default::default()).is_ok();
+        let Some(scheme) = scheme(&fabric).ok().filter(fits) else { continue };
+        let mut mock = running(&scheme, seed);
+        let before = state(&mock, &design.text());
+        let text = text_of(&dumped(&mut mock));
+        assert!(state(&mock, &design.text()) == before, "seed {seed}: dumping changed something");
+        let snapshot = Snapshot::parse("s", &text).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+        assert_eq!(text_of(&snapshot), text, "seed {seed}");
+        for audit in [snapshot.audit(None), snapshot.audit(Some(&scheme))] {
+            assert!(
+                audit.problems().is_empty(),
+                "seed {seed}: {}\n{}",
+                audit.problems()[0],
+                design.text()
+            );
+        }
+        let mut other = Mock::with_garbage(&fabric, seed + 1);
+        let mut options = live_options();
+        options.plan.allow_transient = true;
+        restore(&snapshot, &mut other, &options).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+        assert_eq!(other.routing_digest(), before.0, "seed {seed}");
+        assert_same(&text_of(&dumped(&mut other)), &text, seed);
+    }
+}
+
+#[test]
+fn even_garbage_is_read_and_restored_as_it_is() {
+    for seed in seeds(8) {
+        let fabric = Design::random(seed, &EVERY_KIND[..4], Numbering::Narrow).fabric();
+        let mut mock = Mock::with_garbage(&fabric, seed);
+        mock.set_up_ports();
+        let text = text_of(&dumped(&mut mock));
+        let snapshot = Snapshot::parse("s", &text).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+        let (mut other, mut options) = (Mock::new(&fabric), live_options());
+        options.plan.allow_transient = true;
+        restore(&snapshot, &mut other, &options).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+        assert_same(&text_of(&dumped(&mut other)), &text, seed);
+    }
+}
+
+#[track_caller]
+fn assert_same(found: &str, wanted: &str, seed: u64) {
+    let difference = found.lines().zip(wanted.lines()).find(|(one, other)| one != other);
+    assert_eq!(difference, None, "seed {seed}");
+}
+
+#[test]
+fn format_1_is_read_and_written_as_released() {
+    let text = bundled(FIXTURE);
+    let snapshot = Snapshot::parse("s", &text).unwrap();
+    assert!(snapshot.audit(None).problems().is_empty());
+    assert_eq!(text_of(&snapshot), text);
+}
+
+#[test]
+fn a_snapshot_is_read_as_people_save_it() {
+    let text = bundled(FIXTURE);
+    let outside_fabric = |edit: fn(&str) -> String| -> String {
+        text.lines()
+            .map(|it| if it.starts_with('|') { it.to_owned() } else { edit(it) } + "\n")
+            .collect()
+    };
+    let variants = [
+        format!("\u{feff}{}", text.replace('\n', "\r\n")),
+        format!("# saved on Friday\n\n{}", text.trim_end()),
+        text.replace('\n', " \t\n\n"),
+        outside_fabric(str::to_uppercase),
+        outside_fabric(|it| it.replace(' ', "\t ").replace(':', " : ").replace("-0x", " - 0x")),
+    ];
+    for variant in variants {
+        let folder = Folder::new().with("s", &variant);
+        assert_eq!(text_of(&Snapshot::load(folder.path("s")).unwrap()), text);
+        folder.run("check s").exits(0);
+    }
+}
+
+#[test]
+fn a_faulty_file_is_refused_with_its_line_its_cause_and_a_remedy() {
+    let text = bundled(FIXTURE);
+    let cases = [
+        ("rioroute-snapshot 1", "rioroute-snapshot 2", "format"),
+        ("switch left", "switch lfet", "unknown-name"),
+        ("switch left", "switch hub", "duplicate"),
+        ("  default: drop", "  defualt: drop", "unknown-word"),
+        ("  default: drop", "  default drop", "syntax"),
+        ("  default: drop", "  default: port 99", "bad-value"),
+        ("  default: drop", "  default: table 0", "bad-value"),
+        ("  default: drop", "  default from 0: drop", "bad-slot"),
+        ("  default: drop", "  entry 0x1234: drop", "bad-slot"),
+        ("  default: drop", "  entry 0x10-0x01: drop", "syntax"),
+        ("  default: drop", "  entry 0x10 from 7: drop", "unlinked-port"),
+        ("  default: drop", "  entry other: drop", "bad-slot"),
+        ("switch hub", "port hub:1 broken\nswitch hub", "unknown-word"),
+        ("switch hub", "id dsp0 0x100\nswitch hub", "syntax"),
+        ("| id_bits = 8", "| id_bits = 9", "out-of-range"),
+    ];
+    for (old, new, code) in cases {
+        let error = Snapshot::parse("s", &text.replacen(old, new, 1)).unwrap_err();
+        let (fault, line) =
+            (&error.diagnostics()[0], text.lines().position(|it| it == old).unwrap());
+        assert_eq!((fault.code(), fault.line()), (code, Some(line + 1)), "{error}");
+        assert!(fault.remedy().is_some(), "{error}");
+    }
+    let code =
+        |text: &str| Snapshot::parse("s", text).unwrap_err().diagnostics()[0].code().to_owned();
+    assert_eq!(code(&text.replacen("  default: drop\n", "", 1)), "incomplete");
+    assert_eq!(
+        code(&text.replacen("  default: drop\n", "  default: drop\n  default: port 1\n", 1)),
+        "duplicate"
+    );
+    assert_eq!(code(&text.replace("\nend\n", "\n")), "truncated");
+    assert_eq!(
+        code(&text.repeat(2).replace("end\nrioroute-snapshot 1\n\n| host", "end\nhost")),
+        "syntax"
+    );
+}
+
+#[test]
+fn no_damage_to_a_file_causes_a_panic() {
+    let (text, mut rng) = (bundled(FIXTURE), fastrand::Rng::with_seed(1));
+    let words: Vec<&str> = text.split_inclusive([' ', '\n']).collect();
+    let first_table = words.iter().position(|it| *it == "switch ").unwrap();
+    let (mut refused, mut audited) = (0, 0);
+    for _ in seeds(300) {
+        let mut damaged = words.clone();
+        let at = first_table + rng.u32(..(words.len() - first_table) as u32) as usize;
+        damaged[at] = match rng.u8(..3) {
+            0 => ["0xffff ", "255\n", "-", "İ", "0\n", "1\n"][usize::from(rng.u8(..6))],
+            _ => words[first_table + rng.u32(..(words.len() - first_table) as u32) as usize],
+        };
+        match Snapshot::parse("s", &damaged.concat()) {
+            Ok(snapshot) => audited += usize::from(snapshot.audit(None).problems().len() < 999),
+            Err(error) => refused += usize::from(!error.to_string().is_empty()),
+        }
+    }
+    assert!(refused > 0 && audited > 0);
+}
+
+#[test]
+fn the_commands_save_a_fabric_and_bring_it_back_after_a_reset() {
+    let folder = running_chassis();
+    folder.run("dump f.toml --target mock:m -o s").exits(0);
+    folder.run("mock reset m left").exits(0);
+    folder.run("check s --target mock:m").exits(1);
+    folder.run("restore s --target mock:m").exits(0);
+    folder.run("mock check m").exits(0);
+    assert_eq!(folder.run("dump s --target mock:m").exits(0).stdout, folder.read("s"));
+}
+
+#[test]
+fn without_a_fabric_file_one_is_discovered() {
+    let folder = running_chassis();
+    folder.run("dump --target mock:m -o s").exits(0);
+    folder.run("check s").exits(0).says("no group for the multicast IDs `0x80`");
+    assert_eq!(folder.run("check f.toml --snapshot s").exits(0).stderr, "");
+    folder.run("mock new f.toml --garbage 4 -o m").exits(0);
+    folder.run("restore s --target mock:m").exits(0);
+    folder.run("mock check m").exits(0);
+    assert_eq!(folder.run("dump --target mock:m").exits(0).stdout, folder.read("s"));
+}
+
+#[test]
+fn a_faulty_snapshot_is_restored_only_by_force() {
+    let folder = running_chassis();
+    let text = folder.run("dump f.toml --target mock:m").exits(0).stdout;
+    folder.write("s", text.replace("entry 0x01: port 1 ", "entry 0x01: drop "));
+    let before = folder.read("m");
+    folder.run("restore s --target mock:m").exits(1).says("nothing was written");
+    assert_eq!(folder.read("m"), before);
+    folder.run("restore s --target mock:m --force").exits(0).says("`hub` drops 0x01");
+    folder.run("mock send m cpu disk").exits(1);
+}
+
+#[test]
+fn read_only_leaves_out_what_no_route_leads_to() {
+    let text = bundled("examples/chassis.toml")
+        .replace("[\"disk:0\", \"hub:1\"],", "[\"disk:0\", \"hub:1\"], [\"hub:9\", \"spare:0\"],")
+        .replace("[switches]", "[switches]\nspare = { model = \"cps1616\" }");
+    let folder = Folder::new().with("f.toml", text);
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("dump f.toml --target mock:m --read-only -o s").exits(0).says("`spare`");
+    assert!(folder.read("s").contains("\nunread spare\n"));
+    folder.run("check s").exits(0).says("not read, so not audited: `spare`");
+    folder.run("restore s --target mock:m").exits(2).says("--read-only");
+    folder.run("check f.toml --target mock:m").exits(0).prints("only by borrowing an entry: spare");
+}
