@@ -76,7 +76,7 @@ impl Chip {
     }
 
     /// `Slot::Mode` stands for a mode in which the tables' place is unconfirmed.
-    pub(super) fn entry_for(&self, image: &Image, input: Port, id: u16) -> Known<Slot> {
+    pub fn entry_for(&self, image: &Image, input: Port, id: u16) -> Known<Slot> {
         let get = |slot: Slot| known(image, slot, input);
         let ([high, low], is_wide) = (id.to_be_bytes(), self.width == IdWidth::Dev16);
         let in_table = |table: u8| Slot::Entry(u16::from_be_bytes([table, low]));

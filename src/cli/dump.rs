@@ -6,6 +6,7 @@ use super::discover::WalkArgs;
 use super::found_args::Input;
 use super::live_args::LiveArgs;
 use super::output;
+use super::paths::refuse_clashes;
 use crate::audit::{discover, dump};
 use crate::error::Result;
 use crate::live::LiveOptions;
@@ -36,6 +37,10 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let input = args.fabric.as_deref().map(Input::load).transpose()?;
+    // A snapshot may replace the one that gives its fabric, but not a fabric file.
+    if let Some(Input::Fabric(_)) = input {
+        refuse_clashes(&[args.fabric.as_deref()], &[args.output.as_deref()])?;
+    }
     let fabric = input.as_ref().map(Input::fabric);
     let options = LiveOptions { read_only: args.read_only, ..args.live.options()? };
     let snapshot = args.live.target.with(fabric, |transport| match fabric {

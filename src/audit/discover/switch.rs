@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::chip::{Chip, Image, Op, Registers, Slot, Value};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Family, IdWidth, Model, Port, PortSet};
 use crate::live::DeviceRegisters;
 use crate::plan::Bus;
@@ -25,6 +25,13 @@ pub(super) enum Harm {
     Diverts,
     /// Our responses need the same entry.
     CutsUsOff,
+}
+
+pub(super) fn cannot_steer(bus: &DeviceRegisters<'_, '_>) -> Error {
+    let cause = format!("cannot steer a request and its response through {}", bus.site);
+    Diagnostic::error("unreachable", cause)
+        .help("they may need the same entry; give the host a low ID with `rioroute write`")
+        .into_device_error()
 }
 
 /// The old value of one input's slot.
@@ -92,6 +99,10 @@ impl Switch {
         host_id: u16,
     ) -> Result<()> {
         self.chip.read_ids(bus, &mut self.image, &[host_id])?;
+        // Where a multicast register claims the ID, that has not read the mode.
+        for input in self.chip.linked.iter().filter(|_| self.chip.family == Family::Tsi57x) {
+            self.chip.read(bus, &mut self.image, input, [Slot::Mode])?;
+        }
         let spares = spare_ids(self.chip.width);
         if self.hides_tables() {
             self.level(bus, spares[0])?;
@@ -135,7 +146,7 @@ impl Switch {
     }
 
     fn harm_of_spare(&self, input: Port, id: u16, host_id: u16) -> Harm {
-        let entry = |id: u16| self.chip.lookup(&self.image, input, id).ok().map(|it| it.entry);
+        let entry = |input: Port, id: u16| self.chip.entry_for(&self.image, input, id).ok();
         let is_shared = |slot: Slot| match slot {
             Slot::Entry(_) | Slot::Domain(_) => {
                 self.shares_tables() || !self.chip.is_per_input(slot)
@@ -143,12 +154,9 @@ impl Switch {
             _ => slot == Slot::Default,
         };
         // The inputs of a Tsi57x need not agree on their mode.
-        let is_hosts = |slot: Slot| {
-            let lookups =
-                self.chip.linked.iter().map(|it| self.chip.lookup(&self.image, it, host_id));
-            lookups.flatten().any(|it| it.entry == slot)
-        };
-        if entry(id).is_some_and(|slot| is_shared(slot) && is_hosts(slot)) {
+        let is_hosts =
+            |slot: Slot| self.chip.linked.iter().any(|it| entry(it, host_id) == Some(slot));
+        if entry(input, id).is_some_and(|slot| is_shared(slot) && is_hosts(slot)) {
             Harm::CutsUsOff
         } else if self.is_idle(input, id) {
             Harm::None
@@ -197,8 +205,7 @@ impl Switch {
                 Err(slot) => self.chip.read(bus, &mut self.image, input, [slot])?,
             }
         }
-        let cause = format!("cannot steer a maintenance packet through {}", bus.site);
-        Err(Diagnostic::error("unreachable", cause).into_device_error())
+        Err(cannot_steer(bus))
     }
 
     /// After a failure it can be called again.

@@ -2,7 +2,7 @@
 
 use super::Explorer;
 use super::map::{Socket, Way};
-use super::switch::{Harm, Loan, spare_ids};
+use super::switch::{Harm, Loan, cannot_steer, spare_ids};
 use crate::error::Result;
 use crate::fabric::Port;
 use crate::live::{DeviceRegisters, Wire};
@@ -66,6 +66,9 @@ impl<'a> Explorer<'a> {
                 switch.is_levelled |=
                     switch.hides_tables() && switch.exit(exit.port, host_id) != Some(input);
                 switch.steer(&mut bus, (exit.port, input), host_id, &mut hop.loans)?;
+                if switch.exit(input, id) != Some(exit.port) {
+                    return Err(cannot_steer(&bus));
+                }
             }
             hop.is_steered = true;
         }

@@ -21,10 +21,13 @@ pub(crate) fn is_snapshot(bytes: &[u8]) -> bool {
     first.is_some_and(|line| first_word(line.code()).0.eq_ignore_ascii_case(MAGIC))
 }
 
+fn all_lines<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item = Line<'a>> {
+    (1..).zip(text.lines()).map(move |(number, text)| Line { file, number, text })
+}
+
 /// The lines that are more than a comment.
 fn lines<'a>(file: &'a str, text: &'a str) -> impl Iterator<Item = Line<'a>> {
-    let lines = (1..).zip(text.lines()).map(move |(number, text)| Line { file, number, text });
-    lines.filter(|line| !line.code().trim().is_empty())
+    all_lines(file, text).filter(|line| !line.code().trim().is_empty())
 }
 
 fn fabric_part<'a>(line: &Line<'a>) -> Option<&'a str> {
@@ -32,6 +35,8 @@ fn fabric_part<'a>(line: &Line<'a>) -> Option<&'a str> {
 }
 
 pub(super) fn read(source: &Source) -> Result<Snapshot> {
+    let clean = all_lines(&source.name, &source.text).try_for_each(|it| it.refuse_inner_return());
+    clean.map_err(Diagnostic::into_input_error)?;
     let mut lines = lines(&source.name, &source.text);
     read_header(source, lines.next()).map_err(Diagnostic::into_input_error)?;
     let mut reader = Reader {

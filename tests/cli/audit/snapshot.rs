@@ -159,6 +159,7 @@ fn no_damage_to_a_file_causes_a_panic() {
 fn the_commands_save_a_fabric_and_bring_it_back_after_a_reset() {
     let folder = running_chassis();
     folder.run("dump f.toml --target mock:m -o s").exits(0);
+    folder.run("dump f.toml --target mock:m -o f.toml").exits(2);
     folder.run("mock reset m left").exits(0);
     folder.run("check s --target mock:m").exits(1);
     folder.run("restore s --target mock:m").exits(0);

@@ -7,5 +7,5 @@ mod limits;
 pub mod random;
 mod recovery;
 mod scripts;
-mod support;
+pub mod support;
 mod verify;

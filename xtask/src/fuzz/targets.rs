@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
-use rioroute::{Fabric, Mock, PlanOptions, RouteOptions, Routes, Script, check, compile, route};
+use rioroute::{
+    Fabric, Mock, PlanOptions, RouteOptions, Routes, Script, Snapshot, check, compile, route,
+};
 
 use crate::workspace::root;
 
@@ -15,6 +17,7 @@ pub enum Target {
     Routes,
     Script,
     Mock,
+    Snapshot,
     Daemon,
     Devicetree,
 }
@@ -49,6 +52,7 @@ impl Bench {
             }
             Target::Script => &["tests/fixtures/script-format-1.script"],
             Target::Mock => &["tests/fixtures/format-1.mock"],
+            Target::Snapshot => &["tests/fixtures/format-1.snapshot"],
             Target::Daemon => &["examples/daemon.conf"],
             Target::Devicetree => &["tests/fixtures/fabric-1.dtb"],
         };
@@ -67,6 +71,7 @@ impl Bench {
             // A script may rightly wait for an hour, so it is not replayed.
             Target::Script => Script::read("input", &bytes[..]).map(drop),
             Target::Mock => Mock::load(input).map(|mock| drop(mock.audit())),
+            Target::Snapshot => Snapshot::load(input).map(|it| drop(it.audit(None))),
             Target::Daemon => return self.command_accepts("import input --routes-out routes"),
         };
         // Showing a fault cuts into the input's lines, which can go wrong too.
