@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::family::{self, Place, Question};
-use super::{Cell, Chip, Image, Slot, Value};
+use super::{Access, Cell, Chip, Image, Slot, Value};
 use crate::error::Result;
 use crate::fabric::{Family, IdWidth, Port, PortSet};
 
@@ -91,8 +91,17 @@ impl Chip {
     }
 
     /// CPS Gen1 ports have tables of their own, whose place is unconfirmed. Writing the global
-    /// table back copies it to all of them, after which reading it tells the truth.
+    /// table and masks back copies them to all ports, after which reading them tells the truth.
     pub fn copy_table_to_ports(&self, bus: &mut dyn Registers, image: &mut Image) -> Result<()> {
+        self.read(bus, image, 0, (0..self.mask_count).map(Slot::Mask))?;
+        for mask in 0..self.mask_count {
+            let ports = image.get(Slot::Mask(mask), 0).and_then(Value::ports).unwrap_or_default();
+            for op in family::mask_writes(mask, Some(self.ports.minus(ports)), ports) {
+                if let Access::Write { offset, value } = op.access {
+                    bus.write(offset, value)?;
+                }
+            }
+        }
         let slots = (0..=u8::MAX).map(|low| Slot::Entry(low.into()));
         self.read(bus, image, 0, slots.clone())?;
         slots.filter_map(|slot| Some((slot, image.get(slot, 0)?))).try_for_each(|(slot, value)| {
@@ -128,7 +137,8 @@ impl Chip {
     }
 
     /// Reads all that can affect a packet on a linked input; the other inputs are taken to
-    /// be like most. Associations that `read_ids` has not read are looked for only among the
+    /// be like most, or like `goal` if the linked ones are.
+    /// Associations that `read_ids` has not read are looked for only among the
     /// masks with ports, here or in `goal`, and stay unknown if even those are too many.
     pub fn read_all(&self, bus: &mut dyn Registers, image: &mut Image, goal: &Image) -> Result<()> {
         for input in self.linked.iter() {
@@ -153,16 +163,25 @@ impl Chip {
         if self.family == Family::GenericA {
             image.rest.entries = Some(Value::Drop);
         }
-        self.generalise(image);
+        self.generalise(image, goal);
         Ok(())
     }
 
-    /// Takes the inputs without a link to be like most of those with one.
-    pub fn generalise(&self, image: &mut Image) {
-        for (_, cell) in image.cells.iter_mut().filter(|(_, cell)| !cell.exceptions.is_empty()) {
+    /// Takes the inputs without a link to be like most of those with one, or like `goal` if the
+    /// linked ones are.
+    pub fn generalise(&self, image: &mut Image, goal: &Image) {
+        for (slot, cell) in image.cells.iter_mut().filter(|(_, cell)| !cell.exceptions.is_empty()) {
             let values = self.linked.iter().map(|input| Some((Some(input), cell.get(input)?)));
             if let Some(values) = values.collect::<Option<Vec<_>>>() {
                 *cell = Cell::of(&values);
+            }
+            let wanted = goal.cell(*slot);
+            let agrees =
+                |input: Port| wanted.get(input).is_none_or(|it| cell.get(input) == Some(it));
+            if self.linked.iter().all(agrees) {
+                let unlinked = self.ports.minus(self.linked).iter();
+                unlinked
+                    .for_each(|input| cell.set(Some(input), wanted.get(input).or(cell.get(input))));
             }
         }
         image.compact();

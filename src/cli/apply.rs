@@ -1,8 +1,11 @@
 //! `rioroute apply`
 
+use std::path::Path;
+
 use super::inputs::load_fabric;
 use super::live_args::LiveArgs;
 use super::output;
+use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
 use crate::error::Result;
 use crate::live::{Applied, LiveOptions, apply};
@@ -11,7 +14,7 @@ use crate::text::counted;
 
 /// Program a fabric, and read it back
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("target", unless_dry_run))]
 pub(super) struct Args {
     #[command(flatten)]
     live: LiveArgs,
@@ -36,7 +39,18 @@ Examples:
   rioroute apply fabric.toml --routes fabric.routes --target mport:0 --wait 10
   rioroute apply fabric.toml --routes fabric.routes --target mport:0 --switch card3";
 
+/// A dry run opens nothing, so any target will do.
+fn unless_dry_run(target: clap::Arg) -> clap::Arg {
+    target
+        .required(false)
+        .required_unless_present("dry_run")
+        .default_value_if("dry_run", "true", "mock")
+}
+
 pub(super) fn run(args: &Args) -> Result<()> {
+    let inputs = [Some(&*args.goal.fabric), args.goal.routes.routes.as_deref()];
+    let outputs = [args.writing.routes_out.as_deref(), args.dry_run.then_some(Path::new("-"))];
+    refuse_clashes(&inputs, &outputs)?;
     let fabric = load_fabric(&args.goal.fabric)?;
     let scheme = args.goal.routes.admissible(&fabric)?;
     let plan = args.writing.options(&args.goal);

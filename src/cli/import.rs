@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::output;
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use super::paths::refuse_clashes;
+use crate::error::{Error, ErrorKind, Result};
 use crate::import::{Imported, ModelChoice, import};
-use crate::text::{Source, counted, is_standard_stream};
+use crate::text::{Source, counted};
 
 /// Convert a configuration of IDT's fabric management daemon, and find its faults
 #[derive(clap::Args)]
@@ -32,8 +33,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let fabric_out = args.output.as_deref().unwrap_or(Path::new("-"));
-    let input = Some(&*args.conf).filter(|path| !is_standard_stream(path));
-    refuse_shared_files([input, Some(fabric_out), args.routes_out.as_deref()])?;
+    refuse_clashes(&[Some(&args.conf)], &[Some(fabric_out), args.routes_out.as_deref()])?;
     let imported = import(&Source::read(&args.conf)?, &args.model)?;
     output::write(Some(fabric_out), |out| write!(out, "{}", imported.description))?;
     if let Some(path) = &args.routes_out {
@@ -42,21 +42,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
     output::tell_each(imported.warnings.iter().chain(&imported.faults));
     output::tell(summary(&imported));
     if imported.faults.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Verdict, vec![])) }
-}
-
-/// One file would replace the other. A device such as /dev/null can take both.
-fn refuse_shared_files(paths: [Option<&Path>; 3]) -> Result<()> {
-    let is_device = |path: &&Path| path.metadata().is_ok_and(|it| !it.is_file());
-    let full_name = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    let files: Vec<&Path> = paths.into_iter().flatten().filter(|path| !is_device(path)).collect();
-    for (index, path) in files.iter().enumerate() {
-        if files[..index].iter().any(|earlier| full_name(earlier) == full_name(path)) {
-            let message = format!("`{}` is given for two different files", path.display());
-            let remedy = "name a file of its own with each of -o and --routes-out";
-            return Err(Diagnostic::error("usage", message).help(remedy).into_input_error());
-        }
-    }
-    Ok(())
 }
 
 fn summary(imported: &Imported) -> String {

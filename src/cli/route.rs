@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::inputs::load_fabric;
 use super::output;
+use super::paths::refuse_clashes;
 use super::routing_args::{RoutingArgs, open_routes};
 use crate::error::Result;
 use crate::fabric::Fabric;
@@ -38,6 +39,8 @@ Examples:
   rioroute route fabric.toml --reroute-from fabric.routes --avoid sw0:4 -o repaired.routes";
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    // A routes file may be completed in place.
+    refuse_clashes(&[Some(&args.fabric)], &[args.output.as_deref()])?;
     let fabric = load_fabric(&args.fabric)?;
     let mut options = args.routing.options(&fabric)?;
     options.allows_deadlock = args.allow_deadlock;

@@ -7,6 +7,7 @@ use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric};
 use crate::plan::{Before, Bus, Job, Setup, multicast_starts, order, tree};
 use crate::progress::Progress;
+use crate::regs::standard::GeneralControl;
 use crate::scheme::Admissible;
 use crate::tables::Outage;
 use crate::transport::Maintenance;
@@ -151,10 +152,22 @@ impl<'f> Session<'f, '_> {
                     && self.is_in_scope(endpoint)
             }),
         };
+        let mut carries = self.links_with_data();
+        // In a fabric that rioroute set up, a switch with no tag has been reset or replaced, and
+        // whatever still crosses it does so by chance.
+        let is_reset = |switch: &Device| {
+            self.found[switch.index()]
+                .as_ref()
+                .is_some_and(|it| it.tag == 0 && !GeneralControl(it.general).discovered())
+        };
+        if fabric.endpoints().any(|it| self.was_ours(it)) {
+            let links = fabric.switches().filter(is_reset).flat_map(|it| fabric.outputs(it));
+            links.for_each(|link| carries[link.link()] = false);
+        }
         Before {
             network: Network { fabric, chips: &self.nav.chips, images: &self.nav.images },
             ids: fabric.endpoints().map(id_in_service).collect(),
-            carries: self.links_with_data(),
+            carries,
             replies_only: setup.replies_only.clone(),
             multicast: multicast_starts(fabric).collect(),
             is_foreign: fabric.switches().map(|switch| !self.was_ours(switch)).collect(),

@@ -5,6 +5,7 @@ mod check;
 mod design;
 mod emit;
 mod fabric_file;
+mod guides;
 mod import;
 mod linux;
 mod mock;

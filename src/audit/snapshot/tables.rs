@@ -94,7 +94,7 @@ impl<'a> Section<'a> {
                 return Err(at_line(fault, self.heading));
             }
         }
-        chip.generalise(&mut self.image);
+        chip.generalise(&mut self.image, &Image::default());
         Ok(self.image)
     }
 }

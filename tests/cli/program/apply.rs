@@ -9,7 +9,10 @@ use super::support::{
 
 #[test]
 fn apply_works_from_garbage_and_then_finds_nothing_to_do() {
-    let narrow = seeds(16).map(|seed| (seed, Design::random(seed, &EVERY_KIND, Numbering::Narrow)));
+    // With seed 117 a CPS Gen1 in service has garbage in the masks that cannot be read.
+    let narrow = seeds(16)
+        .chain([117])
+        .map(|seed| (seed, Design::random(seed, &EVERY_KIND, Numbering::Narrow)));
     let wide = seeds(5)
         .map(|seed| (seed, Design::random(seed, &WIDE_FAMILIES, Numbering::DomainPerSwitch)));
     for (seed, design) in narrow.chain(wide) {
@@ -39,7 +42,9 @@ fn apply_works_from_garbage_and_then_finds_nothing_to_do() {
 #[test]
 fn a_switch_is_restored_after_a_hot_swap_while_the_others_are_left_alone() {
     let narrow = seeds(12).map(|seed| (seed, Design::random(seed, &EVERY_KIND, Numbering::Narrow)));
+    // With seed 33 the undefined entries of a reset Tsi578 deliver a pair by chance.
     let wide = seeds(5)
+        .chain([33])
         .map(|seed| (seed, Design::random(seed, &WIDE_FAMILIES, Numbering::DomainPerSwitch)));
     for (seed, design) in narrow.chain(wide) {
         let (fabric, context) = (design.fabric(), format!("seed {seed}\n{}", design.text()));
@@ -71,6 +76,12 @@ fn success_is_quiet_and_a_dry_run_opens_no_device() {
     let dry =
         folder.run("apply f.toml --target 'exec:touch opened' --dry-run --routes-out r").exits(0);
     assert!(!folder.path("opened").exists());
+    assert_eq!(folder.run("apply f.toml --dry-run").exits(0).stdout, dry.stdout);
+    folder.run("apply f.toml").exits(2).says("--target");
+    folder
+        .run("apply f.toml --target mock --routes-out f.toml")
+        .exits(2)
+        .says("two different files");
     assert_eq!(dry.stdout, folder.run("compile f.toml --routes r").exits(0).stdout);
 }
 

@@ -146,7 +146,7 @@ fn every_pair_is_delivered_after_each_write_on_every_family() {
 #[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn every_pair_is_delivered_after_each_write_with_16_bit_ids() {
     assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::DomainPerSwitch, 4)[0] > 0);
-    assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, 6)[0] > 0);
+    assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, 8)[0] > 0);
 }
 
 #[test]
