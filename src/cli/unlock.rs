@@ -6,7 +6,7 @@ use super::inputs::load_fabric;
 use super::live_args::LiveArgs;
 use super::output;
 use crate::error::{Diagnostic, Result};
-use crate::live::unlock;
+use crate::live::{Unlocked, unlock};
 
 /// Free the host locks that a dead host has left
 #[derive(clap::Args)]
@@ -26,7 +26,7 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let (fabric, options) = (load_fabric(&args.fabric)?, args.live.options()?);
-    let (freed, unreached) =
+    let Unlocked { freed, unreached } =
         args.live.target.with(Some(&fabric), |it| unlock(&fabric, it, &options))?;
     for device in unreached {
         let cause = format!("`{}` cannot be reached, and may still be locked", fabric.name(device));

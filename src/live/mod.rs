@@ -10,6 +10,7 @@ mod script;
 mod session;
 mod stock;
 mod survey;
+mod unlock;
 mod verify;
 mod wire;
 
@@ -20,6 +21,6 @@ pub use options::LiveOptions;
 pub use script::Script;
 pub(crate) use script::too_many_steps;
 pub(crate) use session::{Intent, Link, PortState, Session};
-pub(crate) use verify::unlock;
+pub(crate) use unlock::{Unlocked, unlock};
 pub use verify::{Verification, verify};
 pub(crate) use wire::{DeviceRegisters, Wire};

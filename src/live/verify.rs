@@ -4,7 +4,7 @@ use super::session::{Intent, Link, Session};
 use super::{Difference, LiveOptions};
 use crate::chip::Value;
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device, Fabric};
+use crate::fabric::{Channel, Device};
 use crate::plan::{Bus, Setup};
 use crate::progress::Progress;
 use crate::regs::standard::GeneralControl;
@@ -55,19 +55,6 @@ pub fn verify(
         let (differences, warnings) =
             (std::mem::take(&mut session.differences), std::mem::take(&mut session.warnings));
         Ok(Verification { differences, unreached, warnings })
-    })
-}
-
-/// Frees every host lock. Returns each device that had one with its holder, and the devices
-/// that could not be reached.
-pub(crate) fn unlock(
-    fabric: &Fabric,
-    transport: &mut dyn Maintenance,
-    options: &LiveOptions,
-) -> Result<(Vec<(Device, u16)>, Vec<Device>)> {
-    Session::run(fabric, transport, Intent::Unlock, options, |session| {
-        let unreached = fabric.devices().filter(|&device| !session.is_present(device)).collect();
-        Ok((std::mem::take(&mut session.freed), unreached))
     })
 }
 

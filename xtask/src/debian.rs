@@ -22,7 +22,8 @@ pub fn dependencies(package: &str, prefix: &str) -> Result<Vec<String>> {
 /// What a package without a version in its name, such as `linux-source`, stands for today.
 pub fn current(package: &str, prefix: &str) -> Result<String> {
     let found = dependencies(package, prefix)?.into_iter().next();
-    found.with_context(|| format!("apt knows no {package}; this needs Debian, and `apt-get update`"))
+    found
+        .with_context(|| format!("apt knows no {package}; this needs Debian, and `apt-get update`"))
 }
 
 /// The files of `packages`, as `finish` has left them. They are kept under the first one's name.

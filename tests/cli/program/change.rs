@@ -17,7 +17,9 @@ fn edited(old: &Design, seed: u64) -> Design {
             0 => new.add_endpoint(&format!("n{}", new.endpoints.len()), &mut rng),
             1 => new.link(rng.u32(..new.switch_count()), rng.u32(..new.switch_count()), &mut rng),
             2 if new.switch_count() < 6 => new.add_switch(&mut rng),
-            3 if !old.text().contains("tsi568") && seed % 2 == 0 => new.add_group(&mut rng),
+            3 if !old.text().contains("tsi568") && seed.is_multiple_of(2) => {
+                new.add_group(&mut rng)
+            }
             _ => {
                 let at = rng.u32(..new.endpoints.len() as u32) as usize;
                 new.endpoints[at].1 = new.free_id(new.endpoints[at].2[0].0, &mut rng);

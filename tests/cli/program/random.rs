@@ -20,14 +20,16 @@ pub enum Numbering {
     Crowded,
 }
 
+/// A switch, and one of its ports.
+type Socket = (u32, u32);
+
 #[derive(Clone)]
 pub struct Design {
     numbering: Numbering,
     switches: Vec<String>,
-    /// Switch and port, at each end.
-    pub links: Vec<[(u32, u32); 2]>,
+    pub links: Vec<[Socket; 2]>,
     /// The name, the ID, and each link's switch and port. The first is the host.
-    pub endpoints: Vec<(String, u16, Vec<(u32, u32)>)>,
+    pub endpoints: Vec<(String, u16, Vec<Socket>)>,
     groups: Vec<(u16, Vec<String>, Vec<String>)>,
 }
 
@@ -67,11 +69,11 @@ impl Design {
     }
 
     /// Ports 8 and 9 are left out, as the CPS-1432 lacks them.
-    fn free_port(&self, switch: u32, rng: &mut Rng) -> Option<(u32, u32)> {
+    fn free_port(&self, switch: u32, rng: &mut Rng) -> Option<Socket> {
         let of_endpoints = self.endpoints.iter().flat_map(|it| &it.2);
         let used: BTreeSet<_> = self.links.iter().flatten().chain(of_endpoints).collect();
         let ports = (0..8).chain(10..16).map(|port| (switch, port));
-        let free: Vec<(u32, u32)> = ports.filter(|it| !used.contains(it)).collect();
+        let free: Vec<Socket> = ports.filter(|it| !used.contains(it)).collect();
         (!free.is_empty()).then(|| free[rng.u32(..free.len() as u32) as usize])
     }
 
