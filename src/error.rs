@@ -148,7 +148,7 @@ impl Diagnostic {
     }
 
     /// A searchable word for the kind of fault, such as `duplicate-id` or `R5`.
-    pub fn code(&self) -> &str {
+    pub fn code(&self) -> &'static str {
         self.code
     }
 

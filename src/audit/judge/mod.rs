@@ -92,7 +92,7 @@ impl Audit {
     }
 
     fn report(&mut self, is_problem: bool, diagnostic: Diagnostic) {
-        self.add(&diagnostic.code().to_owned(), is_problem, || diagnostic.into());
+        self.add(diagnostic.code(), is_problem, || diagnostic.into());
     }
 }
 
