@@ -67,7 +67,7 @@ fn sound_tables_have_the_keys_of_any_check() {
 
 #[test]
 fn each_fault_is_found_and_named() {
-    let cases: [(&[(&str, &str)], &[&str], &str); 10] = [
+    let cases: [(&[_], &[_], _); 10] = [
         (
             &[("b2", "drop")],
             &["unreachable"],

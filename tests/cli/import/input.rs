@@ -82,7 +82,8 @@ fn a_model_is_chosen_by_the_name_or_type_of_a_switch() {
 #[test]
 fn no_file_takes_the_place_of_another() {
     let folder = Folder::new().with("d.conf", example());
-    for flags in ["-o ./d.conf", "-o x --routes-out x", "--routes-out -"] {
+    folder.run("import d.conf --routes-out -").exits(2).says("cannot both be standard output");
+    for flags in ["-o ./d.conf", "-o x --routes-out x"] {
         folder.run(&format!("import d.conf {flags}")).exits(2).says("two different files");
     }
     let piped = folder.run_with_input("import - -o /dev/null --routes-out -", &example());
