@@ -114,7 +114,10 @@ impl Chip {
             (first, last) if first == last => self.show_id(first),
             (first, last) => format!("{} to {}", self.width.show(first), self.width.show(last)),
         };
-        let ports = if inputs.len() == 1 { "port" } else { "ports" };
-        format!("{ids} from input {ports} {inputs}: {found}, not {wanted}")
+        format!("{ids} from {}: {found}, not {wanted}", show_inputs(*inputs))
     }
+}
+
+pub(crate) fn show_inputs(inputs: PortSet) -> String {
+    format!("input {} {inputs}", if inputs.len() == 1 { "port" } else { "ports" })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Chip, Image, Slot, Value};
-use crate::fabric::{Family, IdWidth, Port};
+use crate::fabric::{Family, IdWidth, Port, PortSet};
 use crate::tables::Action;
 
 /// A Tsi in flat mode has entries for the IDs below this (Tsi578 user manual, p. 38).
@@ -128,11 +128,25 @@ impl Chip {
         by_id.range(candidates).map(|(&id, _)| id).filter(|&id| self.may_use(slot, id)).collect()
     }
 
+    /// The linked inputs of an RXS that are known to be in flat mode.
+    pub fn flat_inputs(&self, image: &Image) -> PortSet {
+        self.linked.iter().filter(|&input| self.is_flat_rxs(image, input)).collect()
+    }
+
+    fn is_flat_rxs(&self, image: &Image, input: Port) -> bool {
+        self.family == Family::Rxs && image.get(Slot::Mode, input) == Some(Value::Flat)
+    }
+
+    fn doubts_mode(&self, image: &Image, input: Port) -> bool {
+        !self.trusts_flat && self.is_flat_rxs(image, input)
+    }
+
     /// The one port that `id` is sure to leave by. On a Tsi57x an entry that reads as "use the
     /// default port" may drop instead, by a parity bit that cannot be read.
     pub fn sure_exit(&self, image: &Image, input: Port, id: u16) -> Option<Port> {
         let decision = self.lookup(image, input, id).ok()?;
-        let may_drop = self.family == Family::Tsi57x && decision.decider != decision.entry;
+        let may_drop = (self.family == Family::Tsi57x && decision.decider != decision.entry)
+            || self.doubts_mode(image, input);
         match decision.action {
             Action::Forward(port) if !may_drop && port != input => Some(port),
             _ => None,
@@ -160,6 +174,7 @@ impl Chip {
         }
         let entry = self.entry_for(image, input, id)?;
         let needs_levels = entry == Slot::Mode
+            || self.doubts_mode(image, input)
             || (entry == Slot::Default && !may_use_default && self.family == Family::Tsi57x);
         if needs_levels {
             return Ok(Some((Slot::Mode, Value::Hierarchical)));

@@ -25,7 +25,7 @@ use std::sync::Arc;
 use crate::fabric::{Device, Fabric, Family, IdWidth, Model, Port, PortSet, TableLayout};
 
 pub(crate) use blocks::{Blocks, read_layout};
-pub(crate) use compare::Mismatch;
+pub(crate) use compare::{Mismatch, show_inputs};
 pub(crate) use encode::Lookup;
 pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
 pub(crate) use image::{Cell, Image, Slot, Value};
@@ -49,6 +49,8 @@ pub(crate) struct Chip {
     highest_id: u16,
     pub layout: Option<TableLayout>,
     pub mask_count: u16,
+    /// Whether maintenance may cross an RXS input in flat mode, which only Linux vouches for.
+    pub trusts_flat: bool,
     /// Whose the assigned IDs are, for annotations.
     names: Arc<BTreeMap<u16, String>>,
 }
@@ -66,6 +68,7 @@ impl Chip {
             highest_id: 0,
             layout,
             mask_count: masks as u16,
+            trusts_flat: true,
             names: Arc::default(),
         }
     }

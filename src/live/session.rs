@@ -112,6 +112,7 @@ impl<'f, 'w> Session<'f, 'w> {
         let mut nav = Navigator::new(fabric, Wire::new(transport, Some(&options.stop)));
         nav.may_borrow.fill(false);
         nav.is_hopeful = options.read_only && intent == Intent::Inspect;
+        nav.chips.iter_mut().for_each(|chip| chip.trusts_flat = nav.is_hopeful);
         nav.choose_spare_id(std::iter::empty());
         let mut session = Self {
             nav,

@@ -2,7 +2,7 @@
 
 use super::session::{Intent, Link, Session};
 use super::{Difference, LiveOptions};
-use crate::chip::Value;
+use crate::chip::{Value, show_inputs};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device};
 use crate::plan::{Bus, Setup};
@@ -183,6 +183,13 @@ impl Session<'_, '_> {
             {
                 let what = "too many masks have ports to ask each about every unassigned ID";
                 self.differences.push(Difference::of("masks", fabric, switch, what));
+            }
+            let flat = chip.flat_inputs(&image);
+            if !flat.is_empty() {
+                let what = format!("lookup from {}: flat, not hierarchical", show_inputs(flat));
+                let ports = flat.iter().collect();
+                self.differences
+                    .push(Difference { ports, ..Difference::of("mode", fabric, switch, what) });
             }
             let mismatches = chip.mismatches(&image, goal);
             self.differences

@@ -78,6 +78,11 @@ impl Switch {
         self.chip.family == Family::CpsGen1
     }
 
+    /// Stops relying on an RXS's flat mode. False if nothing relied on it.
+    pub fn doubt_flat_mode(&mut self) -> bool {
+        !self.chip.flat_inputs(&self.image).is_empty() && std::mem::take(&mut self.chip.trusts_flat)
+    }
+
     /// Makes the hidden tables agree with the global one about `id`.
     pub fn level(&mut self, bus: &mut DeviceRegisters<'_, '_>, id: u16) -> Result<()> {
         let (slot, input) = (Slot::Entry(id & 0xff), Port::default());

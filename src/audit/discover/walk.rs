@@ -134,10 +134,20 @@ impl Explorer<'_> {
         if self.map.path_to(exit).len() > MOST_HOPS {
             let reason = format!("what lies behind more than {MOST_HOPS} switches");
             self.map.set_peer(exit, Peer::Strange(reason));
-        } else if !self.probe(exit, Way::Borrowed(exit))? && !self.level_a_switch()? {
+        } else if !self.probe(exit, Way::Borrowed(exit))?
+            && !self.doubt_flat_modes()?
+            && !self.level_a_switch()?
+        {
             self.map.set_peer(exit, Peer::Silent);
         }
         Ok(())
+    }
+
+    /// A packet may have been lost in an RXS in flat mode. False if none is still relied on.
+    fn doubt_flat_modes(&mut self) -> Result<bool> {
+        self.unwind(0)?;
+        let switches = self.map.nodes.iter_mut().filter_map(|node| node.switch.as_mut());
+        Ok(switches.map(Switch::doubt_flat_mode).filter(|&is_new| is_new).count() > 0)
     }
 
     /// A response may have been lost in a table that cannot be read. False if none is left.

@@ -3,6 +3,7 @@
 mod apply;
 mod change;
 mod counts;
+mod flat_rxs;
 mod limits;
 pub mod random;
 mod recovery;
