@@ -34,6 +34,7 @@ mod devicetree;
 mod emit;
 mod error;
 mod fabric;
+mod feature_list;
 mod import;
 mod limits;
 mod live;
@@ -45,6 +46,7 @@ mod routing;
 mod scheme;
 mod tables;
 mod text;
+mod threads;
 mod transport;
 
 pub use audit::*;

@@ -1,13 +1,10 @@
-//! Following a device's own pointers to its register blocks (RapidIO 4.1 Part 1, §5.2).
+//! Where a device says that its ports' registers and its tables are.
 
 use super::Registers;
 use crate::error::Result;
 use crate::fabric::{Port, TableAddresses, TableLayout};
-use crate::regs::standard::{AssemblyInfo, BlockHeader, LevelInfo, MaskInfo, TableControl};
-
-/// A list that loops has to end somewhere.
-const MOST_BLOCKS: usize = 32;
-const ROUTING_TABLE_BLOCK: u16 = 0x0e;
+use crate::feature_list::{Block, find_block};
+use crate::regs::standard::{LevelInfo, MaskInfo, TableControl};
 
 /// The blocks of one device that we use.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,20 +17,18 @@ pub(crate) struct Blocks {
 impl Blocks {
     pub fn read(bus: &mut dyn Registers) -> Result<Self> {
         let mut blocks = Self::default();
-        let mut at = u32::from(AssemblyInfo(bus.read(AssemblyInfo::OFFSET)?).first_block());
-        for _ in 0..MOST_BLOCKS {
-            if at < 0x100 || !at.is_multiple_of(8) {
-                break;
-            }
-            let header = BlockHeader(bus.read(at)?);
-            match header.kind() {
-                0x01..=0x06 | 0x09 => blocks.serial = blocks.serial.or(Some((at, 0x20))),
-                0x11..=0x13 | 0x19 => blocks.serial = blocks.serial.or(Some((at, 0x40))),
-                ROUTING_TABLE_BLOCK => blocks.routing_table = Some(at),
-                _ => {}
-            }
-            at = header.next().into();
-        }
+        find_block(
+            |offset| bus.read(offset),
+            |block, at| -> Option<()> {
+                match block {
+                    Block::Serial { stride } => {
+                        blocks.serial = blocks.serial.or(Some((at, stride)))
+                    }
+                    Block::RoutingTable => blocks.routing_table = Some(at),
+                }
+                None
+            },
+        )?;
         Ok(blocks)
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::output;
 use crate::error::Result;
 use crate::fabric::{Catalog, Evidence, Family, Model};
-use crate::text::Source;
+use crate::text::{Source, in_columns};
 
 /// List the switch models and their limits
 #[derive(clap::Args)]
@@ -35,15 +35,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     models.sort_by_key(|model| model.family.name());
     let rows: Vec<[String; 9]> =
         [heading.map(String::from)].into_iter().chain(models.into_iter().map(row)).collect();
-    let widths: [usize; 9] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
-    output::write(None, |out| {
-        rows.iter().try_for_each(|row| {
-            let line: String =
-                row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect();
-            writeln!(out, "{}", line.trim_end())
-        })
-    })
+    output::write(None, |out| in_columns(&rows).try_for_each(|line| writeln!(out, "{line}")))
 }
 
 fn row(model: &Model) -> [String; 9] {

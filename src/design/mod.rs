@@ -8,7 +8,7 @@ pub(crate) mod picture;
 mod report;
 mod table;
 mod tally;
-mod threads;
+
 mod traffic;
 
 pub(crate) use failures::{Part, Recovery, Study};

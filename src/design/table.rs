@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::text::in_columns;
+
 pub(super) struct Table {
     pub title: String,
     /// Empty for a list of names and values.
@@ -26,20 +28,10 @@ impl Table {
 impl fmt::Display for Table {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let heading: Vec<String> = self.heading.iter().map(ToString::to_string).collect();
-        let rows = || [&heading].into_iter().chain(&self.rows).filter(|row| !row.is_empty());
-        let mut widths: Vec<usize> = Vec::new();
-        for row in rows() {
-            widths.resize(widths.len().max(row.len()), 0);
-            for (width, cell) in widths.iter_mut().zip(row) {
-                *width = cell.chars().count().max(*width);
-            }
-        }
+        let rows: Vec<&Vec<String>> =
+            [&heading].into_iter().chain(&self.rows).filter(|row| !row.is_empty()).collect();
         writeln!(out, "{}", self.title)?;
-        rows().try_for_each(|row| {
-            let line: String =
-                row.iter().zip(&widths).map(|(cell, &width)| format!("  {cell:width$}")).collect();
-            writeln!(out, "{}", line.trim_end())
-        })
+        in_columns(&rows).try_for_each(|line| writeln!(out, "  {line}"))
     }
 }
 

@@ -38,7 +38,10 @@ fn by_hops(net: &Net, sites: &[Site]) -> u64 {
         origin.endpoints * sites.iter().map(hops_to).sum::<u64>()
     };
     let channels = (0..net.hops.len()).filter(|&hop| net.joins_switches(hop)).count() as u64;
-    super::map_in_parallel(sites, hops_from).into_iter().sum::<u64>().div_ceil(channels.max(1))
+    crate::threads::map_in_parallel(sites, hops_from)
+        .into_iter()
+        .sum::<u64>()
+        .div_ceil(channels.max(1))
 }
 
 /// Tries single switches, the switches nearer to one end of a link, and sets grown greedily.

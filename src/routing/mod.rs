@@ -76,12 +76,3 @@ pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
 pub fn lower_bound(fabric: &Fabric) -> u64 {
     bound::lower_bound(&Net::whole(fabric))
 }
-
-fn map_in_parallel<T: Sync, U: Send>(items: &[T], map: impl Fn(&T) -> U + Sync + Send) -> Vec<U> {
-    #[cfg(feature = "parallel")]
-    if items.len() > 1 {
-        use rayon::prelude::*;
-        return items.par_iter().map(map).collect();
-    }
-    items.iter().map(map).collect()
-}

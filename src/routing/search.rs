@@ -1,10 +1,11 @@
 //! Spending the effort: several starts get a trial, and the best of them the rest.
 
+use super::Effort;
 use super::model::Problem;
 use super::solve::{Solution, Stranded, build};
 use super::start::Start;
-use super::{Effort, map_in_parallel};
 use crate::progress::Progress;
+use crate::threads::map_in_parallel;
 
 /// As many as there are cores on the machines that this is tuned for. It is fixed, so that
 /// every machine finds the same routes.

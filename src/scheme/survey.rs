@@ -6,6 +6,7 @@ use super::pairs::Pairs;
 use super::rules::{Breach, MOST_CHANNELS, Pair, Rules};
 use super::{Dependencies, Funnel, Routes};
 use crate::fabric::{Channel, Device, Fabric};
+use crate::threads::map_in_parallel;
 
 /// What the funnels seen so far add up to. Faulty routes count for nothing else.
 pub(super) struct Survey<'f> {
@@ -74,12 +75,8 @@ impl<'f> Survey<'f> {
             return survey;
         }
         let (early, late) = destinations.split_at(destinations.len() / 2);
-        let share = |destinations| move || Self::of_some(fabric, routes, destinations);
-        #[cfg(feature = "parallel")]
-        let (early, late) = rayon::join(share(early), share(late));
-        #[cfg(not(feature = "parallel"))]
-        let (early, late) = (share(early)(), share(late)());
-        early.merged(late)
+        let halves = map_in_parallel(&[early, late], |half| Self::of_some(fabric, routes, half));
+        halves.into_iter().reduce(Self::merged).unwrap_or_else(|| Self::new(fabric))
     }
 
     fn merged(mut self, other: Self) -> Self {

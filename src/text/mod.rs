@@ -1,5 +1,6 @@
 //! Users' text files: reading them, and pointing into them.
 
+mod columns;
 mod toml_file;
 mod write;
 
@@ -11,6 +12,7 @@ use std::path::Path;
 use crate::error::{Diagnostic, Error, Excerpt, Result};
 use crate::limits;
 
+pub(crate) use columns::in_columns;
 pub(crate) use toml_file::in_any_case;
 pub(crate) use write::{Replacement, replace_file, write_buffered};
 

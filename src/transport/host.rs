@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 use super::{SPACE_BYTES, Target, TransportError, is_register_offset};
 use crate::error::{Diagnostic, Error};
 use crate::fabric::IdWidth;
-use crate::regs::standard::{AssemblyInfo, BlockHeader, PortStatus};
+use crate::feature_list::{Block, find_block};
+use crate::regs::standard::PortStatus;
 
 /// A port of the host's controller.
 #[derive(Clone, Copy)]
@@ -74,29 +75,17 @@ impl HostPort {
         )))
     }
 
-    /// Follows the feature list to the LP-Serial block (RapidIO 4.1 Part 6, §7.5).
+    /// None if the controller lists no LP-Serial block.
     pub fn status_offset(
         &self,
         read_local: &mut impl FnMut(u32) -> Result<u32, TransportError>,
     ) -> Result<Option<u32>, TransportError> {
-        const MOST_BLOCKS: usize = 32;
-        let mut block = read_local(AssemblyInfo::OFFSET)? & AssemblyInfo::FIRST_BLOCK;
-        for _ in 0..MOST_BLOCKS {
-            if block == 0 {
-                break;
+        find_block(read_local, |block, at| match block {
+            Block::Serial { stride } => {
+                Some(at + PortStatus::OFFSET + stride * u32::from(self.index))
             }
-            let header = read_local(block)?;
-            let stride = match header & BlockHeader::KIND {
-                0x01..=0x03 | 0x09 => Some(0x20),
-                0x11..=0x13 | 0x19 => Some(0x40),
-                _ => None,
-            };
-            if let Some(stride) = stride {
-                return Ok(Some(block + PortStatus::OFFSET + stride * u32::from(self.index)));
-            }
-            block = header >> 16;
-        }
-        Ok(None)
+            Block::RoutingTable => None,
+        })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Graph, UNREACHED};
 use crate::design::tally::Tally;
-use crate::design::threads::in_shares;
+use crate::threads::in_shares;
 
 /// Over ordered pairs of distinct endpoints that some path joins.
 #[derive(Default)]

@@ -5,10 +5,10 @@ use serde::Serialize;
 use super::along::Sums;
 use crate::design::table::Table;
 use crate::design::tally::Tally;
-use crate::design::threads::in_shares;
 use crate::design::traffic::Traffic;
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::Routes;
+use crate::threads::in_shares;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Timing {

@@ -6,10 +6,10 @@ use super::along::Sums;
 use crate::design::graph::Graph;
 use crate::design::table::{Table, decimal};
 use crate::design::tally::Tally;
-use crate::design::threads::in_shares;
 use crate::fabric::{Device, Fabric};
 use crate::scheme::Routes;
 use crate::text::counted;
+use crate::threads::in_shares;
 
 /// In links between switches.
 #[derive(Serialize)]

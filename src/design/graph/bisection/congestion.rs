@@ -2,7 +2,7 @@
 //! little, then every such cut has many links. Any flow proves something; a level one proves most.
 
 use crate::design::graph::{Arc, Graph, UNREACHED, link_dimensions};
-use crate::design::threads::in_shares;
+use crate::threads::in_shares;
 
 pub(super) struct Congestion {
     pub lower_bound: usize,
