@@ -66,7 +66,7 @@ pub(super) fn refuse_cut_groups(net: &Net, options: &RouteOptions) -> Result<()>
         Some(
             fault
                 .at(fabric.group_declaration(group), "")
-                .help("take one of the two out of the group"),
+                .help("take one of the two out of the group, or give `apply` or `compile` the dead part as `--without NAME`"),
         )
     };
     let groups = fabric.groups.iter().filter(|_| !options.allows_cut_groups);

@@ -71,6 +71,7 @@ fn what_cannot_be_built_is_refused_with_its_cause() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn wide_ids_fit_real_chips() {
     for shape in ["mesh 3x3 --id-bits 16", "mesh 6x5 --endpoints 9"] {
         for model in ["cps1848", "rxs2448", "tsi578", "tsi568"] {

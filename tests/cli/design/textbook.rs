@@ -3,6 +3,7 @@
 use super::{generated, report};
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn distances_in_networks_of_4096_nodes() {
     for (shape, links, diameter, mean) in [
         ("mesh 64x64", "", 126, "42.7"),

@@ -72,7 +72,8 @@ pub fn run(args: &Args) -> Result<()> {
     if !args.measure.is_empty() {
         return measure::run_and_print(&args.measure);
     }
-    let binary = workspace::build_rioroute("release")?;
+    // Loads do not depend on the profile, and CI has the development build already.
+    let binary = workspace::build_rioroute(if args.loads.is_some() { "dev" } else { "release" })?;
     let mut bench = Bench { binary, folder: TempDir::new()?, missed: Vec::new() };
     if let Some(directory) = &args.loads {
         loads::on_reference_fabrics(&mut bench, directory)?;
