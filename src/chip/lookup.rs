@@ -40,7 +40,13 @@ impl Chip {
         let mut action = match (entry, value) {
             (Slot::GroupId(mask), _) | (_, Value::Mask(mask)) => {
                 decider = Slot::Mask(mask);
-                let ports = get(decider)?.ports().unwrap_or_default();
+                let mut ports = get(decider)?.ports().unwrap_or_default();
+                // No source says what a Tsi57x does with an ID in two masks, so expect both.
+                for other in (mask + 1..self.mask_count).take_while(|_| self.is_tsi()) {
+                    if image.get(Slot::GroupId(other), input) == Some(Value::Id(id)) {
+                        ports = ports.union(get(Slot::Mask(other))?.ports().unwrap_or_default());
+                    }
+                }
                 let echoes = self.family == Family::CpsGen2
                     && ports.contains(input)
                     && get(Slot::Echo)? == Value::On;

@@ -162,11 +162,9 @@ impl Session<'_, '_> {
             self.make_hierarchical(switch)?;
         }
         let is_opaque = self.nav.chips[switch.index()].family == Family::CpsGen1;
-        if is_opaque
-            && self.intent == Intent::Apply
-            && self.is_in_scope(switch)
-            && !self.was_ours(switch)
-        {
+        // A tag that the file gives may be another tool's, as `discover` found it.
+        let is_level = self.was_ours(switch) && !self.nav.fabric.node(switch).tag_is_given;
+        if is_opaque && self.intent == Intent::Apply && self.is_in_scope(switch) && !is_level {
             self.nav.learn(switch, |chip, bus, image| chip.copy_table_to_ports(bus, image))?;
         }
         let ids: Vec<u16> = self.nav.chips[switch.index()]

@@ -33,7 +33,9 @@ fn designs(narrow: u64, wide: u64) -> impl Iterator<Item = (u64, Design)> {
 
 #[test]
 fn a_cold_fabric_is_found_unchanged_and_its_file_brings_it_up() {
-    for (seed, design) in designs(16, 4) {
+    // Its CPS Gen1 has another tool's tag, and ports whose hidden tables differ.
+    let hidden = (34, Design::random(34, &EVERY_KIND, Numbering::Narrow));
+    for (seed, design) in designs(16, 4).chain([hidden]) {
         let (text, fabric) = (design.text(), design.fabric());
         for (start, mut mock) in
             [("reset", Mock::new(&fabric)), ("garbage", Mock::with_garbage(&fabric, seed))]

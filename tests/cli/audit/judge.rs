@@ -140,7 +140,8 @@ fn a_loop_of_one_unassigned_wide_id_is_found() {
 
 #[test]
 fn on_garbage_it_agrees_with_the_mock_about_pairs_and_loops() {
-    for seed in seeds(10) {
+    // Seed 45 puts one ID in two masks of a Tsi57x.
+    for seed in seeds(10).chain([45]) {
         let design = Design::random(seed, &EVERY_KIND[..4], Numbering::Narrow);
         let fabric = design.fabric();
         let mut mock = Mock::with_garbage(&fabric, seed);
