@@ -55,7 +55,7 @@ pub(crate) fn converge<'f>(
         let outage = session.outage(&described)?;
         let mut setup = goal(outage.clone(), session.nav.chips.clone(), &[])?;
         let loads = session.read_switches_in_service(&setup)?;
-        let nav = &session.nav;
+        let nav = &mut session.nav;
         let in_use = |it: Device| {
             nav.chips[it.index()]
                 .lookup_in_use(&nav.images[it.index()])
@@ -64,6 +64,9 @@ pub(crate) fn converge<'f>(
         let lookups: Vec<Option<Lookup>> = fabric.switches().map(in_use).collect();
         if lookups.iter().any(Option::is_some) {
             setup = goal(outage, nav.chips.clone(), &lookups)?;
+            for at in (0..lookups.len()).filter(|&at| lookups[at].is_some()) {
+                nav.chips[at].generalise(&mut nav.images[at], &setup.images[at]);
+            }
         }
         session.carry_out(setup, loads)
     })

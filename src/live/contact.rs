@@ -66,6 +66,8 @@ impl Session<'_, '_> {
         for link in fabric.outputs(device) {
             let is_usable = self.is_up(link) && !matches!(self.links[link.link()], Link::Silent(_));
             self.nav.is_open[link.link()] |= is_usable && self.ends(link).count() == 2;
+            let is_barred = self.ends(link).any(|(_, state)| !state.passes_data());
+            self.nav.lacks_data[link.link()] = is_barred;
         }
         if fabric.is_switch(device) {
             self.read_tables(device)?;

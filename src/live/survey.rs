@@ -106,7 +106,9 @@ impl Session<'_, '_> {
                 .into_iter()
                 .filter(|&it| is_due && fabric.is_switch(fabric.tail(it).device));
             let free = channels.clone().find_map(|channel| self.nav.free_way_over(channel));
-            match free.or_else(|| channels.clone().find_map(|it| self.nav.borrowed_way_over(it))) {
+            let borrowed = channels.filter_map(|channel| self.nav.borrowed_way_over(channel));
+            let is_risky = |way: &Way| self.nav.endangers_data(&way.path[..way.path.len() - 1]);
+            match free.or_else(|| borrowed.min_by_key(is_risky)) {
                 Some(way) => drop(self.contact(&way)?),
                 None => unchecked.extend(is_due.then_some(link)),
             }

@@ -50,6 +50,8 @@ pub(crate) struct Navigator<'f, B> {
     pub spare_id: u16,
     /// By link: whether maintenance packets may cross it.
     pub is_open: Vec<bool>,
+    /// By link: it was found not to pass data.
+    pub lacks_data: Vec<bool>,
     /// By switch: whether its entries may be borrowed.
     pub may_borrow: Vec<bool>,
     /// By switch: it is about to be written whole, so nothing need be given back.
@@ -85,6 +87,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
             host_id: fabric.id(fabric.host),
             spare_id: fabric.width.all_ones(),
             is_open: vec![false; fabric.channel_count() / 2],
+            lacks_data: vec![false; fabric.channel_count() / 2],
             may_borrow: vec![true; switches],
             awaits_load: vec![false; switches],
             parents: vec![None; devices],

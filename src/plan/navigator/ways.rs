@@ -105,6 +105,11 @@ impl<B: Bus> Navigator<'_, B> {
         Some(Way { id: self.spare_id, path: paths.find(|path| self.can_borrow(path))? })
     }
 
+    /// Whether steering responses back along `path` could send the host's data where it is lost.
+    pub fn endangers_data(&self, path: &[Channel]) -> bool {
+        path.iter().any(|channel| self.lacks_data[channel.link()])
+    }
+
     /// First the paths that retrace a route to the host, as they need no entry of the host's.
     fn paths_to(&self, device: Device) -> impl Iterator<Item = Vec<Channel>> + '_ {
         let fabric = self.fabric;
@@ -113,7 +118,7 @@ impl<B: Bus> Navigator<'_, B> {
             back.collect::<Vec<Channel>>().into_iter().rev().collect()
         });
         let mut retraced: Vec<Vec<Channel>> = retraced.filter(|_| device != fabric.host).collect();
-        retraced.sort_by_key(Vec::len);
+        retraced.sort_by_key(|path| (self.endangers_data(path), path.len()));
         let parent = |channel: &Channel| self.parents[fabric.tail(*channel).device.index()];
         let up = std::iter::successors(self.parents[device.index()], parent);
         let mut in_tree: Vec<Channel> = up.take(MOST_CHANNELS + 1).collect();

@@ -66,11 +66,15 @@ fn traffic_flows_after_every_write_and_the_ids_are_kept() {
         let groups = text.lines().filter_map(|line| line.strip_prefix("id = 0x"));
         let groups = groups.map(|digits| u16::from_str_radix(digits, 16).unwrap());
         let ids = || fabric.endpoint_ids().map(|it| it.1).chain(groups.clone());
+        let mut streams = Vec::new();
+        for (from, own, ports) in &design.endpoints {
+            for id in ids().filter(|id| id != own) {
+                streams.extend((0..ports.len() as u8).map(|port| (from, port, id)));
+            }
+        }
+        streams.retain(|it| !mock.send_from(it.0, it.1, it.2).unwrap().receivers().is_empty());
         let deliveries = |mock: &Mock| -> Vec<String> {
-            let sent = fabric.endpoint_ids().flat_map(|(from, own)| {
-                ids().filter(move |&id| id != own).map(move |id| mock.send(from, id).unwrap())
-            });
-            sent.filter(|it| !it.receivers().is_empty()).map(|it| it.to_string()).collect()
+            streams.iter().map(|it| mock.send_from(it.0, it.1, it.2).unwrap().to_string()).collect()
         };
         let before = deliveries(&mock);
         let mut watched = tap(&mut mock, |mock, target, offset, value| {

@@ -25,13 +25,12 @@ fn a_fabric_in_service_audits_clean_and_is_restored_to_the_byte() {
         assert!(state(&mock, &design.text()) == before, "seed {seed}: dumping changed something");
         let snapshot = Snapshot::parse("s", &text).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
         assert_eq!(text_of(&snapshot), text, "seed {seed}");
+        let plan = compile(&scheme, &Default::default()).unwrap();
+        let is_warned = plan.warnings().iter().any(|it| it.code() == "stray-loop");
         for audit in [snapshot.audit(None), snapshot.audit(Some(&scheme))] {
-            assert!(
-                audit.problems().is_empty(),
-                "seed {seed}: {}\n{}",
-                audit.problems()[0],
-                design.text()
-            );
+            if let Some(it) = audit.problems().iter().find(|it| !is_warned || it.code() != "loop") {
+                panic!("seed {seed}: {it}\n{}", design.text());
+            }
         }
         let mut other = Mock::with_garbage(&fabric, seed + 1);
         let mut options = live_options();

@@ -78,9 +78,13 @@ fn assert_seamless(
 }
 
 /// Returns how many changes were made, and how many refused.
-fn change_random_fabrics(models: &[&str], numbering: Numbering, count: u64) -> [u32; 2] {
+fn change_random_fabrics(
+    models: &[&str],
+    numbering: Numbering,
+    seeds: impl IntoIterator<Item = u64>,
+) -> [u32; 2] {
     let mut outcomes = [0, 0];
-    for seed in seeds(count) {
+    for seed in seeds {
         let old = Design::random(seed, models, numbering);
         let new = edited(&old, seed);
         let (old_fabric, new_fabric) = (old.fabric(), new.fabric());
@@ -138,17 +142,17 @@ fn change_random_fabrics(models: &[&str], numbering: Numbering, count: u64) -> [
 #[test]
 fn every_pair_is_delivered_after_each_write_on_every_family() {
     for family in FAMILIES {
-        assert!(change_random_fabrics(&[family], Numbering::Narrow, 3)[0] > 0, "{family}");
+        assert!(change_random_fabrics(&[family], Numbering::Narrow, seeds(3))[0] > 0, "{family}");
     }
-    let [made, refused] = change_random_fabrics(&EVERY_KIND, Numbering::Narrow, 16);
+    let [made, refused] = change_random_fabrics(&EVERY_KIND, Numbering::Narrow, seeds(16));
     assert!(made > 3 * refused, "{made} made, {refused} refused");
 }
 
 #[test]
 #[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn every_pair_is_delivered_after_each_write_with_16_bit_ids() {
-    assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::DomainPerSwitch, 4)[0] > 0);
-    assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, 8)[0] > 0);
+    assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::DomainPerSwitch, seeds(4))[0] > 0);
+    assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, seeds(8))[0] > 0);
 }
 
 #[test]
@@ -224,4 +228,14 @@ fn old_and_new_routes_that_can_deadlock_together_need_consent() {
     let change = "compile f.toml --routes new --from f.toml --from-routes old";
     folder.run(change).exits(1).says("transient-deadlock").says("frontend:8");
     folder.run(&format!("{change} --allow-transient")).exits(0);
+}
+
+#[test]
+fn responses_are_not_steered_over_a_new_cable_that_passes_no_data_yet() {
+    assert_eq!(change_random_fabrics(&["generic-a"], Numbering::Narrow, [58]), [1, 0]);
+}
+
+#[test]
+fn a_tsi57x_that_keeps_its_local_domain_needs_no_second_change() {
+    assert_eq!(change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, [149]), [1, 0]);
 }
