@@ -5,8 +5,8 @@ pub const FILE_BYTES: u64 = 64 << 20;
 /// Bytes in a TOML file, whose parser takes some fifty times as much memory.
 pub const TOML_BYTES: usize = 16 << 20;
 pub const TOML_KEYS: usize = 1 << 19;
-pub const TOML_LISTS: usize = 1 << 20;
-pub const TOML_TOKENS: usize = 1 << 23;
+pub const TOML_LISTS: usize = 1 << 18;
+pub const TOML_TOKENS: usize = 1 << 22;
 /// Bytes in one line of a file that is read line by line, or from an `exec:` child.
 pub const LINE_BYTES: usize = 64 << 10;
 pub const NAME_BYTES: usize = 128;

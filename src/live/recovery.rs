@@ -95,9 +95,10 @@ impl Session<'_, '_> {
             let names: Vec<&str> = devices.iter().map(|&it| self.nav.fabric.name(it)).collect();
             report = report.note(format!("{what}: {}", names.join(", ")));
         }
-        report.note("everything else is rolled back or finished, and unlocked").help(
-            "once the cause is mended, `rioroute apply` finishes the job and frees these locks",
-        )
+        let locks = if left.locked.is_empty() { "" } else { " and frees these locks" };
+        report
+            .note("everything else is rolled back or finished, and unlocked")
+            .help(format!("once the cause is mended, `rioroute apply` finishes the job{locks}"))
     }
 
     /// Tries a step a few times, and again after each obstacle that can be got round. Every

@@ -97,8 +97,8 @@ fn choose_ports(wiring: &Wiring, parallel_links: Port, model: &Model) -> Result<
             .help("choose a smaller size, fewer endpoints or links, or a model with more ports")
             .into_input_error());
     }
-    // The shortest line of `links` is this long.
-    let most_links = limits::TOML_BYTES / r#"  ["e0:0", "sw0:0"], "#.len();
+    // Each link is a list, and so are `links` itself and the two headings.
+    let most_links = limits::TOML_LISTS - 3;
     if needs.iter().sum::<usize>() / 2 > most_links {
         return Err(too_many("links", most_links));
     }
