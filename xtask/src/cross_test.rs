@@ -15,6 +15,9 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let mut tests = POWERPC.cargo("test", "");
     tests.args(["--no-fail-fast", "--lib", "--test", "*", "--"]).args(&args.filters);
+    // With GLib's slice allocator, QEMU before 8.0 can hang in a child that a thread has forked:
+    // https://gitlab.com/qemu-project/qemu/-/issues/285
+    tests.env("G_SLICE", "always-malloc");
     workspace::run(tests.env("RIOROUTE_TEST_RUNNER", POWERPC.emulator()))?;
     POWERPC.require_same_scripts(&POWERPC.build()?)
 }

@@ -34,6 +34,7 @@ fn bisection_of_networks_of_256_nodes() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn latency_of_the_worst_pair_of_1024_nodes() {
     // One lane at 1.25 Gbaud carries a byte in 8 ns, which makes that the cycle.
     const CYCLE_NS: u64 = 8;
