@@ -80,8 +80,12 @@ impl Processor {
         let mut flags = format!("{STATIC} {flags}");
         if let Some(foreign) = &self.foreign {
             // Built from `rust-src`, the standard library gets our flags, and loses its backtraces.
+            // Its small sorts keep the powerpc64 binary within a board's 4 MB.
             cargo
-                .args(["-Zbuild-std=std,panic_abort", "-Zbuild-std-features=panic-unwind"])
+                .args([
+                    "-Zbuild-std=std,panic_abort",
+                    "-Zbuild-std-features=panic-unwind,optimize_for_size",
+                ])
                 .env("RUSTC_BOOTSTRAP", "1");
             cargo.arg("--no-default-features");
             cargo.env(setting("LINKER"), format!("{}-gcc", foreign.tools));
