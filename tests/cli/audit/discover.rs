@@ -72,7 +72,8 @@ fn traffic_flows_after_every_write_and_the_ids_are_kept() {
                 streams.extend((0..ports.len() as u8).map(|port| (from, port, id)));
             }
         }
-        streams.retain(|it| !mock.send_from(it.0, it.1, it.2).unwrap().receivers().is_empty());
+        let (streams, idle): (Vec<_>, Vec<_>) = (streams.into_iter())
+            .partition(|it| !mock.send_from(it.0, it.1, it.2).unwrap().receivers().is_empty());
         let deliveries = |mock: &Mock| -> Vec<String> {
             streams.iter().map(|it| mock.send_from(it.0, it.1, it.2).unwrap().to_string()).collect()
         };
@@ -82,6 +83,14 @@ fn traffic_flows_after_every_write_and_the_ids_are_kept() {
             // The standard lock, tag and selectors are written often, and route nothing.
             if ![0x68, 0x6c, 0x70, 0x84].contains(&offset) && (offset, value & 0x60) != (0x88, 0) {
                 assert_eq!(deliveries(mock), before, "seed {seed}: {offset:#x} = {value:#x}");
+                // A borrowed entry may complete an unused path, but not to the wrong endpoint,
+                // outside the domain whose entry the all-ones ID shares.
+                for &(from, port, id) in idle.iter().filter(|it| it.2 >> 8 != 0xff) {
+                    for (to, _) in mock.send_from(from, port, id).unwrap().receivers() {
+                        let is_addressee = fabric.endpoint_ids().any(|it| it == (to, id));
+                        assert!(is_addressee, "seed {seed}: {id:#x} from {from} reaches {to}");
+                    }
+                }
             }
             Ok(())
         });
