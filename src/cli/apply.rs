@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::inputs::load_fabric;
+use super::inputs::load_fabric_for;
 use super::live_args::LiveArgs;
 use super::output;
 use super::paths::refuse_clashes;
@@ -48,10 +48,11 @@ fn unless_dry_run(target: clap::Arg) -> clap::Arg {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let inputs = [Some(&*args.goal.fabric), args.goal.routes.routes.as_deref()];
+    let inputs =
+        [Some(&*args.goal.fabric), args.goal.routes.routes.as_deref(), args.live.target.file()];
     let outputs = [args.writing.routes_out.as_deref(), args.dry_run.then_some(Path::new("-"))];
     refuse_clashes(&inputs, &outputs)?;
-    let fabric = load_fabric(&args.goal.fabric)?;
+    let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
     let scheme = args.goal.routes.admissible(&fabric)?;
     let plan = args.writing.options(&args.goal);
     // Nothing is saved or opened for a scheme that does not compile.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::inputs::load_fabric;
+use super::inputs::load_fabric_for;
 use super::output;
 use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
@@ -74,8 +74,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
         args.from.as_deref(),
         args.from_routes.as_deref(),
     ];
-    refuse_clashes(&inputs, &[Some(main_out), routes_out])?;
-    let fabric = load_fabric(&args.goal.fabric)?;
+    let outputs = [Some(main_out), routes_out];
+    refuse_clashes(&inputs, &outputs)?;
+    let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
     let scheme = args.goal.routes.admissible(&fabric)?;
     let options = PlanOptions {
         tables_only: args.tables_only,
@@ -85,18 +86,16 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let plan = match &args.from {
         None => compile(&scheme, &options)?,
         Some(path) => {
-            let old = load_fabric(path)?;
+            let old = load_fabric_for(path, &outputs)?;
             // They are running already, so whether they can deadlock is no reason to stop.
             let routes = RoutesArgs { routes: args.from_routes.clone(), ..RoutesArgs::default() };
             compile_change(&routes.verdict(&old)?.accept_despite_deadlock()?, &scheme, &options)?
         }
     };
     output::tell_each(plan.warnings());
-    let routes = routes_out
-        .map(|path| output::prepare(Some(path), |out| scheme.routes().write(&fabric, out)))
-        .transpose()?;
+    let routes = output::prepare_extra(routes_out, |out| scheme.routes().write(&fabric, out))?;
     output::write(Some(main_out), |out| emit(&plan, args.format, out))?;
-    routes.map_or(Ok(()), output::Prepared::commit)
+    routes.commit()
 }
 
 fn emit(plan: &Plan, format: Format, out: &mut dyn Write) -> io::Result<()> {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use super::live_args::LiveArgs;
 use super::output;
+use super::paths::{refuse_clashes, spare_chip_files};
 use super::target_args::id_width;
 use crate::audit::{DiscoverOptions, discover};
 use crate::error::Result;
@@ -34,7 +35,7 @@ pub(super) struct WalkArgs {
     id_bits: Option<IdWidth>,
     /// A file of switch models that are not built in; may be repeated
     #[arg(long, value_name = "FILE")]
-    chips: Vec<PathBuf>,
+    pub chips: Vec<PathBuf>,
 }
 
 impl WalkArgs {
@@ -50,6 +51,9 @@ Examples:
   rioroute discover --target mock:lab.mock --id-bits 16 --open-ports";
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let outputs = [args.output.as_deref()];
+    refuse_clashes(&[args.live.target.file()], &outputs)?;
+    spare_chip_files(&args.walk.chips, &outputs)?;
     let options = args.walk.options(args.live.options()?);
     let options = DiscoverOptions { open_ports: args.open_ports, ..options };
     let found = args.live.target.with(None, |transport| discover(transport, &options))?;

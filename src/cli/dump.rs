@@ -6,7 +6,7 @@ use super::discover::WalkArgs;
 use super::found_args::Input;
 use super::live_args::LiveArgs;
 use super::output;
-use super::paths::refuse_clashes;
+use super::paths::{refuse_clashes, spare_chip_files};
 use crate::audit::{discover, dump};
 use crate::error::Result;
 use crate::live::LiveOptions;
@@ -37,11 +37,12 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let input = args.fabric.as_deref().map(Input::load).transpose()?;
-    // A snapshot may replace the one that gives its fabric, but not a fabric file.
-    if let Some(Input::Fabric(_)) = input {
-        refuse_clashes(&[args.fabric.as_deref()], &[args.output.as_deref()])?;
-    }
     let fabric = input.as_ref().map(Input::fabric);
+    // A snapshot may replace the one that gives its fabric, but not a fabric file.
+    let fabric_file = args.fabric.as_deref().filter(|_| matches!(input, Some(Input::Fabric(_))));
+    let outputs = [args.output.as_deref()];
+    refuse_clashes(&[fabric_file, args.live.target.file()], &outputs)?;
+    spare_chip_files(fabric.map_or(&args.walk.chips, |it| &it.chip_files), &outputs)?;
     let options = LiveOptions { read_only: args.read_only, ..args.live.options()? };
     let snapshot = args.live.target.with(fabric, |transport| match fabric {
         Some(fabric) => dump(fabric, transport, &options),

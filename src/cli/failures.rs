@@ -1,7 +1,8 @@
 //! `rioroute failures`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use super::paths::refuse_clashes;
 use super::routes_args::RoutesArgs;
 use super::{inputs, output, report};
 use crate::design::{Part, Pattern, Recovery, Study, Traffic};
@@ -64,7 +65,13 @@ Examples:
   rioroute failures fabric.toml --routes fabric.routes --script left:9 -o left-9.script";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let fabric = inputs::load_fabric(&args.fabric)?;
+    let outputs = [
+        args.output.as_deref().or(Some(Path::new("-"))),
+        args.recovery.fabric_out.as_deref(),
+        args.recovery.routes_out.as_deref(),
+    ];
+    refuse_clashes(&args.routes.inputs(&args.fabric), &outputs)?;
+    let fabric = inputs::load_fabric_for(&args.fabric, &outputs)?;
     let options = args.routes.routing.options(&fabric)?;
     if let Some(name) = &args.recovery.script {
         let part = Part::named(&fabric, name)?;
@@ -108,11 +115,13 @@ fn write_script(
     };
     let plan = compile_change(before, &after, &options)?;
     output::tell_each(plan.warnings());
-    if let Some(path) = fabric_out {
-        output::write(Some(path), |out| write!(out, "{}", recovery.description))?;
-    }
-    if let Some(path) = routes_out {
-        output::write(Some(path), |out| after.routes().write(after.fabric(), out))?;
-    }
-    output::write(args.output.as_deref(), |out| plan.write_script(out))
+    let fabric = output::prepare_extra(fabric_out.as_deref(), |out| {
+        write!(out, "{}", recovery.description)
+    })?;
+    let routes = output::prepare_extra(routes_out.as_deref(), |out| {
+        after.routes().write(after.fabric(), out)
+    })?;
+    output::write(args.output.as_deref(), |out| plan.write_script(out))?;
+    fabric.commit()?;
+    routes.commit()
 }

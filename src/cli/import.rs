@@ -35,10 +35,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let fabric_out = args.output.as_deref().unwrap_or(Path::new("-"));
     refuse_clashes(&[Some(&args.conf)], &[Some(fabric_out), args.routes_out.as_deref()])?;
     let imported = import(&Source::read(&args.conf)?, &args.model)?;
+    let routes =
+        output::prepare_extra(args.routes_out.as_deref(), |out| imported.write_routes(out))?;
     output::write(Some(fabric_out), |out| write!(out, "{}", imported.description))?;
-    if let Some(path) = &args.routes_out {
-        output::write(Some(path), |out| imported.write_routes(out))?;
-    }
+    routes.commit()?;
     output::tell_each(imported.warnings.iter().chain(&imported.faults));
     output::tell(summary(&imported));
     if imported.faults.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Verdict, vec![])) }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::inputs::load_fabric;
+use super::inputs::load_fabric_for;
 use super::output;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::Fabric;
@@ -179,7 +179,7 @@ fn create(fabric: &Path, output: &Path, garbage: Option<u64>) -> Result<()> {
             .help("give -o another name, such as lab.mock")
             .into_input_error());
     }
-    StoredMock::create(output, &load_fabric(fabric)?, garbage)
+    StoredMock::create(output, &load_fabric_for(fabric, &[Some(output)])?, garbage)
 }
 
 fn send(mock: &Mock, from: &str, to: &str) -> Result<()> {

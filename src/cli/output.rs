@@ -16,8 +16,16 @@ pub(super) fn write(
     prepare(path, content)?.commit()
 }
 
-/// As `write`, but a file is replaced only by `commit`, so that several can be written together.
-pub(super) fn prepare<'a>(
+/// Writes a second result, if it is asked for. Its file is replaced only by `commit`, so that it
+/// stays as it was if the main result cannot be written.
+pub(super) fn prepare_extra<'a>(
+    path: Option<&'a Path>,
+    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Prepared<'a>> {
+    if path.is_some() { prepare(path, content) } else { Ok(Prepared { path, replacement: None }) }
+}
+
+fn prepare<'a>(
     path: Option<&'a Path>,
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<Prepared<'a>> {

@@ -1,4 +1,4 @@
-//! Files that one command line names twice.
+//! Files that one command would use for two things.
 
 use std::path::{Path, PathBuf};
 
@@ -27,6 +27,11 @@ pub(super) fn refuse_clashes(inputs: &[Option<&Path>], outputs: &[Option<&Path>]
         taken.push(file);
     }
     Ok(())
+}
+
+/// Refuses an output that would replace one of these chip files.
+pub(super) fn spare_chip_files(files: &[PathBuf], outputs: &[Option<&Path>]) -> Result<()> {
+    refuse_clashes(&files.iter().map(|it| Some(it.as_path())).collect::<Vec<_>>(), outputs)
 }
 
 /// One spelling for each regular file, whether or not it exists yet.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
+use super::paths::refuse_clashes;
 use super::routes_args::RoutesArgs;
 use super::{inputs, output};
 use crate::chip::require_fit;
@@ -83,7 +84,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .help("leave one of the flags out")
             .into_input_error());
     }
-    let fabric = inputs::load_fabric(&args.fabric)?;
+    let outputs = [args.output.as_deref()];
+    refuse_clashes(&args.routes.inputs(&args.fabric), &outputs)?;
+    let fabric = inputs::load_fabric_for(&args.fabric, &outputs)?;
     if args.no_routes {
         return print(args, &fabric, &Report::of_shape(&fabric), None, &[]);
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::inputs::load_fabric;
+use super::inputs::load_fabric_for;
 use super::output;
 use super::paths::refuse_clashes;
 use super::routing_args::{RoutingArgs, open_routes};
@@ -40,8 +40,9 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     // A routes file may be completed in place.
-    refuse_clashes(&[Some(&args.fabric)], &[args.output.as_deref()])?;
-    let fabric = load_fabric(&args.fabric)?;
+    let outputs = [args.output.as_deref()];
+    refuse_clashes(&[Some(&args.fabric)], &outputs)?;
+    let fabric = load_fabric_for(&args.fabric, &outputs)?;
     let mut options = args.routing.options(&fabric)?;
     options.allows_deadlock = args.allow_deadlock;
     if let Some(path) = &args.routes {

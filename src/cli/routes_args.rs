@@ -1,6 +1,6 @@
 //! The flags of every command that needs routes, given or computed.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::output;
 use super::routing_args::{RoutingArgs, open_routes};
@@ -23,6 +23,11 @@ pub(super) struct RoutesArgs {
 }
 
 impl RoutesArgs {
+    /// The fabric file, and the files that are read for its routes.
+    pub fn inputs<'a>(&'a self, fabric: &'a Path) -> [Option<&'a Path>; 3] {
+        [Some(fabric), self.routes.as_deref(), self.routing.reroute_from.as_deref()]
+    }
+
     /// The checked routes. Warnings go to standard error.
     pub fn admissible<'f>(&self, fabric: &'f Fabric) -> Result<Admissible<'f>> {
         let verdict = self.verdict(fabric)?;

@@ -1,6 +1,6 @@
 //! `--target`: which fabric a command talks to, and how.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
@@ -34,6 +34,14 @@ impl TargetArgs {
     /// False only in a command that has made `--target` optional.
     pub fn is_given(&self) -> bool {
         self.target.is_some()
+    }
+
+    /// The file that holds a stored mock's state.
+    pub fn file(&self) -> Option<&Path> {
+        match &self.target {
+            Some(Way::StoredMock(path)) => Some(path),
+            _ => None,
+        }
     }
 
     /// Opens the target, does the work, and closes the target whether or not that succeeded.

@@ -15,7 +15,7 @@ mod remains;
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Diagnostic, Excerpt, Result, suggest};
 use crate::text::{Source, display_name, parse_number};
@@ -137,6 +137,8 @@ pub struct Fabric {
     pub(crate) groups: Vec<Group>,
     /// Sorted by pair.
     pub(crate) flows: Vec<Flow>,
+    /// The files that its `chips` were read from.
+    pub(crate) chip_files: Vec<PathBuf>,
     nodes: Vec<Node>,
     switches: Vec<Switch>,
     endpoints: Vec<Endpoint>,

@@ -6,7 +6,7 @@ mod traffic;
 
 use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::file::{self, FabricFile, Number, Word};
 use super::{Catalog, Device, Fabric, IdWidth, numbering};
@@ -17,8 +17,13 @@ use crate::text::Source;
 /// `directory` is where the file's `chips` are looked for.
 pub(super) fn build(source: Source, directory: &Path) -> Result<Fabric> {
     let file = file::parse(&source)?;
-    let catalog = catalog(&file, &source, directory)?;
-    let mut builder = Builder::new(source);
+    let chip_files = chip_files(&file, &source, directory)?;
+    let mut catalog = Catalog::built_in().clone();
+    for path in &chip_files {
+        catalog.add_file(&Source::read(path)?)?;
+    }
+    catalog.add_tables(&source, &file.models)?;
+    let mut builder = Builder::new(source, chip_files);
     builder.set_width(&file);
     builder.refuse_too_many(&file);
     builder.stop_at_faults()?;
@@ -36,18 +41,13 @@ pub(super) fn build(source: Source, directory: &Path) -> Result<Fabric> {
     Ok(builder.fabric)
 }
 
-fn catalog(file: &FabricFile, source: &Source, directory: &Path) -> Result<Catalog> {
-    let mut catalog = Catalog::built_in().clone();
+fn chip_files(file: &FabricFile, source: &Source, directory: &Path) -> Result<Vec<PathBuf>> {
     if let Some(path) = file.chips.get(limits::CHIP_FILES) {
         let cause = format!("`chips` has more than the limit of {} files", limits::CHIP_FILES);
         let fault = Diagnostic::error("limit", cause).help("one file can hold several models");
         return Err(fault.at(source.excerpt(path.span()), "").into_input_error());
     }
-    for path in &file.chips {
-        catalog.add_file(&Source::read(&directory.join(path.get_ref()))?)?;
-    }
-    catalog.add_tables(source, &file.models)?;
-    Ok(catalog)
+    Ok(file.chips.iter().map(|path| directory.join(path.get_ref())).collect())
 }
 
 struct Builder {
@@ -60,13 +60,14 @@ struct Builder {
 }
 
 impl Builder {
-    fn new(source: Source) -> Self {
+    fn new(source: Source, chip_files: Vec<PathBuf>) -> Self {
         let fabric = Fabric {
             width: IdWidth::default(),
             host: Device(0),
             host_port: 0,
             groups: Vec::new(),
             flows: Vec::new(),
+            chip_files,
             nodes: Vec::new(),
             switches: Vec::new(),
             endpoints: Vec::new(),

@@ -45,17 +45,50 @@ fn an_output_may_not_be_an_input_or_the_other_output() {
 }
 
 #[test]
+fn no_command_replaces_a_file_that_it_reads() {
+    let folder = Folder::new().with("plain.toml", BOARD).with("chips.toml", "[models]\n");
+    folder.write("f.toml", format!("chips = [\"chips.toml\"]\n{BOARD}"));
+    folder.run("route f.toml -o r").exits(0);
+    folder.run("mock new f.toml -o m").exits(0);
+    let contents = || files(&folder).iter().map(|it| folder.read(it)).collect::<Vec<_>>();
+    let before = contents();
+    for (command, inputs) in [
+        ("compile f.toml -o", "chips.toml"),
+        ("compile plain.toml --from f.toml -o", "chips.toml"),
+        ("route f.toml -o", "f.toml chips.toml"),
+        ("apply f.toml --routes r --target mock:m --routes-out", "f.toml chips.toml r m"),
+        ("report f.toml --routes r -o", "f.toml chips.toml r"),
+        ("report f.toml --reroute-from r -o", "r"),
+        ("failures f.toml --routes r -o", "f.toml chips.toml r"),
+        ("failures f.toml --routes r --script sw:5 --fabric-out", "f.toml chips.toml r -"),
+        ("failures f.toml --routes r --script sw:5 -o new --routes-out", "f.toml r new"),
+        ("discover --target mock:m --chips chips.toml -o", "chips.toml m"),
+        ("dump --target mock:m --chips chips.toml -o", "chips.toml m"),
+        ("dump f.toml --target mock:m -o", "f.toml chips.toml m"),
+        ("mock new f.toml -o", "f.toml chips.toml"),
+    ] {
+        for input in inputs.split(' ') {
+            folder.run(&format!("{command} {input}")).exits(2).says("[usage]");
+            assert_eq!(contents(), before, "{command} {input}");
+        }
+    }
+}
+
+#[test]
 fn no_file_is_touched_unless_all_can_be_written() {
     let folder = Folder::new().with("fabric.toml", BOARD).with("kept", "old");
     folder.write("bad.toml", BOARD.replace("sw:5", "sw:50"));
     for arguments in [
-        "bad.toml -o kept --routes-out new",
-        "fabric.toml -o kept --routes-out missing/new",
-        "fabric.toml -o missing/new --routes-out kept",
-        "fabric.toml -o /dev/full --routes-out kept",
-        "fabric.toml -o kept --routes-out /dev/full",
+        "compile bad.toml -o kept --routes-out new",
+        "compile fabric.toml -o kept --routes-out missing/new",
+        "compile fabric.toml -o missing/new --routes-out kept",
+        "compile fabric.toml -o /dev/full --routes-out kept",
+        "compile fabric.toml -o kept --routes-out /dev/full",
+        "failures fabric.toml --script sw:5 --fabric-out kept --routes-out missing/new",
+        "failures fabric.toml --script sw:5 --routes-out kept -o /dev/full",
     ] {
-        folder.run(&format!("compile {arguments}")).exits(2);
+        let cause = if arguments.contains("bad.toml") { "port" } else { "cannot write" };
+        folder.run(arguments).exits(2).says(cause);
         assert_eq!(folder.read("kept"), "old");
         assert_eq!(files(&folder), ["bad.toml", "fabric.toml", "kept"]);
     }

@@ -89,3 +89,10 @@ fn no_file_takes_the_place_of_another() {
     let piped = folder.run_with_input("import - -o /dev/null --routes-out -", &example());
     piped.exits(0).prints("cpu -> adc: cpu:0 left:1");
 }
+
+#[test]
+fn the_fabric_file_is_kept_if_the_routes_cannot_be_written() {
+    let folder = Folder::new().with("d.conf", example()).with("kept", "old");
+    folder.run("import d.conf -o kept --routes-out missing/r").exits(2).says("cannot write");
+    assert_eq!(folder.read("kept"), "old");
+}
