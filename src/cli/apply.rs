@@ -48,6 +48,7 @@ fn unless_dry_run(target: clap::Arg) -> clap::Arg {
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    // The routes of `--reroute-from` may be renewed in place.
     let inputs =
         [Some(&*args.goal.fabric), args.goal.routes.routes.as_deref(), args.live.target.file()];
     let outputs = [args.writing.routes_out.as_deref(), args.dry_run.then_some(Path::new("-"))];

@@ -67,13 +67,8 @@ Examples:
 pub(super) fn run(args: &Args) -> Result<()> {
     let (main_out, routes_out) =
         (args.output.as_deref().unwrap_or(Path::new("-")), args.writing.routes_out.as_deref());
-    let inputs = [
-        Some(&*args.goal.fabric),
-        args.goal.routes.routes.as_deref(),
-        args.goal.routes.routing.reroute_from.as_deref(),
-        args.from.as_deref(),
-        args.from_routes.as_deref(),
-    ];
+    let mut inputs = args.goal.routes.inputs(&args.goal.fabric).to_vec();
+    inputs.extend([args.from.as_deref(), args.from_routes.as_deref()]);
     let outputs = [Some(main_out), routes_out];
     refuse_clashes(&inputs, &outputs)?;
     let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
