@@ -1,7 +1,7 @@
 //! Reading a live fabric into a snapshot.
 
 use super::snapshot::{Condition, Gap, Snapshot, Surroundings};
-use crate::chip::{Chip, Image, Registers, Slot};
+use crate::chip::{Chip, Image, Registers, Setting};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::live::{Intent, Link, LiveOptions, PortState, Session};
@@ -18,10 +18,10 @@ pub fn dump(
     options: &LiveOptions,
 ) -> Result<Snapshot> {
     take(fabric, transport, options, |chip, bus, surveyed| {
-        // The survey may have read slots that no packet uses, which would make two dumps differ.
+        // The survey may have read settings that no packet uses, which would make two dumps differ.
         let mut image = Image::default();
         image.cells.extend(
-            surveyed.cells.range(Slot::Association(0)..).map(|(&it, cell)| (it, cell.clone())),
+            surveyed.cells.range(Setting::Association(0)..).map(|(&it, cell)| (it, cell.clone())),
         );
         chip.read_all(bus, &mut image, &Image::default()).map(|()| image)
     })
@@ -76,7 +76,7 @@ fn take(
     })
 }
 
-/// The fabric with the layouts that its switches report, as the slots depend on them.
+/// The fabric with the layouts that its switches report, as the settings depend on them.
 fn as_found(fabric: &Fabric, chips: &[Chip]) -> Result<Fabric> {
     let mut description = fabric.description();
     for ((switch, entry), chip) in fabric.switches().zip(&mut description.switches).zip(chips) {
@@ -98,7 +98,9 @@ fn surroundings(session: &Session<'_, '_>) -> Surroundings {
         let found = session.found[device.index()].as_ref().filter(|_| !fabric.is_switch(device));
         let Some(found) = found else { continue };
         around.ids.extend((found.id != fabric.id(device)).then_some((device, found.id)));
-        around.mute.extend((!GeneralControl(found.general).master_enable()).then_some(device));
+        around
+            .cannot_send
+            .extend((!GeneralControl(found.general).master_enable()).then_some(device));
     }
     for link in fabric.links() {
         let of_link = match session.links[link.link()] {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::snapshot::{Condition, Gap, Snapshot};
-use crate::chip::{Slot, Value};
+use crate::chip::{Setting, Value};
 use crate::fabric::{Channel, Device, End, Port};
 use crate::tables::Action;
 
@@ -76,7 +76,7 @@ impl Snapshot {
             return Ok(decision.action);
         }
         Err(match image.get(decision.decider, port) {
-            _ if decision.decider == Slot::Filter => Loss::Filtered(device),
+            _ if decision.decider == Setting::Filter => Loss::Filtered(device),
             Some(value @ (Value::Raw(_) | Value::Flat)) => Loss::Undefined(device, value),
             _ => Loss::Dropped(device),
         })

@@ -5,7 +5,7 @@ use crate::chip::{Chip, Image};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
 use crate::live::{Applied, LiveOptions, converge};
-use crate::plan::Setup;
+use crate::plan::Goal;
 use crate::tables::Outage;
 use crate::transport::Maintenance;
 
@@ -20,7 +20,7 @@ pub fn restore(
     let fabric = &snapshot.fabric;
     let mut options = options.clone();
     options.plan.without.extend(snapshot.missing_parts()?);
-    let goal = |outage: Outage, chips: Vec<Chip>, _: &[_]| {
+    let make_goal = |outage: Outage, chips: Vec<Chip>, _: &[_]| {
         let is_other = |it: &Device| {
             let shape = |chip: &Chip| chip.layout.map(|it| (it.level2_groups, it.mask_count));
             shape(&chips[it.index()]) != shape(&snapshot.chips[it.index()])
@@ -35,11 +35,11 @@ pub fn restore(
             true => Image::default(),
             false => Image { is_exact: true, ..snapshot.images[switch.index()].clone() },
         };
-        let mut setup = Setup::of_images(fabric, chips, fabric.switches().map(image).collect());
-        setup.outage = outage;
-        Ok(setup)
+        let mut goal = Goal::of_images(fabric, chips, fabric.switches().map(image).collect());
+        goal.outage = outage;
+        Ok(goal)
     };
-    converge(fabric, transport, &options, goal)
+    converge(fabric, transport, &options, make_goal)
 }
 
 impl Snapshot {

@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::forward::{Crossing, Spread};
 use super::snapshot::Snapshot;
-use crate::chip::{Slot, Value};
+use crate::chip::{Setting, Value};
 use crate::fabric::{Channel, Device, End, IdWidth};
 
 /// `Display` prints a line for each link that a copy crosses.
@@ -29,36 +29,43 @@ impl<'s> Trace<'s> {
             (_, Some(group)) => group.members.iter().copied().filter(is_due).collect(),
             _ => spread.copies.keys().copied().collect(),
         };
-        let can_send = !snapshot.around.mute.contains(&source) && !snapshot.lacks(source);
+        let can_send = !snapshot.around.cannot_send.contains(&source) && !snapshot.lacks(source);
         let is_sound = can_send && !due.is_empty() && spread.flaws(&due).is_empty();
         Self { snapshot, id, spread, is_sound }
     }
 
-    /// Each slot that the switch at `input` consults, with its value and its register.
+    /// Each setting that the switch at `input` consults, with its value and its register.
     fn lookups(&self, End { device, port }: End) -> Option<String> {
         let chip = self.snapshot.chips.get(device.index())?;
         let image = &self.snapshot.images[device.index()];
         let decision = chip.lookup(image, port, self.id).ok()?;
-        let domain = Slot::Domain(self.id.to_be_bytes()[0]);
-        let is_local = image.get(Slot::Home, port) == Some(Value::Domain(self.id.to_be_bytes()[0]));
+        let domain = Setting::Domain(self.id.to_be_bytes()[0]);
+        let is_local =
+            image.get(Setting::LocalDomain, port) == Some(Value::Domain(self.id.to_be_bytes()[0]));
         let came_by_domain = chip.width == IdWidth::Dev16
-            && matches!(decision.entry, Slot::Entry(_))
+            && matches!(decision.entry, Setting::Entry(_))
             && matches!(image.get(domain, port), Some(Value::Table(_)))
             && !is_local;
-        let mut slots = Vec::from_iter(came_by_domain.then_some(domain));
-        let next = |&slot: &Slot| match image.get(slot, port)? {
-            Value::Default => Some(Slot::Default),
-            Value::Mask(mask) => Some(Slot::Mask(mask)),
+        let mut settings = Vec::from_iter(came_by_domain.then_some(domain));
+        let next = |&setting: &Setting| match image.get(setting, port)? {
+            Value::Default => Some(Setting::Default),
+            Value::Mask(mask) => Some(Setting::Mask(mask)),
             _ => None,
         };
-        slots.extend(std::iter::successors(Some(decision.entry), next).take(3));
-        slots.push(decision.decider);
-        slots.dedup();
-        let show = |slot: Slot| {
-            let (value, register) = (image.get(slot, port)?, chip.register_of(image, slot, port));
-            Some(format!("{} = {value} [{} {:#x}]", chip.show_slot(slot), register.0, register.1))
+        settings.extend(std::iter::successors(Some(decision.entry), next).take(3));
+        settings.push(decision.decider);
+        settings.dedup();
+        let show = |setting: Setting| {
+            let (value, register) =
+                (image.get(setting, port)?, chip.register_of(image, setting, port));
+            Some(format!(
+                "{} = {value} [{} {:#x}]",
+                chip.show_setting(setting),
+                register.0,
+                register.1
+            ))
         };
-        Some(slots.into_iter().filter_map(show).collect::<Vec<String>>().join(", then "))
+        Some(settings.into_iter().filter_map(show).collect::<Vec<String>>().join(", then "))
     }
 
     fn write_crossing(
@@ -87,7 +94,7 @@ impl fmt::Display for Trace<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (fabric, crossings) = (&self.snapshot.fabric, &self.spread.crossings);
         let source = fabric.tail(crossings[0].channel).device;
-        if self.snapshot.around.mute.contains(&source) {
+        if self.snapshot.around.cannot_send.contains(&source) {
             writeln!(
                 out,
                 "`{}` cannot send, as its Master Enable is clear; if it could:",

@@ -1,12 +1,12 @@
-//! Changing one slot: what differs, the writes, and their side effects.
+//! Changing one setting: what differs, the writes, and their side effects.
 
 use super::family::{self, Place};
-use super::{Chip, Image, Op, Slot, Value};
+use super::{Chip, Image, Op, Setting, Value};
 use crate::fabric::{Family, Port, PortSet};
 
-/// What is still to be written in one slot.
+/// What is still to be written in one setting.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Stale {
+pub(crate) struct PendingWrites {
     /// Each copy that differs, and its new value.
     pub copies: Vec<(Option<Port>, Value)>,
     /// A value whose broadcast would save writes, and may be made now.
@@ -14,72 +14,76 @@ pub(crate) struct Stale {
 }
 
 impl Chip {
-    /// The slots in which `now` might fall short of `goal`, in the order to write them.
-    pub fn slots_to_compare(&self, now: &Image, goal: &Image) -> Vec<Slot> {
-        let mut slots: Vec<Slot> = goal.cells.keys().chain(now.cells.keys()).copied().collect();
+    /// The settings in which `now` might fall short of `goal`, in the order to write them.
+    pub fn settings_to_compare(&self, now: &Image, goal: &Image) -> Vec<Setting> {
+        let mut settings: Vec<Setting> =
+            goal.cells.keys().chain(now.cells.keys()).copied().collect();
         let differs = |now: Option<Value>, goal: Option<Value>| goal.is_some() && now != goal;
         let ids = 0..=self.width.all_ones();
-        if differs(now.rest.entries, goal.rest.entries) {
-            slots.extend(ids.clone().map(Slot::Entry));
+        if differs(now.defaults.entries, goal.defaults.entries) {
+            settings.extend(ids.clone().map(Setting::Entry));
         }
-        if differs(now.rest.masks, goal.rest.masks) {
-            slots.extend((0..self.mask_count).map(Slot::Mask));
+        if differs(now.defaults.masks, goal.defaults.masks) {
+            settings.extend((0..self.mask_count).map(Setting::Mask));
         }
-        if differs(now.rest.associations, goal.rest.associations) {
-            slots.extend(ids.map(Slot::Association));
+        if differs(now.defaults.associations, goal.defaults.associations) {
+            settings.extend(ids.map(Setting::Association));
         }
         // CPS Gen1 may keep an association in the ID's entry, so old ones go before the entries.
-        let is_removal = |slot: Slot| {
-            matches!(slot, Slot::Association(_)) && goal.get(slot, 0) == Some(Value::Off)
+        let is_removal = |setting: Setting| {
+            matches!(setting, Setting::Association(_)) && goal.get(setting, 0) == Some(Value::Off)
         };
-        slots.sort_by_cached_key(|&slot| (!is_removal(slot), slot));
-        slots.dedup();
-        slots
+        settings.sort_by_cached_key(|&setting| (!is_removal(setting), setting));
+        settings.dedup();
+        settings
     }
 
-    pub fn stale(&self, now: &Image, goal: &Image, slot: Slot) -> Stale {
-        let (has, wants) = (now.cell(slot), goal.cell(slot));
-        let default_drops = || goal.get(Slot::Default, 0) == Some(Value::Drop);
+    pub fn pending(&self, now: &Image, goal: &Image, setting: Setting) -> PendingWrites {
+        let (has, wants) = (now.cell(setting), goal.cell(setting));
+        let default_drops = || goal.get(Setting::Default, 0) == Some(Value::Drop);
         let suffices = |has: Option<Value>, wants: Value| match (has, wants) {
             (Some(Value::Default), Value::Drop) => !goal.is_exact && default_drops(),
             _ => has == Some(wants),
         };
-        if !self.is_per_input(slot) {
+        if !self.is_per_input(setting) {
             let wanted = wants.common.filter(|&value| !suffices(has.common, value));
-            return Stale { copies: Vec::from_iter(wanted.map(|it| (None, it))), broadcast: None };
+            return PendingWrites {
+                copies: Vec::from_iter(wanted.map(|it| (None, it))),
+                broadcast: None,
+            };
         }
-        let mut stale = Stale::default();
+        let mut pending = PendingWrites::default();
         let mut saving = -1;
         for input in self.ports.iter() {
             let Some(mut value) = wants.get(input) else { continue };
             // Outputs that we do not use are not ours to bar.
-            if let (Slot::Filter, Some(Value::Ports(old)), Value::Ports(new)) =
-                (slot, has.get(input), value)
+            if let (Setting::Filter, Some(Value::Ports(old)), Value::Ports(new)) =
+                (setting, has.get(input), value)
                 && !goal.is_exact
             {
                 value = Value::Ports(old.union(new));
             }
-            let is_stale = !suffices(has.get(input), value);
-            stale.copies.extend(is_stale.then_some((Some(input), value)));
-            saving += i32::from(is_stale) - i32::from(Some(value) != wants.common);
+            let is_pending = !suffices(has.get(input), value);
+            pending.copies.extend(is_pending.then_some((Some(input), value)));
+            saving += i32::from(is_pending) - i32::from(Some(value) != wants.common);
         }
-        stale.broadcast = wants.common.filter(|_| saving > 0 && self.can_broadcast(now, slot));
-        stale
+        pending.broadcast = wants.common.filter(|_| saving > 0 && self.can_broadcast(now, setting));
+        pending
     }
 
     /// A broadcast entry lands in different places on ports whose settings differ.
-    fn can_broadcast(&self, now: &Image, slot: Slot) -> bool {
-        let is_uniform = |setting: Slot| {
+    fn can_broadcast(&self, now: &Image, setting: Setting) -> bool {
+        let is_uniform = |setting: Setting| {
             let (cell, first) = (now.cell(setting), self.first_input());
             self.ports.iter().all(|input| cell.get(input) == cell.get(first))
         };
-        match slot {
-            Slot::Filter | Slot::Echo => false,
+        match setting {
+            Setting::Filter | Setting::SelfMulticast => false,
             // The broadcast register would copy one port's other bits to all.
-            Slot::Mode => !self.is_tsi(),
-            Slot::Entry(_) | Slot::Domain(_) => {
-                let is_flat = now.get(Slot::Mode, self.first_input()) == Some(Value::Flat);
-                is_uniform(Slot::Mode) && (is_flat || is_uniform(Slot::Home))
+            Setting::Mode => !self.is_tsi(),
+            Setting::Entry(_) | Setting::Domain(_) => {
+                let is_flat = now.get(Setting::Mode, self.first_input()) == Some(Value::Flat);
+                is_uniform(Setting::Mode) && (is_flat || is_uniform(Setting::LocalDomain))
             }
             _ => true,
         }
@@ -90,16 +94,16 @@ impl Chip {
         &self,
         now: &Image,
         goal: &Image,
-        slot: Slot,
+        setting: Setting,
         copy: Option<Port>,
     ) -> bool {
         let input = copy.unwrap_or(self.first_input());
-        let is_final = |setting: Slot| {
+        let is_final = |setting: Setting| {
             goal.get(setting, input).is_none_or(|value| now.get(setting, input) == Some(value))
         };
-        !matches!(slot, Slot::Entry(_) | Slot::Domain(_))
+        !matches!(setting, Setting::Entry(_) | Setting::Domain(_))
             || self.family != Family::Tsi57x
-            || (is_final(Slot::Mode) && is_final(Slot::Home))
+            || (is_final(Setting::Mode) && is_final(Setting::LocalDomain))
     }
 
     /// Whether any mask can become any other in one write.
@@ -107,28 +111,34 @@ impl Chip {
         matches!(self.family, Family::CpsGen2 | Family::Tsi57x)
     }
 
-    /// Gives a slot's copy on one input, or on all, a value.
-    pub fn writes(&self, now: &Image, slot: Slot, copy: Option<Port>, value: Value) -> Vec<Op> {
-        let cell = now.cell(slot);
+    /// Gives a setting's copy on one input, or on all, a value.
+    pub fn writes(
+        &self,
+        now: &Image,
+        setting: Setting,
+        copy: Option<Port>,
+        value: Value,
+    ) -> Vec<Op> {
+        let cell = now.cell(setting);
         let old = match copy {
             Some(input) => cell.get(input),
             None => cell.common.filter(|_| cell.exceptions.is_empty()),
         };
         let (old_ports, new_ports) =
             (old.and_then(Value::ports), value.ports().unwrap_or_default());
-        let meaning = || self.assignment(slot, copy, value);
-        match self.place(now, slot, copy) {
+        let meaning = || self.assignment(setting, copy, value);
+        match self.place(now, setting, copy) {
             Place::Word(word) => {
-                let raw = self.spell(slot, value);
-                let write = match slot {
-                    Slot::Filter if old.is_some() || !now.is_exact => {
-                        let changed = raw ^ old.map_or(0, |old| self.spell(slot, old));
+                let raw = self.encode_value(setting, value);
+                let write = match setting {
+                    Setting::Filter if old.is_some() || !now.is_exact => {
+                        let changed = raw ^ old.map_or(0, |old| self.encode_value(setting, old));
                         word.register.modify(raw & changed, changed, meaning())
                     }
                     _ if word.is_shared => word.register.modify(raw, word.mask, meaning()),
                     _ => word.register.write(raw, meaning()),
                 };
-                word.selection(&self.show_slot(slot)).into_iter().chain([write]).collect()
+                word.selection(&self.show_setting(setting)).into_iter().chain([write]).collect()
             }
             Place::MaskWords(words) => {
                 let added = new_ports.minus(old_ports.unwrap_or_default());
@@ -145,24 +155,24 @@ impl Chip {
         }
     }
 
-    /// Stops a script unless a slot holds what `now` says, if it says anything.
-    pub fn expectations(&self, now: &Image, slot: Slot, input: Port) -> Vec<Op> {
-        let Some(value) = now.get(slot, input) else { return Vec::new() };
-        let (copy, ports) = (self.copy_for(slot, input), value.ports().unwrap_or_default());
-        let meaning = self.assignment(slot, copy, value);
-        match self.place(now, slot, copy) {
+    /// Stops a script unless a setting holds what `now` says, if it says anything.
+    pub fn expectations(&self, now: &Image, setting: Setting, input: Port) -> Vec<Op> {
+        let Some(value) = now.get(setting, input) else { return Vec::new() };
+        let (copy, ports) = (self.copy_for(setting, input), value.ports().unwrap_or_default());
+        let meaning = self.assignment(setting, copy, value);
+        match self.place(now, setting, copy) {
             Place::Word(word) => {
-                let raw = self.spell(slot, value);
-                let mask = match (slot, value) {
-                    (Slot::Filter, _) => raw,
+                let raw = self.encode_value(setting, value);
+                let mask = match (setting, value) {
+                    (Setting::Filter, _) => raw,
                     // The default port drops, so an entry that uses it is as good.
-                    (Slot::Entry(_) | Slot::Domain(_), Value::Drop) => {
-                        word.mask & !(raw ^ self.spell(slot, Value::Default))
+                    (Setting::Entry(_) | Setting::Domain(_), Value::Drop) => {
+                        word.mask & !(raw ^ self.encode_value(setting, Value::Default))
                     }
                     _ => word.mask,
                 };
                 let expect = word.register.expect(raw, mask, meaning);
-                word.selection(&self.show_slot(slot)).into_iter().chain([expect]).collect()
+                word.selection(&self.show_setting(setting)).into_iter().chain([expect]).collect()
             }
             Place::MaskWords(words) => (0..words.count())
                 .map(|word| words.set(word).expect(ports.0[word], self.ports.0[word], &meaning))
@@ -181,20 +191,20 @@ impl Chip {
     }
 
     /// The Tsi57x spreads one memory over its tables differently in each mode.
-    pub fn disturbs(&self, slot: Slot) -> bool {
-        slot == Slot::Mode && self.family == Family::Tsi57x
+    pub fn disturbs(&self, setting: Setting) -> bool {
+        setting == Setting::Mode && self.family == Family::Tsi57x
     }
 
-    /// The other slots that a new value of `slot` makes undefined.
-    pub fn disturbed_by(&self, now: &Image, slot: Slot) -> Vec<Slot> {
-        now.table_slots().take_while(|_| self.disturbs(slot)).collect()
+    /// The other settings that a new value of `setting` makes undefined.
+    pub fn disturbed_by(&self, now: &Image, setting: Setting) -> Vec<Setting> {
+        now.table_settings().take_while(|_| self.disturbs(setting)).collect()
     }
 
-    /// Whether `record` may change another slot too.
-    pub fn has_side_effects(&self, slot: Slot) -> bool {
-        match slot {
-            Slot::Mode | Slot::Home => self.is_tsi(),
-            Slot::Association(_) => self.family == Family::CpsGen1,
+    /// Whether `record` may change another setting too.
+    pub fn has_side_effects(&self, setting: Setting) -> bool {
+        match setting {
+            Setting::Mode | Setting::LocalDomain => self.is_tsi(),
+            Setting::Association(_) => self.family == Family::CpsGen1,
             _ => false,
         }
     }
@@ -203,10 +213,10 @@ impl Chip {
     pub fn restoration(
         &self,
         now: &Image,
-        slot: Slot,
+        setting: Setting,
         copy: Option<Port>,
     ) -> Vec<(Option<Port>, Value)> {
-        let cell = now.cell(slot);
+        let cell = now.cell(setting);
         let values = match copy {
             Some(input) => vec![(copy, cell.get(input))],
             None => {
@@ -218,21 +228,27 @@ impl Chip {
     }
 
     /// Notes a write in an image. The value is none if the write may or may not have landed.
-    pub fn record(&self, now: &mut Image, slot: Slot, copy: Option<Port>, value: Option<Value>) {
-        let old = now.get(slot, copy.unwrap_or(self.first_input()));
+    pub fn record(
+        &self,
+        now: &mut Image,
+        setting: Setting,
+        copy: Option<Port>,
+        value: Option<Value>,
+    ) {
+        let old = now.get(setting, copy.unwrap_or(self.first_input()));
         if old != value || old.is_none() {
-            self.disturbed_by(now, slot).into_iter().for_each(|it| now.set(it, copy, None));
+            self.disturbed_by(now, setting).into_iter().for_each(|it| now.set(it, copy, None));
         }
-        match (slot, value) {
-            (Slot::Home, Some(Value::Domain(base))) if self.is_tsi() => {
-                now.set(Slot::Domain(base), copy, None);
+        match (setting, value) {
+            (Setting::LocalDomain, Some(Value::Domain(base))) if self.is_tsi() => {
+                now.set(Setting::Domain(base), copy, None);
             }
-            (Slot::Association(id), _) if self.family == Family::CpsGen1 => {
-                now.set(Slot::Entry(id), None, None);
+            (Setting::Association(id), _) if self.family == Family::CpsGen1 => {
+                now.set(Setting::Entry(id), None, None);
             }
             _ => {}
         }
-        now.set(slot, copy, value);
+        now.set(setting, copy, value);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::{Chip, Image, Slot, Value};
+use super::{Chip, Image, Setting, Value};
 use crate::fabric::{Port, PortSet};
 use crate::tables::Action;
 
@@ -34,15 +34,15 @@ impl std::fmt::Display for Behaviour {
 impl Chip {
     /// Images that differ only in mask numbers, modes and the like have no mismatch.
     pub fn mismatches(&self, found: &Image, goal: &Image) -> Vec<Mismatch> {
-        let differs = |&slot: &Slot| {
-            let copies = self.stale(found, goal, slot).copies;
+        let differs = |&setting: &Setting| {
+            let copies = self.pending(found, goal, setting).copies;
             copies.iter().any(|&(copy, _)| copy.is_none_or(|input| self.linked.contains(input)))
         };
-        let has_echo = found
+        let has_self_multicast = found
             .cells
-            .get(&Slot::Echo)
+            .get(&Setting::SelfMulticast)
             .is_some_and(|it| self.linked.iter().any(|input| it.get(input) == Some(Value::On)));
-        if !has_echo && !self.slots_to_compare(found, goal).iter().any(differs) {
+        if !has_self_multicast && !self.settings_to_compare(found, goal).iter().any(differs) {
             return Vec::new();
         }
         let mut all: Vec<Mismatch> = Vec::new();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::encode::{Misfit, WantedRow};
 use super::sharing::Domain;
-use super::{Cell, Chip, Image, Slot, Value};
+use super::{Cell, Chip, Image, Setting, Value};
 use crate::fabric::{Family, Port, PortSet};
 use crate::tables::Need;
 
@@ -34,40 +34,40 @@ impl Chip {
         for division in divisions.iter_mut() {
             division.tables = base.map_or(division.tables.clone(), |base| [(base, 0)].into());
         }
-        let mut values: BTreeMap<Slot, Vec<(Option<Port>, Value)>> = BTreeMap::new();
+        let mut values: BTreeMap<Setting, Vec<(Option<Port>, Value)>> = BTreeMap::new();
         for Division { inputs, domains, tables } in &divisions {
             for domain in domains {
                 let table = tables.get(&domain.high).copied();
                 for &(input, low, value) in &domain.wants {
-                    let slot = match table {
-                        Some(table) => Slot::Entry(u16::from_be_bytes([table, low])),
-                        None => Slot::Domain(domain.high),
+                    let setting = match table {
+                        Some(table) => Setting::Entry(u16::from_be_bytes([table, low])),
+                        None => Setting::Domain(domain.high),
                     };
-                    values.entry(slot).or_default().push((Some(input), value));
+                    values.entry(setting).or_default().push((Some(input), value));
                 }
                 let pointers = table.into_iter().flat_map(|table| {
                     inputs.iter().map(move |input| (Some(input), Value::Table(table)))
                 });
-                values.entry(Slot::Domain(domain.high)).or_default().extend(pointers);
+                values.entry(Setting::Domain(domain.high)).or_default().extend(pointers);
             }
         }
         let mut tables: BTreeSet<u8> =
             divisions.iter().flat_map(|it| it.tables.values()).copied().collect();
         tables.extend(self.layout.is_none().then_some(0));
         let entries = tables.into_iter().flat_map(|table| {
-            (0..=u8::MAX).map(move |low| Slot::Entry(u16::from_be_bytes([table, low])))
+            (0..=u8::MAX).map(move |low| Setting::Entry(u16::from_be_bytes([table, low])))
         });
-        for slot in entries.chain((0..=u8::MAX).map(Slot::Domain)) {
-            let mut wanted = values.remove(&slot).unwrap_or_default();
+        for setting in entries.chain((0..=u8::MAX).map(Setting::Domain)) {
+            let mut wanted = values.remove(&setting).unwrap_or_default();
             wanted.retain(|&(_, value)| !self.is_tsi() || value != Value::Table(0));
             wanted.dedup();
             let is_blank = wanted.is_empty();
             image.cells.insert(
-                slot,
+                setting,
                 if is_blank { Cell::uniform(self.blank()) } else { Cell::of(&wanted) },
             );
         }
-        self.place_home(&divisions, image);
+        self.place_local_domain(&divisions, image);
         Ok(())
     }
 
@@ -98,12 +98,12 @@ impl Chip {
 
     /// The local domain uses the table of low bytes whatever its own entry says, so it is one
     /// that does so anyway, or else an unused one.
-    fn place_home(&self, divisions: &[Division], image: &mut Image) {
+    fn place_local_domain(&self, divisions: &[Division], image: &mut Image) {
         let unused = self.unused_domains().next().unwrap_or(u8::MAX);
         if self.family == Family::CpsGen2 {
             let is_split = |high: &u8| divisions.iter().all(|it| it.tables.contains_key(high));
             let home = (0..=u8::MAX).find(is_split).unwrap_or(unused);
-            image.set(Slot::Home, None, Some(Value::Domain(home)));
+            image.set(Setting::LocalDomain, None, Some(Value::Domain(home)));
         } else if self.is_tsi() {
             let base = |it: &Division| it.tables.keys().next().copied().unwrap_or(unused);
             let bases = divisions.iter().flat_map(|division| {
@@ -112,18 +112,18 @@ impl Chip {
             let home = Cell::of(&bases.collect::<Vec<_>>());
             // Selecting the local domain's own entry would reach the table of low bytes.
             for high in divisions.iter().map(base) {
-                let (slot, is_home) = (Slot::Domain(high), Some(Value::Domain(high)));
-                let cell = image.cell(slot);
-                image.set(slot, None, cell.common.filter(|_| home.common != is_home));
+                let (setting, is_home) = (Setting::Domain(high), Some(Value::Domain(high)));
+                let cell = image.cell(setting);
+                image.set(setting, None, cell.common.filter(|_| home.common != is_home));
                 for input in self.ports.iter() {
                     image.set(
-                        slot,
+                        setting,
                         Some(input),
                         cell.get(input).filter(|_| home.get(input) != is_home),
                     );
                 }
             }
-            image.cells.insert(Slot::Home, home);
+            image.cells.insert(Setting::LocalDomain, home);
         }
     }
 }

@@ -1,8 +1,8 @@
 //! From a switch's rows to the contents of its registers.
 
-use super::image::Rest;
+use super::image::Defaults;
 use super::lookup::FLAT_IDS;
-use super::{Cell, Chip, Image, Slot, Value};
+use super::{Cell, Chip, Image, Setting, Value};
 use crate::fabric::{Family, IdWidth, Port, PortSet};
 use crate::tables::{Need, Row};
 
@@ -59,28 +59,30 @@ impl Chip {
             self.place_domains(&rows, base, &mut image)?;
             return self.confirm(&rows, image);
         }
-        image.cells.extend(base.map(|base| (Slot::Home, Cell::uniform(Value::Domain(base)))));
+        image
+            .cells
+            .extend(base.map(|base| (Setting::LocalDomain, Cell::uniform(Value::Domain(base)))));
         let entries = match self.family {
             Family::GenericA => 0,
             _ if is_wide => FLAT_IDS,
             _ => 0x100,
         };
         let blank = Cell::uniform(self.blank());
-        image.cells.extend((0..entries).map(|id| (Slot::Entry(id), blank.clone())));
+        image.cells.extend((0..entries).map(|id| (Setting::Entry(id), blank.clone())));
         for row in &rows {
             if row.id < entries || self.family == Family::GenericA {
                 let values: Vec<_> = row.wants.iter().map(|it| (it.input, it.value)).collect();
-                image.cells.insert(Slot::Entry(row.id), Cell::of(&values));
+                image.cells.insert(Setting::Entry(row.id), Cell::of(&values));
             } else if row.wants.iter().any(|want| want.need == Need::Route) {
                 return Err(Misfit::OutOfReach(row.id));
             }
         }
         if self.family == Family::CpsGen1 {
-            let groups = image.cells.keys().filter_map(|&slot| match slot {
-                Slot::Association(id) => Some((Slot::Entry(id), Cell::default())),
+            let groups = image.cells.keys().filter_map(|&setting| match setting {
+                Setting::Association(id) => Some((Setting::Entry(id), Cell::default())),
                 _ => None,
             });
-            let groups: Vec<(Slot, Cell)> = groups.collect();
+            let groups: Vec<(Setting, Cell)> = groups.collect();
             image.cells.extend(groups);
         }
         Ok(image)
@@ -89,20 +91,20 @@ impl Chip {
     /// What every image of this chip holds, whatever its routes.
     fn frame(&self, is_flat: bool) -> Image {
         let mut image = Image::default();
-        image.set(Slot::Default, None, Some(Value::Drop));
+        image.set(Setting::Default, None, Some(Value::Drop));
         if self.layout.is_some() || self.family == Family::Tsi57x {
             let mode = if is_flat { Value::Flat } else { Value::Hierarchical };
-            image.set(Slot::Mode, None, Some(mode));
+            image.set(Setting::Mode, None, Some(mode));
         }
         for input in self.linked.iter().filter(|_| self.family == Family::Rxs) {
-            image.set(Slot::Filter, Some(input), Some(Value::Ports(self.linked.without(input))));
+            image.set(Setting::Filter, Some(input), Some(Value::Ports(self.linked.without(input))));
         }
         for mask in (0..self.mask_count).take_while(|_| self.is_tsi()) {
-            image.set(Slot::GroupId(mask), None, Some(Value::Off));
+            image.set(Setting::GroupId(mask), None, Some(Value::Off));
         }
         // With the unused masks empty, a reader need not ask about them for every ID.
         let has_associations = self.has_associations();
-        image.rest = Rest {
+        image.defaults = Defaults {
             entries: (self.family == Family::GenericA).then_some(Value::Drop),
             masks: has_associations.then_some(Value::Ports(PortSet::default())),
             associations: has_associations.then_some(Value::Off),
@@ -116,8 +118,8 @@ impl Chip {
             let mut inputs =
                 self.linked.iter().filter(|&it| want.input.is_none_or(|own| own == it));
             inputs.all(|input| {
-                let slot = self.entry_for(&image, input, id);
-                slot.is_ok_and(|slot| image.get(slot, input) == Some(want.value))
+                let setting = self.entry_for(&image, input, id);
+                setting.is_ok_and(|setting| image.get(setting, input) == Some(want.value))
             })
         };
         let is_unmet = |row: &&WantedRow| {
@@ -131,9 +133,9 @@ impl Chip {
 
     /// How all the linked inputs of a Tsi57x look IDs up, if they agree.
     pub fn lookup_in_use(&self, image: &Image) -> Option<Lookup> {
-        let of_input = |input: Port| match image.get(Slot::Mode, input)? {
+        let of_input = |input: Port| match image.get(Setting::Mode, input)? {
             Value::Flat => Some(Lookup::Flat),
-            _ => match image.get(Slot::Home, input)? {
+            _ => match image.get(Setting::LocalDomain, input)? {
                 Value::Domain(base) => Some(Lookup::Hierarchical { base }),
                 _ => None,
             },

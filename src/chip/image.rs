@@ -8,17 +8,17 @@ use crate::tables::commonest;
 /// One piece of routing state. Most exist once for each input port. They sort in an order
 /// that is safe to write in: nothing comes before what it refers to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Slot {
+pub(crate) enum Setting {
     /// Flat or hierarchical lookup.
     Mode,
     /// The domain that always uses the table of low bytes.
-    Home,
+    LocalDomain,
     /// The default port.
     Default,
     /// The outputs that an input may use, on RXS.
     Filter,
     /// Whether a multicast copy may leave by the port that it came in by, on CPS Gen2.
-    Echo,
+    SelfMulticast,
     Mask(u16),
     /// The ID that the mask of this number serves, on Tsi57x.
     GroupId(u16),
@@ -51,7 +51,7 @@ pub(crate) enum Value {
     Raw(u32),
 }
 
-/// A slot's values on all inputs. None is unknown in a state, and indifferent in a goal.
+/// A setting's values on all inputs. None is unknown in a state, and indifferent in a goal.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Cell {
     pub common: Option<Value>,
@@ -88,9 +88,9 @@ impl Cell {
     }
 }
 
-/// What the slots of each numerous kind hold if they have no cell.
+/// What the settings of each numerous kind hold if they have no cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Rest {
+pub(crate) struct Defaults {
     pub entries: Option<Value>,
     pub masks: Option<Value>,
     pub associations: Option<Value>,
@@ -98,44 +98,44 @@ pub(crate) struct Rest {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Image {
-    pub cells: BTreeMap<Slot, Cell>,
-    pub rest: Rest,
+    pub cells: BTreeMap<Setting, Cell>,
+    pub defaults: Defaults,
     /// As a goal it is met only by these very values, not by others that route as well.
     pub is_exact: bool,
 }
 
 impl Image {
-    pub fn get(&self, slot: Slot, input: Port) -> Option<Value> {
-        self.cells.get(&slot).map_or_else(|| self.rest_of(slot), |cell| cell.get(input))
+    pub fn get(&self, setting: Setting, input: Port) -> Option<Value> {
+        self.cells.get(&setting).map_or_else(|| self.default_of(setting), |cell| cell.get(input))
     }
 
-    pub fn cell(&self, slot: Slot) -> Cell {
-        let rest = || Cell { common: self.rest_of(slot), exceptions: Vec::new() };
-        self.cells.get(&slot).cloned().unwrap_or_else(rest)
+    pub fn cell(&self, setting: Setting) -> Cell {
+        let defaults = || Cell { common: self.default_of(setting), exceptions: Vec::new() };
+        self.cells.get(&setting).cloned().unwrap_or_else(defaults)
     }
 
     /// Sets one input's value, or every input's.
-    pub fn set(&mut self, slot: Slot, input: Option<Port>, value: Option<Value>) {
-        let rest = Cell { common: self.rest_of(slot), exceptions: Vec::new() };
-        self.cells.entry(slot).or_insert(rest).set(input, value);
+    pub fn set(&mut self, setting: Setting, input: Option<Port>, value: Option<Value>) {
+        let defaults = Cell { common: self.default_of(setting), exceptions: Vec::new() };
+        self.cells.entry(setting).or_insert(defaults).set(input, value);
     }
 
     /// The cells of the route tables proper.
-    pub fn table_slots(&self) -> impl Iterator<Item = Slot> + '_ {
-        self.cells.range(Slot::Entry(0)..=Slot::Domain(u8::MAX)).map(|(&slot, _)| slot)
+    pub fn table_settings(&self) -> impl Iterator<Item = Setting> + '_ {
+        self.cells.range(Setting::Entry(0)..=Setting::Domain(u8::MAX)).map(|(&setting, _)| setting)
     }
 
-    /// Forgets the cells that say no more than `rest` does.
+    /// Forgets the cells that say no more than `defaults` does.
     pub fn compact(&mut self) {
-        let rest = Self { rest: self.rest, ..Self::default() };
-        self.cells.retain(|&slot, cell| *cell != rest.cell(slot));
+        let defaults = Self { defaults: self.defaults, ..Self::default() };
+        self.cells.retain(|&setting, cell| *cell != defaults.cell(setting));
     }
 
-    fn rest_of(&self, slot: Slot) -> Option<Value> {
-        match slot {
-            Slot::Entry(_) | Slot::Domain(_) => self.rest.entries,
-            Slot::Mask(_) => self.rest.masks,
-            Slot::Association(_) => self.rest.associations,
+    fn default_of(&self, setting: Setting) -> Option<Value> {
+        match setting {
+            Setting::Entry(_) | Setting::Domain(_) => self.defaults.entries,
+            Setting::Mask(_) => self.defaults.masks,
+            Setting::Association(_) => self.defaults.associations,
             _ => None,
         }
     }

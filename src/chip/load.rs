@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::image::Rest;
-use super::{Chip, Image, Op, Slot, Value, family};
+use super::image::Defaults;
+use super::{Chip, Image, Op, Setting, Value, family};
 use crate::fabric::{Family, Port, PortSet};
 
 /// Kept as images and not as writes, of which a switch can need 300,000.
@@ -17,25 +17,25 @@ pub(crate) struct Load {
 }
 
 /// The values that one copy of the tables is to get.
-type Batch = Vec<(Slot, Value)>;
+type Batch = Vec<(Setting, Value)>;
 
 impl Load {
     /// Broadcasts go first, since they overwrite every input's own value.
     pub fn ops(&self) -> Vec<Op> {
         let (chip, goal) = (&self.chip, &self.goal);
         let (mut now, mut ops) = (self.now.clone(), Vec::new());
-        let slots = chip.slots_to_compare(&now, goal);
-        let broadcast = |&slot: &Slot| {
-            let stale = chip.stale(&now, goal, slot);
-            let only_copy = stale.copies.first().filter(|(copy, _)| copy.is_none());
-            Some((slot, stale.broadcast.or(only_copy.map(|&(_, value)| value))?))
+        let settings = chip.settings_to_compare(&now, goal);
+        let broadcast = |&setting: &Setting| {
+            let pending = chip.pending(&now, goal, setting);
+            let only_copy = pending.copies.first().filter(|(copy, _)| copy.is_none());
+            Some((setting, pending.broadcast.or(only_copy.map(|&(_, value)| value))?))
         };
-        let batch: Batch = slots.iter().filter_map(broadcast).collect();
+        let batch: Batch = settings.iter().filter_map(broadcast).collect();
         self.write(&mut now, None, &batch, &mut ops);
         let mut batches: BTreeMap<Option<Port>, Batch> = BTreeMap::new();
-        for &slot in &slots {
-            for (copy, value) in chip.stale(&now, goal, slot).copies {
-                batches.entry(copy).or_default().push((slot, value));
+        for &setting in &settings {
+            for (copy, value) in chip.pending(&now, goal, setting).copies {
+                batches.entry(copy).or_default().push((setting, value));
             }
         }
         batches.iter().for_each(|(&copy, batch)| self.write(&mut now, copy, batch, &mut ops));
@@ -43,7 +43,7 @@ impl Load {
     }
 
     fn write(&self, now: &mut Image, copy: Option<Port>, batch: &Batch, ops: &mut Vec<Op>) {
-        let is_entry = |&(slot, _): &(Slot, Value)| matches!(slot, Slot::Entry(_));
+        let is_entry = |&(setting, _): &(Setting, Value)| matches!(setting, Setting::Entry(_));
         for part in batch.chunk_by(|one, next| is_entry(one) == is_entry(next)) {
             match self.chip.family {
                 _ if self.is_plain || !is_entry(&part[0]) => self.singly(now, copy, part, ops),
@@ -58,12 +58,12 @@ impl Load {
         &self,
         now: &mut Image,
         copy: Option<Port>,
-        part: &[(Slot, Value)],
+        part: &[(Setting, Value)],
         ops: &mut Vec<Op>,
     ) {
-        for &(slot, value) in part {
-            ops.extend(self.chip.writes(now, slot, copy, value));
-            self.chip.record(now, slot, copy, Some(value));
+        for &(setting, value) in part {
+            ops.extend(self.chip.writes(now, setting, copy, value));
+            self.chip.record(now, setting, copy, Some(value));
         }
     }
 
@@ -72,7 +72,7 @@ impl Load {
         &self,
         now: &mut Image,
         copy: Option<Port>,
-        part: &[(Slot, Value)],
+        part: &[(Setting, Value)],
         ops: &mut Vec<Op>,
     ) {
         let fours = part.chunk_by(|one, next| index(one.0) / 4 == index(next.0) / 4);
@@ -88,11 +88,11 @@ impl Load {
             }
             let first = index(four[0].0) & !3;
             let values = [0, 1, 2, 3].map(|step| {
-                let (slot, cell) =
-                    (Slot::Entry(first + step), self.goal.cell(Slot::Entry(first + step)));
+                let (setting, cell) =
+                    (Setting::Entry(first + step), self.goal.cell(Setting::Entry(first + step)));
                 let value =
                     copy.map_or(cell.common, |input| cell.get(input)).unwrap_or(Value::Drop);
-                now.set(slot, copy, Some(value));
+                now.set(setting, copy, Some(value));
                 value
             });
             ops.extend(family::block_write(&self.chip, first, values));
@@ -103,7 +103,7 @@ impl Load {
         &self,
         now: &mut Image,
         copy: Option<Port>,
-        part: &[(Slot, Value)],
+        part: &[(Setting, Value)],
         ops: &mut Vec<Op>,
     ) {
         for run in part.chunk_by(|one, next| index(one.0) + 1 == index(next.0)) {
@@ -113,28 +113,33 @@ impl Load {
             }
             let values: Vec<Value> = run.iter().map(|&(_, value)| value).collect();
             ops.extend(family::run_writes(&self.chip, now, copy, index(run[0].0), &values));
-            run.iter().for_each(|&(slot, value)| now.set(slot, copy, Some(value)));
+            run.iter().for_each(|&(setting, value)| now.set(setting, copy, Some(value)));
         }
     }
 }
 
-fn index(slot: Slot) -> u16 {
-    if let Slot::Entry(index) = slot { index } else { 0 }
+fn index(setting: Setting) -> u16 {
+    if let Setting::Entry(index) = setting { index } else { 0 }
 }
 
 impl Chip {
     /// The writes that make a switch's lookups predictable, so that single entries can steer a
     /// packet through it. A [`Load`] needs them done. It sets those Tsi57x inputs whose local
     /// domain differs itself, after its broadcasts.
-    pub fn settings(&self, now: &Image, goal: &Image) -> Vec<(Slot, Option<Port>, Value)> {
-        let is_setting = |slot: &&Slot| !matches!(slot, Slot::Mask(_)) || self.is_tsi();
-        let slots = goal.cells.range(..Slot::Entry(0)).map(|(slot, _)| slot).filter(is_setting);
+    pub fn mode_writes(&self, now: &Image, goal: &Image) -> Vec<(Setting, Option<Port>, Value)> {
+        let comes_first =
+            |setting: &&Setting| !matches!(setting, Setting::Mask(_)) || self.is_tsi();
+        let settings =
+            goal.cells.range(..Setting::Entry(0)).map(|(setting, _)| setting).filter(comes_first);
         let mut writes = Vec::new();
-        for &slot in slots {
-            let stale = self.stale(now, goal, slot);
-            match stale.broadcast.or(goal.cell(slot).common.filter(|_| slot == Slot::Home)) {
-                Some(value) => writes.push((slot, None, value)),
-                None => writes.extend(stale.copies.iter().map(|&(copy, it)| (slot, copy, it))),
+        for &setting in settings {
+            let pending = self.pending(now, goal, setting);
+            match pending
+                .broadcast
+                .or(goal.cell(setting).common.filter(|_| setting == Setting::LocalDomain))
+            {
+                Some(value) => writes.push((setting, None, value)),
+                None => writes.extend(pending.copies.iter().map(|&(copy, it)| (setting, copy, it))),
             }
         }
         writes
@@ -144,12 +149,14 @@ impl Chip {
     /// and RapidIO 4.1 Part 3, §3.7 and Part 11, §4.3 for the generic models.
     pub fn after_reset(&self) -> Image {
         let masks = Some(Value::Ports(PortSet::default()));
-        let rest = match self.family {
-            Family::CpsGen2 => Rest { entries: Some(Value::Default), masks, associations: None },
-            Family::GenericB => Rest { entries: Some(Value::Drop), masks, associations: None },
-            Family::GenericA => Rest { entries: None, masks, associations: Some(Value::Off) },
-            _ => Rest::default(),
+        let defaults = match self.family {
+            Family::CpsGen2 => {
+                Defaults { entries: Some(Value::Default), masks, associations: None }
+            }
+            Family::GenericB => Defaults { entries: Some(Value::Drop), masks, associations: None },
+            Family::GenericA => Defaults { entries: None, masks, associations: Some(Value::Off) },
+            _ => Defaults::default(),
         };
-        Image { rest, ..Image::default() }
+        Image { defaults, ..Image::default() }
     }
 }

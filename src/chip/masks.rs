@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::encode::{Misfit, Want, WantedRow};
-use super::{Cell, Chip, Image, Slot, Value};
+use super::{Cell, Chip, Image, Setting, Value};
 use crate::fabric::{Family, Port, PortSet};
 use crate::tables::{Action, Row};
 
@@ -30,23 +30,24 @@ impl Chip {
         for row in rows {
             match numbers.get(&(row.id, None)) {
                 Some(&mask) if self.is_tsi() => {
-                    image.set(Slot::GroupId(mask), None, Some(Value::Id(row.id)));
+                    image.set(Setting::GroupId(mask), None, Some(Value::Id(row.id)));
                 }
                 Some(&mask) if self.has_associations() => {
-                    image.set(Slot::Association(row.id), None, Some(Value::Mask(mask)));
+                    image.set(Setting::Association(row.id), None, Some(Value::Mask(mask)));
                 }
                 _ => wanted.push(self.wanted_row(row, &numbers)),
             }
         }
         if self.family == Family::CpsGen2 {
             for (&(_, copy), &mask) in &numbers {
-                let ports = |input: Port| image.get(Slot::Mask(mask), input).and_then(Value::ports);
+                let ports =
+                    |input: Port| image.get(Setting::Mask(mask), input).and_then(Value::ports);
                 let inputs = self.linked.iter().filter(|&it| copy.is_none_or(|copy| copy == it));
                 let echoing: Vec<Port> =
                     inputs.filter(|&it| ports(it).is_some_and(|mask| mask.contains(it))).collect();
                 echoing
                     .into_iter()
-                    .for_each(|it| image.set(Slot::Echo, Some(it), Some(Value::Off)));
+                    .for_each(|it| image.set(Setting::SelfMulticast, Some(it), Some(Value::Off)));
             }
         }
         Ok(wanted)
@@ -72,7 +73,7 @@ impl Chip {
             Ok(masks) => {
                 let mut numbers = Numbers::new();
                 for (fanout, mask) in fanouts.iter().zip(masks) {
-                    image.cells.insert(Slot::Mask(mask), whole_mask(fanout));
+                    image.cells.insert(Setting::Mask(mask), whole_mask(fanout));
                     numbers.extend(fanout.outputs.iter().map(|it| ((fanout.id, it.0), mask)));
                 }
                 Ok(numbers)
@@ -102,7 +103,7 @@ impl Chip {
                 values.entry(mask).or_default().push((input, Value::Ports(ports)));
             }
         }
-        image.cells.extend(values.iter().map(|(&mask, it)| (Slot::Mask(mask), Cell::of(it))));
+        image.cells.extend(values.iter().map(|(&mask, it)| (Setting::Mask(mask), Cell::of(it))));
         Ok(numbers)
     }
 

@@ -28,12 +28,12 @@ pub(crate) use blocks::{Blocks, read_layout};
 pub(crate) use compare::{Mismatch, show_inputs};
 pub(crate) use encode::Lookup;
 pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
-pub(crate) use image::{Cell, Image, Slot, Value};
+pub(crate) use image::{Cell, Image, Setting, Value};
 pub(crate) use load::Load;
 pub(crate) use network::Network;
 pub(crate) use op::{Access, Op, Register, register};
 pub(crate) use read::Registers;
-pub(crate) use strays::id_troubles;
+pub(crate) use strays::{IdFit, id_fit};
 
 /// One switch, as its registers see it.
 #[derive(Clone, Debug)]
@@ -130,26 +130,30 @@ impl Chip {
         if self.is_tsi() { Value::Default } else { Value::Drop }
     }
 
-    /// Whether each input has its own copy of a slot.
-    pub fn is_per_input(&self, slot: Slot) -> bool {
-        match slot {
-            Slot::Mode | Slot::Filter | Slot::Echo => true,
-            Slot::Home => self.is_tsi(),
-            Slot::Default | Slot::GroupId(_) | Slot::Association(_) => false,
-            Slot::Mask(_) => self.family.has_per_port_masks(),
-            Slot::Entry(_) | Slot::Domain(_) => self.family.has_per_port_tables(),
+    /// Whether each input has its own copy of a setting.
+    pub fn is_per_input(&self, setting: Setting) -> bool {
+        match setting {
+            Setting::Mode | Setting::Filter | Setting::SelfMulticast => true,
+            Setting::LocalDomain => self.is_tsi(),
+            Setting::Default | Setting::GroupId(_) | Setting::Association(_) => false,
+            Setting::Mask(_) => self.family.has_per_port_masks(),
+            Setting::Entry(_) | Setting::Domain(_) => self.family.has_per_port_tables(),
         }
     }
 
-    /// The copy of a slot that serves `input`: its own, or the only one.
-    pub fn copy_for(&self, slot: Slot, input: Port) -> Option<Port> {
-        Some(input).filter(|_| self.is_per_input(slot))
+    /// The copy of a setting that serves `input`: its own, or the only one.
+    pub fn copy_for(&self, setting: Setting, input: Port) -> Option<Port> {
+        Some(input).filter(|_| self.is_per_input(setting))
     }
 
     /// A linked input for each copy that a write to `copy` changes.
-    pub fn copies_in_use(&self, slot: Slot, copy: Option<Port>) -> impl Iterator<Item = Port> {
+    pub fn copies_in_use(
+        &self,
+        setting: Setting,
+        copy: Option<Port>,
+    ) -> impl Iterator<Item = Port> {
         let inputs = self.linked.iter().filter(move |&input| copy.is_none_or(|it| it == input));
-        inputs.take(if self.is_per_input(slot) { usize::MAX } else { 1 })
+        inputs.take(if self.is_per_input(setting) { usize::MAX } else { 1 })
     }
 
     /// The domains in which no ID is assigned, from the lowest.

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::family::{self, Place, Question};
-use super::{Access, Cell, Chip, Image, Slot, Value};
+use super::{Access, Cell, Chip, Image, Setting, Value};
 use crate::error::Result;
 use crate::fabric::{Family, IdWidth, Port, PortSet};
 
@@ -28,25 +28,25 @@ fn ask(bus: &mut dyn Registers, question: &Question) -> Result<bool> {
 }
 
 impl Chip {
-    /// Reads one input's copies of `slots` into `image`. It writes selectors, and no entry.
+    /// Reads one input's copies of `settings` into `image`. It writes selectors, and no entry.
     pub fn read(
         &self,
         bus: &mut dyn Registers,
         image: &mut Image,
         input: Port,
-        slots: impl IntoIterator<Item = Slot>,
+        settings: impl IntoIterator<Item = Setting>,
     ) -> Result<()> {
-        let mut direct: Vec<(u32, u32, Slot)> = Vec::new();
-        for slot in slots {
-            let copy = self.copy_for(slot, input);
-            let value = match self.place(image, slot, copy) {
+        let mut direct: Vec<(u32, u32, Setting)> = Vec::new();
+        for setting in settings {
+            let copy = self.copy_for(setting, input);
+            let value = match self.place(image, setting, copy) {
                 Place::Word(word) => {
                     let Some((selector, selection)) = word.select else {
-                        direct.push((word.register.1, word.mask, slot));
+                        direct.push((word.register.1, word.mask, setting));
                         continue;
                     };
                     bus.write(selector.1, selection)?;
-                    self.interpret(slot, bus.read(word.register.1)? & word.mask)
+                    self.decode_value(setting, bus.read(word.register.1)? & word.mask)
                 }
                 Place::MaskWords(words) => {
                     let mut ports = PortSet::default();
@@ -64,13 +64,17 @@ impl Chip {
                 }
                 Place::Association(id) => self.association(bus, id, 0..self.mask_count)?,
             };
-            image.set(slot, copy, Some(value));
+            image.set(setting, copy, Some(value));
         }
         for run in direct.chunk_by(|one, next| one.0 + 4 == next.0) {
             let mut values = vec![0; run.len()];
             bus.read_adjacent(run[0].0, &mut values)?;
-            for (&(_, mask, slot), raw) in run.iter().zip(values) {
-                image.set(slot, self.copy_for(slot, input), Some(self.interpret(slot, raw & mask)));
+            for (&(_, mask, setting), raw) in run.iter().zip(values) {
+                image.set(
+                    setting,
+                    self.copy_for(setting, input),
+                    Some(self.decode_value(setting, raw & mask)),
+                );
             }
         }
         Ok(())
@@ -93,20 +97,23 @@ impl Chip {
     /// CPS Gen1 ports have tables of their own, whose place is unconfirmed. Writing the global
     /// table and masks back copies them to all ports, after which reading them tells the truth.
     pub fn copy_table_to_ports(&self, bus: &mut dyn Registers, image: &mut Image) -> Result<()> {
-        self.read(bus, image, 0, (0..self.mask_count).map(Slot::Mask))?;
+        self.read(bus, image, 0, (0..self.mask_count).map(Setting::Mask))?;
         for mask in 0..self.mask_count {
-            let ports = image.get(Slot::Mask(mask), 0).and_then(Value::ports).unwrap_or_default();
+            let ports =
+                image.get(Setting::Mask(mask), 0).and_then(Value::ports).unwrap_or_default();
             for op in family::mask_writes(mask, Some(self.ports.minus(ports)), ports) {
                 if let Access::Write { offset, value } = op.access {
                     bus.write(offset, value)?;
                 }
             }
         }
-        let slots = (0..=u8::MAX).map(|low| Slot::Entry(low.into()));
-        self.read(bus, image, 0, slots.clone())?;
-        slots.filter_map(|slot| Some((slot, image.get(slot, 0)?))).try_for_each(|(slot, value)| {
-            bus.write(self.register_of(image, slot, 0).1, self.spell(slot, value))
-        })
+        let settings = (0..=u8::MAX).map(|low| Setting::Entry(low.into()));
+        self.read(bus, image, 0, settings.clone())?;
+        settings.filter_map(|setting| Some((setting, image.get(setting, 0)?))).try_for_each(
+            |(setting, value)| {
+                bus.write(self.register_of(image, setting, 0).1, self.encode_value(setting, value))
+            },
+        )
     }
 
     /// Reads whatever it takes to look `ids` up on every linked input.
@@ -119,20 +126,20 @@ impl Chip {
         Ok(())
     }
 
-    /// Each round learns a slot further down every lookup, so there are few.
+    /// Each round learns a setting further down every lookup, so there are few.
     fn read_until_known(
         &self,
         bus: &mut dyn Registers,
         image: &mut Image,
         input: Port,
-        unknown: impl Fn(&Image) -> BTreeSet<Slot>,
+        unknown: impl Fn(&Image) -> BTreeSet<Setting>,
     ) -> Result<()> {
         loop {
-            let slots = unknown(image);
-            if slots.is_empty() {
+            let settings = unknown(image);
+            if settings.is_empty() {
                 return Ok(());
             }
-            self.read(bus, image, input, slots)?;
+            self.read(bus, image, input, settings)?;
         }
     }
 
@@ -143,25 +150,25 @@ impl Chip {
     pub fn read_all(&self, bus: &mut dyn Registers, image: &mut Image, goal: &Image) -> Result<()> {
         for input in self.linked.iter() {
             self.read_until_known(bus, image, input, |image| {
-                let mut slots = self.reachable_slots(image, input);
+                let mut settings = self.reachable_settings(image, input);
                 // What no lookup reaches yet may be as the goal wants it all the same.
                 let has_places = self.family != Family::GenericB
-                    || slots.contains(&Slot::Entry(0))
-                    || slots.contains(&Slot::Domain(0));
-                let is_fixed = |slot: &&Slot| match slot {
-                    Slot::Entry(_) => has_places && !self.is_tsi(),
-                    _ => has_places && matches!(slot, Slot::Mask(_)),
+                    || settings.contains(&Setting::Entry(0))
+                    || settings.contains(&Setting::Domain(0));
+                let is_fixed = |setting: &&Setting| match setting {
+                    Setting::Entry(_) => has_places && !self.is_tsi(),
+                    _ => has_places && matches!(setting, Setting::Mask(_)),
                 };
-                slots.extend(goal.cells.keys().filter(is_fixed));
-                slots.retain(|&slot| image.get(slot, input).is_none());
-                slots
+                settings.extend(goal.cells.keys().filter(is_fixed));
+                settings.retain(|&setting| image.get(setting, input).is_none());
+                settings
             })?;
         }
-        if self.has_associations() && image.rest.associations.is_none() {
+        if self.has_associations() && image.defaults.associations.is_none() {
             self.read_associations(bus, image, goal)?;
         }
         if self.family == Family::GenericA {
-            image.rest.entries = Some(Value::Drop);
+            image.defaults.entries = Some(Value::Drop);
         }
         self.generalise(image, goal);
         Ok(())
@@ -170,12 +177,14 @@ impl Chip {
     /// Takes the inputs without a link to be like most of those with one, or like `goal` if the
     /// linked ones are.
     pub fn generalise(&self, image: &mut Image, goal: &Image) {
-        for (slot, cell) in image.cells.iter_mut().filter(|(_, cell)| !cell.exceptions.is_empty()) {
+        for (setting, cell) in
+            image.cells.iter_mut().filter(|(_, cell)| !cell.exceptions.is_empty())
+        {
             let values = self.linked.iter().map(|input| Some((Some(input), cell.get(input)?)));
             if let Some(values) = values.collect::<Option<Vec<_>>>() {
                 *cell = Cell::of(&values);
             }
-            let wanted = goal.cell(*slot);
+            let wanted = goal.cell(*setting);
             let agrees =
                 |input: Port| wanted.get(input).is_none_or(|it| cell.get(input) == Some(it));
             if self.linked.iter().all(agrees) {
@@ -194,7 +203,10 @@ impl Chip {
         goal: &Image,
     ) -> Result<()> {
         let has_ports = |image: &Image, mask: u16| {
-            image.get(Slot::Mask(mask), 0).and_then(Value::ports).is_some_and(|it| !it.is_empty())
+            image
+                .get(Setting::Mask(mask), 0)
+                .and_then(Value::ports)
+                .is_some_and(|it| !it.is_empty())
         };
         let masks: Vec<u16> = (0..self.mask_count)
             .filter(|&it| has_ports(image, it) || has_ports(goal, it))
@@ -203,52 +215,52 @@ impl Chip {
             return Ok(());
         }
         for id in 0..=self.width.all_ones() {
-            if image.get(Slot::Association(id), 0).is_none() {
+            if image.get(Setting::Association(id), 0).is_none() {
                 let value = self.association(bus, id, masks.iter().copied())?;
-                image.set(Slot::Association(id), None, Some(value));
+                image.set(Setting::Association(id), None, Some(value));
             }
         }
-        image.rest.associations = Some(Value::Off);
+        image.defaults.associations = Some(Value::Off);
         Ok(())
     }
 
-    /// The slots, associations aside, that some ID's lookup touches as far as `image` shows.
-    pub fn reachable_slots(&self, image: &Image, input: Port) -> BTreeSet<Slot> {
-        let mut slots = BTreeSet::from([Slot::Default]);
+    /// The settings, associations aside, that some ID's lookup touches as far as `image` shows.
+    pub fn reachable_settings(&self, image: &Image, input: Port) -> BTreeSet<Setting> {
+        let mut settings = BTreeSet::from([Setting::Default]);
         let masks = 0..self.mask_count;
         match self.family {
-            Family::GenericA | Family::CpsGen1 => slots.extend(masks.map(Slot::Mask)),
-            Family::Tsi57x | Family::Tsi568 => slots.extend(masks.map(Slot::GroupId)),
+            Family::GenericA | Family::CpsGen1 => settings.extend(masks.map(Setting::Mask)),
+            Family::Tsi57x | Family::Tsi568 => settings.extend(masks.map(Setting::GroupId)),
             Family::CpsGen2 if self.width == IdWidth::Dev16 => {
-                slots.extend([Slot::Echo, Slot::Home])
+                settings.extend([Setting::SelfMulticast, Setting::LocalDomain])
             }
-            Family::CpsGen2 => slots.extend([Slot::Echo]),
-            Family::Rxs => slots.extend([Slot::Mode, Slot::Filter]),
-            Family::GenericB => slots.extend([Slot::Mode]),
+            Family::CpsGen2 => settings.extend([Setting::SelfMulticast]),
+            Family::Rxs => settings.extend([Setting::Mode, Setting::Filter]),
+            Family::GenericB => settings.extend([Setting::Mode]),
         }
         if self.family == Family::Tsi57x {
-            slots.extend([Slot::Mode, Slot::Home]);
+            settings.extend([Setting::Mode, Setting::LocalDomain]);
         }
         let last_domain = self.width.all_ones() & 0xff00;
         for first in (0..=last_domain).step_by(0x100) {
             match self.entry_for(image, input, first) {
-                Ok(Slot::Entry(at)) => slots.extend((at..=at | 0xff).map(Slot::Entry)),
-                Ok(slot) | Err(slot) => slots.extend([slot]),
+                Ok(Setting::Entry(at)) => settings.extend((at..=at | 0xff).map(Setting::Entry)),
+                Ok(setting) | Err(setting) => settings.extend([setting]),
             }
         }
         let has_levels = self.layout.is_some()
-            && image.get(Slot::Mode, input).is_some_and(|mode| mode != Value::Flat);
+            && image.get(Setting::Mode, input).is_some_and(|mode| mode != Value::Flat);
         if self.width == IdWidth::Dev16 && (has_levels || self.family == Family::CpsGen2) {
-            slots.extend((0..=u8::MAX).map(Slot::Domain));
+            settings.extend((0..=u8::MAX).map(Setting::Domain));
         }
-        let mask_of = |&slot: &Slot| match (slot, image.get(slot, input)?) {
-            (Slot::GroupId(mask), Value::Id(_) | Value::Raw(_)) | (_, Value::Mask(mask)) => {
-                Some(Slot::Mask(mask))
+        let mask_of = |&setting: &Setting| match (setting, image.get(setting, input)?) {
+            (Setting::GroupId(mask), Value::Id(_) | Value::Raw(_)) | (_, Value::Mask(mask)) => {
+                Some(Setting::Mask(mask))
             }
             _ => None,
         };
-        let masks: Vec<Slot> = slots.iter().filter_map(mask_of).collect();
-        slots.extend(masks);
-        slots
+        let masks: Vec<Setting> = settings.iter().filter_map(mask_of).collect();
+        settings.extend(masks);
+        settings
     }
 }

@@ -3,28 +3,36 @@
 use std::collections::BTreeSet;
 
 use super::encode::Misfit;
-use super::{Chip, Image, Network, Slot, Value};
+use super::{Chip, Image, Network, Setting, Value};
 use crate::fabric::{Channel, Fabric};
 use crate::scheme::Routes;
 use crate::tables::{Action, Tables};
 
-/// How many switches cannot hold the routes' IDs, and how many let unassigned IDs through.
-pub(crate) fn id_troubles(fabric: &Fabric, routes: &Routes) -> (usize, usize) {
+/// How well the IDs of some routes fit the switches.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct IdFit {
+    /// How many switches cannot hold the IDs.
+    pub collisions: usize,
+    /// How many let unassigned IDs through.
+    pub strays: usize,
+}
+
+pub(crate) fn id_fit(fabric: &Fabric, routes: &Routes) -> IdFit {
     let chips = Chip::all(fabric);
     if chips.iter().all(Chip::holds_any_unicast) {
-        return (0, 0);
+        return IdFit::default();
     }
-    let (tables, mut troubles) = (Tables::new(fabric, routes), (0, 0));
+    let (tables, mut fit) = (Tables::new(fabric, routes), IdFit::default());
     for (switch, chip) in fabric.switches().zip(&chips).filter(|it| !it.1.holds_any_unicast()) {
         match chip.encode(&tables.rows(switch), None) {
             Ok(image) if chip.shares_tables(&image) || chip.stray_id(&image).is_some() => {
-                troubles.1 += 1
+                fit.strays += 1
             }
             Ok(_) | Err(Misfit::Masks { .. }) => {}
-            Err(_) => troubles.0 += 1,
+            Err(_) => fit.collisions += 1,
         }
     }
-    troubles
+    fit
 }
 
 impl Network<'_> {
@@ -50,7 +58,7 @@ impl Network<'_> {
 impl Chip {
     fn shares_tables(&self, image: &Image) -> bool {
         let domains =
-            image.cells.range(Slot::Domain(0)..=Slot::Domain(u8::MAX)).map(|(_, cell)| cell);
+            image.cells.range(Setting::Domain(0)..=Setting::Domain(u8::MAX)).map(|(_, cell)| cell);
         let pointers = |input| {
             domains
                 .clone()
@@ -64,10 +72,10 @@ impl Chip {
     /// An unassigned ID that reaches an endpoint, as it shares an assigned one's entry.
     pub fn stray_id(&self, image: &Image) -> Option<u16> {
         let is_open = |&high: &u8| {
-            image.get(Slot::Home, self.first_input()) == Some(Value::Domain(high))
+            image.get(Setting::LocalDomain, self.first_input()) == Some(Value::Domain(high))
                 || image
                     .cells
-                    .get(&Slot::Domain(high))
+                    .get(&Setting::Domain(high))
                     .is_some_and(|it| it.common != Some(self.blank()))
         };
         let is_delivered = |id: u16| {

@@ -1,8 +1,8 @@
-//! Slots and values in words, for annotations and messages.
+//! Settings and values in words, for annotations and messages.
 
 use std::fmt;
 
-use super::{Chip, Slot, Value};
+use super::{Chip, Setting, Value};
 use crate::fabric::{Family, IdWidth, Port};
 
 impl fmt::Display for Value {
@@ -35,34 +35,36 @@ impl Chip {
         }
     }
 
-    pub fn show_slot(&self, slot: Slot) -> String {
-        match slot {
-            Slot::Mode => "lookup mode".to_owned(),
-            Slot::Home => "local domain".to_owned(),
-            Slot::Default => "default port".to_owned(),
-            Slot::Filter => "allowed outputs".to_owned(),
-            Slot::Echo => "multicast back to the sender".to_owned(),
-            Slot::Mask(mask) => format!("mask {mask}"),
-            Slot::GroupId(mask) => format!("ID of mask {mask}"),
-            Slot::Entry(id) if self.width == IdWidth::Dev8 || self.family == Family::GenericA => {
+    pub fn show_setting(&self, setting: Setting) -> String {
+        match setting {
+            Setting::Mode => "lookup mode".to_owned(),
+            Setting::LocalDomain => "local domain".to_owned(),
+            Setting::Default => "default port".to_owned(),
+            Setting::Filter => "allowed outputs".to_owned(),
+            Setting::SelfMulticast => "multicast back to the sender".to_owned(),
+            Setting::Mask(mask) => format!("mask {mask}"),
+            Setting::GroupId(mask) => format!("ID of mask {mask}"),
+            Setting::Entry(id)
+                if self.width == IdWidth::Dev8 || self.family == Family::GenericA =>
+            {
                 self.show_id(id)
             }
-            Slot::Entry(at) if self.layout.is_some() => {
+            Setting::Entry(at) if self.layout.is_some() => {
                 format!("low byte {:#04x} of table {}", at & 0xff, at >> 8)
             }
-            Slot::Entry(at) if self.is_tsi() => format!("entry {at:#04x}"),
-            Slot::Entry(low) => format!("low byte {low:#04x}"),
-            Slot::Domain(high) => format!("IDs {high:#04x}xx"),
-            Slot::Association(id) => format!("association of {}", self.show_id(id)),
+            Setting::Entry(at) if self.is_tsi() => format!("entry {at:#04x}"),
+            Setting::Entry(low) => format!("low byte {low:#04x}"),
+            Setting::Domain(high) => format!("IDs {high:#04x}xx"),
+            Setting::Association(id) => format!("association of {}", self.show_id(id)),
         }
     }
 
     /// `0x10 (dsp0) from input 2: port 4`
-    pub fn assignment(&self, slot: Slot, copy: Option<Port>, value: Value) -> String {
-        let slot = self.show_slot(slot);
+    pub fn assignment(&self, setting: Setting, copy: Option<Port>, value: Value) -> String {
+        let setting = self.show_setting(setting);
         match copy {
-            Some(input) => format!("{slot} from input {input}: {value}"),
-            None => format!("{slot}: {value}"),
+            Some(input) => format!("{setting} from input {input}: {value}"),
+            None => format!("{setting}: {value}"),
         }
     }
 }

@@ -5,7 +5,7 @@ use super::session::{Intent, Link, Session};
 use crate::chip::{Chip, Lookup, Network};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric};
-use crate::plan::{Before, Bus, Job, Setup, multicast_starts, order, tree};
+use crate::plan::{Bus, Goal, Job, RunningState, multicast_starts, order, tree};
 use crate::progress::Progress;
 use crate::regs::standard::GeneralControl;
 use crate::scheme::Admissible;
@@ -32,29 +32,29 @@ pub fn apply(
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
 ) -> Result<Applied> {
-    let goal = |outage, chips, lookups: &[Option<Lookup>]| {
-        Setup::despite(scheme, &options.plan, outage, chips, lookups)
+    let make_goal = |outage, chips, lookups: &[Option<Lookup>]| {
+        Goal::with_outage(scheme, &options.plan, outage, chips, lookups)
     };
-    converge(scheme.fabric(), transport, options, goal)
+    converge(scheme.fabric(), transport, options, make_goal)
 }
 
-/// `goal` is given what is absent, the chips as found, and each Tsi57x's lookup mode to keep.
+/// `make_goal` is given what is absent, the chips as found, and each Tsi57x's lookup mode to keep.
 pub(crate) fn converge<'f>(
     fabric: &'f Fabric,
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
-    goal: impl Fn(Outage, Vec<Chip>, &[Option<Lookup>]) -> Result<Setup<'f>>,
+    make_goal: impl Fn(Outage, Vec<Chip>, &[Option<Lookup>]) -> Result<Goal<'f>>,
 ) -> Result<Applied> {
     if let Some(name) = &options.plan.switch {
         fabric.switch_named(name).map_err(Diagnostic::into_input_error)?;
     }
     // Whatever can be refused without the hardware is refused before the first access.
-    let described = goal(options.plan.outage(fabric)?, Chip::all(fabric), &[])?;
+    let described = make_goal(options.plan.outage(fabric)?, Chip::all(fabric), &[])?;
     tree(&described)?;
     Session::run(fabric, transport, Intent::Apply, options, |session| {
         let outage = session.outage(&described)?;
-        let mut setup = goal(outage.clone(), session.nav.chips.clone(), &[])?;
-        let loads = session.read_switches_in_service(&setup)?;
+        let mut goal = make_goal(outage.clone(), session.nav.chips.clone(), &[])?;
+        let loads = session.read_switches_in_service(&goal)?;
         let nav = &mut session.nav;
         let in_use = |it: Device| {
             nav.chips[it.index()]
@@ -63,18 +63,18 @@ pub(crate) fn converge<'f>(
         };
         let lookups: Vec<Option<Lookup>> = fabric.switches().map(in_use).collect();
         if lookups.iter().any(Option::is_some) {
-            setup = goal(outage, nav.chips.clone(), &lookups)?;
+            goal = make_goal(outage, nav.chips.clone(), &lookups)?;
             for at in (0..lookups.len()).filter(|&at| lookups[at].is_some()) {
-                nav.chips[at].generalise(&mut nav.images[at], &setup.images[at]);
+                nav.chips[at].generalise(&mut nav.images[at], &goal.images[at]);
             }
         }
-        session.carry_out(setup, loads)
+        session.carry_out(goal, loads)
     })
 }
 
 impl<'f> Session<'f, '_> {
     /// What is absent. That is no fault if it is optional, or if routes were chosen to do without it.
-    fn outage(&mut self, described: &Setup<'_>) -> Result<Outage> {
+    fn outage(&mut self, described: &Goal<'_>) -> Result<Outage> {
         let (fabric, mut outage) = (self.nav.fabric, described.outage.clone());
         let (is_lenient, mut warnings) = (self.options.idle_parts_may_be_down, Vec::new());
         let is_idle = |link: Channel| is_lenient && !described.links_in_use[link.link()];
@@ -143,7 +143,7 @@ impl<'f> Session<'f, '_> {
         Diagnostic::error("link-down", cause).help(remedy).into_device_error()
     }
 
-    fn before<'a>(&'a self, setup: &Setup<'_>) -> Before<'a> {
+    fn before<'a>(&'a self, goal: &Goal<'_>) -> RunningState<'a> {
         let fabric = self.nav.fabric;
         let id_in_service = |endpoint: Device| match &self.found[endpoint.index()] {
             None => self.is_present(endpoint).then(|| fabric.id(endpoint)),
@@ -167,11 +167,11 @@ impl<'f> Session<'f, '_> {
             let links = fabric.switches().filter(is_reset).flat_map(|it| fabric.outputs(it));
             links.for_each(|link| carries[link.link()] = false);
         }
-        Before {
+        RunningState {
             network: Network { fabric, chips: &self.nav.chips, images: &self.nav.images },
             ids: fabric.endpoints().map(id_in_service).collect(),
             carries,
-            replies_only: setup.replies_only.clone(),
+            replies_only: goal.replies_only.clone(),
             multicast: multicast_starts(fabric).collect(),
             is_foreign: fabric.switches().map(|switch| !self.was_ours(switch)).collect(),
         }
@@ -179,62 +179,62 @@ impl<'f> Session<'f, '_> {
 
     /// Reads the rest of each switch that is ours or busy. Returns, by switch, the others,
     /// which are simply overwritten.
-    fn read_switches_in_service(&mut self, setup: &Setup<'_>) -> Result<Vec<bool>> {
+    fn read_switches_in_service(&mut self, goal: &Goal<'_>) -> Result<Vec<bool>> {
         self.nav.bus.begin("Read the switches that are in service");
         let fabric = self.nav.fabric;
         let progress = Progress::new("reading switches", fabric.switch_count());
         let mut loads: Vec<bool> =
-            fabric.switches().map(|it| setup.manages(it) && self.is_in_scope(it)).collect();
+            fabric.switches().map(|it| goal.manages(it) && self.is_in_scope(it)).collect();
         let mut is_in_service: Vec<bool> = fabric.switches().map(|it| self.was_ours(it)).collect();
         // Reading ours first shows where the IDs go that are about to be given up.
         for _ in 0..2 {
             for switch in fabric.switches().filter(|it| is_in_service[it.index()]) {
                 if std::mem::take(&mut loads[switch.index()]) {
                     self.nav.learn(switch, |chip, bus, image| {
-                        chip.read_all(bus, image, &setup.images[switch.index()])
+                        chip.read_all(bus, image, &goal.images[switch.index()])
                     })?;
                     progress.advance(1);
                 }
             }
-            self.nav.settle()?;
+            self.nav.return_loans()?;
             if loads.contains(&true) {
-                is_in_service = self.before(setup).busy_switches();
+                is_in_service = self.before(goal).busy_switches();
             }
         }
         Ok(loads)
     }
 
-    fn carry_out(&mut self, mut setup: Setup<'f>, loads: Vec<bool>) -> Result<Applied> {
+    fn carry_out(&mut self, mut goal: Goal<'f>, loads: Vec<bool>) -> Result<Applied> {
         let fabric = self.nav.fabric;
         for switch in fabric.switches().filter(|&switch| !self.is_in_scope(switch)) {
-            setup.images[switch.index()] = self.nav.images[switch.index()].clone();
-            setup.port_writes.get_mut(switch.index()).into_iter().for_each(Vec::clear);
+            goal.images[switch.index()] = self.nav.images[switch.index()].clone();
+            goal.port_writes.get_mut(switch.index()).into_iter().for_each(Vec::clear);
         }
         let (changes, risks) =
-            order(&self.before(&setup), &setup, &loads, self.options.plan.allow_transient)?;
+            order(&self.before(&goal), &goal, &loads, self.options.plan.allow_transient)?;
         if !changes.is_empty() || loads.contains(&true) {
             self.check_links()?;
             let is_dead = |it: &Channel| {
-                matches!(self.links[it.link()], Link::Silent(_)) && !setup.outage.cuts(*it)
+                matches!(self.links[it.link()], Link::Silent(_)) && !goal.outage.cuts(*it)
             };
             fabric.links().find(is_dead).map_or(Ok(()), |link| Err(self.fault_of(link)))?;
-            self.nav.settle()?;
+            self.nav.return_loans()?;
         }
         let in_scope = |link: Channel| {
             [link, link.reverse()].iter().any(|&it| self.is_in_scope(fabric.tail(it).device))
         };
         let job = Job {
             sets_up: fabric.devices().map(|device| self.is_in_scope(device)).collect(),
-            opens: fabric.links().map(|link| !setup.outage.cuts(link) && in_scope(link)).collect(),
+            opens: fabric.links().map(|link| !goal.outage.cuts(link) && in_scope(link)).collect(),
             checks: false,
             loads,
             changes,
         };
-        job.carry_out(&mut self.nav, &setup, &self.options.plan.for_live_use())?;
+        job.carry_out(&mut self.nav, &goal, &self.options.plan.for_live_use())?;
         Ok(Applied {
             switches_loaded: job.loads.iter().filter(|&&is_loaded| is_loaded).count(),
             changes: job.changes.len(),
-            warnings: [std::mem::take(&mut self.warnings), setup.warnings, risks].concat(),
+            warnings: [std::mem::take(&mut self.warnings), goal.warnings, risks].concat(),
         })
     }
 }

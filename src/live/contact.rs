@@ -6,7 +6,7 @@ use crate::chip::{Access, Register, Registers, register};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Catalog, Channel, Device};
 use crate::plan::devices::{RESPONSE_TIMEOUT, expect_identity, set_id};
-use crate::plan::{Site, Way};
+use crate::plan::{RequestPath, Site};
 use crate::regs::standard::{
     ComponentTag, DeviceIdentity, GeneralControl, ResponseTimeout, SwitchPortInfo,
 };
@@ -27,10 +27,10 @@ impl Session<'_, '_> {
     }
 
     /// Whether the host was already in service; none if it cannot send, and may not be made to.
-    pub(super) fn meet_host(&mut self) -> Result<Option<bool>> {
+    pub(super) fn visit_host(&mut self) -> Result<Option<bool>> {
         let (fabric, host) = (self.nav.fabric, self.nav.fabric.host);
         let tag = self.read(host, register!(ComponentTag))?;
-        self.take_stock(host, tag)?;
+        self.read_device(host, tag)?;
         let Found { id, general, .. } = self.found[host.index()].clone().unwrap_or_default();
         let can_send = id != fabric.width.all_ones() && GeneralControl(general).master_enable();
         let is_running = can_send && (id == fabric.id(host) || self.was_ours(host));
@@ -56,13 +56,13 @@ impl Session<'_, '_> {
         Ok(Some(is_running))
     }
 
-    /// Whether the described device is at the end of `way`.
-    pub(super) fn meet(&mut self, way: &Way) -> Result<bool> {
-        let Some(tag) = self.contact(way)? else { return Ok(false) };
-        let (fabric, entrance) = (self.nav.fabric, way.path[way.path.len() - 1]);
+    /// Whether the described device is at the end of `request`.
+    pub(super) fn visit(&mut self, request: &RequestPath) -> Result<bool> {
+        let Some(tag) = self.probe(request)? else { return Ok(false) };
+        let (fabric, entrance) = (self.nav.fabric, request.channels[request.channels.len() - 1]);
         let device = fabric.head(entrance).device;
         self.nav.parents[device.index()] = Some(entrance);
-        self.take_stock(device, tag)?;
+        self.read_device(device, tag)?;
         for link in fabric.outputs(device) {
             let is_usable = self.is_up(link) && !matches!(self.links[link.link()], Link::Silent(_));
             self.nav.is_open[link.link()] |= is_usable && self.ends(link).count() == 2;
@@ -75,27 +75,30 @@ impl Session<'_, '_> {
         Ok(true)
     }
 
-    /// Asks who is at the end of `way`, and returns its tag if it is the described device.
-    pub(super) fn contact(&mut self, way: &Way) -> Result<Option<u32>> {
-        let (fabric, channel) = (self.nav.fabric, way.path[way.path.len() - 1]);
-        let mut site = self.nav.follow(way, false)?;
+    /// Asks who is at the end of `request`, and returns its tag if it is the described device.
+    pub(super) fn probe(&mut self, request: &RequestPath) -> Result<Option<u32>> {
+        let (fabric, channel) = (self.nav.fabric, request.channels[request.channels.len() - 1]);
+        let mut site = self.nav.follow(request, false)?;
         let mut answer = self.nav.bus.read(site, ComponentTag::OFFSET);
         // The response may have been sent over some other link that is not as described.
-        let other_way = self.nav.borrowed_way_over(channel).filter(|_| !self.nav.retraces(way));
-        if let (Err(_), Some(way), false) = (&answer, other_way, self.nav.bus.has_ended()) {
-            site = self.nav.follow(&way, true)?;
+        let other_path =
+            self.nav.borrowed_path_over(channel).filter(|_| !self.nav.retraces(request));
+        if let (Err(_), Some(request), false) = (&answer, other_path, self.nav.bus.has_ended()) {
+            site = self.nav.follow(&request, true)?;
             answer = self.nav.bus.read(site, ComponentTag::OFFSET);
         }
         let tag = match answer {
             Ok(tag) => tag,
-            Err(error) if self.nav.bus.has_ended() || way.path.len() == 1 => return Err(error),
+            Err(error) if self.nav.bus.has_ended() || request.channels.len() == 1 => {
+                return Err(error);
+            }
             Err(error) => {
                 self.links[channel.link()] = Link::Silent(error);
                 self.nav.close(channel);
                 return Ok(None);
             }
         };
-        let Some((kind, what)) = self.surprise(site, channel, tag)? else {
+        let Some((kind, what)) = self.identity_mismatch(site, channel, tag)? else {
             self.links[channel.link()] = Link::Checked;
             self.nav.is_open[channel.link()] = true;
             return Ok(Some(tag));
@@ -121,7 +124,7 @@ impl Session<'_, '_> {
     }
 
     /// What shows that the device at `site` is not the one that `channel` should lead to.
-    fn surprise(
+    fn identity_mismatch(
         &mut self,
         site: Site<'_>,
         channel: Channel,

@@ -12,7 +12,7 @@ const ATTEMPTS: usize = 3;
 
 /// The devices that could not be put right.
 #[derive(Default)]
-struct Left {
+struct Unrestored {
     changed: BTreeSet<Device>,
     borrowed: BTreeSet<Device>,
     locked: BTreeSet<Device>,
@@ -23,17 +23,17 @@ impl Session<'_, '_> {
     pub(super) fn close<T>(mut self, outcome: Result<T>) -> Result<T> {
         self.nav.bus.stop = None;
         let fabric = self.nav.fabric;
-        let mut left = Left::default();
+        let mut left = Unrestored::default();
         let mut journal = std::mem::take(&mut self.nav.journal);
         let has_written = !journal.is_empty() || !self.nav.overwritten.is_empty();
         journal.retain(|undo| {
             outcome.is_err()
-                && !matches!(undo, Undo::Slot(it, ..) if self.nav.overwritten.contains(it))
+                && !matches!(undo, Undo::Setting(it, ..) if self.nav.overwritten.contains(it))
         });
         self.nav.bus.begin("Roll back what is unfinished, and release the locks");
         for undo in journal.iter().rev() {
             let device = undo.device(fabric);
-            if !left.changed.contains(&device) && !self.persist(&mut left, |it| it.nav.undo(undo)) {
+            if !left.changed.contains(&device) && !self.retry(&mut left, |it| it.nav.undo(undo)) {
                 left.changed.insert(device);
             }
         }
@@ -41,22 +41,22 @@ impl Session<'_, '_> {
         for device in std::mem::take(&mut self.locked).into_iter().rev() {
             let release = |session: &mut Self| {
                 if device == fabric.host {
-                    session.nav.settle()?;
+                    session.nav.return_loans()?;
                 }
                 session
                     .with_registers(device, |bus| lock::release(bus, fabric.name(device), host_id))
             };
-            if !self.persist(&mut left, release) {
+            if !self.retry(&mut left, release) {
                 left.locked.insert(device);
             }
             self.nav.may_borrow.get_mut(device.index()).into_iter().for_each(|may| *may = false);
         }
-        self.persist(&mut left, |session| session.nav.settle());
+        self.retry(&mut left, |session| session.nav.return_loans());
         let keeps_host =
             self.intent == Intent::Apply && (outcome.is_ok() || !self.nav.overwritten.is_empty());
         for undo in std::mem::take(&mut self.nav.host_journal).iter().rev().filter(|_| !keeps_host)
         {
-            if !self.persist(&mut left, |session| session.nav.undo(undo)) {
+            if !self.retry(&mut left, |session| session.nav.undo(undo)) {
                 left.changed.insert(fabric.host);
             }
         }
@@ -83,7 +83,7 @@ impl Session<'_, '_> {
         }
     }
 
-    fn state(&self, mut report: Diagnostic, left: &Left, has_failed: bool) -> Diagnostic {
+    fn state(&self, mut report: Diagnostic, left: &Unrestored, has_failed: bool) -> Diagnostic {
         let overwritten = self.nav.overwritten.iter().copied().filter(|_| has_failed).collect();
         let lists = [
             ("idle, with their old tables overwritten in part or whole", &overwritten),
@@ -103,7 +103,11 @@ impl Session<'_, '_> {
 
     /// Tries a step a few times, and again after each obstacle that can be got round. Every
     /// step may be repeated: it either writes a fixed value or reads first.
-    fn persist(&mut self, left: &mut Left, mut step: impl FnMut(&mut Self) -> Result<()>) -> bool {
+    fn retry(
+        &mut self,
+        left: &mut Unrestored,
+        mut step: impl FnMut(&mut Self) -> Result<()>,
+    ) -> bool {
         loop {
             if (0..ATTEMPTS).any(|_| !self.nav.bus.is_broken && step(self).is_ok()) {
                 return true;
@@ -118,9 +122,9 @@ impl Session<'_, '_> {
     }
 
     /// Whether some switch had to be left with entries borrowed.
-    fn leave_hops(&mut self, left: &mut Left) -> bool {
+    fn leave_hops(&mut self, left: &mut Unrestored) -> bool {
         let count = left.borrowed.len();
-        while !(0..ATTEMPTS).any(|_| !self.nav.bus.is_broken && self.nav.settle().is_ok()) {
+        while !(0..ATTEMPTS).any(|_| !self.nav.bus.is_broken && self.nav.return_loans().is_ok()) {
             match self.nav.abandon_hop() {
                 Some((switch, owes)) => left.borrowed.extend(owes.then_some(switch)),
                 None => break,
@@ -130,7 +134,7 @@ impl Session<'_, '_> {
     }
 
     /// Finds the paths from the host anew, trusting only the links that are seen to be up.
-    fn go_round_dead_links(&mut self, left: &mut Left) {
+    fn go_round_dead_links(&mut self, left: &mut Unrestored) {
         let fabric = self.nav.fabric;
         let was_open = std::mem::replace(&mut self.nav.is_open, vec![false; self.links.len()]);
         self.nav.parents.fill(None);
@@ -153,7 +157,7 @@ impl Session<'_, '_> {
     }
 }
 
-impl Left {
+impl Unrestored {
     fn is_empty(&self) -> bool {
         self.changed.is_empty() && self.borrowed.is_empty() && self.locked.is_empty()
     }

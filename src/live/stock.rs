@@ -2,7 +2,7 @@
 
 use super::lock;
 use super::session::{Found, Intent, PortState, Session};
-use crate::chip::{Blocks, Slot, Value, read_layout, register};
+use crate::chip::{Blocks, Setting, Value, read_layout, register};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, End, Family, TableLayout};
 use crate::plan::devices::{PORT_BARS, Serial, id_in, set_tag};
@@ -10,7 +10,7 @@ use crate::regs::standard::{BaseDeviceId, GeneralControl};
 
 impl Session<'_, '_> {
     /// Locks a device, and reads its state. Applying also clears what would bar the way on.
-    pub(super) fn take_stock(&mut self, device: Device, tag: u32) -> Result<()> {
+    pub(super) fn read_device(&mut self, device: Device, tag: u32) -> Result<()> {
         let fabric = self.nav.fabric;
         self.deal_with_lock(device)?;
         if !fabric.is_switch(device) || fabric.switch(device).model.identity.is_none() {
@@ -143,16 +143,16 @@ impl Session<'_, '_> {
     /// agree, a broadcast write is undefined (RapidIO 4.1 Part 3, §3.7).
     fn make_hierarchical(&mut self, switch: Device) -> Result<bool> {
         self.nav.learn(switch, |chip, bus, image| {
-            chip.ports.iter().try_for_each(|input| chip.read(bus, image, input, [Slot::Mode]))
+            chip.ports.iter().try_for_each(|input| chip.read(bus, image, input, [Setting::Mode]))
         })?;
         let (chip, image) = (&self.nav.chips[switch.index()], &self.nav.images[switch.index()]);
         let is_so = chip
             .ports
             .iter()
-            .all(|input| image.get(Slot::Mode, input) == Some(Value::Hierarchical));
+            .all(|input| image.get(Setting::Mode, input) == Some(Value::Hierarchical));
         let may_change = self.intent == Intent::Apply && self.is_in_scope(switch);
         if !is_so && may_change {
-            self.nav.change(switch, Slot::Mode, None, Value::Hierarchical)?;
+            self.nav.change(switch, Setting::Mode, None, Value::Hierarchical)?;
         }
         Ok(is_so || may_change)
     }

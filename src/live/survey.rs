@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::session::{Intent, Link, Session};
 use crate::error::Result;
 use crate::fabric::{Channel, Device};
-use crate::plan::{Bus, Way};
+use crate::plan::{Bus, RequestPath};
 use crate::progress::Progress;
 use crate::regs::standard::PortStatus;
 
@@ -19,13 +19,13 @@ impl Session<'_, '_> {
         self.nav.bus.begin("Find and lock each device");
         let fabric = self.nav.fabric;
         let progress = Progress::new("finding devices", fabric.device_count());
-        let Some(is_running) = self.meet_host()? else { return Ok(()) };
+        let Some(is_running) = self.visit_host()? else { return Ok(()) };
         let mut frontier: Vec<Channel> = vec![fabric.host_channel()];
         let (mut deadline, mut pause) = (None, Duration::ZERO);
         loop {
-            while let Some(way) = self.next_way(&mut frontier, is_running) {
-                let device = fabric.head(way.path[way.path.len() - 1]).device;
-                if self.meet(&way)? {
+            while let Some(request) = self.next_path(&mut frontier, is_running) {
+                let device = fabric.head(request.channels[request.channels.len() - 1]).device;
+                if self.visit(&request)? {
                     frontier.extend(fabric.outputs(device).filter(|_| fabric.is_switch(device)));
                     progress.advance(1);
                 }
@@ -60,7 +60,7 @@ impl Session<'_, '_> {
 
     /// `frontier` holds the channels that leave the devices found, nearest first. Tables that
     /// are not known to be running are not followed, as they may lead into a barred port.
-    fn next_way(&self, frontier: &mut Vec<Channel>, is_running: bool) -> Option<Way> {
+    fn next_path(&self, frontier: &mut Vec<Channel>, is_running: bool) -> Option<RequestPath> {
         let (nav, fabric) = (&self.nav, self.nav.fabric);
         let far_end = |channel: Channel| fabric.head(channel).device;
         frontier.retain(|&it| {
@@ -77,14 +77,14 @@ impl Session<'_, '_> {
         let mut ids = fabric.endpoint_ids().map(|(_, id)| id).filter(|_| is_running);
         let replying = to_switches.clone().filter(|&channel| is_running && nav.returns(&[channel]));
         let to_endpoint = |channel: Channel| {
-            nav.free_way_over(channel)
+            nav.existing_path_over(channel)
                 .filter(|_| is_running)
-                .or_else(|| nav.borrowed_way_over(channel))
+                .or_else(|| nav.borrowed_path_over(channel))
         };
-        let mut free = || ids.find_map(|id| nav.free_way(id, leads_to_new_switch));
+        let mut free = || ids.find_map(|id| nav.existing_path(id, leads_to_new_switch));
         (to_switches.clone().next().and_then(|_| free()))
             .or_else(|| {
-                replying.chain(to_switches).find_map(|channel| nav.borrowed_way_over(channel))
+                replying.chain(to_switches).find_map(|channel| nav.borrowed_path_over(channel))
             })
             .or_else(|| open.filter(|&it| !fabric.is_switch(far_end(it))).find_map(to_endpoint))
     }
@@ -105,11 +105,13 @@ impl Session<'_, '_> {
             let channels = [link, link.reverse()]
                 .into_iter()
                 .filter(|&it| is_due && fabric.is_switch(fabric.tail(it).device));
-            let free = channels.clone().find_map(|channel| self.nav.free_way_over(channel));
-            let borrowed = channels.filter_map(|channel| self.nav.borrowed_way_over(channel));
-            let is_risky = |way: &Way| self.nav.endangers_data(&way.path[..way.path.len() - 1]);
+            let free = channels.clone().find_map(|channel| self.nav.existing_path_over(channel));
+            let borrowed = channels.filter_map(|channel| self.nav.borrowed_path_over(channel));
+            let is_risky = |request: &RequestPath| {
+                self.nav.endangers_data(&request.channels[..request.channels.len() - 1])
+            };
             match free.or_else(|| borrowed.min_by_key(is_risky)) {
-                Some(way) => drop(self.contact(&way)?),
+                Some(request) => drop(self.probe(&request)?),
                 None => unchecked.extend(is_due.then_some(link)),
             }
         }

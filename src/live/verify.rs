@@ -5,7 +5,7 @@ use super::{Difference, LiveOptions};
 use crate::chip::{Value, show_inputs};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device};
-use crate::plan::{Bus, Setup};
+use crate::plan::{Bus, Goal};
 use crate::progress::Progress;
 use crate::regs::standard::GeneralControl;
 use crate::scheme::Admissible;
@@ -31,27 +31,27 @@ pub fn verify(
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
 ) -> Result<Verification> {
-    let (fabric, described) = (scheme.fabric(), Setup::new(scheme, &options.plan)?);
+    let (fabric, described) = (scheme.fabric(), Goal::new(scheme, &options.plan)?);
     Session::run(fabric, transport, Intent::Inspect, options, |session| {
         let unchecked = session.check_links()?;
         let (outage, mut unreached) = session.compare_parts(&described);
         unreached.extend(unchecked.into_iter().map(|link| fabric.channel_name(link)));
         // If the routes need what is absent, it is a difference like any other.
         let with = |outage: Outage| {
-            Setup::despite(scheme, &options.plan, outage, session.nav.chips.clone(), &[])
+            Goal::with_outage(scheme, &options.plan, outage, session.nav.chips.clone(), &[])
         };
-        let setup = match with(outage) {
-            Ok(setup) => setup,
+        let goal = match with(outage) {
+            Ok(goal) => goal,
             Err(error) => {
-                let setup = with(described.outage.clone())?;
+                let goal = with(described.outage.clone())?;
                 let what = error.diagnostics().iter().map(Diagnostic::message);
                 session
                     .differences
                     .extend(what.map(|it| Difference::of("missing", fabric, fabric.host, it)));
-                setup
+                goal
             }
         };
-        session.compare_tables(&setup)?;
+        session.compare_tables(&goal)?;
         let (differences, warnings) =
             (std::mem::take(&mut session.differences), std::mem::take(&mut session.warnings));
         Ok(Verification { differences, unreached, warnings })
@@ -61,7 +61,7 @@ pub fn verify(
 impl Session<'_, '_> {
     /// Notes what differs outside the tables. Returns what is rightly absent, and the names of
     /// the devices that may be there but cannot be reached.
-    fn compare_parts(&mut self, described: &Setup<'_>) -> (Outage, Vec<String>) {
+    fn compare_parts(&mut self, described: &Goal<'_>) -> (Outage, Vec<String>) {
         let (fabric, mut outage, mut unreached) =
             (self.nav.fabric, described.outage.clone(), Vec::new());
         let has_host = self.differences.iter().all(|it| it.kind != "host");
@@ -166,20 +166,20 @@ impl Session<'_, '_> {
         }
     }
 
-    fn compare_tables(&mut self, setup: &Setup<'_>) -> Result<()> {
+    fn compare_tables(&mut self, goal: &Goal<'_>) -> Result<()> {
         self.nav.bus.begin("Read the tables");
         let fabric = self.nav.fabric;
         let progress = Progress::new("reading switches", fabric.switch_count());
         for switch in fabric.switches() {
-            if !setup.manages(switch) || !self.is_present(switch) {
+            if !goal.manages(switch) || !self.is_present(switch) {
                 continue;
             }
-            let goal = &setup.images[switch.index()];
-            self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, goal))?;
+            let wanted = &goal.images[switch.index()];
+            self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted))?;
             let (chip, mut image) =
                 (&self.nav.chips[switch.index()], self.nav.images[switch.index()].clone());
-            if goal.rest.associations.is_some()
-                && image.rest.associations.replace(Value::Off).is_none()
+            if wanted.defaults.associations.is_some()
+                && image.defaults.associations.replace(Value::Off).is_none()
             {
                 let what = "too many masks have ports to ask each about every unassigned ID";
                 self.differences.push(Difference::of("masks", fabric, switch, what));
@@ -191,7 +191,7 @@ impl Session<'_, '_> {
                 self.differences
                     .push(Difference { ports, ..Difference::of("mode", fabric, switch, what) });
             }
-            let mismatches = chip.mismatches(&image, goal);
+            let mismatches = chip.mismatches(&image, wanted);
             self.differences
                 .extend(mismatches.iter().map(|it| Difference::of_route(fabric, switch, chip, it)));
             progress.advance(1);

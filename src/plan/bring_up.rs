@@ -3,8 +3,8 @@
 use super::bus::{Bus, Site};
 use super::devices::{Serial, set_tag};
 use super::navigator::{Navigator, tree};
-use super::{Job, Plan, PlanOptions, Setup};
-use crate::chip::{Image, Load, Slot};
+use super::{Goal, Job, Plan, PlanOptions};
+use crate::chip::{Image, Load, Setting};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
 use crate::scheme::Admissible;
@@ -13,18 +13,18 @@ use crate::transport::Target;
 /// Plans the accesses that bring a fabric up from any table contents. Nothing is to be sending
 /// while they run.
 pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
-    let (fabric, setup) = (scheme.fabric(), Setup::new(scheme, options)?);
+    let (fabric, goal) = (scheme.fabric(), Goal::new(scheme, options)?);
     let mut plan = match &options.switch {
         Some(name) => one_switch(
-            &setup,
+            &goal,
             fabric.switch_named(name).map_err(Diagnostic::into_input_error)?,
             options,
         )?,
-        None => whole_fabric(&setup, options)?,
+        None => whole_fabric(&goal, options)?,
     };
-    plan.warnings = setup.warnings.clone();
+    plan.warnings = goal.warnings.clone();
     let is_unconfirmed = |it: &Device| {
-        options.from_reset && setup.chips[it.index()].after_reset().rest.entries.is_none()
+        options.from_reset && goal.chips[it.index()].after_reset().defaults.entries.is_none()
     };
     if let Some(switch) = fabric.switches().find(is_unconfirmed) {
         let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
@@ -33,50 +33,47 @@ pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
         plan.warnings.push(Diagnostic::warning("reset-state", cause));
     }
     let only = options.switch.as_ref().and_then(|name| fabric.find(name));
-    plan.outcomes = setup.into_outcomes(only);
+    plan.outcomes = goal.into_outcomes(only);
     Ok(plan)
 }
 
-fn whole_fabric(setup: &Setup<'_>, options: &PlanOptions) -> Result<Plan> {
-    let fabric = setup.fabric;
+fn whole_fabric(goal: &Goal<'_>, options: &PlanOptions) -> Result<Plan> {
+    let fabric = goal.fabric;
     let job = Job {
         sets_up: vec![!options.tables_only; fabric.device_count()],
-        loads: fabric.switches().map(|switch| setup.manages(switch)).collect(),
-        opens: fabric
-            .links()
-            .map(|link| !options.tables_only && !setup.outage.cuts(link))
-            .collect(),
-        ..Job::nothing(setup)
+        loads: fabric.switches().map(|switch| goal.manages(switch)).collect(),
+        opens: fabric.links().map(|link| !options.tables_only && !goal.outage.cuts(link)).collect(),
+        ..Job::nothing(goal)
     };
     let mut nav = Navigator::new(fabric, Plan::new(fabric.width));
-    nav.parents = tree(setup)?;
-    job.carry_out(&mut nav, setup, options)?;
+    nav.parents = tree(goal)?;
+    job.carry_out(&mut nav, goal, options)?;
     Ok(nav.bus)
 }
 
 /// For a way in that needs no routing, such as I2C. Its target means nothing.
-fn one_switch(setup: &Setup<'_>, switch: Device, options: &PlanOptions) -> Result<Plan> {
-    let fabric = setup.fabric;
-    let (chip, goal) = (setup.chips[switch.index()].clone(), setup.images[switch.index()].clone());
+fn one_switch(goal: &Goal<'_>, switch: Device, options: &PlanOptions) -> Result<Plan> {
+    let fabric = goal.fabric;
+    let (chip, wanted) = (goal.chips[switch.index()].clone(), goal.images[switch.index()].clone());
     let (site, serial) =
         (Site { name: fabric.name(switch), target: Target::Local }, Serial::of(fabric, switch));
     let mut now = if options.from_reset { chip.after_reset() } else { Image::default() };
-    let mut ops = setup.port_writes.get(switch.index()).cloned().unwrap_or_default();
+    let mut ops = goal.port_writes.get(switch.index()).cloned().unwrap_or_default();
     if options.tables_only {
-        now.cells.insert(Slot::Filter, goal.cell(Slot::Filter));
+        now.cells.insert(Setting::Filter, wanted.cell(Setting::Filter));
     } else {
-        let links = fabric.outputs(switch).filter(|&channel| !setup.outage.cuts(channel));
+        let links = fabric.outputs(switch).filter(|&channel| !goal.outage.cuts(channel));
         ops.push(set_tag(fabric, switch));
         ops.extend(links.map(|channel| serial.enable_port(fabric.tail(channel).port)));
     }
-    for (slot, copy, value) in chip.settings(&now, &goal) {
-        ops.extend(chip.writes(&now, slot, copy, value));
-        chip.record(&mut now, slot, copy, Some(value));
+    for (setting, copy, value) in chip.mode_writes(&now, &wanted) {
+        ops.extend(chip.writes(&now, setting, copy, value));
+        chip.record(&mut now, setting, copy, Some(value));
     }
     let mut plan = Plan::new(fabric.width);
     plan.is_for_one_switch = true;
     plan.begin("Set up one switch");
     plan.perform(site, ops)?;
-    plan.load(site, Load { chip, now, goal, is_plain: options.plain_writes })?;
+    plan.load(site, Load { chip, now, goal: wanted, is_plain: options.plain_writes })?;
     Ok(plan)
 }

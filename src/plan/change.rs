@@ -2,7 +2,7 @@
 
 use super::navigator::{Navigator, tree};
 use super::traffic::multicast_starts;
-use super::{Before, Change, Job, Plan, PlanOptions, Setup, order};
+use super::{Change, Goal, Job, Plan, PlanOptions, RunningState, order};
 use crate::chip::{Chip, Image, Network};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric};
@@ -27,10 +27,9 @@ pub fn compile_change(
     let fabric = &new.fabric().with_remains_of(old.fabric());
     let same_sink =
         options.port_writes_to.clone().filter(|name| old.fabric().endpoint_named(name).is_ok());
-    let old =
-        Setup::new(old, &PlanOptions { port_writes_to: same_sink, ..PlanOptions::default() })?;
+    let old = Goal::new(old, &PlanOptions { port_writes_to: same_sink, ..PlanOptions::default() })?;
     let dead = Outage::named(new.fabric(), &options.without)?;
-    let setup = extend(Setup::new(new, options)?, fabric);
+    let goal = extend(Goal::new(new, options)?, fabric);
 
     let former = |device: Device| {
         let former = old.fabric.same_as(fabric, device)?;
@@ -56,8 +55,8 @@ pub fn compile_change(
     let images: Vec<Image> = fabric.switches().map(|it| image(it).unwrap_or_default()).collect();
     let renamed =
         |&(first, id): &(Channel, u16)| Some((fabric.same_channel_as(old.fabric, first)?, id));
-    let before = Before {
-        network: Network { images: &images, ..setup.network() },
+    let before = RunningState {
+        network: Network { images: &images, ..goal.network() },
         ids: fabric.endpoints().map(|it| stays(it).map(|it| old.fabric.id(it))).collect(),
         carries: fabric.links().map(|link| is_old_link(link) && !is_dead(link)).collect(),
         replies_only: old.replies_only.iter().filter_map(renamed).collect(),
@@ -69,45 +68,45 @@ pub fn compile_change(
         |it: Device| stays(it).is_some_and(|was| old.fabric.node(was).tag == fabric.node(it).tag);
     let mut job = Job {
         sets_up: fabric.devices().map(|it| !options.tables_only && !is_same(it)).collect(),
-        loads: fabric.switches().map(|it| setup.manages(it) && stays(it).is_none()).collect(),
+        loads: fabric.switches().map(|it| goal.manages(it) && stays(it).is_none()).collect(),
         opens: fabric
             .links()
-            .map(|it| !options.tables_only && !setup.outage.cuts(it) && !is_old_link(it))
+            .map(|it| !options.tables_only && !goal.outage.cuts(it) && !is_old_link(it))
             .collect(),
-        ..Job::nothing(&setup)
+        ..Job::nothing(&goal)
     };
-    let (mut changes, risks) = order(&before, &setup, &job.loads, options.allow_transient)?;
-    changes.retain(|change| !matches!(*change, Change::Renumber(it) if !setup.manages(it)));
+    let (mut changes, risks) = order(&before, &goal, &job.loads, options.allow_transient)?;
+    changes.retain(|change| !matches!(*change, Change::Renumber(it) if !goal.manages(it)));
     job.changes = changes;
 
     let mut nav = Navigator::new(fabric, Plan::new(fabric.width));
-    nav.parents = tree(&setup)?;
+    nav.parents = tree(&goal)?;
     nav.images = images.clone();
-    nav.is_open = fabric.links().map(|it| is_old_link(it) && !setup.outage.cuts(it)).collect();
+    nav.is_open = fabric.links().map(|it| is_old_link(it) && !goal.outage.cuts(it)).collect();
     nav.host_id = before.ids[fabric.endpoint_index(fabric.host)].unwrap_or(nav.host_id);
     nav.choose_spare_id(
         old.fabric.endpoint_ids().map(|(_, id)| id).chain(old.fabric.groups.iter().map(|it| it.id)),
     );
-    job.carry_out(&mut nav, &setup, options)?;
-    nav.bus.warnings = [setup.warnings.clone(), risks].concat();
-    nav.bus.outcomes = setup.into_outcomes(None);
+    job.carry_out(&mut nav, &goal, options)?;
+    nav.bus.warnings = [goal.warnings.clone(), risks].concat();
+    nav.bus.outcomes = goal.into_outcomes(None);
     Ok(nav.bus)
 }
 
 /// The same setup on a fabric that has the old one's remains too. They count as absent.
-fn extend<'f>(setup: Setup<'_>, fabric: &'f Fabric) -> Setup<'f> {
-    let own = setup.fabric;
+fn extend<'f>(goal: Goal<'_>, fabric: &'f Fabric) -> Goal<'f> {
+    let own = goal.fabric;
     let mut outage = Outage::none(fabric);
     for device in fabric.devices() {
-        if own.same_as(fabric, device).is_none_or(|it| setup.outage.lacks(it)) {
+        if own.same_as(fabric, device).is_none_or(|it| goal.outage.lacks(it)) {
             outage.add_device(fabric, device);
         }
     }
-    let is_cut = |link: &Channel| link.index() >= own.channel_count() || setup.outage.cuts(*link);
+    let is_cut = |link: &Channel| link.index() >= own.channel_count() || goal.outage.cuts(*link);
     fabric.links().filter(is_cut).for_each(|link| outage.add_link(link));
-    let Setup { mut images, mut links_in_use, replies_only, port_writes, warnings, .. } = setup;
+    let Goal { mut images, mut links_in_use, replies_only, port_writes, warnings, .. } = goal;
     images.resize(fabric.switch_count(), Image::default());
     links_in_use.resize(fabric.channel_count() / 2, false);
     let chips = Chip::all(fabric);
-    Setup { fabric, chips, images, outage, links_in_use, replies_only, port_writes, warnings }
+    Goal { fabric, chips, images, outage, links_in_use, replies_only, port_writes, warnings }
 }

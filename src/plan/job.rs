@@ -8,8 +8,8 @@ use super::devices::{
 };
 use super::navigator::Navigator;
 use super::order::Change;
-use super::{PlanOptions, Setup};
-use crate::chip::{Image, Op, Slot};
+use super::{Goal, PlanOptions};
+use crate::chip::{Image, Op, Setting};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, Family, Port};
 
@@ -29,8 +29,8 @@ pub(crate) struct Job {
 }
 
 impl Job {
-    pub fn nothing(setup: &Setup<'_>) -> Self {
-        let fabric = setup.fabric;
+    pub fn nothing(goal: &Goal<'_>) -> Self {
+        let fabric = goal.fabric;
         Self {
             sets_up: vec![false; fabric.device_count()],
             loads: vec![false; fabric.switch_count()],
@@ -44,64 +44,60 @@ impl Job {
     pub fn carry_out<B: Bus>(
         &self,
         nav: &mut Navigator<'_, B>,
-        setup: &Setup<'_>,
+        goal: &Goal<'_>,
         options: &PlanOptions,
     ) -> Result<()> {
-        let unchecked = self.expect_old_values(nav, self.old_values(nav, setup), false)?;
-        let is_met = vec![false; setup.fabric.device_count()];
-        let mut walk = Walk { job: self, nav, setup, options, is_met, order: Vec::new() };
+        let unchecked = self.expect_old_values(nav, self.old_values(nav, goal), false)?;
+        let is_met = vec![false; goal.fabric.device_count()];
+        let mut walk = Walk { job: self, nav, goal, options, is_met, order: Vec::new() };
         walk.nav.bus.begin("Set up each device, and write each idle switch after those behind it");
-        walk.visit(setup.fabric.host)?;
+        walk.visit(goal.fabric.host)?;
         let order = walk.order;
         self.expect_old_values(nav, unchecked, true)?;
         nav.bus.begin("Change the entries in use, in an order that keeps packets flowing");
         for &change in &self.changes {
             match change {
-                Change::Write { switch, slot, copy, value } => {
-                    nav.change(switch, slot, copy, value)?
+                Change::Write { switch, setting, copy, value } => {
+                    nav.change(switch, setting, copy, value)?
                 }
-                Change::Renumber(host) if host == setup.fabric.host => {
-                    nav.renumber_host(setup.fabric.id(host))?;
+                Change::Renumber(host) if host == goal.fabric.host => {
+                    nav.renumber_host(goal.fabric.id(host))?;
                 }
                 Change::Renumber(endpoint) => {
-                    nav.configure(endpoint, set_id(setup.fabric.width, setup.fabric.id(endpoint)))?;
+                    nav.configure(endpoint, set_id(goal.fabric.width, goal.fabric.id(endpoint)))?;
                 }
             }
         }
         nav.bus.begin("With every table written, let the endpoints send");
-        for device in order.into_iter().filter(|&it| it != setup.fabric.host) {
-            if self.sets_up[device.index()] && setup.manages(device) {
+        for device in order.into_iter().filter(|&it| it != goal.fabric.host) {
+            if self.sets_up[device.index()] && goal.manages(device) {
                 // A tag that has changed shows that two paths lead to one chip.
                 nav.perform(
                     device,
-                    Vec::from_iter(self.checks.then(|| expect_tag(setup.fabric, device))),
+                    Vec::from_iter(self.checks.then(|| expect_tag(goal.fabric, device))),
                 )?;
-                nav.configure(device, nav.serials[device.index()].release(setup.fabric, device))?;
+                nav.configure(device, nav.serials[device.index()].release(goal.fabric, device))?;
             }
         }
-        nav.settle()
+        nav.return_loans()
     }
 
     /// By switch: checks of every value that the changes replace on a linked input.
-    fn old_values<B>(
-        &self,
-        nav: &Navigator<'_, B>,
-        setup: &Setup<'_>,
-    ) -> BTreeMap<Device, Vec<Op>> {
-        let mut replaced: BTreeSet<(Device, Slot, Port)> = BTreeSet::new();
+    fn old_values<B>(&self, nav: &Navigator<'_, B>, goal: &Goal<'_>) -> BTreeMap<Device, Vec<Op>> {
+        let mut replaced: BTreeSet<(Device, Setting, Port)> = BTreeSet::new();
         for change in self.changes.iter().filter(|_| self.checks) {
-            let &Change::Write { switch, slot, copy, .. } = change else { continue };
-            let chip = &setup.chips[switch.index()];
+            let &Change::Write { switch, setting, copy, .. } = change else { continue };
+            let chip = &goal.chips[switch.index()];
             // An entry means what the plan takes it to mean only under these settings.
-            for slot in [Slot::Mode, Slot::Home, Slot::Default, slot] {
-                let inputs = chip.copies_in_use(slot, copy);
-                replaced.extend(inputs.map(|input| (switch, slot, input)));
+            for setting in [Setting::Mode, Setting::LocalDomain, Setting::Default, setting] {
+                let inputs = chip.copies_in_use(setting, copy);
+                replaced.extend(inputs.map(|input| (switch, setting, input)));
             }
         }
         let mut checks: BTreeMap<Device, Vec<Op>> = BTreeMap::new();
-        for (switch, slot, input) in replaced {
-            let (chip, image) = (&setup.chips[switch.index()], &nav.images[switch.index()]);
-            checks.entry(switch).or_default().extend(chip.expectations(image, slot, input));
+        for (switch, setting, input) in replaced {
+            let (chip, image) = (&goal.chips[switch.index()], &nav.images[switch.index()]);
+            checks.entry(switch).or_default().extend(chip.expectations(image, setting, input));
         }
         checks
     }
@@ -132,7 +128,7 @@ impl Job {
 struct Walk<'a, 'f, B> {
     job: &'a Job,
     nav: &'a mut Navigator<'f, B>,
-    setup: &'a Setup<'a>,
+    goal: &'a Goal<'a>,
     options: &'a PlanOptions,
     is_met: Vec<bool>,
     order: Vec<Device>,
@@ -141,10 +137,10 @@ struct Walk<'a, 'f, B> {
 impl<B: Bus> Walk<'_, '_, B> {
     /// The tree is at most 256 deep.
     fn visit(&mut self, device: Device) -> Result<()> {
-        let fabric = self.setup.fabric;
+        let fabric = self.goal.fabric;
         self.is_met[device.index()] = true;
         self.order.push(device);
-        if self.setup.manages(device) {
+        if self.goal.manages(device) {
             self.arrive(device)?;
         }
         let is_child = |nav: &Navigator<'_, B>, channel: Channel| {
@@ -160,7 +156,7 @@ impl<B: Bus> Walk<'_, '_, B> {
             self.check_cross_link(channel)?;
         }
         if self.is_loaded(device) {
-            self.nav.load(device, &self.setup.images[device.index()], self.options.plain_writes)?;
+            self.nav.load(device, &self.goal.images[device.index()], self.options.plain_writes)?;
         }
         Ok(())
     }
@@ -170,12 +166,12 @@ impl<B: Bus> Walk<'_, '_, B> {
     }
 
     fn arrive(&mut self, device: Device) -> Result<()> {
-        let (fabric, serial) = (self.setup.fabric, self.nav.serials[device.index()]);
+        let (fabric, serial) = (self.goal.fabric, self.nav.serials[device.index()]);
         let sets_up = self.job.sets_up[device.index()];
         let ports = fabric.outputs(device).filter(|channel| self.job.opens[channel.link()]);
         let mut ops: Vec<Op> = Vec::from_iter(sets_up.then(|| set_tag(fabric, device)));
         ops.extend(ports.map(|channel| serial.enable_port(fabric.tail(channel).port)));
-        ops.extend(self.setup.port_writes.get(device.index()).into_iter().flatten().cloned());
+        ops.extend(self.goal.port_writes.get(device.index()).into_iter().flatten().cloned());
         if sets_up && device == fabric.host {
             ops.extend(self.job.checks.then(|| serial.shorten_timeout()));
             ops.push(serial.release(fabric, device));
@@ -202,19 +198,20 @@ impl<B: Bus> Walk<'_, '_, B> {
     /// Writes the modes that steering through a switch, and loading it, rely on.
     fn prepare(&mut self, switch: Device) -> Result<()> {
         self.nav.reach(switch)?;
-        let (chip, goal) =
-            (self.nav.chips[switch.index()].clone(), &self.setup.images[switch.index()]);
+        let (chip, wanted) =
+            (self.nav.chips[switch.index()].clone(), &self.goal.images[switch.index()]);
         let mut now = if self.options.from_reset { chip.after_reset() } else { Image::default() };
-        now.is_exact = goal.is_exact;
+        now.is_exact = wanted.is_exact;
         // The filter belongs with the ports.
-        let filter = goal.cells.get_key_value(&Slot::Filter).filter(|_| self.options.tables_only);
-        now.cells.extend(filter.map(|(&slot, cell)| (slot, cell.clone())));
-        let settings = chip.settings(&now, goal);
+        let filter =
+            wanted.cells.get_key_value(&Setting::Filter).filter(|_| self.options.tables_only);
+        now.cells.extend(filter.map(|(&setting, cell)| (setting, cell.clone())));
+        let mode_writes = chip.mode_writes(&now, wanted);
         self.nav.images[switch.index()] = now;
         self.nav.awaits_load[switch.index()] = true;
         self.nav.overwritten.push(switch);
-        for (slot, copy, value) in settings {
-            self.nav.change(switch, slot, copy, value)?;
+        for (setting, copy, value) in mode_writes {
+            self.nav.change(switch, setting, copy, value)?;
         }
         match chip.layout.filter(|_| self.job.checks && chip.family == Family::GenericB) {
             Some(layout) => self.nav.perform(switch, expect_layout(&layout, chip.linked.iter())),
@@ -223,9 +220,9 @@ impl<B: Bus> Walk<'_, '_, B> {
     }
 
     fn await_link(&mut self, channel: Channel) -> Result<()> {
-        let fabric = self.setup.fabric;
+        let fabric = self.goal.fabric;
         let (from, to) = (fabric.tail(channel), fabric.head(channel).device);
-        let can_ask = self.setup.manages(from.device) && self.setup.manages(to);
+        let can_ask = self.goal.manages(from.device) && self.goal.manages(to);
         if self.job.checks && self.job.opens[channel.link()] && can_ask {
             let serial = self.nav.serials[from.device.index()];
             let poll = serial.await_link(from.port, fabric.name(to), self.options.link_wait);
@@ -238,14 +235,14 @@ impl<B: Bus> Walk<'_, '_, B> {
     /// A link outside the tree is checked once both its ends are set up, and not towards a
     /// switch that the request has already crossed.
     fn check_cross_link(&mut self, channel: Channel) -> Result<()> {
-        let (fabric, end) = (self.setup.fabric, self.setup.fabric.head(channel));
+        let (fabric, end) = (self.goal.fabric, self.goal.fabric.head(channel));
         let is_due =
             self.job.checks && self.job.opens[channel.link()] && !self.nav.is_open[channel.link()];
-        if !is_due || !self.is_met[end.device.index()] || !self.setup.manages(end.device) {
+        if !is_due || !self.is_met[end.device.index()] || !self.goal.manages(end.device) {
             return Ok(());
         }
         let is_own_end = end.device == fabric.host || end.device == fabric.tail(channel).device;
-        if !is_own_end && self.nav.borrowed_way_over(channel).is_none() {
+        if !is_own_end && self.nav.borrowed_path_over(channel).is_none() {
             return Ok(());
         }
         self.await_link(channel)?;

@@ -1,6 +1,6 @@
 //! What a plan leaves in a switch.
 
-use super::Setup;
+use super::Goal;
 use crate::chip::{Chip, Image};
 use crate::fabric::Device;
 
@@ -13,7 +13,7 @@ pub(crate) struct Outcome {
     pub image: Image,
 }
 
-impl Setup<'_> {
+impl Goal<'_> {
     /// Of the switches that the plan manages, or of one of them.
     pub(super) fn into_outcomes(mut self, only: Option<Device>) -> Vec<Outcome> {
         let (fabric, images) = (self.fabric, std::mem::take(&mut self.images));

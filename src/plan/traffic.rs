@@ -4,19 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fixedbitset::FixedBitSet;
 
-use super::Setup;
+use super::Goal;
 use crate::chip::Network;
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::Dependencies;
 
 /// A fabric as a change finds it.
-pub(crate) struct Before<'a> {
+pub(crate) struct RunningState<'a> {
     pub network: Network<'a>,
     /// By endpoint: the ID that others send to, if it is in service.
     pub ids: Vec<Option<u16>>,
     /// By link: whether data can cross it.
     pub carries: Vec<bool>,
-    /// As in [`Setup`].
+    /// As in [`Goal`].
     pub replies_only: BTreeSet<(Channel, u16)>,
     /// Each sender's channels, with the group's ID.
     pub multicast: Vec<(Channel, u16)>,
@@ -26,7 +26,7 @@ pub(crate) struct Before<'a> {
 
 /// How hard a change tries to keep a stream.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Grip {
+pub(super) enum StreamPriority {
     /// The new tables do not carry it, so it goes as late as it can.
     Retiring,
     /// It crosses a switch that seems to hold garbage.
@@ -38,7 +38,7 @@ pub(super) enum Grip {
 #[derive(Clone)]
 pub(super) struct Inbound {
     pub destination: Device,
-    /// By `Grip`: those held at least so hard.
+    /// By `StreamPriority`: those held at least so hard.
     pub held: [FixedBitSet; 3],
     /// Those whose packets count towards a deadlock.
     pub counted: FixedBitSet,
@@ -91,7 +91,7 @@ fn starts_towards(fabric: &Fabric, destination: Device) -> impl Iterator<Item = 
     fabric.endpoints().filter(move |&it| it != destination).flat_map(|it| fabric.outputs(it))
 }
 
-impl Before<'_> {
+impl RunningState<'_> {
     fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
         let id = self.ids[self.network.fabric.endpoint_index(destination)]?;
         delivery(self.network, |it| self.carries[it.link()], (first, id), destination)
@@ -119,12 +119,12 @@ impl Before<'_> {
     }
 
     /// By switch: it is foreign, and most of the pairs that are to cross it do not work now.
-    fn doubtful_switches(&self, setup: &Setup<'_>) -> Vec<bool> {
-        let fabric = setup.fabric;
+    fn doubtful_switches(&self, goal: &Goal<'_>) -> Vec<bool> {
+        let fabric = goal.fabric;
         let mut balance = vec![0_i64; fabric.device_count()];
         for destination in fabric.endpoints().filter(|_| self.is_foreign.contains(&true)) {
             for first in starts_towards(fabric, destination) {
-                let Some(path) = setup.path(first, destination) else { continue };
+                let Some(path) = goal.path(first, destination) else { continue };
                 let vote = if self.path(first, destination).is_some() { 1 } else { -1 };
                 path.iter().for_each(|&it| balance[fabric.tail(it).device.index()] += vote);
             }
@@ -137,7 +137,7 @@ impl Before<'_> {
     }
 }
 
-impl Setup<'_> {
+impl Goal<'_> {
     fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
         let start = (first, self.fabric.id(destination));
         delivery(self.network(), |it| !self.outage.cuts(it), start, destination)
@@ -145,9 +145,9 @@ impl Setup<'_> {
 }
 
 impl<'f> Traffic<'f> {
-    pub fn new(before: &Before<'_>, setup: &Setup<'f>) -> Self {
-        let fabric = setup.fabric;
-        let is_doubtful = before.doubtful_switches(setup);
+    pub fn new(before: &RunningState<'_>, goal: &Goal<'f>) -> Self {
+        let fabric = goal.fabric;
+        let is_doubtful = before.doubtful_switches(goal);
         let is_sound =
             |channel: Channel| is_doubtful.get(fabric.head(channel).device.index()) != Some(&true);
         let (mut old, mut new) = (Dependencies::new(fabric), Dependencies::new(fabric));
@@ -157,20 +157,22 @@ impl<'f> Traffic<'f> {
             let held = [none.clone(), none.clone(), none.clone()];
             let mut inbound = Inbound { destination, held, counted: none };
             for first in starts_towards(fabric, destination) {
-                let after = setup.path(first, destination);
-                if !setup.replies_only.contains(&(first, fabric.id(destination))) {
+                let after = goal.path(first, destination);
+                if !goal.replies_only.contains(&(first, fabric.id(destination))) {
                     after.iter().for_each(|path| add_path(&mut new, path));
                 }
                 let (Some(id), Some(path)) = (old_id, before.path(first, destination)) else {
                     continue;
                 };
                 let is_sound = path.iter().all(|&channel| is_sound(channel));
-                let grip = match (after, is_sound) {
-                    (None, _) => Grip::Retiring,
-                    (_, false) => Grip::Doubtful,
-                    (_, true) => Grip::Firm,
+                let priority = match (after, is_sound) {
+                    (None, _) => StreamPriority::Retiring,
+                    (_, false) => StreamPriority::Doubtful,
+                    (_, true) => StreamPriority::Firm,
                 };
-                inbound.held[..=grip as usize].iter_mut().for_each(|it| it.insert(first.index()));
+                inbound.held[..=priority as usize]
+                    .iter_mut()
+                    .for_each(|it| it.insert(first.index()));
                 if is_sound && !before.replies_only.contains(&(first, id)) {
                     inbound.counted.insert(first.index());
                     add_path(&mut old, &path);
@@ -178,9 +180,8 @@ impl<'f> Traffic<'f> {
             }
             unicast.extend(old_id.map(|id| (id, inbound)));
         }
-        let spread_after = |first: Channel, id: u16| {
-            setup.network().spread(first, id, |it| !setup.outage.cuts(it))
-        };
+        let spread_after =
+            |first: Channel, id: u16| goal.network().spread(first, id, |it| !goal.outage.cuts(it));
         for (first, id) in multicast_starts(fabric) {
             spread_after(first, id).turns.iter().for_each(|&(held, next)| new.add(held, next));
         }

@@ -16,7 +16,7 @@ use solve::{Groups, Stranded, Turns};
 use start::Start;
 use task::Task;
 
-use crate::chip::id_troubles;
+use crate::chip::{IdFit, id_fit};
 use crate::error::Result;
 use crate::fabric::Fabric;
 use crate::scheme::Routes;
@@ -31,16 +31,16 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
     let task =
         Task { net: &net, options, bound, grouping: Grouping::cheapest_harmless(&net, bound) };
     let free = task.routes()?;
-    let (collisions, strays) = id_troubles(fabric, &free);
-    if (collisions, strays) == (0, 0) {
+    let fit = id_fit(fabric, &free);
+    if fit == IdFit::default() {
         return Ok(free);
     }
     log::debug!("routes for each ID do not suit the chips: routing each domain as one");
     // Where neither fits, the compiler's refusal should name only what cannot be helped. Routes
     // that fit give way to ones that also let every unassigned ID be dropped.
-    let is_better = |routes: &Routes| match id_troubles(fabric, routes) {
-        (0, 0) => true,
-        (left, _) => left < collisions,
+    let is_better = |routes: &Routes| {
+        let other = id_fit(fabric, routes);
+        other == IdFit::default() || other.collisions < fit.collisions
     };
     let by_domain = Task { grouping: Grouping::ByDomain, ..task }.routes().ok();
     Ok(by_domain.filter(is_better).unwrap_or(free))

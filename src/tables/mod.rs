@@ -34,7 +34,7 @@ impl<'a> Tables<'a> {
     }
 
     /// Leaves out the traffic of absent endpoints. Fails if other traffic needs what is absent.
-    pub fn despite(fabric: &'a Fabric, routes: &'a Routes, outage: &Outage) -> Result<Self> {
+    pub fn with_outage(fabric: &'a Fabric, routes: &'a Routes, outage: &Outage) -> Result<Self> {
         let (tables, fault) = Self::build(fabric, routes, outage);
         fault.map_or(Ok(tables), Err)
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Explorer;
-use super::map::{Map, Socket, Way};
+use super::map::{Approach, Map, PortRef};
 use crate::chip::{Op, Register, Registers};
 use crate::error::{Diagnostic, Result};
 use crate::live::lock;
@@ -12,9 +12,9 @@ use crate::plan::Bus;
 /// A device that may not be on the map yet.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
-    pub way: Way,
+    pub approach: Approach,
     /// The port that it is behind; none for the host.
-    pub behind: Option<Socket>,
+    pub behind: Option<PortRef>,
 }
 
 #[derive(Clone, Debug)]
@@ -29,7 +29,7 @@ impl Explorer<'_> {
         let (name, host_id) = (self.map.label(place.behind), self.map.host_id);
         let wait = self.options.live.lock_wait;
         self.debts.push(Debt { place, write: None });
-        lock::take(&mut self.at(place.way)?, &name, host_id, wait)
+        lock::take(&mut self.at(place.approach)?, &name, host_id, wait)
     }
 
     pub(super) fn owe(&mut self, place: Place, write: Op) {
@@ -44,13 +44,13 @@ impl Explorer<'_> {
         value: u32,
         mask: u32,
     ) -> Result<()> {
-        let old = self.at(place.way)?.read(register.1)?;
+        let old = self.at(place.approach)?.read(register.1)?;
         if old & mask == value {
             return Ok(());
         }
         let meaning = format!("{} should be {old:#010x}", register.0);
         self.owe(place, register.modify(old & mask, mask, meaning));
-        self.at(place.way)?.write(register.1, old & !mask | value)
+        self.at(place.approach)?.write(register.1, old & !mask | value)
     }
 
     /// Pays all but the oldest `kept` debts.
@@ -65,10 +65,10 @@ impl Explorer<'_> {
     fn pay(&mut self, debt: &Debt) -> Result<()> {
         let (name, host_id) = (self.map.label(debt.place.behind), self.map.host_id);
         // The host has to be able to send until the last entry is back.
-        if debt.place.way == Way::Local {
+        if debt.place.approach == Approach::Local {
             self.unwind(0)?;
         }
-        let mut bus = self.at(debt.place.way)?;
+        let mut bus = self.at(debt.place.approach)?;
         match &debt.write {
             Some(write) => bus.wire.perform(bus.site, vec![write.clone()]),
             None => lock::release(&mut bus, &name, host_id),
@@ -120,8 +120,8 @@ impl Explorer<'_> {
             let Some(hop) = self.hops.pop() else { return };
             let name = self.map.label(self.map.nodes[hop.exit.node].entrance.map(|it| it.0));
             let chip = &self.map.switch(hop.exit.node).chip;
-            left.extend(hop.loans.iter().map(|&(slot, input, old)| {
-                let old = chip.assignment(slot, chip.copy_for(slot, input), old);
+            left.extend(hop.loans.iter().map(|&(setting, input, old)| {
+                let old = chip.assignment(setting, chip.copy_for(setting, input), old);
                 format!("`{name}`: a borrowed entry should be {old}")
             }));
         }

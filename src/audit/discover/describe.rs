@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::Discovery;
 use super::identify::usual_layout;
-use super::map::{HOST, Map, Node, Socket};
+use super::map::{HOST, Map, Node, PortRef};
 use super::meet::MARKS;
 use super::remarks::Remarks;
 use super::switch::Switch;
@@ -26,9 +26,9 @@ impl<'m> Named<'m> {
     fn new(map: &'m Map) -> Self {
         let (mut names, mut order) = (vec![String::new(); map.nodes.len()], vec![HOST]);
         "host".clone_into(&mut names[HOST]);
-        let (mut pending, mut counts) = (VecDeque::from([map.host_socket()]), [0, 0]);
+        let (mut pending, mut counts) = (VecDeque::from([map.host_port_ref()]), [0, 0]);
         while let Some(exit) = pending.pop_front() {
-            let Some(Socket { node, .. }) = map.peer(exit).filter(|it| names[it.node].is_empty())
+            let Some(PortRef { node, .. }) = map.peer(exit).filter(|it| names[it.node].is_empty())
             else {
                 continue;
             };
@@ -37,8 +37,8 @@ impl<'m> Named<'m> {
             names[node] = format!("{}{count}", if is_switch { "sw" } else { "ep" });
             *count += 1;
             order.push(node);
-            let ports = map.nodes[node].plugs.keys().filter(|_| is_switch);
-            pending.extend(ports.map(|&port| Socket { node, port }));
+            let ports = map.nodes[node].found_ports.keys().filter(|_| is_switch);
+            pending.extend(ports.map(|&port| PortRef { node, port }));
         }
         Self { map, order, names }
     }
@@ -51,7 +51,7 @@ impl<'m> Named<'m> {
         let (mut links, mut is_done) = (Vec::new(), vec![false; self.names.len()]);
         for (node, _, found) in self.nodes() {
             is_done[node] = true;
-            for near in found.plugs.keys().map(|&port| Socket { node, port }) {
+            for near in found.found_ports.keys().map(|&port| PortRef { node, port }) {
                 let Some(far) = self.map.peer(near).filter(|far| !is_done[far.node]) else {
                     continue;
                 };
@@ -67,7 +67,7 @@ impl<'m> Named<'m> {
         let map = self.map;
         let mut tags: BTreeMap<u32, usize> = BTreeMap::new();
         map.nodes.iter().for_each(|node| *tags.entry(node.tag).or_default() += 1);
-        let is_linked = |&port: &u8| map.peer(Socket { node: HOST, port }).is_some();
+        let is_linked = |&port: &u8| map.peer(PortRef { node: HOST, port }).is_some();
         let host = match (0..map.host_port).any(|port| is_linked(&port)) {
             true => format!("host:{}", map.host_port),
             false => "host".to_owned(),

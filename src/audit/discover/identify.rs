@@ -2,7 +2,7 @@
 
 use super::Explorer;
 use super::debts::Place;
-use super::meet::Sighting;
+use super::meet::DeviceInfo;
 use super::switch::Switch;
 use crate::chip::{Chip, Register, Registers, read_layout};
 use crate::error::Result;
@@ -14,7 +14,7 @@ impl Explorer<'_> {
     pub(super) fn identify_switch(
         &mut self,
         place: Place,
-        seen: &Sighting,
+        seen: &DeviceInfo,
     ) -> Result<std::result::Result<Switch, String>> {
         let strange = |why: &str| format!("a switch of identity {:#010x} {why}", seen.identity);
         let Some(model) = self.model_of(seen).cloned() else {
@@ -31,7 +31,7 @@ impl Explorer<'_> {
         {
             let debts = self.debts.len();
             was_flat = self.borrow_levels(place, block, count)?;
-            layout = read_layout(&mut self.at(place.way)?, block, count)?;
+            layout = read_layout(&mut self.at(place.approach)?, block, count)?;
             self.repay(debts)?;
         }
         if model.family.has_table_block() && layout.is_none() {
@@ -43,7 +43,7 @@ impl Explorer<'_> {
         Ok(Ok(switch))
     }
 
-    fn model_of(&self, seen: &Sighting) -> Option<&Model> {
+    fn model_of(&self, seen: &DeviceInfo) -> Option<&Model> {
         let generic = match (seen.features.dev32(), seen.features.standard_route()) {
             (true, _) => Some(Family::GenericB),
             (false, is_standard) => is_standard.then_some(Family::GenericA),
@@ -56,7 +56,7 @@ impl Explorer<'_> {
     /// some port was in flat mode.
     fn borrow_levels(&mut self, place: Place, block: u32, ports: Port) -> Result<bool> {
         let control = |set: u32| Register(TableControl::NAME, block + TableControl::offset(set));
-        let (levels, mut bus) = (TableControl::THREE_LEVELS, self.at(place.way)?);
+        let (levels, mut bus) = (TableControl::THREE_LEVELS, self.at(place.approach)?);
         // The broadcast control cannot be read, but in flat mode it has no level 2.
         let is_broadcast_flat = bus.read(block + LevelInfo::offset(0_u32, 2_u32))? == 0;
         let sets = 1..=u32::from(ports);
@@ -69,7 +69,7 @@ impl Explorer<'_> {
                 self.owe(place, control(set).write(old, meaning));
             }
             self.owe(place, control(0).write(0, "its broadcast mode should be flat"));
-            self.at(place.way)?.write(control(0).1, levels)?;
+            self.at(place.approach)?.write(control(0).1, levels)?;
         } else {
             sets.into_iter()
                 .try_for_each(|set| self.borrow_bits(place, control(set), levels, levels))?;

@@ -16,19 +16,19 @@ pub(super) const MOST_HOPS: usize = 255;
 
 /// One port of one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Socket {
+pub(super) struct PortRef {
     pub node: usize,
     pub port: Port,
 }
 
 /// How to get a request to a device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Way {
+pub(super) enum Approach {
     Local,
     /// The tables lead there, and back, as they are.
     Free(Target),
     /// Steer it to that port's switch by the links that each was first met over, and then out.
-    Borrowed(Socket),
+    Borrowed(PortRef),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,10 +37,10 @@ pub(super) enum Peer {
     Silent,
     /// Something is there that cannot be described, for this reason.
     Strange(String),
-    At(Socket),
+    At(PortRef),
 }
 
-pub(super) struct Plug {
+pub(super) struct FoundPort {
     /// As found, before any port was opened.
     pub state: PortState,
     /// Whether a request may be sent out of it.
@@ -48,7 +48,7 @@ pub(super) struct Plug {
     pub peer: Peer,
 }
 
-impl Plug {
+impl FoundPort {
     pub fn is_boundary(&self) -> bool {
         PortControl(self.state.control).enumeration_boundary()
     }
@@ -56,15 +56,15 @@ impl Plug {
 
 pub(super) struct Node {
     /// It crosses only nodes that were met earlier.
-    pub way: Way,
+    pub approach: Approach,
     /// The port that it was first met behind, and its own end of that link.
-    pub entrance: Option<(Socket, Port)>,
+    pub entrance: Option<(PortRef, Port)>,
     pub identity: u32,
     pub tag: u32,
     /// The tag, or the mark that stands in for it during the walk.
     pub tag_now: u32,
     pub serial: Serial,
-    pub plugs: BTreeMap<Port, Plug>,
+    pub found_ports: BTreeMap<Port, FoundPort>,
     /// Its lock had our ID before we took it.
     pub had_stale_lock: bool,
     /// Of an endpoint.
@@ -87,23 +87,23 @@ impl Map {
         Self { width, host_id: 0, host_port: 0, nodes: Vec::new() }
     }
 
-    pub fn host_socket(&self) -> Socket {
-        Socket { node: HOST, port: self.host_port }
+    pub fn host_port_ref(&self) -> PortRef {
+        PortRef { node: HOST, port: self.host_port }
     }
 
-    pub fn peer(&self, socket: Socket) -> Option<Socket> {
-        match self.nodes[socket.node].plugs.get(&socket.port)?.peer {
+    pub fn peer(&self, at_port: PortRef) -> Option<PortRef> {
+        match self.nodes[at_port.node].found_ports.get(&at_port.port)?.peer {
             Peer::At(peer) => Some(peer),
             _ => None,
         }
     }
 
-    pub fn set_peer(&mut self, socket: Socket, peer: Peer) {
-        let plugs = &mut self.nodes[socket.node].plugs;
-        plugs.entry(socket.port).and_modify(|plug| plug.peer = peer);
+    pub fn set_peer(&mut self, at_port: PortRef, peer: Peer) {
+        let found_ports = &mut self.nodes[at_port.node].found_ports;
+        found_ports.entry(at_port.port).and_modify(|found| found.peer = peer);
     }
 
-    pub fn link(&mut self, one: Socket, other: Socket) {
+    pub fn link(&mut self, one: PortRef, other: PortRef) {
         self.set_peer(one, Peer::At(other));
         self.set_peer(other, Peer::At(one));
     }
@@ -117,13 +117,13 @@ impl Map {
     }
 
     /// Whether a request may be sent out of a port to see what is there.
-    pub fn is_untried(&self, socket: Socket) -> bool {
-        let plug = self.nodes[socket.node].plugs.get(&socket.port);
-        plug.is_some_and(|plug| plug.is_usable && plug.peer == Peer::Untried)
+    pub fn is_untried(&self, at_port: PortRef) -> bool {
+        let found = self.nodes[at_port.node].found_ports.get(&at_port.port);
+        found.is_some_and(|found| found.is_usable && found.peer == Peer::Untried)
     }
 
     /// Each switch's output on the way from the host to `exit`, with its input.
-    pub fn path_to(&self, exit: Socket) -> Vec<(Port, Socket)> {
+    pub fn path_to(&self, exit: PortRef) -> Vec<(Port, PortRef)> {
         let (mut path, mut exit) = (Vec::new(), exit);
         while let Some((parent, input)) = self.nodes[exit.node].entrance {
             path.push((input, exit));
@@ -134,7 +134,7 @@ impl Map {
     }
 
     /// `host/0/4`: the ports that lead to whatever is behind `exit`. Names come only at the end.
-    pub fn label(&self, exit: Option<Socket>) -> String {
+    pub fn label(&self, exit: Option<PortRef>) -> String {
         let path = exit.into_iter().flat_map(|exit| self.path_to(exit));
         let ports = exit.map(|_| self.host_port).into_iter().chain(path.map(|(_, it)| it.port));
         ports.fold("host".to_owned(), |label, port| format!("{label}/{port}"))
@@ -142,12 +142,12 @@ impl Map {
 
     /// Whether a response that comes in at `input` gets to the host over known links, crossing
     /// only the first `nodes` nodes.
-    pub fn returns(&self, input: Socket, nodes: usize) -> bool {
-        let next = |at: &Socket| {
+    pub fn returns(&self, input: PortRef, nodes: usize) -> bool {
+        let next = |at: &PortRef| {
             let port = self.nodes[at.node].switch.as_ref()?.exit(at.port, self.host_id)?;
-            self.peer(Socket { port, ..*at }).filter(|next| next.node < nodes)
+            self.peer(PortRef { port, ..*at }).filter(|next| next.node < nodes)
         };
         let mut path = std::iter::successors(Some(input), next).take(MOST_HOPS + 1);
-        path.any(|at| at == self.host_socket())
+        path.any(|at| at == self.host_port_ref())
     }
 }

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use super::Explorer;
 use super::debts::Place;
-use super::map::{HOST, Node, Peer, Plug, Socket, Way};
+use super::map::{Approach, FoundPort, HOST, Node, Peer, PortRef};
 use crate::chip::{Blocks, Registers, register};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Port, PortSet};
@@ -24,7 +24,7 @@ pub(super) const MARKS: u32 = 0x7272_0000;
 
 /// What a device says about itself.
 #[derive(Clone, Copy)]
-pub(super) struct Sighting {
+pub(super) struct DeviceInfo {
     pub identity: u32,
     pub features: Features,
     /// None for an endpoint that does not report its ports.
@@ -34,7 +34,7 @@ pub(super) struct Sighting {
     holder: Option<u16>,
 }
 
-impl Sighting {
+impl DeviceInfo {
     fn read(bus: &mut dyn Registers, features: Features) -> Result<Self> {
         let ports = (features.switch() || features.multiport())
             .then(|| bus.read(SwitchPortInfo::OFFSET).map(SwitchPortInfo));
@@ -59,22 +59,23 @@ impl Sighting {
 
 impl Explorer<'_> {
     /// Locks the host, and lets it send. `port` is the transport's, if it knows.
-    pub(super) fn meet_host(&mut self, port: Option<Port>) -> Result<()> {
-        let (width, place) = (self.map.width, Place { way: Way::Local, behind: None });
-        let mut bus = self.at(Way::Local)?;
+    pub(super) fn visit_host(&mut self, port: Option<Port>) -> Result<()> {
+        let (width, place) = (self.map.width, Place { approach: Approach::Local, behind: None });
+        let mut bus = self.at(Approach::Local)?;
         let features = Features(bus.read(Features::OFFSET)?);
-        let seen = Sighting::read(&mut bus, features)?;
+        let seen = DeviceInfo::read(&mut bus, features)?;
         let id = id_in(width, bus.read(BaseDeviceId::OFFSET)?);
         self.map.host_id = if id == width.all_ones() { STAND_IN_ID & id } else { id };
         self.lock(place)?;
         let likely = port.unwrap_or(seen.entrance());
-        let host = self.take_stock(place, &seen, seen.endpoint_ports(likely), 0x20)?;
-        let usable = || host.plugs.iter().find(|(_, plug)| plug.is_usable).map(|(&port, _)| port);
-        let is_sure = port.is_some() || host.plugs[&likely].is_usable;
+        let host = self.read_device(place, &seen, seen.endpoint_ports(likely), 0x20)?;
+        let usable =
+            || host.found_ports.iter().find(|(_, found)| found.is_usable).map(|(&port, _)| port);
+        let is_sure = port.is_some() || host.found_ports[&likely].is_usable;
         self.map.host_port = if is_sure { likely } else { usable().unwrap_or(likely) };
-        let plug = &host.plugs[&self.map.host_port];
-        if !plug.is_usable {
-            let obstacle = plug.state.obstacle().unwrap_or("is an enumeration boundary");
+        let found = &host.found_ports[&self.map.host_port];
+        if !found.is_usable {
+            let obstacle = found.state.obstacle().unwrap_or("is an enumeration boundary");
             let cause = format!("port {} of the host {obstacle}", self.map.host_port);
             return Err(Diagnostic::error("link-down", cause)
                 .help("check the link; --open-ports opens a port that is only barred")
@@ -89,15 +90,15 @@ impl Explorer<'_> {
     }
 
     /// Puts what is behind `exit` on the map. False if nothing answers.
-    pub(super) fn probe(&mut self, exit: Socket, way: Way) -> Result<bool> {
-        let features = match self.at(way)?.read(Features::OFFSET) {
+    pub(super) fn probe(&mut self, exit: PortRef, approach: Approach) -> Result<bool> {
+        let features = match self.at(approach)?.read(Features::OFFSET) {
             Ok(features) => Features(features),
             Err(error) if self.wire.has_ended() || exit.node == HOST => return Err(error),
             Err(_) => return Ok(false),
         };
         self.progress.advance(1);
-        let place = Place { way, behind: Some(exit) };
-        let seen = Sighting::read(&mut self.at(way)?, features)?;
+        let place = Place { approach, behind: Some(exit) };
+        let seen = DeviceInfo::read(&mut self.at(approach)?, features)?;
         match self.recognise(place, &seen)? {
             Some(node) => self.join(exit, node, &seen),
             None => self.add(exit, place, &seen)?,
@@ -107,12 +108,13 @@ impl Explorer<'_> {
 
     /// Our ID in its lock may be left from a run that was killed, and tags need not be unique. The
     /// proof is that a tag written by the new way is read by the old one.
-    fn recognise(&mut self, place: Place, seen: &Sighting) -> Result<Option<usize>> {
+    fn recognise(&mut self, place: Place, seen: &DeviceInfo) -> Result<Option<usize>> {
         let could_be = |node: &Node| {
-            let is_vacant = |plug: &Plug| !matches!(plug.peer, Peer::At(_));
+            let is_vacant = |found: &FoundPort| !matches!(found.peer, Peer::At(_));
             (node.identity, node.tag_now) == (seen.identity, seen.tag)
                 && node.switch.is_some() == seen.features.switch()
-                && (seen.ports.is_none() || node.plugs.get(&seen.entrance()).is_some_and(is_vacant))
+                && (seen.ports.is_none()
+                    || node.found_ports.get(&seen.entrance()).is_some_and(is_vacant))
         };
         let nodes = &self.map.nodes;
         let candidates: Vec<usize> = (0..nodes.len()).filter(|&it| could_be(&nodes[it])).collect();
@@ -122,7 +124,7 @@ impl Explorer<'_> {
         let (debts, mut found) = (self.debts.len(), None);
         self.borrow_bits(place, register!(ComponentTag), !seen.tag, u32::MAX)?;
         for node in candidates {
-            if self.at(self.map.nodes[node].way)?.read(ComponentTag::OFFSET)? == !seen.tag {
+            if self.at(self.map.nodes[node].approach)?.read(ComponentTag::OFFSET)? == !seen.tag {
                 found = Some(node);
                 break;
             }
@@ -131,17 +133,22 @@ impl Explorer<'_> {
     }
 
     /// An endpoint that does not report its ports gets them numbered as they are found.
-    fn join(&mut self, exit: Socket, node: usize, seen: &Sighting) {
-        let plugs = &mut self.map.nodes[node].plugs;
-        let unused = || (0..Port::MAX).find(|port| !plugs.contains_key(port)).unwrap_or(Port::MAX);
+    fn join(&mut self, exit: PortRef, node: usize, seen: &DeviceInfo) {
+        let found_ports = &mut self.map.nodes[node].found_ports;
+        let unused =
+            || (0..Port::MAX).find(|port| !found_ports.contains_key(port)).unwrap_or(Port::MAX);
         let port = seen.ports.map_or_else(unused, |ports| ports.port_number());
         let state = PortState { port, status: PortStatus::OK, control: 0 };
-        plugs.entry(port).or_insert(Plug { state, is_usable: true, peer: Peer::Untried });
+        found_ports.entry(port).or_insert(FoundPort {
+            state,
+            is_usable: true,
+            peer: Peer::Untried,
+        });
         self.progress.advance(usize::from(seen.features.switch()));
-        self.map.link(exit, Socket { node, port });
+        self.map.link(exit, PortRef { node, port });
     }
 
-    fn add(&mut self, exit: Socket, place: Place, seen: &Sighting) -> Result<()> {
+    fn add(&mut self, exit: PortRef, place: Place, seen: &DeviceInfo) -> Result<()> {
         if self.map.nodes.len() == limits::SWITCHES + limits::ENDPOINTS {
             return Err(Diagnostic::error(
                 "limit",
@@ -161,15 +168,16 @@ impl Explorer<'_> {
                 }
             };
             let stride = if switch.chip.family.has_table_block() { 0x40 } else { 0x20 };
-            let node = self.take_stock(place, seen, switch.chip.ports, stride)?;
-            let usable = node.plugs.iter().filter(|(_, plug)| plug.is_usable).map(|(&it, _)| it);
+            let node = self.read_device(place, seen, switch.chip.ports, stride)?;
+            let usable =
+                node.found_ports.iter().filter(|(_, found)| found.is_usable).map(|(&it, _)| it);
             switch.chip.linked = usable.chain([entrance]).collect();
             self.progress.extend(switch.chip.linked.len() - 1);
             let host_id = self.map.host_id;
-            switch.survey(&mut self.at(place.way)?, entrance, host_id)?;
+            switch.survey(&mut self.at(place.approach)?, entrance, host_id)?;
             Node { switch: Some(switch), ..node }
         } else {
-            self.take_stock(place, seen, seen.endpoint_ports(entrance), 0x20)?
+            self.read_device(place, seen, seen.endpoint_ports(entrance), 0x20)?
         };
         node.entrance = Some((exit, entrance));
         // With a mark, each later sighting has one candidate to be proved against.
@@ -180,34 +188,35 @@ impl Explorer<'_> {
             self.borrow_bits(place, register!(ComponentTag), node.tag_now, u32::MAX)?;
         }
         self.map.nodes.push(node);
-        self.map.link(exit, Socket { node: self.map.nodes.len() - 1, port: entrance });
+        self.map.link(exit, PortRef { node: self.map.nodes.len() - 1, port: entrance });
         Ok(())
     }
 
     /// `stride` is for a device whose feature list has no LP-Serial block.
-    fn take_stock(
+    fn read_device(
         &mut self,
         place: Place,
-        seen: &Sighting,
+        seen: &DeviceInfo,
         ports: PortSet,
         stride: u32,
     ) -> Result<Node> {
         let (block, stride) = seen.blocks.serial.unwrap_or((0x100, stride));
         let serial = Serial { block, stride };
-        let plugs = ports.iter().map(|port| Ok((port, self.examine_port(place, serial, port)?)));
-        let plugs = plugs.collect::<Result<BTreeMap<Port, Plug>>>()?;
+        let found_ports =
+            ports.iter().map(|port| Ok((port, self.examine_port(place, serial, port)?)));
+        let found_ports = found_ports.collect::<Result<BTreeMap<Port, FoundPort>>>()?;
         let id = match seen.features.switch() {
             true => self.map.width.all_ones(),
-            false => id_in(self.map.width, self.at(place.way)?.read(BaseDeviceId::OFFSET)?),
+            false => id_in(self.map.width, self.at(place.approach)?.read(BaseDeviceId::OFFSET)?),
         };
         Ok(Node {
-            way: place.way,
+            approach: place.approach,
             entrance: None,
             identity: seen.identity,
             tag: seen.tag,
             tag_now: seen.tag,
             serial,
-            plugs,
+            found_ports,
             had_stale_lock: seen.holder == Some(self.map.host_id),
             id,
             is_in_service: false,
@@ -215,9 +224,9 @@ impl Explorer<'_> {
         })
     }
 
-    fn examine_port(&mut self, place: Place, serial: Serial, port: Port) -> Result<Plug> {
+    fn examine_port(&mut self, place: Place, serial: Serial, port: Port) -> Result<FoundPort> {
         let mut values = [0; 2];
-        self.at(place.way)?.read_adjacent(serial.status(port).1, &mut values)?;
+        self.at(place.approach)?.read_adjacent(serial.status(port).1, &mut values)?;
         let [status, control] = values;
         let state = PortState { port, status, control };
         let mut now = state;
@@ -226,12 +235,13 @@ impl Explorer<'_> {
             now.control &= !PORT_BARS;
             if PortControl(control).disabled() {
                 let deadline = Instant::now() + self.options.live.plan.link_wait;
-                let (bus, is_up) = (self.at(place.way)?, |status: u32| PortStatus(status).ok());
+                let (bus, is_up) =
+                    (self.at(place.approach)?, |status: u32| PortStatus(status).ok());
                 now.status = bus.wire.poll(bus.site, serial.status(port).1, deadline, is_up)?;
             }
         }
-        let plug = Plug { state, is_usable: now.obstacle().is_none(), peer: Peer::Untried };
-        let may_cross = self.options.open_ports || !plug.is_boundary();
-        Ok(Plug { is_usable: plug.is_usable && may_cross, ..plug })
+        let found = FoundPort { state, is_usable: now.obstacle().is_none(), peer: Peer::Untried };
+        let may_cross = self.options.open_ports || !found.is_boundary();
+        Ok(FoundPort { is_usable: found.is_usable && may_cross, ..found })
     }
 }

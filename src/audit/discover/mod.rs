@@ -19,7 +19,7 @@ use std::path::PathBuf;
 
 use self::debts::Debt;
 use self::map::Map;
-use self::patient::Patient;
+use self::patient::Retrying;
 use self::ways::Hop;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Catalog, Description, Fabric, IdWidth};
@@ -80,7 +80,7 @@ pub fn discover(transport: &mut dyn Maintenance, options: &DiscoverOptions) -> R
     }
     transport.set_id_width(options.width)?;
     let host_port = transport.host_port();
-    let mut transport = Patient(transport);
+    let mut transport = Retrying(transport);
     let mut explorer = Explorer {
         wire: Wire::new(&mut transport, Some(&options.live.stop)),
         options,
@@ -90,7 +90,7 @@ pub fn discover(transport: &mut dyn Maintenance, options: &DiscoverOptions) -> R
         debts: Vec::new(),
         progress: Progress::new("looking behind ports", 1),
     };
-    let outcome = explorer.meet_host(host_port).and_then(|()| explorer.walk());
+    let outcome = explorer.visit_host(host_port).and_then(|()| explorer.walk());
     explorer.close(outcome).map(|map| describe::describe(&map))
 }
 

@@ -9,7 +9,7 @@ const ATTEMPTS: usize = 3;
 type Outcome<T> = Result<T, TransportError>;
 
 /// Only for callers whose accesses can all be repeated, the lock's aside.
-pub(super) struct Patient<'a>(pub &'a mut dyn Maintenance);
+pub(super) struct Retrying<'a>(pub &'a mut dyn Maintenance);
 
 fn repeat<T>(mut access: impl FnMut() -> Outcome<T>) -> Outcome<T> {
     for _ in 1..ATTEMPTS {
@@ -21,7 +21,7 @@ fn repeat<T>(mut access: impl FnMut() -> Outcome<T>) -> Outcome<T> {
     access()
 }
 
-impl Maintenance for Patient<'_> {
+impl Maintenance for Retrying<'_> {
     fn set_id_width(&mut self, width: IdWidth) -> Outcome<()> {
         self.0.set_id_width(width)
     }

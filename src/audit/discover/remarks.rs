@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::describe::Named;
-use super::map::{Node, Peer, Plug};
+use super::map::{FoundPort, Node, Peer};
 use crate::error::Diagnostic;
 use crate::fabric::PortSet;
 use crate::regs::standard::{PortControl, PortStatus};
@@ -17,10 +17,14 @@ pub(super) struct Remarks {
 }
 
 /// The state of a port that is worth a word, and a remedy if something may be missed by it.
-fn condition(index: usize, node: &Node, plug: &Plug) -> Option<(String, Option<&'static str>)> {
-    let (status, control) = (PortStatus(plug.state.status), PortControl(plug.state.control));
+fn condition(
+    index: usize,
+    node: &Node,
+    found: &FoundPort,
+) -> Option<(String, Option<&'static str>)> {
+    let (status, control) = (PortStatus(found.state.status), PortControl(found.state.control));
     let open = "--open-ports opens it for the walk, and closes it again";
-    let (words, remedy) = match (&plug.peer, plug.state.obstacle()) {
+    let (words, remedy) = match (&found.peer, found.state.obstacle()) {
         (Peer::At(peer), _) if peer.node == index => ("looped back to the same device", None),
         (Peer::At(_), obstacle) => (obstacle?.trim_start_matches("is "), None),
         (Peer::Strange(what), _) => {
@@ -36,8 +40,8 @@ fn condition(index: usize, node: &Node, plug: &Plug) -> Option<(String, Option<&
         (Peer::Untried, _) if status.input_stopped() || status.output_stopped() => {
             ("error-stopped", Some("recover the link, and run this again"))
         }
-        (Peer::Untried, _) if !plug.is_usable && control.lockout() => ("locked out", Some(open)),
-        (Peer::Untried, _) if !plug.is_usable => ("an enumeration boundary", Some(open)),
+        (Peer::Untried, _) if !found.is_usable && control.lockout() => ("locked out", Some(open)),
+        (Peer::Untried, _) if !found.is_usable => ("an enumeration boundary", Some(open)),
         (Peer::Untried, _) => (
             "linked to something that no request reached",
             node.switch
@@ -52,8 +56,8 @@ impl Remarks {
     pub fn on_ports(&mut self, named: &Named<'_>) {
         for (index, name, node) in named.nodes() {
             let mut alike: BTreeMap<_, PortSet> = BTreeMap::new();
-            for (&port, plug) in &node.plugs {
-                if let Some(condition) = condition(index, node, plug) {
+            for (&port, found) in &node.found_ports {
+                if let Some(condition) = condition(index, node, found) {
                     alike.entry(condition).or_default().insert(port);
                 }
             }
@@ -84,7 +88,9 @@ impl Remarks {
             let note = "the only way on was by an entry or a mode in use; it is put back";
             self.warnings.push(Diagnostic::warning("disturbed", cause).note(note));
         }
-        if let Some(names) = names(&|node| node.switch.as_ref().is_some_and(|it| it.is_levelled)) {
+        if let Some(names) =
+            names(&|node| node.switch.as_ref().is_some_and(|it| it.has_synced_port_tables))
+        {
             let cause = format!("the host's entry is now the same for all inputs of {names}");
             self.warnings.push(
                 Diagnostic::warning("port-tables", cause)

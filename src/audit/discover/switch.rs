@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::chip::{Chip, Image, Op, Registers, Slot, Value};
+use crate::chip::{Chip, Image, Op, Registers, Setting, Value};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Family, IdWidth, Model, Port, PortSet};
 use crate::live::DeviceRegisters;
@@ -19,7 +19,7 @@ pub(super) fn spare_ids(width: IdWidth) -> &'static [u16] {
 
 /// What it costs to borrow an ID's entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Harm {
+pub(super) enum BorrowCost {
     None,
     /// Packets may be using it.
     Diverts,
@@ -34,8 +34,8 @@ pub(super) fn cannot_steer(bus: &DeviceRegisters<'_, '_>) -> Error {
         .into_device_error()
 }
 
-/// The old value of one input's slot.
-pub(super) type Loan = (Slot, Port, Value);
+/// The old value of one input's setting.
+pub(super) type Loan = (Setting, Port, Value);
 
 pub(super) struct Switch {
     pub model: Model,
@@ -44,26 +44,26 @@ pub(super) struct Switch {
     /// With the borrowed entries as they are now.
     image: Image,
     /// For each of `spare_ids`, at the input that it was first met by.
-    pub spare_harms: Vec<Harm>,
+    pub spare_costs: Vec<BorrowCost>,
     /// Something was changed for a while that packets may have been using.
     pub was_disturbed: bool,
     /// The inputs at which a Tsi57x's parity drop may have been lost.
     pub parity_inputs: PortSet,
     /// It hides its ports' tables, and the host's entry has been written in all of them.
-    pub is_levelled: bool,
+    pub has_synced_port_tables: bool,
 }
 
 impl Switch {
     pub fn new(model: Model, chip: Chip) -> Self {
-        let (image, spare_harms, parity_inputs) = Default::default();
+        let (image, spare_costs, parity_inputs) = Default::default();
         Self {
             model,
             chip,
             image,
-            spare_harms,
+            spare_costs,
             was_disturbed: false,
             parity_inputs,
-            is_levelled: false,
+            has_synced_port_tables: false,
         }
     }
 
@@ -84,12 +84,12 @@ impl Switch {
     }
 
     /// Makes the hidden tables agree with the global one about `id`.
-    pub fn level(&mut self, bus: &mut DeviceRegisters<'_, '_>, id: u16) -> Result<()> {
-        let (slot, input) = (Slot::Entry(id & 0xff), Port::default());
-        self.chip.read(bus, &mut self.image, input, [slot])?;
+    pub fn sync_port_tables(&mut self, bus: &mut DeviceRegisters<'_, '_>, id: u16) -> Result<()> {
+        let (setting, input) = (Setting::Entry(id & 0xff), Port::default());
+        self.chip.read(bus, &mut self.image, input, [setting])?;
         self.image
-            .get(slot, input)
-            .map_or(Ok(()), |value| self.give_back(bus, (slot, input, value)))
+            .get(setting, input)
+            .map_or(Ok(()), |value| self.give_back(bus, (setting, input, value)))
     }
 
     pub fn exit(&self, input: Port, id: u16) -> Option<Port> {
@@ -106,15 +106,15 @@ impl Switch {
         self.chip.read_ids(bus, &mut self.image, &[host_id])?;
         // Where a multicast register claims the ID, that has not read the mode.
         for input in self.chip.linked.iter().filter(|_| self.chip.family == Family::Tsi57x) {
-            self.chip.read(bus, &mut self.image, input, [Slot::Mode])?;
+            self.chip.read(bus, &mut self.image, input, [Setting::Mode])?;
         }
         let spares = spare_ids(self.chip.width);
         if self.hides_tables() {
-            self.level(bus, spares[0])?;
+            self.sync_port_tables(bus, spares[0])?;
         }
-        self.spare_harms = self.as_if_unicast(|switch| {
+        self.spare_costs = self.as_if_unicast(|switch| {
             switch.learn(bus, entrance, spares)?;
-            Ok(spares.iter().map(|&id| switch.harm_of_spare(entrance, id, host_id)).collect())
+            Ok(spares.iter().map(|&id| switch.cost_of_spare(entrance, id, host_id)).collect())
         })?;
         Ok(())
     }
@@ -144,29 +144,30 @@ impl Switch {
 
     /// To rule an association out takes a question for every mask, which is too much for a guess.
     fn as_if_unicast<T>(&mut self, guess: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.image.rest.associations = Some(Value::Off);
+        self.image.defaults.associations = Some(Value::Off);
         let outcome = guess(self);
-        self.image.rest.associations = None;
+        self.image.defaults.associations = None;
         outcome
     }
 
-    fn harm_of_spare(&self, input: Port, id: u16, host_id: u16) -> Harm {
+    fn cost_of_spare(&self, input: Port, id: u16, host_id: u16) -> BorrowCost {
         let entry = |input: Port, id: u16| self.chip.entry_for(&self.image, input, id).ok();
-        let is_shared = |slot: Slot| match slot {
-            Slot::Entry(_) | Slot::Domain(_) => {
-                self.shares_tables() || !self.chip.is_per_input(slot)
+        let is_shared = |setting: Setting| match setting {
+            Setting::Entry(_) | Setting::Domain(_) => {
+                self.shares_tables() || !self.chip.is_per_input(setting)
             }
-            _ => slot == Slot::Default,
+            _ => setting == Setting::Default,
         };
         // The inputs of a Tsi57x need not agree on their mode.
-        let is_hosts =
-            |slot: Slot| self.chip.linked.iter().any(|it| entry(it, host_id) == Some(slot));
-        if entry(input, id).is_some_and(|slot| is_shared(slot) && is_hosts(slot)) {
-            Harm::CutsUsOff
+        let is_hosts = |setting: Setting| {
+            self.chip.linked.iter().any(|it| entry(it, host_id) == Some(setting))
+        };
+        if entry(input, id).is_some_and(|setting| is_shared(setting) && is_hosts(setting)) {
+            BorrowCost::CutsUsOff
         } else if self.is_idle(input, id) {
-            Harm::None
+            BorrowCost::None
         } else {
-            Harm::Diverts
+            BorrowCost::Diverts
         }
     }
 
@@ -180,7 +181,7 @@ impl Switch {
             outputs = outputs.without(input);
         }
         let is_nobodys = id == self.chip.width.all_ones() && has_own_entry;
-        decision.entry != Slot::Mode && (is_nobodys || outputs.is_empty())
+        decision.entry != Setting::Mode && (is_nobodys || outputs.is_empty())
     }
 
     /// Sends `id` from `input` to `output`. Each loan is noted before its write begins.
@@ -199,15 +200,15 @@ impl Switch {
         for _ in 0..MOST_STEERING_STEPS {
             match self.chip.steer(&self.image, (input, output), id, true) {
                 Ok(None) => return Ok(()),
-                Ok(Some((slot, value))) => {
-                    loans.extend(self.image.get(slot, input).map(|old| (slot, input, old)));
-                    self.note_parity(slot, input);
-                    let writes = self.writes((slot, input, value));
-                    self.record((slot, input, value));
+                Ok(Some((setting, value))) => {
+                    loans.extend(self.image.get(setting, input).map(|old| (setting, input, old)));
+                    self.note_parity(setting, input);
+                    let writes = self.writes((setting, input, value));
+                    self.record((setting, input, value));
                     bus.wire.perform(bus.site, writes)?;
-                    self.confirm(bus, slot, input)?;
+                    self.confirm(bus, setting, input)?;
                 }
-                Err(slot) => self.chip.read(bus, &mut self.image, input, [slot])?,
+                Err(setting) => self.chip.read(bus, &mut self.image, input, [setting])?,
             }
         }
         Err(cannot_steer(bus))
@@ -222,26 +223,31 @@ impl Switch {
 
     /// IDT's library drops an ID by an entry of inverted parity, which reads as "use the default
     /// port" (`Tsi57x_RT.c`). The two differ only while there is a default port.
-    fn note_parity(&mut self, slot: Slot, input: Port) {
+    fn note_parity(&mut self, setting: Setting, input: Port) {
         let is_unsure = self.chip.family == Family::Tsi57x
-            && self.image.get(slot, input) == Some(Value::Default)
-            && self.image.get(Slot::Default, input) != Some(Value::Drop);
+            && self.image.get(setting, input) == Some(Value::Default)
+            && self.image.get(Setting::Default, input) != Some(Value::Drop);
         if is_unsure {
             self.parity_inputs.insert(input);
         }
     }
 
-    fn writes(&self, (slot, input, value): Loan) -> Vec<Op> {
-        self.chip.writes(&self.image, slot, self.chip.copy_for(slot, input), value)
+    fn writes(&self, (setting, input, value): Loan) -> Vec<Op> {
+        self.chip.writes(&self.image, setting, self.chip.copy_for(setting, input), value)
     }
 
-    fn record(&mut self, (slot, input, value): Loan) {
-        let is_shared = self.shares_tables() && slot != Slot::Mode;
-        let copy = self.chip.copy_for(slot, input).filter(|_| !is_shared);
-        self.chip.record(&mut self.image, slot, copy, Some(value));
+    fn record(&mut self, (setting, input, value): Loan) {
+        let is_shared = self.shares_tables() && setting != Setting::Mode;
+        let copy = self.chip.copy_for(setting, input).filter(|_| !is_shared);
+        self.chip.record(&mut self.image, setting, copy, Some(value));
     }
 
-    fn confirm(&self, bus: &mut DeviceRegisters<'_, '_>, slot: Slot, input: Port) -> Result<()> {
-        bus.wire.confirm(bus.site, &|| self.chip.expectations(&self.image, slot, input))
+    fn confirm(
+        &self,
+        bus: &mut DeviceRegisters<'_, '_>,
+        setting: Setting,
+        input: Port,
+    ) -> Result<()> {
+        bus.wire.confirm(bus.site, &|| self.chip.expectations(&self.image, setting, input))
     }
 }

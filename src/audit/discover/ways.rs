@@ -1,8 +1,8 @@
 //! Getting a request to a device that is on the map, or just behind it.
 
 use super::Explorer;
-use super::map::{Socket, Way};
-use super::switch::{Harm, Loan, cannot_steer, spare_ids};
+use super::map::{Approach, PortRef};
+use super::switch::{BorrowCost, Loan, cannot_steer, spare_ids};
 use crate::error::Result;
 use crate::fabric::Port;
 use crate::live::{DeviceRegisters, Wire};
@@ -11,7 +11,7 @@ use crate::transport::Target;
 
 /// A switch that requests are steered through.
 pub(super) struct Hop {
-    pub exit: Socket,
+    pub exit: PortRef,
     id: u16,
     /// Oldest first.
     pub loans: Vec<Loan>,
@@ -29,23 +29,23 @@ pub(super) fn remote(id: u16, hops: usize) -> Target {
 
 impl<'a> Explorer<'a> {
     /// The registers at the end of a way.
-    pub(super) fn at(&mut self, way: Way) -> Result<DeviceRegisters<'_, 'a>> {
-        let target = self.reach(way)?;
+    pub(super) fn at(&mut self, approach: Approach) -> Result<DeviceRegisters<'_, 'a>> {
+        let target = self.reach(approach)?;
         Ok(registers(&mut self.wire, target))
     }
 
-    pub(super) fn reach(&mut self, way: Way) -> Result<Target> {
-        match way {
-            Way::Local => Ok(Target::Local),
-            Way::Free(target) => self.unwind(0).map(|()| target),
-            Way::Borrowed(exit) => self.steer_to(exit),
+    pub(super) fn reach(&mut self, approach: Approach) -> Result<Target> {
+        match approach {
+            Approach::Local => Ok(Target::Local),
+            Approach::Free(target) => self.unwind(0).map(|()| target),
+            Approach::Borrowed(exit) => self.steer_to(exit),
         }
     }
 
-    fn steer_to(&mut self, exit: Socket) -> Result<Target> {
+    fn steer_to(&mut self, exit: PortRef) -> Result<Target> {
         let path = self.map.path_to(exit);
         let id = self.spare_id(&path);
-        let is_ready = |&(hop, &(_, exit)): &(&Hop, &(Port, Socket))| {
+        let is_ready = |&(hop, &(_, exit)): &(&Hop, &(Port, PortRef))| {
             hop.is_steered && (hop.exit, hop.id) == (exit, id)
         };
         self.unwind(self.hops.iter().zip(&path).take_while(is_ready).count())?;
@@ -63,7 +63,7 @@ impl<'a> Explorer<'a> {
             let ahead = self.map.peer(exit).filter(|it| it.node > exit.node);
             if !self.map.returns(exit, ahead.map_or(usize::MAX, |it| it.node)) {
                 let switch = self.map.switch_mut(exit.node);
-                switch.is_levelled |=
+                switch.has_synced_port_tables |=
                     switch.hides_tables() && switch.exit(exit.port, host_id) != Some(input);
                 switch.steer(&mut bus, (exit.port, input), host_id, &mut hop.loans)?;
                 if switch.exit(input, id) != Some(exit.port) {
@@ -75,11 +75,11 @@ impl<'a> Explorer<'a> {
         Ok(remote(id, path.len()))
     }
 
-    fn spare_id(&self, path: &[(Port, Socket)]) -> u16 {
+    fn spare_id(&self, path: &[(Port, PortRef)]) -> u16 {
         let ids = spare_ids(self.map.width);
         let cost = |&choice: &usize| {
-            let harms = path.iter().map(|(_, exit)| self.map.switch(exit.node).spare_harms[choice]);
-            (harms.clone().max(), harms.filter(|&harm| harm != Harm::None).count())
+            let costs = path.iter().map(|(_, exit)| self.map.switch(exit.node).spare_costs[choice]);
+            (costs.clone().max(), costs.filter(|&cost| cost != BorrowCost::None).count())
         };
         ids[(0..ids.len()).min_by_key(cost).unwrap_or_default()]
     }

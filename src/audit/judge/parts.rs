@@ -67,7 +67,7 @@ impl Judge<'_> {
                 Diagnostic::error("wrong-id", cause).help("`rioroute apply` sets IDs"),
             );
         }
-        for &endpoint in &around.mute {
+        for &endpoint in &around.cannot_send {
             let cause =
                 format!("`{}` cannot send: its Master Enable is clear", fabric.name(endpoint));
             self.audit
@@ -85,7 +85,9 @@ impl Judge<'_> {
         let has_open_masks = |&it: &Device| {
             let (chip, image) =
                 (&self.snapshot.chips[it.index()], &self.snapshot.images[it.index()]);
-            chip.has_associations() && image.rest.associations.is_none() && !image.cells.is_empty()
+            chip.has_associations()
+                && image.defaults.associations.is_none()
+                && !image.cells.is_empty()
         };
         let partly: Vec<&str> =
             fabric.switches().filter(has_open_masks).map(|it| fabric.name(it)).collect();

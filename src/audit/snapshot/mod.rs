@@ -12,7 +12,7 @@ use std::path::Path;
 use crate::chip::{Chip, Image};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, End, Fabric};
-use crate::plan::{PlanOptions, Setup};
+use crate::plan::{Goal, PlanOptions};
 use crate::scheme::Admissible;
 use crate::text::Source;
 
@@ -50,7 +50,7 @@ pub(super) struct Surroundings {
     pub ports: BTreeMap<End, Condition>,
     pub ids: BTreeMap<Device, u16>,
     /// The endpoints whose Master Enable is clear.
-    pub mute: BTreeSet<Device>,
+    pub cannot_send: BTreeSet<Device>,
 }
 
 /// A fabric, and what each of its switches held at one time. `docs/auditing.md` gives the file's
@@ -100,7 +100,7 @@ impl Snapshot {
 
     /// The tables that `apply` would write.
     pub(crate) fn planned(scheme: &Admissible<'_>) -> Result<Self> {
-        let Setup { fabric, chips, images, .. } = Setup::new(scheme, &PlanOptions::default())?;
+        let Goal { fabric, chips, images, .. } = Goal::new(scheme, &PlanOptions::default())?;
         Ok(Self { chips, images, ..Self::empty(fabric.clone()) })
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::tables::Section;
-use super::words::{CONDITIONS, SLOT_WORDS, first_word};
+use super::words::{CONDITIONS, SETTING_WORDS, first_word};
 use super::{FORMAT, Gap, MAGIC, Snapshot};
 use crate::error::{Diagnostic, Error, ErrorKind, Result, suggest};
 use crate::fabric::{Device, Fabric};
@@ -127,7 +127,7 @@ impl<'a> Reader<'a> {
                 let gap = if word == "absent" { Gap::Absent } else { Gap::Unread };
                 around.gaps.insert(fabric.device_named(rest)?, gap).is_none()
             }
-            "mute" => around.mute.insert(fabric.endpoint_named(rest)?),
+            "mute" => around.cannot_send.insert(fabric.endpoint_named(rest)?),
             "id" => {
                 let endpoint = fabric.endpoint_named(subject.trim())?;
                 let id = parse_number(last).filter(|&id| id <= fabric.width.all_ones());
@@ -143,7 +143,7 @@ impl<'a> Reader<'a> {
                 let row = row.ok_or_else(|| unknown(last, CONDITIONS.map(|row| row.1).to_vec()))?;
                 around.ports.insert(end, row.0).is_none()
             }
-            _ => return self.read_slots(line, word.split(':').next().unwrap_or_default()),
+            _ => return self.read_settings(line, word.split(':').next().unwrap_or_default()),
         };
         is_new.then_some(()).ok_or_else(|| {
             Diagnostic::error("duplicate", "an earlier line already says this of the same part")
@@ -151,9 +151,9 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn read_slots(&mut self, line: Line<'a>, word: &str) -> Parsed<()> {
-        if !SLOT_WORDS.contains(&word) {
-            return Err(unknown(word, [&KEYWORDS[..], &SLOT_WORDS].concat()));
+    fn read_settings(&mut self, line: Line<'a>, word: &str) -> Parsed<()> {
+        if !SETTING_WORDS.contains(&word) {
+            return Err(unknown(word, [&KEYWORDS[..], &SETTING_WORDS].concat()));
         }
         let switch = self.current.ok_or_else(|| {
             Diagnostic::error("syntax", "this line belongs to no switch")

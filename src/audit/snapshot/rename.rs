@@ -27,7 +27,9 @@ impl Snapshot {
                 continue;
             };
             new.around.gaps.extend(self.around.gaps.get(&twin).map(|&gap| (device, gap)));
-            new.around.mute.extend(self.around.mute.contains(&twin).then_some(device));
+            new.around
+                .cannot_send
+                .extend(self.around.cannot_send.contains(&twin).then_some(device));
             if new.fabric.is_switch(device) {
                 new.images[device.index()] = self.images[twin.index()].clone();
                 let layout = self.chips[twin.index()].layout;

@@ -1,17 +1,17 @@
-//! The lines of a snapshot that give one switch's slots. `restore` writes these into registers,
+//! The lines of a snapshot that give one switch's settings. `restore` writes these into registers,
 //! so each is held to what the chip has.
 
 use super::read::{Parsed, at_line};
-use super::words::{first_word, parse_ports, parse_range, parse_value, slot_of, slot_parts};
-use crate::chip::{Chip, Image, Slot, Value};
+use super::words::{first_word, parse_ports, parse_range, parse_value, setting_of, setting_parts};
+use crate::chip::{Chip, Image, Setting, Value};
 use crate::error::Diagnostic;
 use crate::fabric::{Family, PortSet};
 use crate::text::Line;
 
 struct Assignment<'a> {
     line: Line<'a>,
-    first: Slot,
-    /// The number of the last slot.
+    first: Setting,
+    /// The number of the last setting.
     last: Option<u16>,
     /// None for all.
     inputs: Option<PortSet>,
@@ -41,30 +41,31 @@ impl<'a> Section<'a> {
             text.split_once(':').ok_or_else(|| syntax("the line has no `:`".into()))?;
         let value = parse_value(value)
             .ok_or_else(|| syntax(format!("`{}` is not a value", value.trim())))?;
-        let (slots, inputs) = key.split_once("from").map_or((key, None), |it| (it.0, Some(it.1)));
-        let (word, numbers) = first_word(slots);
+        let (settings, inputs) =
+            key.split_once("from").map_or((key, None), |it| (it.0, Some(it.1)));
+        let (word, numbers) = first_word(settings);
         if numbers == "other" && inputs.is_none() {
             return self.add_rest(chip, word, value).map(|()| 0);
         }
         let range = parse_range(numbers);
         let [first, last] = [range.map(|it| it.0), range.map(|it| it.1)];
-        let slot = slot_of(word, last).and(slot_of(word, first));
-        let slot = (slot.filter(|_| range.is_some() || numbers.is_empty()))
-            .ok_or_else(|| syntax(format!("`{}` names no slot", slots.trim())))?;
+        let setting = setting_of(word, last).and(setting_of(word, first));
+        let setting = (setting.filter(|_| range.is_some() || numbers.is_empty()))
+            .ok_or_else(|| syntax(format!("`{}` names no slot", settings.trim())))?;
         let ports = |text: &str| {
             let ports = parse_ports(text).filter(|ports| !ports.is_empty());
             ports.ok_or_else(|| syntax(format!("`{}` is not a list of ports", text.trim())))
         };
         let inputs = inputs.map(ports).transpose()?;
-        inputs.map_or(Ok(()), |inputs| require_own_copies(chip, slot, inputs))?;
-        self.assignments.push(Assignment { line, first: slot, last, inputs, value });
+        inputs.map_or(Ok(()), |inputs| require_own_copies(chip, setting, inputs))?;
+        self.assignments.push(Assignment { line, first: setting, last, inputs, value });
         let count = range.map_or(1, |(first, last)| usize::from(last - first) + 1);
         Ok(count * inputs.map_or(1, |inputs| inputs.len()))
     }
 
     fn add_rest(&mut self, chip: &Chip, word: &str, value: Value) -> Parsed<()> {
-        let has_associations = chip.has_slot(&self.image, 0, Slot::Association(0));
-        let rest = &mut self.image.rest;
+        let has_associations = chip.has_setting(&self.image, 0, Setting::Association(0));
+        let rest = &mut self.image.defaults;
         match (word, value) {
             ("entry", Value::Drop) if chip.family == Family::GenericA => rest.entries = Some(value),
             ("association", Value::Off) if has_associations => rest.associations = Some(value),
@@ -80,15 +81,17 @@ impl<'a> Section<'a> {
     pub fn into_image(mut self, chip: &Chip) -> Parsed<Image> {
         // The modes come first, as the entries that a Tsi57x has depend on them.
         self.assignments.sort_by_key(|it| it.first);
-        let rest = std::mem::take(&mut self.image.rest);
+        let rest = std::mem::take(&mut self.image.defaults);
         for assignment in &self.assignments {
             assignment.enter(chip, &mut self.image).map_err(|it| at_line(it, assignment.line))?;
         }
-        self.image.rest = rest;
+        self.image.defaults = rest;
         for input in chip.linked.iter() {
-            let mut slots = chip.reachable_slots(&self.image, input).into_iter();
-            if let Some(slot) = slots.find(|&slot| self.image.get(slot, input).is_none()) {
-                let cause = format!("no line gives `{}` from input {input}", key(slot));
+            let mut settings = chip.reachable_settings(&self.image, input).into_iter();
+            if let Some(setting) =
+                settings.find(|&setting| self.image.get(setting, input).is_none())
+            {
+                let cause = format!("no line gives `{}` from input {input}", key(setting));
                 let fault = Diagnostic::error("incomplete", cause)
                     .help("packets can use it, so add its line, or dump the fabric again");
                 return Err(at_line(fault, self.heading));
@@ -101,39 +104,42 @@ impl<'a> Section<'a> {
 
 impl Assignment<'_> {
     fn enter(&self, chip: &Chip, image: &mut Image) -> Parsed<()> {
-        let ((word, first), value) = (slot_parts(self.first), self.value);
+        let ((word, first), value) = (setting_parts(self.first), self.value);
         let others =
             first.zip(self.last).into_iter().flat_map(|(first, last)| (first..=last).skip(1));
-        for slot in [self.first].into_iter().chain(others.filter_map(|it| slot_of(word, Some(it))))
+        for setting in
+            [self.first].into_iter().chain(others.filter_map(|it| setting_of(word, Some(it))))
         {
             for input in self.inputs.unwrap_or(chip.linked).iter() {
-                if !chip.has_slot(image, input, slot) {
-                    let cause = format!("this switch has no `{}`", key(slot));
+                if !chip.has_setting(image, input, setting) {
+                    let cause = format!("this switch has no `{}`", key(setting));
                     return Err(Diagnostic::error("bad-slot", cause)
                         .help("remove it, or check the switch's model and its `mode` and `home`"));
-                } else if !chip.can_hold(image, input, slot, value) {
-                    let cause = format!("`{}` of this switch cannot hold `{value}`", key(slot));
+                } else if !chip.can_hold(image, input, setting, value) {
+                    let cause = format!("`{}` of this switch cannot hold `{value}`", key(setting));
                     let remedy =
                         format!("docs/auditing.md lists the values; its ports are {}", chip.ports);
                     return Err(Diagnostic::error("bad-value", cause).help(remedy));
-                } else if image.get(slot, input).is_some() {
-                    let cause = format!("`{}` from input {input} is given twice", key(slot));
+                } else if image.get(setting, input).is_some() {
+                    let cause = format!("`{}` from input {input} is given twice", key(setting));
                     return Err(Diagnostic::error("duplicate", cause)
                         .help("split the range or the list of inputs, so that one line gives it"));
                 }
             }
             match self.inputs {
-                Some(inputs) => inputs.iter().for_each(|it| image.set(slot, Some(it), Some(value))),
-                None => image.set(slot, None, Some(value)),
+                Some(inputs) => {
+                    inputs.iter().for_each(|it| image.set(setting, Some(it), Some(value)))
+                }
+                None => image.set(setting, None, Some(value)),
             }
         }
         Ok(())
     }
 }
 
-fn require_own_copies(chip: &Chip, slot: Slot, inputs: PortSet) -> Parsed<()> {
-    if !chip.is_per_input(slot) {
-        let cause = format!("this switch has one `{}` for all its inputs", key(slot));
+fn require_own_copies(chip: &Chip, setting: Setting, inputs: PortSet) -> Parsed<()> {
+    if !chip.is_per_input(setting) {
+        let cause = format!("this switch has one `{}` for all its inputs", key(setting));
         return Err(Diagnostic::error("bad-slot", cause).help("remove `from` and its ports"));
     }
     inputs.minus(chip.linked).iter().next().map_or(Ok(()), |port| {
@@ -142,10 +148,10 @@ fn require_own_copies(chip: &Chip, slot: Slot, inputs: PortSet) -> Parsed<()> {
     })
 }
 
-fn key(slot: Slot) -> String {
-    match (slot, slot_parts(slot)) {
+fn key(setting: Setting) -> String {
+    match (setting, setting_parts(setting)) {
         (_, (word, None)) => word.to_owned(),
-        (Slot::Mask(_) | Slot::GroupId(_), (word, Some(mask))) => format!("{word} {mask}"),
+        (Setting::Mask(_) | Setting::GroupId(_), (word, Some(mask))) => format!("{word} {mask}"),
         (_, (word, Some(number))) => format!("{word} {number:#04x}"),
     }
 }

@@ -1,7 +1,7 @@
 //! The words of a snapshot file. They are part of its format.
 
 use super::Condition;
-use crate::chip::{Slot, Value};
+use crate::chip::{Setting, Value};
 use crate::fabric::{Port, PortSet};
 use crate::text::parse_number;
 
@@ -33,7 +33,7 @@ impl Condition {
     }
 }
 
-pub(super) const SLOT_WORDS: [&str; 10] = [
+pub(super) const SETTING_WORDS: [&str; 10] = [
     "mode",
     "home",
     "default",
@@ -46,28 +46,36 @@ pub(super) const SLOT_WORDS: [&str; 10] = [
     "association",
 ];
 
-/// A slot's word, and its number if there are many of its kind.
-pub(super) fn slot_parts(slot: Slot) -> (&'static str, Option<u16>) {
-    match slot {
-        Slot::Mode => ("mode", None),
-        Slot::Home => ("home", None),
-        Slot::Default => ("default", None),
-        Slot::Filter => ("filter", None),
-        Slot::Echo => ("echo", None),
-        Slot::Mask(mask) => ("mask", Some(mask)),
-        Slot::GroupId(mask) => ("group", Some(mask)),
-        Slot::Entry(at) => ("entry", Some(at)),
-        Slot::Domain(high) => ("domain", Some(high.into())),
-        Slot::Association(id) => ("association", Some(id)),
+/// A setting's word, and its number if there are many of its kind.
+pub(super) fn setting_parts(setting: Setting) -> (&'static str, Option<u16>) {
+    match setting {
+        Setting::Mode => ("mode", None),
+        Setting::LocalDomain => ("home", None),
+        Setting::Default => ("default", None),
+        Setting::Filter => ("filter", None),
+        Setting::SelfMulticast => ("echo", None),
+        Setting::Mask(mask) => ("mask", Some(mask)),
+        Setting::GroupId(mask) => ("group", Some(mask)),
+        Setting::Entry(at) => ("entry", Some(at)),
+        Setting::Domain(high) => ("domain", Some(high.into())),
+        Setting::Association(id) => ("association", Some(id)),
     }
 }
 
-pub(super) fn slot_of(word: &str, number: Option<u16>) -> Option<Slot> {
+pub(super) fn setting_of(word: &str, number: Option<u16>) -> Option<Setting> {
     let at = number.unwrap_or_default();
-    let plain = [Slot::Mode, Slot::Home, Slot::Default, Slot::Filter, Slot::Echo];
-    let numbered = [Slot::Mask, Slot::GroupId, Slot::Entry, Slot::Association].map(|kind| kind(at));
-    let mut slots = plain.into_iter().chain(numbered).chain(at.try_into().ok().map(Slot::Domain));
-    slots.find(|&slot| slot_parts(slot) == (word, number))
+    let plain = [
+        Setting::Mode,
+        Setting::LocalDomain,
+        Setting::Default,
+        Setting::Filter,
+        Setting::SelfMulticast,
+    ];
+    let numbered = [Setting::Mask, Setting::GroupId, Setting::Entry, Setting::Association]
+        .map(|kind| kind(at));
+    let mut settings =
+        plain.into_iter().chain(numbered).chain(at.try_into().ok().map(Setting::Domain));
+    settings.find(|&setting| setting_parts(setting) == (word, number))
 }
 
 /// `0x10`, or `0x10-0x1f` for a range.

@@ -3,18 +3,18 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::words::slot_parts;
+use super::words::setting_parts;
 use super::{FORMAT, Gap, MAGIC, Snapshot};
-use crate::chip::{Cell, Chip, Image, Slot, Value};
+use crate::chip::{Cell, Chip, Image, Setting, Value};
 use crate::fabric::{Family, IdWidth, PortSet};
 
-/// Adjacent slots that hold the same values.
+/// Adjacent settings that hold the same values.
 struct Run {
-    first: Slot,
-    last: Slot,
+    first: Setting,
+    last: Setting,
     /// By rising input.
     values: Vec<(PortSet, Value)>,
-    /// Whose ID it is for. Such a slot has lines of its own.
+    /// Whose ID it is for. Such a setting has lines of its own.
     owner: Option<String>,
 }
 
@@ -35,8 +35,8 @@ impl Snapshot {
         });
         let ids = (around.ids.iter())
             .map(|(&it, &id)| format!("id {} {}", fabric.name(it), fabric.width.show(id)));
-        let mute = around.mute.iter().map(|&it| format!("mute {}", fabric.name(it)));
-        for (index, line) in gaps.chain(ports).chain(ids).chain(mute).enumerate() {
+        let cannot_send = around.cannot_send.iter().map(|&it| format!("mute {}", fabric.name(it)));
+        for (index, line) in gaps.chain(ports).chain(ids).chain(cannot_send).enumerate() {
             writeln!(out, "{}{line}", if index == 0 { "\n" } else { "" })?;
         }
         for switch in fabric.switches().filter(|it| !around.gaps.contains_key(it)) {
@@ -49,13 +49,13 @@ impl Snapshot {
 
 fn write_image(out: &mut impl Write, chip: &Chip, image: &Image) -> io::Result<()> {
     for Run { first, last, values, owner } in runs(chip, image) {
-        let number = |slot: Slot| match (slot, slot_parts(slot).1) {
+        let number = |setting: Setting| match (setting, setting_parts(setting).1) {
             (_, None) => String::new(),
-            (Slot::Entry(_) | Slot::Association(_), Some(at)) => chip.width.show(at),
-            (Slot::Domain(_), Some(high)) => format!("{high:#04x}"),
+            (Setting::Entry(_) | Setting::Association(_), Some(at)) => chip.width.show(at),
+            (Setting::Domain(_), Some(high)) => format!("{high:#04x}"),
             (_, Some(mask)) => mask.to_string(),
         };
-        let mut key = format!("{} {}", slot_parts(first).0, number(first)).trim_end().to_owned();
+        let mut key = format!("{} {}", setting_parts(first).0, number(first)).trim_end().to_owned();
         key.extend((last != first).then(|| format!("-{}", number(last))));
         let comment = owner.map_or(String::new(), |owner| format!("  # {owner}"));
         for (inputs, value) in values {
@@ -65,7 +65,9 @@ fn write_image(out: &mut impl Write, chip: &Chip, image: &Image) -> io::Result<(
             }
         }
     }
-    for (word, rest) in [("entry", image.rest.entries), ("association", image.rest.associations)] {
+    for (word, rest) in
+        [("entry", image.defaults.entries), ("association", image.defaults.associations)]
+    {
         rest.into_iter().try_for_each(|value| writeln!(out, "  {word} other: {value}"))?;
     }
     Ok(())
@@ -74,23 +76,27 @@ fn write_image(out: &mut impl Write, chip: &Chip, image: &Image) -> io::Result<(
 fn runs(chip: &Chip, image: &Image) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     let index_is_id = chip.width == IdWidth::Dev8 || chip.family == Family::GenericA;
-    for (&slot, cell) in &image.cells {
-        let owner = match slot {
-            Slot::Entry(id) if index_is_id => chip.owner_of(id),
-            Slot::Association(id) => chip.owner_of(id),
+    for (&setting, cell) in &image.cells {
+        let owner = match setting {
+            Setting::Entry(id) if index_is_id => chip.owner_of(id),
+            Setting::Association(id) => chip.owner_of(id),
             _ => None,
         };
         let values = values_of(chip, cell);
         let continues = |run: &Run| {
-            let ((kind, last), (next_kind, next)) = (slot_parts(run.last), slot_parts(slot));
+            let ((kind, last), (next_kind, next)) =
+                (setting_parts(run.last), setting_parts(setting));
             let is_next = kind == next_kind && last.and_then(|it| it.checked_add(1)) == next;
             is_next && run.values == values && run.owner.is_none() && owner.is_none()
         };
         match runs.last_mut() {
-            Some(run) if continues(run) => run.last = slot,
-            _ => {
-                runs.push(Run { first: slot, last: slot, values, owner: owner.map(str::to_owned) })
-            }
+            Some(run) if continues(run) => run.last = setting,
+            _ => runs.push(Run {
+                first: setting,
+                last: setting,
+                values,
+                owner: owner.map(str::to_owned),
+            }),
         }
     }
     runs

@@ -1,7 +1,7 @@
 //! The standard routing table block, as on RXS (RapidIO 4.1 Part 3, §3.7; Part 11, §4.4).
 
 use super::{Place, Word};
-use crate::chip::{Chip, Register, Slot, Value, register};
+use crate::chip::{Chip, Register, Setting, Value, register};
 use crate::fabric::{Port, PortSet, TableLayout};
 use crate::regs::rxs::RouteEnable;
 use crate::regs::standard::{DefaultPort, TableControl, TableEntry};
@@ -31,30 +31,35 @@ impl MaskWords {
     }
 }
 
-pub(super) fn place(chip: &Chip, layout: &TableLayout, slot: Slot, copy: Option<Port>) -> Place {
+pub(super) fn place(
+    chip: &Chip,
+    layout: &TableLayout,
+    setting: Setting,
+    copy: Option<Port>,
+) -> Place {
     let tables = layout.addresses(copy);
     let entry = |name: &'static str, base: u32, [group, index]: [u8; 2]| {
         Word::whole(Register(name, base + TableEntry::offset(group, index)), TableEntry::ROUTE)
     };
-    Place::Word(match (slot, copy) {
-        (Slot::Entry(at), _) => entry("Level2Entry", tables.level2, at.to_be_bytes()),
-        (Slot::Domain(high), _) => entry("Level1Entry", tables.level1, [0, high]),
-        (Slot::Mask(mask), _) => {
+    Place::Word(match (setting, copy) {
+        (Setting::Entry(at), _) => entry("Level2Entry", tables.level2, at.to_be_bytes()),
+        (Setting::Domain(high), _) => entry("Level1Entry", tables.level1, [0, high]),
+        (Setting::Mask(mask), _) => {
             let words = layout.mask_words;
             let start = tables.masks + 8 * words * u32::from(mask);
             return Place::MaskWords(MaskWords { start, words });
         }
-        (Slot::Mode, _) => {
+        (Setting::Mode, _) => {
             let set = copy.map_or(0, |port| u32::from(port) + 1);
             let control = Register(TableControl::NAME, layout.block + TableControl::offset(set));
             Word::whole(control, TableControl::THREE_LEVELS | TableControl::DEV32_ROUTE)
         }
-        (Slot::Filter, Some(port)) => Word::part(register!(RouteEnable, port), chip.ports.0[0]),
+        (Setting::Filter, Some(port)) => Word::part(register!(RouteEnable, port), chip.ports.0[0]),
         _ => Word::whole(register!(DefaultPort), DefaultPort::ROUTE),
     })
 }
 
-pub(super) fn spell(value: Value) -> u32 {
+pub(super) fn encode_value(value: Value) -> u32 {
     match value {
         Value::Mask(mask) => FIRST_MASK + u32::from(mask),
         Value::Table(group) => FIRST_GROUP + u32::from(group),
@@ -66,16 +71,16 @@ pub(super) fn spell(value: Value) -> u32 {
     }
 }
 
-pub(super) fn interpret(chip: &Chip, slot: Slot, raw: u32) -> Option<Value> {
+pub(super) fn decode_value(chip: &Chip, setting: Setting, raw: u32) -> Option<Value> {
     let groups = chip.layout.map_or(0, |layout| layout.level2_groups);
-    Some(match (slot, raw) {
-        (Slot::Mode, TableControl::THREE_LEVELS) => Value::Hierarchical,
-        (Slot::Mode, _) if !TableControl(raw).three_levels() => Value::Flat,
-        (Slot::Mode, _) => return None,
-        (Slot::Filter, _) => Value::Ports(PortSet::from_word(raw)),
+    Some(match (setting, raw) {
+        (Setting::Mode, TableControl::THREE_LEVELS) => Value::Hierarchical,
+        (Setting::Mode, _) if !TableControl(raw).three_levels() => Value::Flat,
+        (Setting::Mode, _) => return None,
+        (Setting::Filter, _) => Value::Ports(PortSet::from_word(raw)),
         (_, DROP) => Value::Drop,
-        (Slot::Entry(_) | Slot::Domain(_), USE_DEFAULT) => Value::Default,
-        (Slot::Domain(_), _) if (FIRST_GROUP..FIRST_GROUP + groups).contains(&raw) => {
+        (Setting::Entry(_) | Setting::Domain(_), USE_DEFAULT) => Value::Default,
+        (Setting::Domain(_), _) if (FIRST_GROUP..FIRST_GROUP + groups).contains(&raw) => {
             Value::Table((raw - FIRST_GROUP) as u8)
         }
         _ if (FIRST_MASK..FIRST_MASK + u32::from(chip.mask_count)).contains(&raw) => {

@@ -1,7 +1,7 @@
 //! IDT's CPS switches. The codes are those of IDT's `CPS_RT.c` and Linux's `idtcps.c`.
 
 use super::Word;
-use crate::chip::{Chip, Op, Slot, Value, register};
+use crate::chip::{Chip, Op, Setting, Value, register};
 use crate::fabric::{Family, Port, PortSet};
 use crate::regs::cps::{
     DeviceEntry, DomainEntry, LocalDomain, MulticastMask, PortDeviceEntry, PortDomainEntry,
@@ -14,28 +14,32 @@ const USE_DEVICE_TABLE: u32 = 0xdd;
 const USE_DEFAULT: u32 = 0xde;
 const NO_ROUTE: u32 = 0xdf;
 
-pub(super) fn word(chip: &Chip, slot: Slot, copy: Option<Port>) -> Word {
+pub(super) fn word(chip: &Chip, setting: Setting, copy: Option<Port>) -> Word {
     let (route, ports) = (DeviceEntry::ROUTE, chip.ports.0[0]);
-    match (slot, copy) {
-        (Slot::Entry(low), None) => Word::whole(register!(DeviceEntry, low), route),
-        (Slot::Entry(low), Some(port)) => Word::whole(register!(PortDeviceEntry, port, low), route),
-        (Slot::Domain(high), None) => Word::whole(register!(DomainEntry, high), DomainEntry::ROUTE),
-        (Slot::Domain(high), Some(port)) => {
+    match (setting, copy) {
+        (Setting::Entry(low), None) => Word::whole(register!(DeviceEntry, low), route),
+        (Setting::Entry(low), Some(port)) => {
+            Word::whole(register!(PortDeviceEntry, port, low), route)
+        }
+        (Setting::Domain(high), None) => {
+            Word::whole(register!(DomainEntry, high), DomainEntry::ROUTE)
+        }
+        (Setting::Domain(high), Some(port)) => {
             Word::whole(register!(PortDomainEntry, port, high), DomainEntry::ROUTE)
         }
-        (Slot::Mask(mask), None) => Word::whole(register!(MulticastMask, mask), ports),
-        (Slot::Mask(mask), Some(port)) => {
+        (Setting::Mask(mask), None) => Word::whole(register!(MulticastMask, mask), ports),
+        (Setting::Mask(mask), Some(port)) => {
             Word::whole(register!(PortMulticastMask, port, mask), ports)
         }
-        (Slot::Echo, Some(port)) => {
+        (Setting::SelfMulticast, Some(port)) => {
             Word::part(register!(PortOperations, port), PortOperations::SELF_MULTICAST)
         }
-        (Slot::Home, _) => Word::part(register!(LocalDomain), LocalDomain::DOMAIN),
+        (Setting::LocalDomain, _) => Word::part(register!(LocalDomain), LocalDomain::DOMAIN),
         _ => Word::whole(register!(DefaultPort), DefaultPort::PORT),
     }
 }
 
-pub(super) fn spell(value: Value) -> u32 {
+pub(super) fn encode_value(value: Value) -> u32 {
     match value {
         Value::Mask(mask) => FIRST_MASK + u32::from(mask),
         Value::Table(_) => USE_DEVICE_TABLE,
@@ -48,17 +52,17 @@ pub(super) fn spell(value: Value) -> u32 {
     }
 }
 
-pub(super) fn interpret(chip: &Chip, slot: Slot, raw: u32) -> Option<Value> {
+pub(super) fn decode_value(chip: &Chip, setting: Setting, raw: u32) -> Option<Value> {
     let masks = FIRST_MASK..FIRST_MASK + u32::from(chip.mask_count);
-    Some(match (slot, raw) {
-        (Slot::Mask(_), _) => Value::Ports(PortSet::from_word(raw)),
-        (Slot::Home, _) => Value::Domain(LocalDomain(raw).domain()),
-        (Slot::Echo, 0) => Value::Off,
-        (Slot::Echo, _) => Value::On,
+    Some(match (setting, raw) {
+        (Setting::Mask(_), _) => Value::Ports(PortSet::from_word(raw)),
+        (Setting::LocalDomain, _) => Value::Domain(LocalDomain(raw).domain()),
+        (Setting::SelfMulticast, 0) => Value::Off,
+        (Setting::SelfMulticast, _) => Value::On,
         (_, NO_ROUTE) => Value::Drop,
-        (Slot::Entry(_) | Slot::Domain(_), USE_DEFAULT) => Value::Default,
-        (Slot::Domain(_), USE_DEVICE_TABLE) => Value::Table(0),
-        (Slot::Entry(_), _) if chip.family == Family::CpsGen2 && masks.contains(&raw) => {
+        (Setting::Entry(_) | Setting::Domain(_), USE_DEFAULT) => Value::Default,
+        (Setting::Domain(_), USE_DEVICE_TABLE) => Value::Table(0),
+        (Setting::Entry(_), _) if chip.family == Family::CpsGen2 && masks.contains(&raw) => {
             Value::Mask((raw - FIRST_MASK) as u16)
         }
         _ => return None,
@@ -77,10 +81,10 @@ pub(in crate::chip) fn select_table(chip: &Chip, copy: Option<Port>) -> Option<O
 /// Four entries from `first`, a multiple of 4, in two writes (Linux `idtg2_route_clr_table`).
 pub(in crate::chip) fn block_write(chip: &Chip, first: u16, values: [Value; 4]) -> [Op; 2] {
     let select = RouteSelect(0).with_four_entries(true).with_id(first);
-    let codes = values.map(|value| chip.spell(Slot::Entry(first), value) as u8);
+    let codes = values.map(|value| chip.encode_value(Setting::Entry(first), value) as u8);
     let meanings: Vec<String> = (first..)
         .zip(values)
-        .map(|(low, value)| chip.assignment(Slot::Entry(low), None, value))
+        .map(|(low, value)| chip.assignment(Setting::Entry(low), None, value))
         .collect();
     let range = format!("{first:#04x} to {:#04x}", first + 3);
     let meaning = match values {

@@ -1,11 +1,11 @@
-//! Where each family keeps a slot, and how it spells the values.
+//! Where each family keeps a setting, and how it spells the values.
 
 mod block;
 mod cps;
 mod standard;
 mod tsi;
 
-use super::{Chip, Image, Op, Register, Slot, Value};
+use super::{Chip, Image, Op, Register, Setting, Value};
 use crate::fabric::{Family, Port};
 
 pub(super) use block::MaskWords;
@@ -54,45 +54,45 @@ impl Word {
 impl Chip {
     /// `copy` is an input, or none for the broadcast or only copy. Tsi57x entries move with the
     /// mode, which `image` gives.
-    pub(super) fn place(&self, image: &Image, slot: Slot, copy: Option<Port>) -> Place {
-        match (slot, self.layout) {
-            (Slot::Association(id), _) => Place::Association(id),
-            (Slot::Mask(mask), _) if self.has_associations() => Place::MaskCommands(mask),
-            (_, Some(layout)) => block::place(self, &layout, slot, copy),
-            _ if self.is_tsi() => Place::Word(tsi::word(self, image, slot, copy)),
-            _ if self.family == Family::GenericA => Place::Word(standard::word(slot)),
-            _ => Place::Word(cps::word(self, slot, copy)),
+    pub(super) fn place(&self, image: &Image, setting: Setting, copy: Option<Port>) -> Place {
+        match (setting, self.layout) {
+            (Setting::Association(id), _) => Place::Association(id),
+            (Setting::Mask(mask), _) if self.has_associations() => Place::MaskCommands(mask),
+            (_, Some(layout)) => block::place(self, &layout, setting, copy),
+            _ if self.is_tsi() => Place::Word(tsi::word(self, image, setting, copy)),
+            _ if self.family == Family::GenericA => Place::Word(standard::word(setting)),
+            _ => Place::Word(cps::word(self, setting, copy)),
         }
     }
 
     /// The contents of a `Place::Word`.
-    pub(super) fn spell(&self, slot: Slot, value: Value) -> u32 {
+    pub(super) fn encode_value(&self, setting: Setting, value: Value) -> u32 {
         match (value, self.family) {
             (Value::Raw(raw), _) => raw,
             (Value::Port(port), _) => port.into(),
             (_, Family::GenericA) => standard::NO_ROUTE,
-            (_, Family::GenericB | Family::Rxs) => block::spell(value),
-            (_, Family::CpsGen1 | Family::CpsGen2) => cps::spell(value),
-            (_, Family::Tsi568 | Family::Tsi57x) => tsi::spell(self, slot, value),
+            (_, Family::GenericB | Family::Rxs) => block::encode_value(value),
+            (_, Family::CpsGen1 | Family::CpsGen2) => cps::encode_value(value),
+            (_, Family::Tsi568 | Family::Tsi57x) => tsi::encode_value(self, setting, value),
         }
     }
 
     /// `raw` holds only the bits of the word's mask.
-    pub(super) fn interpret(&self, slot: Slot, raw: u32) -> Value {
+    pub(super) fn decode_value(&self, setting: Setting, raw: u32) -> Value {
         let special = match self.family {
             Family::GenericA => (raw == standard::NO_ROUTE).then_some(Value::Drop),
-            Family::GenericB | Family::Rxs => block::interpret(self, slot, raw),
-            Family::CpsGen1 | Family::CpsGen2 => cps::interpret(self, slot, raw),
-            Family::Tsi568 | Family::Tsi57x => tsi::interpret(self, slot, raw),
+            Family::GenericB | Family::Rxs => block::decode_value(self, setting, raw),
+            Family::CpsGen1 | Family::CpsGen2 => cps::decode_value(self, setting, raw),
+            Family::Tsi568 | Family::Tsi57x => tsi::decode_value(self, setting, raw),
         };
-        let is_route = matches!(slot, Slot::Entry(_) | Slot::Domain(_) | Slot::Default);
+        let is_route = matches!(setting, Setting::Entry(_) | Setting::Domain(_) | Setting::Default);
         let port = Port::try_from(raw).ok().filter(|&port| is_route && self.ports.contains(port));
         special.or(port.map(Value::Port)).unwrap_or(Value::Raw(raw))
     }
 
-    /// The register that holds a slot, for showing to people.
-    pub fn register_of(&self, image: &Image, slot: Slot, input: Port) -> Register {
-        match self.place(image, slot, self.copy_for(slot, input)) {
+    /// The register that holds a setting, for showing to people.
+    pub fn register_of(&self, image: &Image, setting: Setting, input: Port) -> Register {
+        match self.place(image, setting, self.copy_for(setting, input)) {
             Place::Word(word) => word.register,
             Place::MaskWords(words) => words.set(0),
             Place::MaskCommands(mask) => mask_question(mask, 0).register,

@@ -1,7 +1,7 @@
 //! The standard route and multicast registers (RapidIO 4.1 Part 3, §3.5; Part 11, §4.3).
 
 use super::Word;
-use crate::chip::{Chip, Op, Register, Slot, Value, register};
+use crate::chip::{Chip, Op, Register, Setting, Value, register};
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::regs::standard::{
     AssociateOperation, AssociateSelect, DefaultPort, MaskPort, RoutePort, RouteSelect,
@@ -17,9 +17,9 @@ const DELETE_ALL_PORTS: u8 = 4;
 const DELETE_ASSOCIATION: u8 = 2;
 const ADD_ASSOCIATION: u8 = 3;
 
-pub(super) fn word(slot: Slot) -> Word {
-    match slot {
-        Slot::Entry(id) => Word::whole(register!(RoutePort), RoutePort::PORT)
+pub(super) fn word(setting: Setting) -> Word {
+    match setting {
+        Setting::Entry(id) => Word::whole(register!(RoutePort), RoutePort::PORT)
             .behind(register!(RouteSelect), RouteSelect(0).with_id(id).0),
         _ => Word::whole(register!(DefaultPort), DefaultPort::PORT),
     }

@@ -1,7 +1,7 @@
 //! Borrowing the entries along a way, and giving them back.
 
-use super::{Navigator, Way};
-use crate::chip::{Slot, Value};
+use super::{Navigator, RequestPath};
+use crate::chip::{Setting, Value};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Port, PortSet};
 use crate::plan::bus::{Bus, Site};
@@ -15,27 +15,30 @@ pub(super) struct Hop {
     pub input: Channel,
     pub target: Target,
     /// The old values, oldest first.
-    loans: Vec<(Slot, Option<Port>, Value)>,
+    loans: Vec<(Setting, Option<Port>, Value)>,
 }
 
 impl<'f, B: Bus> Navigator<'f, B> {
-    /// Makes the device at the end of `way` accessible. If `retraces`, responses are made to
+    /// Makes the device at the end of `request` accessible. If `retraces`, responses are made to
     /// take the same links back, whatever other path the tables have for them.
-    pub fn follow(&mut self, way: &Way, retraces: bool) -> Result<Site<'f>> {
+    pub fn follow(&mut self, request: &RequestPath, retraces: bool) -> Result<Site<'f>> {
         let fabric = self.fabric;
         self.current = None;
-        if way.id != self.spare_id {
-            self.settle()?;
+        if request.id != self.spare_id {
+            self.return_loans()?;
         }
         // What was given back may be what made the way free.
-        let is_free = way.id != self.spare_id && !retraces && self.is_free(way);
+        let is_free = request.id != self.spare_id && !retraces && self.is_free(request);
         // The first switch answers to any ID; the spare one is the custom.
-        let is_free =
-            is_free && (way.path.len() > 1 || !fabric.is_switch(fabric.head(way.path[0]).device));
-        let id = if is_free { way.id } else { self.spare_id };
+        let is_free = is_free
+            && (request.channels.len() > 1
+                || !fabric.is_switch(fabric.head(request.channels[0]).device));
+        let id = if is_free { request.id } else { self.spare_id };
         let target = |depth: usize| Target::Remote { id, hops: depth as u8 };
-        let last = way.path.len() - 1;
-        for (depth, &[input, output]) in way.path.array_windows().enumerate().filter(|_| !is_free) {
+        let last = request.channels.len() - 1;
+        for (depth, &[input, output]) in
+            request.channels.array_windows().enumerate().filter(|_| !is_free)
+        {
             let ports = (fabric.head(input).port, fabric.tail(output).port);
             let switch = fabric.head(input).device;
             let exit = |nav: &Self, input: Port, id: u16| {
@@ -43,7 +46,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
             };
             let replies = |nav: &Self| match retraces {
                 true => exit(nav, ports.1, nav.host_id) == Some(ports.0),
-                false => nav.returns(&way.path[depth + 1..]),
+                false => nav.returns(&request.channels[depth + 1..]),
             };
             if self.hops.get(depth).is_none_or(|hop| hop.input != input) {
                 self.unwind(depth)?;
@@ -59,9 +62,9 @@ impl<'f, B: Bus> Navigator<'f, B> {
             }
         }
         self.unwind(last)?;
-        let device = fabric.head(way.path[last]).device;
+        let device = fabric.head(request.channels[last]).device;
         self.free_ids[device.index()] = is_free.then_some(id);
-        self.current = Some((way.path[last], target(last)));
+        self.current = Some((request.channels[last], target(last)));
         Ok(Site { name: fabric.name(device), target: target(last) })
     }
 
@@ -71,8 +74,8 @@ impl<'f, B: Bus> Navigator<'f, B> {
         while self.hops.len() > depth {
             let top = self.hops.len() - 1;
             let (switch, site) = self.last_hop();
-            while let Some(&(slot, copy, value)) = self.hops[top].loans.last() {
-                self.write(switch, site, (slot, copy), value)?;
+            while let Some(&(setting, copy, value)) = self.hops[top].loans.last() {
+                self.write(switch, site, (setting, copy), value)?;
                 self.hops[top].loans.pop();
             }
             self.hops.pop();
@@ -97,44 +100,47 @@ impl<'f, B: Bus> Navigator<'f, B> {
         let site = self.last_hop().1;
         for _ in 0..MOST_STEERING_STEPS {
             let (chip, image) = (&self.chips[switch.index()], &mut self.images[switch.index()]);
-            let (slot, value) = match chip.steer(image, (input, output), id, id == self.spare_id) {
+            let (setting, value) = match chip.steer(image, (input, output), id, id == self.spare_id)
+            {
                 Ok(None) => return Ok(()),
                 Ok(Some(_)) if !self.may_borrow[switch.index()] => break,
                 Ok(Some(write)) => write,
-                Err(slot) => match (self.bus.registers(site), slot) {
+                Err(setting) => match (self.bus.registers(site), setting) {
                     (Some(mut registers), _) => {
-                        chip.read(registers.as_mut(), image, input, [slot])?;
+                        chip.read(registers.as_mut(), image, input, [setting])?;
                         continue;
                     }
-                    (None, Slot::Association(_)) => (slot, Value::Off),
-                    (None, Slot::Filter) => (slot, Value::Ports(PortSet::from_iter([output]))),
-                    (None, _) => (slot, Value::Port(output)),
+                    (None, Setting::Association(_)) => (setting, Value::Off),
+                    (None, Setting::Filter) => {
+                        (setting, Value::Ports(PortSet::from_iter([output])))
+                    }
+                    (None, _) => (setting, Value::Port(output)),
                 },
             };
-            let copy = chip.copy_for(slot, input);
-            self.note_loan(switch, slot, input)?;
-            self.write(switch, site, (slot, copy), value)?;
+            let copy = chip.copy_for(setting, input);
+            self.note_loan(switch, setting, input)?;
+            self.write(switch, site, (setting, copy), value)?;
         }
         let cause = format!("cannot steer a maintenance packet through `{}`", site.name);
         Err(Diagnostic::error("unreachable", cause).into_device_error())
     }
 
-    fn note_loan(&mut self, switch: Device, slot: Slot, input: Port) -> Result<()> {
+    fn note_loan(&mut self, switch: Device, setting: Setting, input: Port) -> Result<()> {
         if self.awaits_load[switch.index()] {
             return Ok(());
         }
         let site = self.last_hop().1;
         let (chip, image) = (&self.chips[switch.index()], &mut self.images[switch.index()]);
-        if let Some(mut registers) = self.bus.registers(site).filter(|_| chip.disturbs(slot)) {
-            let slots = chip.reachable_slots(image, input);
-            chip.read(registers.as_mut(), image, input, slots)?;
+        if let Some(mut registers) = self.bus.registers(site).filter(|_| chip.disturbs(setting)) {
+            let settings = chip.reachable_settings(image, input);
+            chip.read(registers.as_mut(), image, input, settings)?;
         }
         let top = self.hops.len() - 1;
         let loans = &mut self.hops[top].loans;
-        for slot in chip.disturbed_by(image, slot).into_iter().chain([slot]) {
-            let copy = chip.copy_for(slot, input);
-            if !loans.iter().any(|loan| (loan.0, loan.1) == (slot, copy)) {
-                loans.extend(image.get(slot, input).map(|old| (slot, copy, old)));
+        for setting in chip.disturbed_by(image, setting).into_iter().chain([setting]) {
+            let copy = chip.copy_for(setting, input);
+            if !loans.iter().any(|loan| (loan.0, loan.1) == (setting, copy)) {
+                loans.extend(image.get(setting, input).map(|old| (setting, copy, old)));
             }
         }
         Ok(())

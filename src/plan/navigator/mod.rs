@@ -5,23 +5,23 @@
 //! gives them back, the farthest first, before it goes elsewhere.
 
 mod loans;
-mod ways;
+mod paths;
 
 use super::bus::{Bus, Site};
 use super::devices::{PORT_BARS, Serial, set_id};
-use crate::chip::{Access, Chip, Image, Load, Network, Op, Register, Registers, Slot, Value};
+use crate::chip::{Access, Chip, Image, Load, Network, Op, Register, Registers, Setting, Value};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, End, Fabric, IdWidth, Port};
 use crate::regs::standard::PortControl;
 use crate::transport::Target;
 
 use loans::Hop;
-pub(crate) use ways::{Way, tree};
+pub(crate) use paths::{RequestPath, tree};
 
 /// What puts one write back.
 #[derive(Clone, Debug)]
 pub(crate) enum Undo {
-    Slot(Device, Slot, Option<Port>, Value),
+    Setting(Device, Setting, Option<Port>, Value),
     Register(Device, Op),
     HostId(u16),
 }
@@ -29,7 +29,7 @@ pub(crate) enum Undo {
 impl Undo {
     pub fn device(&self, fabric: &Fabric) -> Device {
         match *self {
-            Self::Slot(device, ..) | Self::Register(device, _) => device,
+            Self::Setting(device, ..) | Self::Register(device, _) => device,
             Self::HostId(_) => fabric.host,
         }
     }
@@ -131,8 +131,8 @@ impl<'f, B: Bus> Navigator<'f, B> {
             self.current = Some((input, target));
             return Ok(Site { name, target });
         }
-        match self.free_way_to(device).or_else(|| self.borrowed_way_to(device)) {
-            Some(way) => self.follow(&way, false),
+        match self.existing_path_to(device).or_else(|| self.borrowed_path_to(device)) {
+            Some(request) => self.follow(&request, false),
             None => Err(Diagnostic::error("unreachable", format!("no path leads to `{name}`"))
                 .help("check the links between it and the host")
                 .into_device_error()),
@@ -141,8 +141,8 @@ impl<'f, B: Bus> Navigator<'f, B> {
 
     /// As `reach`, by one channel. None if every path to that channel crosses its far end.
     pub fn reach_over(&mut self, channel: Channel) -> Result<Option<Site<'f>>> {
-        let way = self.free_way_over(channel).or_else(|| self.borrowed_way_over(channel));
-        way.map(|way| self.follow(&way, false)).transpose()
+        let request = self.existing_path_over(channel).or_else(|| self.borrowed_path_over(channel));
+        request.map(|request| self.follow(&request, false)).transpose()
     }
 
     /// The port that the last request arrived by.
@@ -157,7 +157,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
     }
 
     /// Gives back everything that is borrowed.
-    pub fn settle(&mut self) -> Result<()> {
+    pub fn return_loans(&mut self) -> Result<()> {
         self.unwind(0)
     }
 
@@ -216,21 +216,22 @@ impl<'f, B: Bus> Navigator<'f, B> {
         self.bus.confirm(site, &|| vec![register.expect(value, mask, &op.meaning)])
     }
 
-    /// Writes one slot for good.
+    /// Writes one setting for good.
     pub fn change(
         &mut self,
         switch: Device,
-        slot: Slot,
+        setting: Setting,
         copy: Option<Port>,
         value: Value,
     ) -> Result<()> {
         let site = self.reach(switch)?;
         let (chip, image) = (&self.chips[switch.index()], &self.images[switch.index()]);
-        for slot in chip.disturbed_by(image, slot).into_iter().chain([slot]) {
-            let old = chip.restoration(image, slot, copy).into_iter().rev();
-            self.journal.extend(old.map(|(copy, value)| Undo::Slot(switch, slot, copy, value)));
+        for setting in chip.disturbed_by(image, setting).into_iter().chain([setting]) {
+            let old = chip.restoration(image, setting, copy).into_iter().rev();
+            self.journal
+                .extend(old.map(|(copy, value)| Undo::Setting(switch, setting, copy, value)));
         }
-        self.write(switch, site, (slot, copy), value)
+        self.write(switch, site, (setting, copy), value)
     }
 
     /// Writes all that differs in a switch that no traffic crosses.
@@ -245,7 +246,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
     }
 
     pub fn renumber_host(&mut self, id: u16) -> Result<()> {
-        self.settle()?;
+        self.return_loans()?;
         self.journal.push(Undo::HostId(self.host_id));
         self.perform(self.fabric.host, vec![set_id(self.fabric.width, id)])?;
         self.host_id = id;
@@ -254,9 +255,9 @@ impl<'f, B: Bus> Navigator<'f, B> {
 
     pub fn undo(&mut self, undo: &Undo) -> Result<()> {
         match *undo {
-            Undo::Slot(switch, slot, copy, value) => {
+            Undo::Setting(switch, setting, copy, value) => {
                 let site = self.reach(switch)?;
-                self.write(switch, site, (slot, copy), value)
+                self.write(switch, site, (setting, copy), value)
             }
             Undo::Register(device, ref op) => self.perform(device, vec![op.clone()]),
             Undo::HostId(id) => self.renumber_host(id),
@@ -267,19 +268,19 @@ impl<'f, B: Bus> Navigator<'f, B> {
         &mut self,
         switch: Device,
         site: Site<'_>,
-        (slot, copy): (Slot, Option<Port>),
+        (setting, copy): (Setting, Option<Port>),
         value: Value,
     ) -> Result<()> {
         let (chip, image) = (&self.chips[switch.index()], &mut self.images[switch.index()]);
-        let result = self.bus.perform(site, chip.writes(image, slot, copy, value));
-        chip.record(image, slot, copy, result.is_ok().then_some(value));
+        let result = self.bus.perform(site, chip.writes(image, setting, copy, value));
+        chip.record(image, setting, copy, result.is_ok().then_some(value));
         let read_back = || {
-            let inputs = chip.copies_in_use(slot, copy);
-            inputs.flat_map(|input| chip.expectations(image, slot, input)).collect()
+            let inputs = chip.copies_in_use(setting, copy);
+            inputs.flat_map(|input| chip.expectations(image, setting, input)).collect()
         };
         let result = result.and_then(|()| self.bus.confirm(site, &read_back));
         if result.is_err() {
-            chip.record(image, slot, copy, None);
+            chip.record(image, setting, copy, None);
         }
         result
     }

@@ -8,9 +8,9 @@ mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::traffic::{Grip, Traffic, add_path, delivery};
-use super::{Before, Setup};
-use crate::chip::{Image, Slot, Value};
+use super::traffic::{StreamPriority, Traffic, add_path, delivery};
+use super::{Goal, RunningState};
+use crate::chip::{Image, Setting, Value};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Port};
 
@@ -18,7 +18,7 @@ use crate::fabric::{Channel, Device, Port};
 pub(crate) enum Change {
     Write {
         switch: Device,
-        slot: Slot,
+        setting: Setting,
         copy: Option<Port>,
         value: Value,
     },
@@ -28,7 +28,7 @@ pub(crate) enum Change {
 
 /// What a write may do to the packets that it redirects, from the most careful.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Care {
+enum WriteStrategy {
     /// Put them on their final route, which keeps the mixed routes few.
     Settle,
     Deliver,
@@ -39,15 +39,15 @@ enum Care {
 }
 
 struct Orderer<'a, 'f> {
-    setup: &'a Setup<'f>,
+    goal: &'a Goal<'f>,
     /// By link: whether data crosses it before, or after.
     is_open: Vec<bool>,
     /// By switch: the tables after the changes so far.
     images: Vec<Image>,
     traffic: Traffic<'f>,
     /// The loosest grip that still holds.
-    grip: Grip,
-    pending: BTreeMap<Device, Vec<Slot>>,
+    priority: StreamPriority,
+    pending: BTreeMap<Device, Vec<Setting>>,
     changes: Vec<Change>,
     /// The first stream that had to be let go, in words.
     loss: Option<String>,
@@ -55,37 +55,38 @@ struct Orderer<'a, 'f> {
 
 /// The changes to the switches that are not `loaded` first, and warnings of the accepted risks.
 pub(crate) fn order(
-    before: &Before<'_>,
-    setup: &Setup<'_>,
+    before: &RunningState<'_>,
+    goal: &Goal<'_>,
     loaded: &[bool],
     allow_transient: bool,
 ) -> Result<(Vec<Change>, Vec<Diagnostic>)> {
-    let fabric = setup.fabric;
+    let fabric = goal.fabric;
     let source =
-        |it: Device| if loaded[it.index()] { &setup.images[..] } else { before.network.images };
+        |it: Device| if loaded[it.index()] { &goal.images[..] } else { before.network.images };
     let images: Vec<Image> = fabric.switches().map(|it| source(it)[it.index()].clone()).collect();
-    let stale_slots = |switch: Device| {
-        let (chip, now, goal) =
-            (&setup.chips[switch.index()], &images[switch.index()], &setup.images[switch.index()]);
-        let mut slots = chip.slots_to_compare(now, goal);
-        slots.retain(|&slot| !chip.stale(now, goal, slot).copies.is_empty());
-        Some((switch, slots)).filter(|(_, slots)| !slots.is_empty())
+    let pending_settings = |switch: Device| {
+        let (chip, now, wanted) =
+            (&goal.chips[switch.index()], &images[switch.index()], &goal.images[switch.index()]);
+        let mut settings = chip.settings_to_compare(now, wanted);
+        settings.retain(|&setting| !chip.pending(now, wanted, setting).copies.is_empty());
+        Some((switch, settings)).filter(|(_, settings)| !settings.is_empty())
     };
-    let pending: BTreeMap<Device, Vec<Slot>> = fabric.switches().filter_map(stale_slots).collect();
+    let pending: BTreeMap<Device, Vec<Setting>> =
+        fabric.switches().filter_map(pending_settings).collect();
     let is_renumbered =
         |(it, old): (Device, &Option<u16>)| old.is_some_and(|old| old != fabric.id(it));
     if pending.is_empty() && !fabric.endpoints().zip(&before.ids).any(is_renumbered) {
         return Ok((Vec::new(), Vec::new()));
     }
     let mut orderer = Orderer {
-        setup,
+        goal,
         is_open: fabric
             .links()
-            .map(|it| before.carries[it.link()] || !setup.outage.cuts(it))
+            .map(|it| before.carries[it.link()] || !goal.outage.cuts(it))
             .collect(),
         images,
-        traffic: Traffic::new(before, setup),
-        grip: Grip::Retiring,
+        traffic: Traffic::new(before, goal),
+        priority: StreamPriority::Retiring,
         pending,
         changes: Vec::new(),
         loss: None,
@@ -109,92 +110,100 @@ pub(crate) fn order(
 impl Orderer<'_, '_> {
     /// Does the most careful thing that makes progress. False when nothing is left.
     fn advance(&mut self) -> bool {
-        self.pass(Care::Settle)
-            || self.pass(Care::Deliver)
+        self.pass(WriteStrategy::Settle)
+            || self.pass(WriteStrategy::Deliver)
             || self.renumber(false)
-            || self.loosen(Grip::Doubtful)
-            || self.pass(Care::Split)
-            || self.loosen(Grip::Firm)
-            || self.pass(Care::Force)
+            || self.loosen(StreamPriority::Doubtful)
+            || self.pass(WriteStrategy::Split)
+            || self.loosen(StreamPriority::Firm)
+            || self.pass(WriteStrategy::Force)
             || self.renumber(true)
     }
 
-    fn loosen(&mut self, grip: Grip) -> bool {
-        let is_looser = grip > self.grip;
-        self.grip = self.grip.max(grip);
+    fn loosen(&mut self, priority: StreamPriority) -> bool {
+        let is_looser = priority > self.priority;
+        self.priority = self.priority.max(priority);
         is_looser
     }
 
-    /// Tries every pending slot once. The costly remedies are used sparingly, as one may free
-    /// many other slots.
-    fn pass(&mut self, care: Care) -> bool {
+    /// Tries every pending setting once. The costly remedies are used sparingly, as one may free
+    /// many other settings.
+    fn pass(&mut self, strategy: WriteStrategy) -> bool {
         let done = self.changes.len();
-        let mut split: BTreeSet<Slot> = BTreeSet::new();
-        for (switch, mut slots) in std::mem::take(&mut self.pending) {
-            slots.retain(|&slot| {
+        let mut split: BTreeSet<Setting> = BTreeSet::new();
+        for (switch, mut settings) in std::mem::take(&mut self.pending) {
+            settings.retain(|&setting| {
                 let count = self.changes.len();
-                if split.contains(&slot) || (care == Care::Force && count > done) {
+                if split.contains(&setting) || (strategy == WriteStrategy::Force && count > done) {
                     return true;
                 }
-                let is_finished = self.work_on(switch, slot, care);
-                split.extend((care == Care::Split && self.changes.len() > count).then_some(slot));
+                let is_finished = self.work_on(switch, setting, strategy);
+                split.extend(
+                    (strategy == WriteStrategy::Split && self.changes.len() > count)
+                        .then_some(setting),
+                );
                 !is_finished
             });
-            self.requeue(switch, slots, done);
+            self.requeue(switch, settings, done);
         }
         self.changes.len() > done
     }
 
-    /// Some writes undefine other slots, which then have to be written too.
-    fn requeue(&mut self, switch: Device, mut slots: Vec<Slot>, since: usize) {
-        let chip = &self.setup.chips[switch.index()];
-        let has_side_effects = |change: &Change| matches!(*change, Change::Write { switch: it, slot, .. } if it == switch && chip.has_side_effects(slot));
+    /// Some writes undefine other settings, which then have to be written too.
+    fn requeue(&mut self, switch: Device, mut settings: Vec<Setting>, since: usize) {
+        let chip = &self.goal.chips[switch.index()];
+        let has_side_effects = |change: &Change| matches!(*change, Change::Write { switch: it, setting, .. } if it == switch && chip.has_side_effects(setting));
         if self.changes[since..]
             .iter()
             .rev()
             .take_while(|it| it.is_on(switch))
             .any(has_side_effects)
         {
-            slots = chip
-                .slots_to_compare(&self.images[switch.index()], &self.setup.images[switch.index()]);
+            settings = chip.settings_to_compare(
+                &self.images[switch.index()],
+                &self.goal.images[switch.index()],
+            );
         }
-        if !slots.is_empty() {
-            self.pending.insert(switch, slots);
+        if !settings.is_empty() {
+            self.pending.insert(switch, settings);
         }
     }
 
-    /// Whether the slot now has its new value everywhere.
-    fn work_on(&mut self, switch: Device, slot: Slot, care: Care) -> bool {
-        let (chip, goal) = (&self.setup.chips[switch.index()], &self.setup.images[switch.index()]);
-        let stale = |orderer: &Self| chip.stale(&orderer.images[switch.index()], goal, slot);
+    /// Whether the setting now has its new value everywhere.
+    fn work_on(&mut self, switch: Device, setting: Setting, strategy: WriteStrategy) -> bool {
+        let (chip, wanted) = (&self.goal.chips[switch.index()], &self.goal.images[switch.index()]);
+        let pending =
+            |orderer: &Self| chip.pending(&orderer.images[switch.index()], wanted, setting);
         let matters = |copy: Option<Port>| copy.is_none_or(|input| chip.linked.contains(input));
-        if let Some(value) = stale(self).broadcast
-            && !self.try_write(switch, slot, None, value, care)
-            && stale(self).copies.iter().any(|&(copy, _)| matters(copy))
+        if let Some(value) = pending(self).broadcast
+            && !self.try_write(switch, setting, None, value, strategy)
+            && pending(self).copies.iter().any(|&(copy, _)| matters(copy))
         {
-            for (copy, value) in stale(self).copies.into_iter().filter(|_| care >= Care::Split) {
-                let _ = matters(copy) && self.try_write(switch, slot, copy, value, care);
+            for (copy, value) in
+                pending(self).copies.into_iter().filter(|_| strategy >= WriteStrategy::Split)
+            {
+                let _ = matters(copy) && self.try_write(switch, setting, copy, value, strategy);
             }
             return false;
         }
-        for (copy, value) in stale(self).copies {
-            self.try_write(switch, slot, copy, value, care);
+        for (copy, value) in pending(self).copies {
+            self.try_write(switch, setting, copy, value, strategy);
         }
-        stale(self).copies.is_empty()
+        pending(self).copies.is_empty()
     }
 
     /// Moves each endpoint to its new ID once that reaches it from all its sources.
     fn renumber(&mut self, is_forced: bool) -> bool {
-        let (fabric, done) = (self.setup.fabric, self.changes.len());
+        let (fabric, done) = (self.goal.fabric, self.changes.len());
         let ids: Vec<u16> = self.traffic.unicast.keys().copied().collect();
         for old in ids {
             let inbound = &self.traffic.unicast[&old];
             let (endpoint, new) = (inbound.destination, fabric.id(inbound.destination));
-            if new == old || self.setup.outage.lacks(endpoint) {
+            if new == old || self.goal.outage.lacks(endpoint) {
                 continue;
             }
             let is_open = |it: Channel| self.is_open[it.link()];
-            let sources = inbound.held[self.grip.max(Grip::Doubtful) as usize].ones();
+            let sources = inbound.held[self.priority.max(StreamPriority::Doubtful) as usize].ones();
             let path = |first: usize| {
                 delivery(self.network(), is_open, (Channel(first as u32), new), endpoint)
             };
@@ -203,16 +212,16 @@ impl Orderer<'_, '_> {
                 .traffic
                 .unicast
                 .get(&new)
-                .is_some_and(|it| !it.held[self.grip as usize].is_clear());
+                .is_some_and(|it| !it.held[self.priority as usize].is_clear());
             if (paths.is_none() || is_taken) && !is_forced {
                 continue;
             }
             paths.iter().flatten().for_each(|path| add_path(&mut self.traffic.dependencies, path));
             if let Some(mut inbound) = self.traffic.unicast.remove(&old).filter(|_| !is_taken) {
-                inbound.held[Grip::Retiring as usize] =
-                    inbound.held[Grip::Doubtful as usize].clone();
+                inbound.held[StreamPriority::Retiring as usize] =
+                    inbound.held[StreamPriority::Doubtful as usize].clone();
                 let displaced = self.traffic.unicast.insert(new, inbound).map(|it| it.destination);
-                let displaced = displaced.filter(|&it| !self.setup.outage.lacks(it));
+                let displaced = displaced.filter(|&it| !self.goal.outage.lacks(it));
                 self.changes.extend(displaced.map(Change::Renumber));
             }
             self.changes.push(Change::Renumber(endpoint));
@@ -222,7 +231,7 @@ impl Orderer<'_, '_> {
     }
 
     fn risks(&self) -> Vec<Diagnostic> {
-        let fabric = self.setup.fabric;
+        let fabric = self.goal.fabric;
         let loss = self.loss.as_ref().map(|loss| {
             Diagnostic::error(
                 "transient-loss",

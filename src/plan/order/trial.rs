@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use fixedbitset::FixedBitSet;
 
-use super::{Care, Change, Orderer};
-use crate::chip::{Network, Slot, Value};
+use super::{Change, Orderer, WriteStrategy};
+use crate::chip::{Network, Setting, Value};
 use crate::fabric::{Channel, Device, Port};
 use crate::plan::traffic::{Multicast, add_path, delivery};
 
@@ -14,7 +14,7 @@ type Turned = (Channel, u16);
 
 impl Orderer<'_, '_> {
     pub(super) fn network(&self) -> Network<'_> {
-        Network { images: &self.images, ..self.setup.network() }
+        Network { images: &self.images, ..self.goal.network() }
     }
 
     /// Makes the write if it is safe. Most chips change a mask in two steps, so then each step
@@ -22,20 +22,20 @@ impl Orderer<'_, '_> {
     pub(super) fn try_write(
         &mut self,
         switch: Device,
-        slot: Slot,
+        setting: Setting,
         copy: Option<Port>,
         value: Value,
-        care: Care,
+        strategy: WriteStrategy,
     ) -> bool {
-        let (chip, now) = (&self.setup.chips[switch.index()], &self.images[switch.index()]);
-        if !chip.is_addressable(now, &self.setup.images[switch.index()], slot, copy) {
+        let (chip, now) = (&self.goal.chips[switch.index()], &self.images[switch.index()]);
+        if !chip.is_addressable(now, &self.goal.images[switch.index()], setting, copy) {
             return false;
         }
         let mut steps = vec![value];
-        if let (Slot::Mask(_), Some(new), false) =
-            (slot, value.ports(), chip.replaces_masks_whole())
+        if let (Setting::Mask(_), Some(new), false) =
+            (setting, value.ports(), chip.replaces_masks_whole())
         {
-            let cell = now.cell(slot);
+            let cell = now.cell(setting);
             if copy.is_none() && !cell.exceptions.is_empty() {
                 return false;
             }
@@ -44,73 +44,80 @@ impl Orderer<'_, '_> {
                 steps = [old.union(new), old.intersection(new)].map(Value::Ports).into();
             }
         }
-        let step = steps.into_iter().find(|&step| self.attempt(switch, slot, copy, step, care));
-        step.is_some_and(|step| step == value || self.attempt(switch, slot, copy, value, care))
+        let step =
+            steps.into_iter().find(|&step| self.attempt(switch, setting, copy, step, strategy));
+        step.is_some_and(|step| {
+            step == value || self.attempt(switch, setting, copy, value, strategy)
+        })
     }
 
     fn attempt(
         &mut self,
         switch: Device,
-        slot: Slot,
+        setting: Setting,
         copy: Option<Port>,
         value: Value,
-        care: Care,
+        strategy: WriteStrategy,
     ) -> bool {
-        let (fabric, chip) = (self.setup.fabric, &self.setup.chips[switch.index()]);
+        let (fabric, chip) = (self.goal.fabric, &self.goal.chips[switch.index()]);
         let inputs = fabric.outputs(switch).map(Channel::reverse);
         let inputs = inputs.filter(|&it| copy.is_none_or(|port| fabric.head(it).port == port));
-        let ids = chip.ids_that_may_use(slot, &self.traffic.unicast);
+        let ids = chip.ids_that_may_use(setting, &self.traffic.unicast);
         let exits: Vec<(Turned, Option<Channel>)> = inputs
             .flat_map(|input| ids.iter().map(move |&id| (input, id)))
             .map(|(input, id)| ((input, id), self.network().next(input, id)))
             .collect();
-        let touches = |it: &Multicast| chip.may_use(slot, it.id);
+        let touches = |it: &Multicast| chip.may_use(setting, it.id);
         let streams: Vec<usize> = (0..self.traffic.multicast.len())
             .filter(|&at| touches(&self.traffic.multicast[at]))
             .collect();
         let image = &mut self.images[switch.index()];
         let is_free = exits.is_empty() && streams.is_empty();
-        let (cell, whole) =
-            (image.cell(slot), (!is_free && chip.has_side_effects(slot)).then(|| image.clone()));
-        chip.record(image, slot, copy, Some(value));
+        let (cell, whole) = (
+            image.cell(setting),
+            (!is_free && chip.has_side_effects(setting)).then(|| image.clone()),
+        );
+        chip.record(image, setting, copy, Some(value));
 
         let is_turned = |&((input, id), exit): &(Turned, Option<Channel>)| {
             self.network().next(input, id) != exit
         };
         let turned: Vec<Turned> = exits.into_iter().filter(is_turned).map(|(it, _)| it).collect();
         let is_meant = |input: Channel| {
-            self.setup.images[switch.index()]
-                .get(slot, fabric.head(input).port)
+            self.goal.images[switch.index()]
+                .get(setting, fabric.head(input).port)
                 .is_none_or(|it| it == value)
         };
         let is_safe = |&(input, id): &Turned| {
             let inbound = &self.traffic.unicast[&id];
             let is_final =
-                |&[held, next]: &[Channel; 2]| self.setup.network().next(held, id) == Some(next);
-            let arrives = self
-                .onward(input, id)
-                .is_some_and(|path| care > Care::Settle || path.array_windows().all(is_final));
+                |&[held, next]: &[Channel; 2]| self.goal.network().next(held, id) == Some(next);
+            let arrives = self.onward(input, id).is_some_and(|path| {
+                strategy > WriteStrategy::Settle || path.array_windows().all(is_final)
+            });
             (arrives && is_meant(input))
-                || !self.is_fed(input, id, &inbound.held[self.grip as usize])
+                || !self.is_fed(input, id, &inbound.held[self.priority as usize])
         };
         let is_whole = |&at: &usize| self.is_whole(&self.traffic.multicast[at]);
-        if care != Care::Force && !(turned.iter().all(is_safe) && streams.iter().all(is_whole)) {
+        if strategy != WriteStrategy::Force
+            && !(turned.iter().all(is_safe) && streams.iter().all(is_whole))
+        {
             match whole {
                 Some(whole) => self.images[switch.index()] = whole,
-                None => drop(self.images[switch.index()].cells.insert(slot, cell)),
+                None => drop(self.images[switch.index()].cells.insert(setting, cell)),
             }
             return false;
         }
-        if care == Care::Force {
+        if strategy == WriteStrategy::Force {
             let cause = format!(
                 "writing `{}` of `{}`",
-                chip.assignment(slot, copy, value),
+                chip.assignment(setting, copy, value),
                 fabric.name(switch)
             );
             self.let_go(&turned, &cause);
         }
-        self.add_dependencies(&turned, slot, switch);
-        self.changes.push(Change::Write { switch, slot, copy, value });
+        self.add_dependencies(&turned, setting, switch);
+        self.changes.push(Change::Write { switch, setting, copy, value });
         true
     }
 
@@ -122,7 +129,7 @@ impl Orderer<'_, '_> {
 
     /// Whether packets that start on one of `starts` get to `input`.
     fn is_fed(&self, input: Channel, id: u16, starts: &FixedBitSet) -> bool {
-        let fabric = self.setup.fabric;
+        let fabric = self.goal.fabric;
         let (mut pending, mut seen) = (vec![input], BTreeSet::from([input]));
         while let Some(channel) = pending.pop() {
             let from = fabric.tail(channel).device;
@@ -148,10 +155,10 @@ impl Orderer<'_, '_> {
 
     /// Stops holding the streams that a forced write has broken.
     fn let_go(&mut self, turned: &[Turned], cause: &str) {
-        let fabric = self.setup.fabric;
+        let fabric = self.goal.fabric;
         let source = |first: Channel| fabric.name(fabric.tail(first).device);
         for id in turned.iter().map(|&(_, id)| id).collect::<BTreeSet<u16>>() {
-            let held = self.traffic.unicast[&id].held[self.grip as usize]
+            let held = self.traffic.unicast[&id].held[self.priority as usize]
                 .ones()
                 .map(|it| Channel(it as u32));
             let broken: Vec<Channel> =
@@ -174,7 +181,7 @@ impl Orderer<'_, '_> {
         }
     }
 
-    fn add_dependencies(&mut self, turned: &[Turned], slot: Slot, switch: Device) {
+    fn add_dependencies(&mut self, turned: &[Turned], setting: Setting, switch: Device) {
         for &(input, id) in turned {
             if let Some(path) = self.onward(input, id)
                 && self.is_fed(input, id, &self.traffic.unicast[&id].counted)
@@ -182,8 +189,8 @@ impl Orderer<'_, '_> {
                 add_path(&mut self.traffic.dependencies, &path);
             }
         }
-        let chip = &self.setup.chips[switch.index()];
-        let streams = self.traffic.multicast.iter().filter(|it| chip.may_use(slot, it.id));
+        let chip = &self.goal.chips[switch.index()];
+        let streams = self.traffic.multicast.iter().filter(|it| chip.may_use(setting, it.id));
         let spreads =
             streams.map(|it| self.network().spread(it.first, it.id, |it| self.is_open[it.link()]));
         let turns: Vec<(Channel, Channel)> = spreads.flat_map(|spread| spread.turns).collect();

@@ -11,7 +11,7 @@ use crate::scheme::Admissible;
 use crate::tables::{Outage, Tables};
 
 #[derive(Clone)]
-pub(crate) struct Setup<'f> {
+pub(crate) struct Goal<'f> {
     pub fabric: &'f Fabric,
     /// By switch.
     pub chips: Vec<Chip>,
@@ -27,13 +27,13 @@ pub(crate) struct Setup<'f> {
     pub warnings: Vec<Diagnostic>,
 }
 
-impl<'f> Setup<'f> {
+impl<'f> Goal<'f> {
     pub fn new(scheme: &Admissible<'f>, options: &PlanOptions) -> Result<Self> {
         let fabric = scheme.fabric();
-        Self::despite(scheme, options, options.outage(fabric)?, Chip::all(fabric), &[])
+        Self::with_outage(scheme, options, options.outage(fabric)?, Chip::all(fabric), &[])
     }
 
-    pub fn despite(
+    pub fn with_outage(
         scheme: &Admissible<'f>,
         options: &PlanOptions,
         outage: Outage,
@@ -41,7 +41,7 @@ impl<'f> Setup<'f> {
         lookups: &[Option<Lookup>],
     ) -> Result<Self> {
         let fabric = scheme.fabric();
-        let mut tables = Tables::despite(fabric, scheme.routes(), &outage)?;
+        let mut tables = Tables::with_outage(fabric, scheme.routes(), &outage)?;
         let reported_to = options.port_writes_to.as_ref().map(|name| fabric.endpoint_named(name));
         let reported_to = reported_to.transpose().map_err(Diagnostic::into_input_error)?;
         reported_to.into_iter().for_each(|sink| tables.add_sink(sink));
@@ -56,12 +56,12 @@ impl<'f> Setup<'f> {
             .map(|(start, sink)| (start, fabric.id(sink)))
             .collect();
         let links_in_use = tables.links_in_use();
-        let mut setup =
+        let mut goal =
             Self { links_in_use, replies_only, ..Self::of_images(fabric, chips, images) };
-        setup.outage = outage;
-        setup.warnings.extend(setup.stray_warning().into_iter().chain(setup.loop_warning()));
-        reported_to.into_iter().for_each(|sink| setup.add_port_writes(&tables, sink));
-        Ok(setup)
+        goal.outage = outage;
+        goal.warnings.extend(goal.stray_warning().into_iter().chain(goal.loop_warning()));
+        reported_to.into_iter().for_each(|sink| goal.add_port_writes(&tables, sink));
+        Ok(goal)
     }
 
     /// For tables that did not come from routes. The caller has audited them.

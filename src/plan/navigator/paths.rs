@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use super::Navigator;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric};
-use crate::plan::Setup;
+use crate::plan::Goal;
 use crate::plan::bus::Bus;
 
 /// The hop count has 8 bits, and counts the channels before the last.
@@ -14,9 +14,9 @@ const MOST_CHANNELS: usize = 256;
 
 /// The channels from the host to a device, and the ID that is to lead along them.
 #[derive(Clone, Debug)]
-pub(crate) struct Way {
+pub(crate) struct RequestPath {
     pub id: u16,
-    pub path: Vec<Channel>,
+    pub channels: Vec<Channel>,
 }
 
 impl<B: Bus> Navigator<'_, B> {
@@ -42,28 +42,29 @@ impl<B: Bus> Navigator<'_, B> {
     }
 
     /// Whether the response at the end of a way takes the same links back.
-    pub fn retraces(&self, way: &Way) -> bool {
-        let back = way.path.iter().rev().map(|channel| channel.reverse());
-        back.clone()
-            .eq(self.network().sure_path(way.path[way.path.len() - 1].reverse(), self.host_id))
+    pub fn retraces(&self, request: &RequestPath) -> bool {
+        let back = request.channels.iter().rev().map(|channel| channel.reverse());
+        back.clone().eq(self
+            .network()
+            .sure_path(request.channels[request.channels.len() - 1].reverse(), self.host_id))
     }
 
     /// Whether a way works as the tables are.
-    pub fn is_free(&self, way: &Way) -> bool {
-        let taken = self.network().sure_path(self.fabric.host_channel(), way.id);
-        taken.take(way.path.len()).eq(way.path.iter().copied())
-            && self.returns(&way.path[way.path.len() - 1..])
+    pub fn is_free(&self, request: &RequestPath) -> bool {
+        let taken = self.network().sure_path(self.fabric.host_channel(), request.id);
+        taken.take(request.channels.len()).eq(request.channels.iter().copied())
+            && self.returns(&request.channels[request.channels.len() - 1..])
     }
 
     /// Where `id` leads over open links, up to the first channel that `is_last`, if it is free.
-    pub fn free_way(&self, id: u16, is_last: impl Fn(Channel) -> bool) -> Option<Way> {
+    pub fn existing_path(&self, id: u16, is_last: impl Fn(Channel) -> bool) -> Option<RequestPath> {
         let mut path = Vec::new();
         for channel in self.network().sure_path(self.fabric.host_channel(), id).take(MOST_CHANNELS)
         {
             path.push(channel);
             if is_last(channel) {
                 let is_free = self.is_simple(&path) && self.returns(&[channel]);
-                return is_free.then_some(Way { id, path });
+                return is_free.then_some(RequestPath { id, channels: path });
             }
             if !self.is_open[channel.link()] {
                 break;
@@ -72,37 +73,42 @@ impl<B: Bus> Navigator<'_, B> {
         None
     }
 
-    fn any_free_way(&self, device: Device, is_last: impl Fn(Channel) -> bool) -> Option<Way> {
+    fn any_existing_path(
+        &self,
+        device: Device,
+        is_last: impl Fn(Channel) -> bool,
+    ) -> Option<RequestPath> {
         let fabric = self.fabric;
         let own = (!fabric.is_switch(device)).then(|| fabric.id(device));
         let others = fabric.endpoint_ids().map(|(_, id)| id).filter(|_| own.is_none());
         let mut ids = own.into_iter().chain(self.free_ids[device.index()]).chain(others);
-        ids.find_map(|id| self.free_way(id, &is_last))
+        ids.find_map(|id| self.existing_path(id, &is_last))
     }
 
     pub fn can_reach(&self, device: Device) -> bool {
-        self.free_way_to(device).or_else(|| self.borrowed_way_to(device)).is_some()
+        self.existing_path_to(device).or_else(|| self.borrowed_path_to(device)).is_some()
     }
 
-    pub(super) fn free_way_to(&self, device: Device) -> Option<Way> {
+    pub(super) fn existing_path_to(&self, device: Device) -> Option<RequestPath> {
         let is_last =
             |it: Channel| self.fabric.head(it).device == device && self.is_open[it.link()];
-        self.any_free_way(device, is_last)
+        self.any_existing_path(device, is_last)
     }
 
-    pub fn free_way_over(&self, channel: Channel) -> Option<Way> {
-        self.any_free_way(self.fabric.head(channel).device, |it| it == channel)
+    pub fn existing_path_over(&self, channel: Channel) -> Option<RequestPath> {
+        self.any_existing_path(self.fabric.head(channel).device, |it| it == channel)
     }
 
-    pub(super) fn borrowed_way_to(&self, device: Device) -> Option<Way> {
-        let ways = self.paths_to(device).map(|path| Way { id: self.spare_id, path });
-        ways.into_iter().find(|way| self.can_borrow(&way.path))
+    pub(super) fn borrowed_path_to(&self, device: Device) -> Option<RequestPath> {
+        let requests =
+            self.paths_to(device).map(|path| RequestPath { id: self.spare_id, channels: path });
+        requests.into_iter().find(|request| self.can_borrow(&request.channels))
     }
 
-    pub fn borrowed_way_over(&self, channel: Channel) -> Option<Way> {
+    pub fn borrowed_path_over(&self, channel: Channel) -> Option<RequestPath> {
         let paths = self.paths_to(self.fabric.tail(channel).device);
         let mut paths = paths.map(|path| [path, vec![channel]].concat());
-        Some(Way { id: self.spare_id, path: paths.find(|path| self.can_borrow(path))? })
+        Some(RequestPath { id: self.spare_id, channels: paths.find(|path| self.can_borrow(path))? })
     }
 
     /// Whether steering responses back along `path` could send the host's data where it is lost.
@@ -151,24 +157,24 @@ impl<B: Bus> Navigator<'_, B> {
 
 /// By device: its channel in a tree of shortest paths from the host. Of equally short paths it
 /// takes one whose links the routes use, since the others may be out of order.
-pub(crate) fn tree(setup: &Setup<'_>) -> Result<Vec<Option<Channel>>> {
-    let fabric = setup.fabric;
+pub(crate) fn tree(goal: &Goal<'_>) -> Result<Vec<Option<Channel>>> {
+    let fabric = goal.fabric;
     let mut parents = vec![None; fabric.device_count()];
     let mut pending = BinaryHeap::from([Reverse((1, 0, fabric.host_channel()))]);
     while let Some(Reverse((length, idle_links, channel))) = pending.pop() {
         let device = fabric.head(channel).device;
         let is_new = device != fabric.host && parents[device.index()].is_none();
-        if !is_new || setup.outage.cuts(channel) || length > MOST_CHANNELS {
+        if !is_new || goal.outage.cuts(channel) || length > MOST_CHANNELS {
             continue;
         }
         parents[device.index()] = Some(channel);
         for next in fabric.outputs(device).filter(|_| fabric.is_switch(device)) {
-            let idle_links = idle_links + u32::from(!setup.links_in_use[next.link()]);
+            let idle_links = idle_links + u32::from(!goal.links_in_use[next.link()]);
             pending.push(Reverse((length + 1, idle_links, next)));
         }
     }
     let is_lost =
-        |&it: &Device| it != fabric.host && parents[it.index()].is_none() && setup.manages(it);
+        |&it: &Device| it != fabric.host && parents[it.index()].is_none() && goal.manages(it);
     fabric.devices().find(is_lost).map_or(Ok(parents), |lost| Err(out_of_reach(fabric, lost)))
 }
 
