@@ -30,11 +30,11 @@ mod chip;
 #[doc(hidden)]
 pub mod cli;
 mod design;
+mod device;
 mod devicetree;
 mod emit;
 mod error;
 mod fabric;
-mod feature_list;
 mod import;
 mod limits;
 mod live;

@@ -1,13 +1,14 @@
 //! Reading a live fabric into a snapshot.
 
-use super::snapshot::{Condition, Gap, Snapshot, Surroundings};
-use crate::chip::{Chip, Image, Registers, Setting};
+use super::snapshot::{Gap, Snapshot, Surroundings};
+use crate::chip::{Chip, Image, Setting};
+use crate::device::{Condition, Registers};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
-use crate::live::{Intent, Link, LiveOptions, PortState, Session};
+use crate::live::{Intent, Link, LiveOptions, Session};
 use crate::plan::Bus;
 use crate::progress::Progress;
-use crate::regs::standard::{GeneralControl, PortControl, PortStatus};
+use crate::regs::standard::GeneralControl;
 use crate::transport::Maintenance;
 
 /// Reads every switch's routing state, and changes nothing. As [`verify`](crate::verify) does, it
@@ -109,22 +110,8 @@ fn surroundings(session: &Session<'_, '_>) -> Surroundings {
             _ => None,
         };
         for (end, state) in session.ends(link) {
-            around.ports.extend(of_link.or(condition(state)).map(|condition| (end, condition)));
+            around.ports.extend(of_link.or(state.condition()).map(|condition| (end, condition)));
         }
     }
     around
-}
-
-fn condition(state: PortState) -> Option<Condition> {
-    let (status, control) = (PortStatus(state.status), PortControl(state.control));
-    let conditions = [
-        (control.disabled(), Condition::Disabled),
-        (!status.ok(), Condition::Down),
-        (control.lockout(), Condition::LockedOut),
-        (status.input_stopped() || status.output_stopped(), Condition::ErrorStopped),
-        (!control.input_enable() && !control.output_enable(), Condition::DataOff),
-        (!control.input_enable(), Condition::InputOff),
-        (!control.output_enable(), Condition::OutputOff),
-    ];
-    conditions.into_iter().find_map(|(applies, condition)| applies.then_some(condition))
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::snapshot::{Condition, Gap, Snapshot};
+use super::snapshot::{Gap, Snapshot};
 use crate::chip::{Setting, Value};
+use crate::device::Condition;
 use crate::fabric::{Channel, Device, End, Port};
 use crate::tables::Action;
 
@@ -45,13 +46,6 @@ pub(super) struct Crossing {
 pub(super) struct Spread {
     pub crossings: Vec<Crossing>,
     pub copies: BTreeMap<Device, u32>,
-}
-
-impl Condition {
-    /// The enables are for other packets only (RapidIO 4.1 Part 6, §7.6).
-    pub fn passes_maintenance(self) -> bool {
-        matches!(self, Self::InputOff | Self::OutputOff | Self::DataOff)
-    }
 }
 
 impl Snapshot {

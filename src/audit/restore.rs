@@ -1,7 +1,8 @@
 //! Putting a snapshot's tables back.
 
-use super::snapshot::{Condition, Gap, Snapshot};
+use super::snapshot::{Gap, Snapshot};
 use crate::chip::{Chip, Image};
+use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
 use crate::live::{Applied, LiveOptions, converge};

@@ -61,8 +61,8 @@ impl<'s> Trace<'s> {
             Some(format!(
                 "{} = {value} [{} {:#x}]",
                 chip.show_setting(setting),
-                register.0,
-                register.1
+                register.name,
+                register.offset
             ))
         };
         Some(settings.into_iter().filter_map(show).collect::<Vec<String>>().join(", then "))

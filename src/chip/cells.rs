@@ -1,7 +1,8 @@
 //! Changing one setting: what differs, the writes, and their side effects.
 
 use super::family::{self, Place};
-use super::{Chip, Image, Op, Setting, Value};
+use super::{Chip, Image, Setting, Value};
+use crate::device::Op;
 use crate::fabric::{Family, Port, PortSet};
 
 /// What is still to be written in one setting.

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::image::Defaults;
-use super::{Chip, Image, Op, Setting, Value, family};
+use super::{Chip, Image, Setting, Value, family};
+use crate::device::Op;
 use crate::fabric::{Family, Port, PortSet};
 
 /// Kept as images and not as writes, of which a switch can need 300,000.

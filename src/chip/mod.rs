@@ -1,6 +1,5 @@
 //! What each family of switches can hold, and the registers that hold it.
 
-mod blocks;
 mod cells;
 mod compare;
 mod domains;
@@ -13,7 +12,6 @@ mod load;
 mod lookup;
 mod masks;
 mod network;
-mod op;
 mod read;
 mod sharing;
 mod strays;
@@ -24,15 +22,12 @@ use std::sync::Arc;
 
 use crate::fabric::{Device, Fabric, Family, IdWidth, Model, Port, PortSet, TableLayout};
 
-pub(crate) use blocks::{Blocks, read_layout};
 pub(crate) use compare::{Mismatch, show_inputs};
 pub(crate) use encode::Lookup;
 pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
 pub(crate) use image::{Cell, Image, Setting, Value};
 pub(crate) use load::Load;
 pub(crate) use network::Network;
-pub(crate) use op::{Access, Op, Register, register};
-pub(crate) use read::Registers;
 pub(crate) use strays::{IdFit, id_fit};
 
 /// One switch, as its registers see it.

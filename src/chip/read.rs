@@ -3,28 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::family::{self, Place, Question};
-use super::{Access, Cell, Chip, Image, Setting, Value};
+use super::{Cell, Chip, Image, Setting, Value};
+use crate::device::{Access, Registers};
 use crate::error::Result;
 use crate::fabric::{Family, IdWidth, Port, PortSet};
 
 /// The standard multicast registers answer only "is this ID tied to that mask?".
 const MOST_QUESTIONS: usize = 1 << 20;
 
-/// The registers of one device.
-pub(crate) trait Registers {
-    fn read_adjacent(&mut self, offset: u32, values: &mut [u32]) -> Result<()>;
-
-    fn write(&mut self, offset: u32, value: u32) -> Result<()>;
-
-    fn read(&mut self, offset: u32) -> Result<u32> {
-        let mut value = [0];
-        self.read_adjacent(offset, &mut value).map(|()| value[0])
-    }
-}
-
 fn ask(bus: &mut dyn Registers, question: &Question) -> Result<bool> {
-    question.writes.iter().try_for_each(|&(register, value)| bus.write(register.1, value))?;
-    Ok(bus.read(question.register.1)? & question.bit != 0)
+    question.writes.iter().try_for_each(|&(register, value)| bus.write(register.offset, value))?;
+    Ok(bus.read(question.register.offset)? & question.bit != 0)
 }
 
 impl Chip {
@@ -42,15 +31,15 @@ impl Chip {
             let value = match self.place(image, setting, copy) {
                 Place::Word(word) => {
                     let Some((selector, selection)) = word.select else {
-                        direct.push((word.register.1, word.mask, setting));
+                        direct.push((word.register.offset, word.mask, setting));
                         continue;
                     };
-                    bus.write(selector.1, selection)?;
-                    self.decode_value(setting, bus.read(word.register.1)? & word.mask)
+                    bus.write(selector.offset, selection)?;
+                    self.decode_value(setting, bus.read(word.register.offset)? & word.mask)
                 }
                 Place::MaskWords(words) => {
                     let mut ports = PortSet::default();
-                    bus.read_adjacent(words.set(0).1, &mut ports.0[..words.count()])?;
+                    bus.read_adjacent(words.set(0).offset, &mut ports.0[..words.count()])?;
                     Value::Ports(ports.intersection(self.ports))
                 }
                 Place::MaskCommands(mask) => {
@@ -111,7 +100,10 @@ impl Chip {
         self.read(bus, image, 0, settings.clone())?;
         settings.filter_map(|setting| Some((setting, image.get(setting, 0)?))).try_for_each(
             |(setting, value)| {
-                bus.write(self.register_of(image, setting, 0).1, self.encode_value(setting, value))
+                bus.write(
+                    self.register_of(image, setting, 0).offset,
+                    self.encode_value(setting, value),
+                )
             },
         )
     }

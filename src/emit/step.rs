@@ -2,7 +2,7 @@
 
 use std::{fmt, io};
 
-use crate::chip::{Access, Op};
+use crate::device::{Access, Op};
 use crate::plan::{Plan, Section};
 use crate::transport::Target;
 

@@ -131,7 +131,8 @@ impl<'f> Session<'f, '_> {
         if let Link::Silent(error) = &self.links[link.link()] {
             return error.clone();
         }
-        let barred = self.ends(link).find_map(|(end, state)| Some((end, state.obstacle()?)));
+        let barred =
+            self.ends(link).find_map(|(end, state)| Some((end, state.obstacle()?.predicate())));
         let (end, obstacle) = barred.unwrap_or((fabric.tail(link), "cannot be used"));
         let peer = if end == fabric.tail(link) { fabric.head(link) } else { fabric.tail(link) };
         let (name, peer) = (fabric.name(end.device), fabric.name(peer.device));

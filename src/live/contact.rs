@@ -1,11 +1,12 @@
 //! The first request to a device, which shows whether it is the described one.
 
 use super::session::{Found, Intent, Link, Session};
-use super::{DeviceRegisters, Difference, lock};
-use crate::chip::{Access, Register, Registers, register};
+use super::{DeviceRegisters, Difference};
+use crate::device::{
+    Access, RESPONSE_TIMEOUT, Register, Registers, expect_identity, lock, register, set_id,
+};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Catalog, Channel, Device};
-use crate::plan::devices::{RESPONSE_TIMEOUT, expect_identity, set_id};
 use crate::plan::{RequestPath, Site};
 use crate::regs::standard::{
     ComponentTag, DeviceIdentity, GeneralControl, ResponseTimeout, SwitchPortInfo,
@@ -14,7 +15,7 @@ use crate::regs::standard::{
 impl Session<'_, '_> {
     pub(super) fn read(&mut self, device: Device, register: Register) -> Result<u32> {
         let site = self.nav.reach(device)?;
-        self.nav.bus.read(site, register.1)
+        self.nav.bus.read(site, register.offset)
     }
 
     pub fn with_registers<T>(
@@ -66,7 +67,7 @@ impl Session<'_, '_> {
         for link in fabric.outputs(device) {
             let is_usable = self.is_up(link) && !matches!(self.links[link.link()], Link::Silent(_));
             self.nav.is_open[link.link()] |= is_usable && self.ends(link).count() == 2;
-            let is_barred = self.ends(link).any(|(_, state)| !state.passes_data());
+            let is_barred = self.ends(link).any(|(_, state)| !state.is_open_for_data());
             self.nav.lacks_data[link.link()] = is_barred;
         }
         if fabric.is_switch(device) {

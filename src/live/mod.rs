@@ -3,7 +3,6 @@
 mod apply;
 mod contact;
 mod difference;
-pub(crate) mod lock;
 mod options;
 mod recovery;
 mod script;
@@ -20,7 +19,7 @@ pub use difference::Difference;
 pub use options::LiveOptions;
 pub use script::Script;
 pub(crate) use script::too_many_steps;
-pub(crate) use session::{Intent, Link, PortState, Session};
+pub(crate) use session::{Intent, Link, Session};
 pub(crate) use unlock::{Unlocked, unlock};
 pub use verify::{Verification, verify};
 pub(crate) use wire::{DeviceRegisters, Wire};

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use super::lock;
 use super::session::{Intent, Session};
+use crate::device::lock;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::Device;
 use crate::plan::{Bus, Undo};

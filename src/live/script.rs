@@ -5,7 +5,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use super::wire::{Wire, is_adjacent};
-use crate::chip::Access;
+use crate::device::Access;
 use crate::error::{Diagnostic, Excerpt, Result, suggest};
 use crate::fabric::IdWidth;
 use crate::limits;

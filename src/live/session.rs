@@ -1,11 +1,11 @@
 //! One visit to a live fabric: what has been found, and what is owed to it.
 
 use super::{Difference, LiveOptions, Wire};
+use crate::device::PortState;
 use crate::error::{Diagnostic, Error, Result};
-use crate::fabric::{Channel, Device, End, Fabric, Port};
+use crate::fabric::{Channel, Device, End, Fabric};
 use crate::plan::Navigator;
-use crate::plan::devices::{PORT_BARS, PORT_ENABLES};
-use crate::regs::standard::{GeneralControl, PortControl, PortStatus};
+use crate::regs::standard::GeneralControl;
 use crate::tables::Outage;
 use crate::transport::Maintenance;
 
@@ -30,31 +30,6 @@ pub(crate) struct Found {
     pub general: u32,
     /// The linked ports.
     pub ports: Vec<PortState>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct PortState {
-    pub port: Port,
-    pub status: u32,
-    pub control: u32,
-}
-
-impl PortState {
-    /// Why not even a maintenance packet can pass.
-    pub fn obstacle(self) -> Option<&'static str> {
-        let (status, control) = (PortStatus(self.status), PortControl(self.control));
-        let obstacles = [
-            (control.disabled(), "is disabled"),
-            (!status.ok(), "has no link"),
-            (control.lockout(), "is locked out"),
-            (status.input_stopped() || status.output_stopped(), "is error-stopped"),
-        ];
-        obstacles.into_iter().find_map(|(applies, words)| applies.then_some(words))
-    }
-
-    pub fn passes_data(self) -> bool {
-        self.control & (PORT_ENABLES | PORT_BARS) == PORT_ENABLES
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -156,7 +131,7 @@ impl<'f, 'w> Session<'f, 'w> {
     /// By link: whether data can cross it.
     pub fn links_with_data(&self) -> Vec<bool> {
         let carries =
-            |link: Channel| self.is_up(link) && self.ends(link).all(|it| it.1.passes_data());
+            |link: Channel| self.is_up(link) && self.ends(link).all(|it| it.1.is_open_for_data());
         self.nav.fabric.links().map(carries).collect()
     }
 

@@ -1,11 +1,10 @@
 //! Taking stock of a device that has answered: its lock, its register blocks, its ports.
 
-use super::lock;
-use super::session::{Found, Intent, PortState, Session};
-use crate::chip::{Blocks, Setting, Value, read_layout, register};
+use super::session::{Found, Intent, Session};
+use crate::chip::{Setting, Value};
+use crate::device::{Blocks, PORT_BARS, Serial, id_in, lock, read_layout, register, set_tag};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, End, Family, TableLayout};
-use crate::plan::devices::{PORT_BARS, Serial, id_in, set_tag};
 use crate::regs::standard::{BaseDeviceId, GeneralControl};
 
 impl Session<'_, '_> {
@@ -28,19 +27,16 @@ impl Session<'_, '_> {
         }
         let is_ours_to_set = self.intent == Intent::Apply && self.is_in_scope(device);
         for channel in fabric.outputs(device) {
-            let (port, mut values) = (fabric.tail(channel).port, [0; 2]);
-            self.with_registers(device, |bus| {
-                bus.read_adjacent(serial.status(port).1, &mut values)
-            })?;
-            let [status, mut control] = values;
+            let port = fabric.tail(channel).port;
+            let mut state = self.with_registers(device, |bus| serial.read_port(bus, port))?;
             let may_unbar = is_ours_to_set
                 || (self.intent == Intent::Apply && self.is_in_scope(fabric.head(channel).device));
-            if control & PORT_BARS != 0 && may_unbar && !self.skipped.cuts(channel) {
+            if state.is_barred() && may_unbar && !self.skipped.cuts(channel) {
                 self.nav
                     .configure(device, serial.control(port).modify(0, PORT_BARS, "no lockout"))?;
-                control &= !PORT_BARS;
+                state = state.unbarred();
             }
-            found.ports.push(PortState { port, status, control });
+            found.ports.push(state);
         }
         // With its tag a switch is known if a second path leads to it. Discovered stays clear
         // until its tables are written, so that a later run does not trust them too soon.
@@ -99,7 +95,7 @@ impl Session<'_, '_> {
         let mut differs = fabric
             .linked_ports(device)
             .iter()
-            .any(|it| serial.status(it).1 != described.status(it).1);
+            .any(|it| serial.status(it).offset != described.status(it).offset);
         let chip =
             self.nav.chips.get_mut(device.index()).filter(|it| it.family == Family::GenericB);
         if let (Some(layout), Some(block)) =

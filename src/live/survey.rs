@@ -4,11 +4,11 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::session::{Intent, Link, Session};
+use crate::device::Condition;
 use crate::error::Result;
 use crate::fabric::{Channel, Device};
 use crate::plan::{Bus, RequestPath};
 use crate::progress::Progress;
-use crate::regs::standard::PortStatus;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
@@ -49,7 +49,7 @@ impl Session<'_, '_> {
     /// The routes need it or a device may be behind it, and its port has no link yet.
     fn is_training(&self, channel: Channel) -> bool {
         let state = self.port(self.nav.fabric.tail(channel));
-        !self.skipped.cuts(channel) && state.is_some_and(|it| !PortStatus(it.status).ok())
+        !self.skipped.cuts(channel) && state.is_some_and(|it| it.is(Condition::Down))
     }
 
     fn is_wanted(&self, device: Device) -> bool {

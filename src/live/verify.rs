@@ -3,6 +3,7 @@
 use super::session::{Intent, Link, Session};
 use super::{Difference, LiveOptions};
 use crate::chip::{Value, show_inputs};
+use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device};
 use crate::plan::{Bus, Goal};
@@ -121,12 +122,12 @@ impl Session<'_, '_> {
                 && self.is_up(link)
                 && !self.nav.is_hopeful;
             let (kind, what) = match state.obstacle() {
-                Some(obstacle @ "has no link") => ("link", obstacle),
-                Some(obstacle) => ("port", obstacle),
-                None if !state.passes_data() => {
+                Some(down @ Condition::Down) => ("link", down.predicate()),
+                Some(obstacle) => ("port", obstacle.predicate()),
+                None if !state.is_open_for_data() => {
                     ("port", "is disabled for data: its input or output enable is clear")
                 }
-                None if is_silent => ("link", "has a link, but nothing answers"),
+                None if is_silent => ("link", Condition::Silent.predicate()),
                 None => continue,
             };
             found.push(Difference::at(

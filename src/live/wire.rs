@@ -4,7 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::chip::{Access, Image, Load, Op, Registers};
+use crate::chip::{Image, Load};
+use crate::device::{Access, Op, Registers};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::plan::{Bus, Site};
 use crate::transport::{Maintenance, TransportError};

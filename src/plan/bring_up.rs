@@ -1,10 +1,10 @@
 //! The script that sets a fabric up, whatever its tables hold.
 
 use super::bus::{Bus, Site};
-use super::devices::{Serial, set_tag};
 use super::navigator::{Navigator, tree};
 use super::{Goal, Job, Plan, PlanOptions};
 use crate::chip::{Image, Load, Setting};
+use crate::device::{Serial, set_tag};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
 use crate::scheme::Admissible;

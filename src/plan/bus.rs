@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use crate::chip::{Load, Op, Registers};
+use crate::chip::Load;
+use crate::device::{Op, Registers};
 use crate::error::Result;
 use crate::transport::Target;
 

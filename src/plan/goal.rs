@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::PlanOptions;
-use super::devices::port_write_ops;
-use crate::chip::{Chip, Image, Lookup, Network, Op, encode_all};
+use crate::chip::{Chip, Image, Lookup, Network, encode_all};
+use crate::device::{Op, port_write_ops};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::Admissible;

@@ -3,13 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::bus::Bus;
-use super::devices::{
-    expect_identity, expect_layout, expect_register_map, expect_tag, set_id, set_tag,
-};
 use super::navigator::Navigator;
 use super::order::Change;
 use super::{Goal, PlanOptions};
-use crate::chip::{Image, Op, Setting};
+use crate::chip::{Image, Setting};
+use crate::device::{Op, expect_identity, expect_layout, expect_tag, set_id, set_tag};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, Family, Port};
 
@@ -188,7 +186,7 @@ impl<B: Bus> Walk<'_, '_, B> {
             );
             let is_generic =
                 fabric.is_switch(device) && fabric.switch(device).model.identity.is_none();
-            checks.extend((sets_up && is_generic).then(|| expect_register_map(serial)));
+            checks.extend((sets_up && is_generic).then(|| serial.expect_register_map()));
             self.nav.perform(device, checks)?;
         }
         ops.into_iter().try_for_each(|op| self.nav.configure(device, op))?;

@@ -3,7 +3,6 @@
 mod bring_up;
 mod bus;
 mod change;
-pub(crate) mod devices;
 mod goal;
 mod job;
 mod navigator;

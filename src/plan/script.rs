@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use super::bus::{Bus, Site};
 use super::outcome::Outcome;
-use crate::chip::{Load, Op, Registers};
+use crate::chip::Load;
+use crate::device::{Op, Registers};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::IdWidth;
 use crate::transport::Target;

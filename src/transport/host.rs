@@ -6,9 +6,9 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::{SPACE_BYTES, Target, TransportError, is_register_offset};
+use crate::device::{Block, find_block};
 use crate::error::{Diagnostic, Error};
 use crate::fabric::IdWidth;
-use crate::feature_list::{Block, find_block};
 use crate::regs::standard::PortStatus;
 
 /// A port of the host's controller.

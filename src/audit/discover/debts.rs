@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Explorer;
 use super::map::{Approach, Map, PortRef};
-use crate::chip::{Op, Register, Registers};
+use crate::device::{Op, Register, Registers, lock};
 use crate::error::{Diagnostic, Result};
-use crate::live::lock;
 use crate::plan::Bus;
 
 /// A device that may not be on the map yet.
@@ -44,13 +43,13 @@ impl Explorer<'_> {
         value: u32,
         mask: u32,
     ) -> Result<()> {
-        let old = self.at(place.approach)?.read(register.1)?;
+        let old = self.at(place.approach)?.read(register.offset)?;
         if old & mask == value {
             return Ok(());
         }
-        let meaning = format!("{} should be {old:#010x}", register.0);
+        let meaning = format!("{} should be {old:#010x}", register.name);
         self.owe(place, register.modify(old & mask, mask, meaning));
-        self.at(place.approach)?.write(register.1, old & !mask | value)
+        self.at(place.approach)?.write(register.offset, old & !mask | value)
     }
 
     /// Pays all but the oldest `kept` debts.

@@ -4,7 +4,8 @@ use super::Explorer;
 use super::debts::Place;
 use super::meet::DeviceInfo;
 use super::switch::Switch;
-use crate::chip::{Chip, Register, Registers, read_layout};
+use crate::chip::Chip;
+use crate::device::{Register, Registers, read_layout};
 use crate::error::Result;
 use crate::fabric::{Catalog, Family, Model, Port, TableLayout};
 use crate::regs::standard::{LevelInfo, TableControl};
@@ -55,13 +56,14 @@ impl Explorer<'_> {
     /// The Info registers give the layout only in three-level mode (Part 3, §3.6). Returns whether
     /// some port was in flat mode.
     fn borrow_levels(&mut self, place: Place, block: u32, ports: Port) -> Result<bool> {
-        let control = |set: u32| Register(TableControl::NAME, block + TableControl::offset(set));
+        let control =
+            |set: u32| Register::new(TableControl::NAME, block + TableControl::offset(set));
         let (levels, mut bus) = (TableControl::THREE_LEVELS, self.at(place.approach)?);
         // The broadcast control cannot be read, but in flat mode it has no level 2.
         let is_broadcast_flat = bus.read(block + LevelInfo::offset(0_u32, 2_u32))? == 0;
         let sets = 1..=u32::from(ports);
         let modes: Vec<u32> =
-            sets.clone().map(|it| bus.read(control(it).1)).collect::<Result<_>>()?;
+            sets.clone().map(|it| bus.read(control(it).offset)).collect::<Result<_>>()?;
         if is_broadcast_flat {
             for (set, &old) in sets.zip(&modes) {
                 let meaning =
@@ -69,7 +71,7 @@ impl Explorer<'_> {
                 self.owe(place, control(set).write(old, meaning));
             }
             self.owe(place, control(0).write(0, "its broadcast mode should be flat"));
-            self.at(place.approach)?.write(control(0).1, levels)?;
+            self.at(place.approach)?.write(control(0).offset, levels)?;
         } else {
             sets.into_iter()
                 .try_for_each(|set| self.borrow_bits(place, control(set), levels, levels))?;

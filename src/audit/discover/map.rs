@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::switch::Switch;
+use crate::device::{PortState, Serial};
 use crate::fabric::{IdWidth, Port};
-use crate::live::PortState;
-use crate::plan::devices::Serial;
-use crate::regs::standard::PortControl;
 use crate::transport::Target;
 
 /// The host's place among the nodes, which are in the order that they were met in.
@@ -46,12 +44,6 @@ pub(super) struct FoundPort {
     /// Whether a request may be sent out of it.
     pub is_usable: bool,
     pub peer: Peer,
-}
-
-impl FoundPort {
-    pub fn is_boundary(&self) -> bool {
-        PortControl(self.state.control).enumeration_boundary()
-    }
 }
 
 pub(super) struct Node {

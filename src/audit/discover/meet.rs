@@ -6,15 +6,14 @@ use std::time::Instant;
 use super::Explorer;
 use super::debts::Place;
 use super::map::{Approach, FoundPort, HOST, Node, Peer, PortRef};
-use crate::chip::{Blocks, Registers, register};
+use crate::device::{
+    Blocks, Condition, PORT_BARS, PortState, Registers, Serial, id_field, id_in, lock, register,
+};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Port, PortSet};
 use crate::limits;
-use crate::live::{PortState, lock};
-use crate::plan::devices::{PORT_BARS, Serial, id_field, id_in};
 use crate::regs::standard::{
-    BaseDeviceId, ComponentTag, DeviceIdentity, Features, GeneralControl, PortControl, PortStatus,
-    SwitchPortInfo,
+    BaseDeviceId, ComponentTag, DeviceIdentity, Features, GeneralControl, SwitchPortInfo,
 };
 
 /// For a host that has no ID. The low IDs and 0xfe are somebody's by custom (Part 7, §2.2).
@@ -75,7 +74,8 @@ impl Explorer<'_> {
         self.map.host_port = if is_sure { likely } else { usable().unwrap_or(likely) };
         let found = &host.found_ports[&self.map.host_port];
         if !found.is_usable {
-            let obstacle = found.state.obstacle().unwrap_or("is an enumeration boundary");
+            let obstacle =
+                found.state.obstacle().map_or("is an enumeration boundary", Condition::predicate);
             let cause = format!("port {} of the host {obstacle}", self.map.host_port);
             return Err(Diagnostic::error("link-down", cause)
                 .help("check the link; --open-ports opens a port that is only barred")
@@ -138,7 +138,7 @@ impl Explorer<'_> {
         let unused =
             || (0..Port::MAX).find(|port| !found_ports.contains_key(port)).unwrap_or(Port::MAX);
         let port = seen.ports.map_or_else(unused, |ports| ports.port_number());
-        let state = PortState { port, status: PortStatus::OK, control: 0 };
+        let state = PortState::assumed_up(port);
         found_ports.entry(port).or_insert(FoundPort {
             state,
             is_usable: true,
@@ -225,23 +225,21 @@ impl Explorer<'_> {
     }
 
     fn examine_port(&mut self, place: Place, serial: Serial, port: Port) -> Result<FoundPort> {
-        let mut values = [0; 2];
-        self.at(place.approach)?.read_adjacent(serial.status(port).1, &mut values)?;
-        let [status, control] = values;
-        let state = PortState { port, status, control };
+        let state = serial.read_port(&mut self.at(place.approach)?, port)?;
         let mut now = state;
-        if self.options.open_ports && control & PORT_BARS != 0 {
+        if self.options.open_ports && state.is_barred() {
             self.borrow_bits(place, serial.control(port), 0, PORT_BARS)?;
-            now.control &= !PORT_BARS;
-            if PortControl(control).disabled() {
+            now = state.unbarred();
+            if state.is(Condition::Disabled) {
                 let deadline = Instant::now() + self.options.live.plan.link_wait;
-                let (bus, is_up) =
-                    (self.at(place.approach)?, |status: u32| PortStatus(status).ok());
-                now.status = bus.wire.poll(bus.site, serial.status(port).1, deadline, is_up)?;
+                let has_link = |status: u32| !PortState { status, ..now }.is(Condition::Down);
+                let bus = self.at(place.approach)?;
+                now.status =
+                    bus.wire.poll(bus.site, serial.status(port).offset, deadline, has_link)?;
             }
         }
-        let found = FoundPort { state, is_usable: now.obstacle().is_none(), peer: Peer::Untried };
-        let may_cross = self.options.open_ports || !found.is_boundary();
-        Ok(FoundPort { is_usable: found.is_usable && may_cross, ..found })
+        let may_cross = self.options.open_ports || !state.is_enumeration_boundary();
+        let is_usable = now.obstacle().is_none() && may_cross;
+        Ok(FoundPort { state, is_usable, peer: Peer::Untried })
     }
 }

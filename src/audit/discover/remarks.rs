@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::describe::Named;
 use super::map::{FoundPort, Node, Peer};
+use crate::device::Condition;
 use crate::error::Diagnostic;
 use crate::fabric::PortSet;
-use crate::regs::standard::{PortControl, PortStatus};
 use crate::text::counted;
 
 #[derive(Default)]
@@ -16,17 +16,20 @@ pub(super) struct Remarks {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// The state of a port that is worth a word, and a remedy if something may be missed by it.
-fn condition(
+/// Words for the state of a port, if it is worth a remark, and a remedy if the walk may have missed
+/// something behind it.
+fn remark_on(
     index: usize,
     node: &Node,
     found: &FoundPort,
 ) -> Option<(String, Option<&'static str>)> {
-    let (status, control) = (PortStatus(found.state.status), PortControl(found.state.control));
     let open = "--open-ports opens it for the walk, and closes it again";
     let (words, remedy) = match (&found.peer, found.state.obstacle()) {
         (Peer::At(peer), _) if peer.node == index => ("looped back to the same device", None),
-        (Peer::At(_), obstacle) => (obstacle?.trim_start_matches("is "), None),
+        (Peer::At(_), Some(Condition::Disabled)) => ("disabled", None),
+        (Peer::At(_), Some(Condition::LockedOut)) => ("locked out", None),
+        (Peer::At(_), Some(Condition::ErrorStopped)) => ("error-stopped", None),
+        (Peer::At(_), obstacle) => (obstacle?.predicate(), None),
         (Peer::Strange(what), _) => {
             let remedy = "it is left out; --chips adds a model for a chip of a known family";
             return Some((format!("linked to {what}"), Some(remedy)));
@@ -35,12 +38,14 @@ fn condition(
             "linked, but nothing answers",
             Some("the far port may be locked out or error-stopped, or its device held in reset"),
         ),
-        (Peer::Untried, _) if control.disabled() => ("disabled", Some(open)),
-        (Peer::Untried, _) if !status.ok() => ("down", None),
-        (Peer::Untried, _) if status.input_stopped() || status.output_stopped() => {
+        (Peer::Untried, Some(Condition::Disabled)) => ("disabled", Some(open)),
+        (Peer::Untried, Some(Condition::Down)) => ("down", None),
+        (Peer::Untried, _) if found.state.is(Condition::ErrorStopped) => {
             ("error-stopped", Some("recover the link, and run this again"))
         }
-        (Peer::Untried, _) if !found.is_usable && control.lockout() => ("locked out", Some(open)),
+        (Peer::Untried, Some(Condition::LockedOut)) if !found.is_usable => {
+            ("locked out", Some(open))
+        }
         (Peer::Untried, _) if !found.is_usable => ("an enumeration boundary", Some(open)),
         (Peer::Untried, _) => (
             "linked to something that no request reached",
@@ -57,8 +62,8 @@ impl Remarks {
         for (index, name, node) in named.nodes() {
             let mut alike: BTreeMap<_, PortSet> = BTreeMap::new();
             for (&port, found) in &node.found_ports {
-                if let Some(condition) = condition(index, node, found) {
-                    alike.entry(condition).or_default().insert(port);
+                if let Some(remark) = remark_on(index, node, found) {
+                    alike.entry(remark).or_default().insert(port);
                 }
             }
             for ((words, remedy), ports) in alike {

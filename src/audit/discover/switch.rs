@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::chip::{Chip, Image, Op, Registers, Setting, Value};
+use crate::chip::{Chip, Image, Setting, Value};
+use crate::device::{Op, Registers};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Family, IdWidth, Model, Port, PortSet};
 use crate::live::DeviceRegisters;

@@ -3,7 +3,8 @@
 use super::Judge;
 use super::flaw::listed;
 use crate::audit::forward::Loss;
-use crate::audit::snapshot::{Condition, Gap, Snapshot};
+use crate::audit::snapshot::{Gap, Snapshot};
+use crate::device::Condition;
 use crate::error::Diagnostic;
 use crate::fabric::{Channel, Device};
 use crate::tables::Action;

@@ -10,6 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::chip::{Chip, Image};
+use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, End, Fabric};
 use crate::plan::{Goal, PlanOptions};
@@ -20,20 +21,6 @@ pub(crate) use read::is_snapshot;
 
 const MAGIC: &str = "rioroute-snapshot";
 const FORMAT: u32 = 1;
-
-/// What is wrong with a port that the fabric gives a link.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Condition {
-    Down,
-    Disabled,
-    LockedOut,
-    ErrorStopped,
-    Silent,
-    Miswired,
-    InputOff,
-    OutputOff,
-    DataOff,
-}
 
 /// Why a device's state is not in a snapshot.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

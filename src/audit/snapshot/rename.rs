@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::{Condition, Gap, Snapshot};
+use super::{Gap, Snapshot};
+use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, End, Fabric};
 

@@ -1,36 +1,25 @@
 //! The words of a snapshot file. They are part of its format.
 
-use super::Condition;
 use crate::chip::{Setting, Value};
+use crate::device::Condition;
 use crate::fabric::{Port, PortSet};
 use crate::text::parse_number;
 
-/// Each with its word in the file, and with what is said of the port.
-pub(super) const CONDITIONS: [(Condition, &str, &str); 9] = [
-    (Condition::Down, "down", "has no link"),
-    (Condition::Disabled, "disabled", "is disabled"),
-    (Condition::LockedOut, "locked-out", "is locked out"),
-    (Condition::ErrorStopped, "error-stopped", "is error-stopped"),
-    (Condition::Silent, "silent", "has a link, but nothing answers"),
-    (Condition::Miswired, "miswired", "leads to another device or port than the described one"),
-    (Condition::InputOff, "input-off", "has its input enable clear"),
-    (Condition::OutputOff, "output-off", "has its output enable clear"),
-    (Condition::DataOff, "data-off", "has its input and output enables clear"),
+/// Each condition of a port, with its word in the file.
+pub(super) const CONDITIONS: [(Condition, &str); 9] = [
+    (Condition::Down, "down"),
+    (Condition::Disabled, "disabled"),
+    (Condition::LockedOut, "locked-out"),
+    (Condition::ErrorStopped, "error-stopped"),
+    (Condition::Silent, "silent"),
+    (Condition::Miswired, "miswired"),
+    (Condition::InputOff, "input-off"),
+    (Condition::OutputOff, "output-off"),
+    (Condition::DataOff, "data-off"),
 ];
 
-impl Condition {
-    fn words(self) -> (&'static str, &'static str) {
-        let row = CONDITIONS.iter().find(|row| row.0 == self).expect("each has a row");
-        (row.1, row.2)
-    }
-
-    pub(super) fn word(self) -> &'static str {
-        self.words().0
-    }
-
-    pub fn predicate(self) -> &'static str {
-        self.words().1
-    }
+pub(super) fn condition_word(condition: Condition) -> &'static str {
+    CONDITIONS.iter().find(|row| row.0 == condition).expect("each condition has a row").1
 }
 
 pub(super) const SETTING_WORDS: [&str; 10] = [

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use super::words::setting_parts;
+use super::words::{condition_word, setting_parts};
 use super::{FORMAT, Gap, MAGIC, Snapshot};
 use crate::chip::{Cell, Chip, Image, Setting, Value};
 use crate::fabric::{Family, IdWidth, PortSet};
@@ -31,7 +31,7 @@ impl Snapshot {
             format!("{word} {}", fabric.name(device))
         });
         let ports = (around.ports.iter()).map(|(end, it)| {
-            format!("port {}:{} {}", fabric.name(end.device), end.port, it.word())
+            format!("port {}:{} {}", fabric.name(end.device), end.port, condition_word(*it))
         });
         let ids = (around.ids.iter())
             .map(|(&it, &id)| format!("id {} {}", fabric.name(it), fabric.width.show(id)));

@@ -1,7 +1,8 @@
 //! The standard routing table block, as on RXS (RapidIO 4.1 Part 3, §3.7; Part 11, §4.4).
 
 use super::{Place, Word};
-use crate::chip::{Chip, Register, Setting, Value, register};
+use crate::chip::{Chip, Setting, Value};
+use crate::device::{Register, register};
 use crate::fabric::{Port, PortSet, TableLayout};
 use crate::regs::rxs::RouteEnable;
 use crate::regs::standard::{DefaultPort, TableControl, TableEntry};
@@ -19,11 +20,11 @@ pub(in crate::chip) struct MaskWords {
 impl MaskWords {
     /// Reading it gives the mask.
     pub fn set(&self, word: usize) -> Register {
-        Register("MulticastMaskSet", self.start + 4 * word as u32)
+        Register::new("MulticastMaskSet", self.start + 4 * word as u32)
     }
 
     pub fn clear(&self, word: usize) -> Register {
-        Register("MulticastMaskClear", self.start + 4 * (self.words + word as u32))
+        Register::new("MulticastMaskClear", self.start + 4 * (self.words + word as u32))
     }
 
     pub fn count(&self) -> usize {
@@ -39,7 +40,7 @@ pub(super) fn place(
 ) -> Place {
     let tables = layout.addresses(copy);
     let entry = |name: &'static str, base: u32, [group, index]: [u8; 2]| {
-        Word::whole(Register(name, base + TableEntry::offset(group, index)), TableEntry::ROUTE)
+        Word::whole(Register::new(name, base + TableEntry::offset(group, index)), TableEntry::ROUTE)
     };
     Place::Word(match (setting, copy) {
         (Setting::Entry(at), _) => entry("Level2Entry", tables.level2, at.to_be_bytes()),
@@ -51,7 +52,8 @@ pub(super) fn place(
         }
         (Setting::Mode, _) => {
             let set = copy.map_or(0, |port| u32::from(port) + 1);
-            let control = Register(TableControl::NAME, layout.block + TableControl::offset(set));
+            let control =
+                Register::new(TableControl::NAME, layout.block + TableControl::offset(set));
             Word::whole(control, TableControl::THREE_LEVELS | TableControl::DEV32_ROUTE)
         }
         (Setting::Filter, Some(port)) => Word::part(register!(RouteEnable, port), chip.ports.0[0]),

@@ -1,7 +1,8 @@
 //! IDT's CPS switches. The codes are those of IDT's `CPS_RT.c` and Linux's `idtcps.c`.
 
 use super::Word;
-use crate::chip::{Chip, Op, Setting, Value, register};
+use crate::chip::{Chip, Setting, Value};
+use crate::device::{Op, register};
 use crate::fabric::{Family, Port, PortSet};
 use crate::regs::cps::{
     DeviceEntry, DomainEntry, LocalDomain, MulticastMask, PortDeviceEntry, PortDomainEntry,

@@ -5,7 +5,8 @@ mod cps;
 mod standard;
 mod tsi;
 
-use super::{Chip, Image, Op, Register, Setting, Value};
+use super::{Chip, Image, Setting, Value};
+use crate::device::{Op, Register};
 use crate::fabric::{Family, Port};
 
 pub(super) use block::MaskWords;

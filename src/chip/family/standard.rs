@@ -1,7 +1,8 @@
 //! The standard route and multicast registers (RapidIO 4.1 Part 3, §3.5; Part 11, §4.3).
 
 use super::Word;
-use crate::chip::{Chip, Op, Register, Setting, Value, register};
+use crate::chip::{Chip, Setting, Value};
+use crate::device::{Op, Register, register};
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::regs::standard::{
     AssociateOperation, AssociateSelect, DefaultPort, MaskPort, RoutePort, RouteSelect,

@@ -1,7 +1,8 @@
 //! The Tsi57x and Tsi568 (IDT `Tsi57x_RT.c`; kernel-rapidio `tsi57x.c` and `tsi568.c`).
 
 use super::Word;
-use crate::chip::{Chip, Image, Op, Setting, Value, register};
+use crate::chip::{Chip, Image, Setting, Value};
+use crate::device::{Op, register};
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::regs::standard::DefaultPort;
 use crate::regs::tsi::{

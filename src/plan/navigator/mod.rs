@@ -8,8 +8,8 @@ mod loans;
 mod paths;
 
 use super::bus::{Bus, Site};
-use super::devices::{PORT_BARS, Serial, set_id};
-use crate::chip::{Access, Chip, Image, Load, Network, Op, Register, Registers, Setting, Value};
+use crate::chip::{Chip, Image, Load, Network, Setting, Value};
+use crate::device::{Access, Op, PORT_BARS, Register, Registers, Serial, set_id};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, End, Fabric, IdWidth, Port};
 use crate::regs::standard::PortControl;
@@ -199,7 +199,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
             Access::Write { offset, value } => (offset, value, u32::MAX),
             _ => return self.perform(device, vec![op]),
         };
-        let register = Register(op.register, offset);
+        let register = Register::new(op.register, offset);
         let Some(old) = self.inspect(device, |registers| registers.read(offset))? else {
             return self.perform(device, vec![op]);
         };

@@ -2,7 +2,7 @@
 
 use crate::regs::standard::{AssemblyInfo, BlockHeader};
 
-/// A list that loops has to end somewhere.
+/// How many blocks are followed, since a faulty list can loop.
 const MOST_BLOCKS: usize = 32;
 
 /// The blocks that we use.

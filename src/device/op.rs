@@ -47,43 +47,50 @@ impl Access {
 pub(crate) struct Op {
     pub access: Access,
     pub register: &'static str,
-    /// One line. It may hold the names of devices.
+    /// What the access is for, in one line. It may hold the names of devices.
     pub meaning: String,
 }
 
 /// A named register of one device.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Register(pub &'static str, pub u32);
+pub(crate) struct Register {
+    pub name: &'static str,
+    pub offset: u32,
+}
 
 impl Register {
+    pub fn new(name: &'static str, offset: u32) -> Self {
+        Self { name, offset }
+    }
+
     pub fn write(self, value: u32, meaning: impl Into<String>) -> Op {
-        self.op(Access::Write { offset: self.1, value }, meaning)
+        self.op(Access::Write { offset: self.offset, value }, meaning)
     }
 
     pub fn modify(self, value: u32, mask: u32, meaning: impl Into<String>) -> Op {
-        self.op(Access::Modify { offset: self.1, value, mask }, meaning)
+        self.op(Access::Modify { offset: self.offset, value, mask }, meaning)
     }
 
     pub fn expect(self, value: u32, mask: u32, meaning: impl Into<String>) -> Op {
-        self.op(Access::Expect { offset: self.1, value: value & mask, mask }, meaning)
+        self.op(Access::Expect { offset: self.offset, value: value & mask, mask }, meaning)
     }
 
     pub fn poll(self, bits: u32, micros: u32, meaning: impl Into<String>) -> Op {
-        self.op(Access::Poll { offset: self.1, value: bits, mask: bits, micros }, meaning)
+        self.op(Access::Poll { offset: self.offset, value: bits, mask: bits, micros }, meaning)
     }
 
     fn op(self, access: Access, meaning: impl Into<String>) -> Op {
-        Op { access, register: self.0, meaning: meaning.into() }
+        Op { access, register: self.name, meaning: meaning.into() }
     }
 }
 
 /// A register of `crate::regs`, given the indices of its `offset` if it has any.
 macro_rules! register {
     ($name:ident) => {
-        $crate::chip::Register($name::NAME, $name::OFFSET)
+        $crate::device::Register::new($name::NAME, $name::OFFSET)
     };
     ($name:ident, $($index:expr),+) => {
-        $crate::chip::Register($name::NAME, $name::offset($($index),+))
+        $crate::device::Register::new($name::NAME, $name::offset($($index),+))
     };
 }
 pub(crate) use register;

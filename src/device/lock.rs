@@ -6,21 +6,22 @@
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use crate::chip::Registers;
+use super::Registers;
 use crate::error::{Diagnostic, Error, Result};
 use crate::regs::standard::HostLock;
 
 const FREE: u16 = 0xffff;
 const PAUSE: Duration = Duration::from_millis(20);
-/// For a write that the lock does not take.
+/// How often to write a lock that does not take what is written.
 const MOST_WRITES: u32 = 3;
 
 pub(crate) fn holder(bus: &mut dyn Registers) -> Result<Option<u16>> {
     Ok(Some(HostLock(bus.read(HostLock::OFFSET)?).holder()).filter(|&holder| holder != FREE))
 }
 
-/// A lock that already has our ID was left by a run that was killed, and is ours. After an
-/// error the lock may be held, so `release` is due either way.
+/// Takes the lock, and waits for another holder to free it. A lock that already has our ID was
+/// left by a run that was killed, and is ours. After an error the lock may be held, so `release` is
+/// due either way.
 pub(crate) fn take(
     bus: &mut dyn Registers,
     name: &str,

@@ -1,9 +1,8 @@
 //! Where a device says that its ports' registers and its tables are.
 
-use super::Registers;
+use super::{Block, Op, Register, Registers, find_block};
 use crate::error::Result;
 use crate::fabric::{Port, TableAddresses, TableLayout};
-use crate::feature_list::{Block, find_block};
 use crate::regs::standard::{LevelInfo, MaskInfo, TableControl};
 
 /// The blocks of one device that we use.
@@ -68,5 +67,21 @@ pub(crate) fn read_layout(
     let is_even = || {
         (0..ports).zip(&sets[1..]).all(|(port, set)| layout.addresses(Some(port)) == addresses(set))
     };
-    Ok(Some(layout).filter(|it| it.is_possible(ports) && is_even()))
+    Ok((layout.is_possible(ports) && is_even()).then_some(layout))
+}
+
+/// Checks that a switch's tables are where `layout` says. The checks hold only once the switch is
+/// in hierarchical mode.
+pub(crate) fn expect_layout(layout: &TableLayout, inputs: impl Iterator<Item = Port>) -> Vec<Op> {
+    let of_copy = |copy: Option<Port>| {
+        let (set, at) = (copy.map_or(0, |port| u32::from(port) + 1), layout.addresses(copy));
+        let level = |level: u32| {
+            Register::new(LevelInfo::NAME, layout.block + LevelInfo::offset(set, level))
+        };
+        let masks = Register::new(MaskInfo::NAME, layout.block + MaskInfo::offset(set));
+        [(level(1), at.level1), (level(2), at.level2), (masks, at.masks)].map(|(info, base)| {
+            info.expect(base, LevelInfo::BASE_KIB, "its tables are where `layout` says")
+        })
+    };
+    [None].into_iter().chain(inputs.map(Some)).flat_map(of_copy).collect()
 }

@@ -1,0 +1,101 @@
+//! The accesses that check what a device is, and give it its ID and its tag.
+
+use super::{Op, Register, register};
+use crate::fabric::{Device, End, Fabric, Family, IdWidth, Port};
+use crate::regs::rxs::PortWriteRoute;
+use crate::regs::standard::{
+    BaseDeviceId, ComponentTag, DeviceIdentity, Features, PortWriteTarget, SwitchPortInfo,
+};
+
+/// On CPS Gen2, RXS and Tsi57x (IDT `CPS1848.h`, `RXS2448.h`, `Tsi578.h`).
+const ERROR_MANAGEMENT_BLOCK: u32 = 0x1000;
+
+/// The bits of the Base Device ID register that hold an ID of this width.
+pub(crate) fn id_field(width: IdWidth) -> u32 {
+    if width == IdWidth::Dev8 { BaseDeviceId::DEV8 } else { BaseDeviceId::DEV16 }
+}
+
+/// The ID in a value of the Base Device ID register.
+pub(crate) fn id_in(width: IdWidth, raw: u32) -> u16 {
+    ((raw & id_field(width)) >> id_field(width).trailing_zeros()) as u16
+}
+
+pub(crate) fn set_id(width: IdWidth, id: u16) -> Op {
+    let (field, meaning) = (id_field(width), format!("ID {}", width.show(id)));
+    register!(BaseDeviceId).modify(u32::from(id) << field.trailing_zeros(), field, meaning)
+}
+
+pub(crate) fn set_tag(fabric: &Fabric, device: Device) -> Op {
+    register!(ComponentTag)
+        .write(fabric.node(device).tag, format!("tag it as {}", fabric.name(device)))
+}
+
+pub(crate) fn expect_tag(fabric: &Fabric, device: Device) -> Op {
+    let meaning = format!("it has the tag of {}", fabric.name(device));
+    register!(ComponentTag).expect(fabric.node(device).tag, u32::MAX, meaning)
+}
+
+/// Checks that the device at `end` is of the described kind, and was entered by the described port.
+pub(crate) fn expect_identity(fabric: &Fabric, end: End) -> Vec<Op> {
+    let identity = |value: u32, mask: u32, what: &str| {
+        register!(DeviceIdentity).expect(value, mask, format!("it is {what}"))
+    };
+    if !fabric.is_switch(end.device) {
+        let given = fabric.endpoint(end.device).identity;
+        let kind = register!(Features).expect(0, Features::SWITCH, "it is an endpoint");
+        return [kind]
+            .into_iter()
+            .chain(given.map(|it| identity(it, u32::MAX, "the described part")))
+            .collect();
+    }
+    let switch = fabric.switch(end.device);
+    let model = &switch.model;
+    let what = format!("a {}", model.label.as_ref().unwrap_or(&model.name).escape_debug());
+    let port = SwitchPortInfo(0).with_port_number(end.port);
+    let entered = format!("we came in by port {}", end.port);
+    if let Some(value) = model.identity {
+        let alike = !(value ^ model.other_identity.unwrap_or(value));
+        let ingress =
+            register!(SwitchPortInfo).expect(port.0, SwitchPortInfo::PORT_NUMBER, entered);
+        return vec![identity(value, alike, &what), ingress];
+    }
+    let (features, mask) = match model.family {
+        Family::GenericA => (Features::STANDARD_ROUTE, Features::STANDARD_ROUTE | Features::DEV32),
+        _ => (Features::DEV32, Features::DEV32),
+    };
+    let count = switch.ports.iter().last().map_or(0, |last| last + 1);
+    let fields = SwitchPortInfo::PORT_TOTAL | SwitchPortInfo::PORT_NUMBER;
+    let entered = format!("it has {count} ports, and {entered}");
+    vec![
+        register!(Features).expect(
+            features | Features::SWITCH,
+            mask | Features::SWITCH,
+            format!("it has the features of {what}"),
+        ),
+        register!(SwitchPortInfo).expect(port.with_port_total(count).0, fields, entered),
+    ]
+}
+
+/// Empty for a chip whose registers are unknown. RXS routes port-writes by a register of their own.
+pub(crate) fn port_write_ops(
+    fabric: &Fabric,
+    switch: Device,
+    sink: Device,
+    exit: Option<Port>,
+) -> Vec<Op> {
+    let family = fabric.switch(switch).model.family;
+    if !matches!(family, Family::CpsGen2 | Family::Rxs | Family::Tsi57x) {
+        return Vec::new();
+    }
+    let meaning = format!("port-writes go to {}", fabric.name(sink));
+    let value =
+        PortWriteTarget(0).with_id(fabric.id(sink)).with_dev16(fabric.width == IdWidth::Dev16);
+    let fields = PortWriteTarget::ID | PortWriteTarget::DEV16 | PortWriteTarget::DEV32;
+    let target =
+        Register::new(PortWriteTarget::NAME, ERROR_MANAGEMENT_BLOCK + PortWriteTarget::OFFSET);
+    let route = exit.filter(|_| family == Family::Rxs).map(|port| {
+        let ports = fabric.switch(switch).ports.0[0];
+        register!(PortWriteRoute).modify(1 << port, ports, format!("by port {port}"))
+    });
+    [target.modify(value.0, fields, meaning)].into_iter().chain(route).collect()
+}

@@ -1,0 +1,20 @@
+//! One device's registers other than its route tables: its identity, ports, ID, tag and lock.
+
+mod blocks;
+mod feature_list;
+mod identity;
+pub(crate) mod lock;
+mod op;
+mod port;
+mod registers;
+mod serial;
+
+pub(crate) use blocks::{Blocks, expect_layout, read_layout};
+pub(crate) use feature_list::{Block, find_block};
+pub(crate) use identity::{
+    expect_identity, expect_tag, id_field, id_in, port_write_ops, set_id, set_tag,
+};
+pub(crate) use op::{Access, Op, Register, register};
+pub(crate) use port::{Condition, PORT_BARS, PortState};
+pub(crate) use registers::Registers;
+pub(crate) use serial::{RESPONSE_TIMEOUT, Serial};

@@ -1,0 +1,112 @@
+//! The state of one port, and what it means for packets (RapidIO 4.1 Part 6, §7.6).
+
+use crate::fabric::Port;
+use crate::regs::standard::{PortControl, PortStatus};
+
+/// The bits of Port Control that let packets other than maintenance pass.
+pub(super) const PORT_ENABLES: u32 = PortControl::INPUT_ENABLE | PortControl::OUTPUT_ENABLE;
+/// The bits of Port Control that stop every packet, maintenance included.
+pub(crate) const PORT_BARS: u32 = PortControl::LOCKOUT | PortControl::DISABLED;
+
+/// What is wrong with a port.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Condition {
+    Down,
+    Disabled,
+    LockedOut,
+    ErrorStopped,
+    /// It has a link, but nothing answers behind it. Only a request shows this.
+    Silent,
+    /// It leads somewhere else than described. Only a request shows this.
+    Miswired,
+    InputOff,
+    OutputOff,
+    /// Both enables are clear.
+    DataOff,
+}
+
+impl Condition {
+    /// Whether maintenance packets still pass. The enables apply only to other packets.
+    pub fn passes_maintenance(self) -> bool {
+        matches!(self, Self::InputOff | Self::OutputOff | Self::DataOff)
+    }
+
+    /// The rest of a sentence that starts with the port.
+    pub fn predicate(self) -> &'static str {
+        match self {
+            Self::Down => "has no link",
+            Self::Disabled => "is disabled",
+            Self::LockedOut => "is locked out",
+            Self::ErrorStopped => "is error-stopped",
+            Self::Silent => "has a link, but nothing answers",
+            Self::Miswired => "leads to another device or port than the described one",
+            Self::InputOff => "has its input enable clear",
+            Self::OutputOff => "has its output enable clear",
+            Self::DataOff => "has its input and output enables clear",
+        }
+    }
+}
+
+/// A port's Error and Status register and its Control register, as they were read.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct PortState {
+    pub port: Port,
+    pub status: u32,
+    pub control: u32,
+}
+
+impl PortState {
+    /// A port that was not read, but that a request has just come through.
+    pub fn assumed_up(port: Port) -> Self {
+        Self { port, status: PortStatus::OK, control: 0 }
+    }
+
+    /// Everything that is wrong with the port. A cause comes before what follows from it.
+    fn conditions(self) -> impl Iterator<Item = Condition> {
+        let (status, control) = (PortStatus(self.status), PortControl(self.control));
+        let conditions = [
+            (control.disabled(), Condition::Disabled),
+            (!status.ok(), Condition::Down),
+            (control.lockout(), Condition::LockedOut),
+            (status.input_stopped() || status.output_stopped(), Condition::ErrorStopped),
+            (!control.input_enable() && !control.output_enable(), Condition::DataOff),
+            (!control.input_enable(), Condition::InputOff),
+            (!control.output_enable(), Condition::OutputOff),
+        ];
+        conditions.into_iter().filter(|&(applies, _)| applies).map(|(_, condition)| condition)
+    }
+
+    /// The first thing that is wrong with the port; none if it is in working order.
+    pub fn condition(self) -> Option<Condition> {
+        self.conditions().next()
+    }
+
+    /// Whether a condition applies, even if another one comes first.
+    pub fn is(self, condition: Condition) -> bool {
+        self.conditions().any(|it| it == condition)
+    }
+
+    /// The condition, if it stops maintenance packets too.
+    pub fn obstacle(self) -> Option<Condition> {
+        self.condition().filter(|condition| !condition.passes_maintenance())
+    }
+
+    /// Whether the Control register lets data pass, whatever the state of the link.
+    pub fn is_open_for_data(self) -> bool {
+        self.control & (PORT_ENABLES | PORT_BARS) == PORT_ENABLES
+    }
+
+    /// Whether software has disabled the port or locked it out.
+    pub fn is_barred(self) -> bool {
+        self.control & PORT_BARS != 0
+    }
+
+    /// The state once those bars have been cleared.
+    pub fn unbarred(self) -> Self {
+        Self { control: self.control & !PORT_BARS, ..self }
+    }
+
+    pub fn is_enumeration_boundary(self) -> bool {
+        PortControl(self.control).enumeration_boundary()
+    }
+}
