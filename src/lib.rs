@@ -35,6 +35,7 @@ mod devicetree;
 mod emit;
 mod error;
 mod fabric;
+mod graph;
 mod import;
 mod limits;
 mod live;
@@ -47,6 +48,7 @@ mod scheme;
 mod tables;
 mod text;
 mod threads;
+mod traffic;
 mod transport;
 
 pub use audit::*;

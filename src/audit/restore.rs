@@ -4,10 +4,9 @@ use super::snapshot::{Gap, Snapshot};
 use crate::chip::{Chip, Image};
 use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
-use crate::fabric::Device;
+use crate::fabric::{Device, Outage};
 use crate::live::{Applied, LiveOptions, converge};
 use crate::plan::Goal;
-use crate::tables::Outage;
 use crate::transport::Maintenance;
 
 /// Gives the switches a snapshot's tables, and the endpoints the IDs of its fabric, with all the

@@ -131,8 +131,8 @@ impl Chip {
             Setting::Mode | Setting::Filter | Setting::SelfMulticast => true,
             Setting::LocalDomain => self.is_tsi(),
             Setting::Default | Setting::GroupId(_) | Setting::Association(_) => false,
-            Setting::Mask(_) => self.family.has_per_port_masks(),
-            Setting::Entry(_) | Setting::Domain(_) => self.family.has_per_port_tables(),
+            Setting::Mask(_) => self.family.facts().has_per_port_masks,
+            Setting::Entry(_) | Setting::Domain(_) => self.family.facts().has_per_port_tables,
         }
     }
 

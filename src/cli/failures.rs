@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use super::paths::refuse_clashes;
 use super::routes_args::RoutesArgs;
 use super::{inputs, output, report};
-use crate::design::{Part, Pattern, Recovery, Study, Traffic};
+use crate::design::{Part, Recovery, Study};
 use crate::error::Result;
 use crate::fabric::Fabric;
 use crate::plan::{PlanOptions, compile_change};
 use crate::routing::RouteOptions;
 use crate::scheme::{Admissible, check};
+use crate::traffic::{Pattern, Traffic};
 
 /// Show what the failure of each link and switch does, or prepare the script that mends one
 #[derive(clap::Args)]

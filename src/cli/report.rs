@@ -9,10 +9,11 @@ use super::paths::refuse_clashes;
 use super::routes_args::RoutesArgs;
 use super::{inputs, output};
 use crate::chip::require_fit;
-use crate::design::{Pattern, Report, Timing, Traffic};
+use crate::design::{Report, Timing};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Fabric};
 use crate::scheme::Routes;
+use crate::traffic::{Pattern, Traffic};
 
 /// Print a fabric's distances, bisection, loads, latency and table use, or draw it
 #[derive(clap::Args)]

@@ -2,16 +2,11 @@
 
 mod failures;
 mod generate;
-mod graph;
 #[cfg(feature = "pictures")]
 pub(crate) mod picture;
 mod report;
 mod table;
-mod tally;
-
-mod traffic;
 
 pub(crate) use failures::{Part, Recovery, Study};
 pub(crate) use generate::{Recipe, generate};
 pub(crate) use report::{Report, Timing};
-pub(crate) use traffic::{Pattern, Traffic};

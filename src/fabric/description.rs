@@ -122,13 +122,13 @@ impl Fabric {
     fn switch_entry(&self, device: Device) -> SwitchEntry {
         let (node, switch) = (self.node(device), self.switch(device));
         let count = switch.ports.iter().last().map_or(0, |port| port + 1);
-        let usual_stride = if switch.model.family.has_table_block() { 0x40 } else { 0x20 };
+        let usual_stride = switch.model.facts().port_stride();
         let usual_layout = switch.model.layout.unwrap_or(TableLayout::generic(count));
         SwitchEntry {
             name: node.name.clone(),
             model: switch.model.name.clone(),
             ports: Some(count).filter(|&count| switch.model.ports != Some(count)),
-            shared_tables: switch.per_port_tables != switch.model.family.has_per_port_tables(),
+            shared_tables: switch.per_port_tables != switch.model.facts().has_per_port_tables,
             optional: node.optional,
             tag: node.tag_is_given.then_some(node.tag),
             lp_serial: (node.lp_serial != 0x100).then_some(node.lp_serial),

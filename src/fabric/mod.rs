@@ -3,11 +3,13 @@
 mod binding;
 mod build;
 mod description;
+mod family;
 mod file;
 mod id;
 mod layout;
 mod model;
 mod numbering;
+mod outage;
 mod port_set;
 mod rate;
 mod reduce;
@@ -23,10 +25,12 @@ use crate::text::{Source, display_name, parse_number};
 pub(crate) use description::{
     Description, EndpointEntry, FlowEntry, GroupEntry, LinkEntry, SwitchEntry,
 };
+pub(crate) use family::{Family, FamilyFacts, MulticastLookup, TableBlock, WideIds};
 pub use id::IdWidth;
 pub(crate) use layout::{TableAddresses, TableLayout};
-pub(crate) use model::{Catalog, Evidence, Family, Model};
+pub(crate) use model::{Catalog, Evidence, Model};
 pub(crate) use numbering::one_domain_per_switch;
+pub(crate) use outage::Outage;
 pub(crate) use port_set::PortSet;
 pub(crate) use rate::Rate;
 

@@ -7,64 +7,10 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml_writer::{ToTomlKey, ToTomlValue};
 
-use super::{Port, PortSet, TableLayout};
+use super::{Family, FamilyFacts, Port, PortSet, TableBlock, TableLayout};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
 use crate::text::{Source, in_any_case};
-
-/// Chips that are programmed the same way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Family {
-    GenericA,
-    GenericB,
-    CpsGen1,
-    CpsGen2,
-    Rxs,
-    Tsi568,
-    Tsi57x,
-}
-
-impl Family {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::GenericA => "generic-a",
-            Self::GenericB => "generic-b",
-            Self::CpsGen1 => "cps-gen1",
-            Self::CpsGen2 => "cps-gen2",
-            Self::Rxs => "rxs",
-            Self::Tsi568 => "tsi568",
-            Self::Tsi57x => "tsi57x",
-        }
-    }
-
-    /// CPS Gen1 has a table for each port too, but where they are is unconfirmed.
-    pub fn has_per_port_tables(self) -> bool {
-        !matches!(self, Self::GenericA | Self::CpsGen1)
-    }
-
-    /// Whether a group's mask can differ by input port.
-    pub fn has_per_port_masks(self) -> bool {
-        matches!(self, Self::GenericB | Self::CpsGen2 | Self::Rxs)
-    }
-
-    /// Whether it has the standard routing table block, and with it register map II.
-    pub fn has_table_block(self) -> bool {
-        matches!(self, Self::GenericB | Self::Rxs)
-    }
-
-    /// The most ports and masks that the family's registers can name.
-    fn capacity(self) -> (Port, u32) {
-        match self {
-            Self::GenericA => (255, 0xffff),
-            Self::GenericB => (255, 256),
-            Self::CpsGen1 | Self::CpsGen2 => (31, 40),
-            Self::Rxs => (32, 256),
-            Self::Tsi568 => (16, 0),
-            Self::Tsi57x => (16, 8),
-        }
-    }
-}
 
 /// The best source that a model's routing facts rest on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -104,12 +50,24 @@ pub(crate) struct Model {
 }
 
 impl Model {
+    pub fn facts(&self) -> &'static FamilyFacts {
+        self.family.facts()
+    }
+
+    /// Where the routing tables of a switch with that many ports are, unless its entry says.
+    pub fn usual_layout(&self, ports: Port) -> Option<TableLayout> {
+        self.layout.or_else(|| match self.facts().table_block? {
+            TableBlock::Reported => Some(TableLayout::generic(ports)),
+            TableBlock::AsOnModel(name) => Catalog::built_in().find(name)?.layout,
+        })
+    }
+
     pub fn port_set(&self, count: Port) -> PortSet {
         (0..count).filter(|port| !self.missing_ports.contains(port)).collect()
     }
 
     pub fn most_ports(&self) -> Port {
-        self.ports.unwrap_or(self.family.capacity().0)
+        self.ports.unwrap_or(self.facts().most_ports)
     }
 
     pub fn has_identity(&self, identity: u32) -> bool {
@@ -122,7 +80,7 @@ impl Model {
             |key: &str, value: Option<u32>| value.map(|value| format!("{key} = {value:#010x}\n"));
         let lines = [
             Some(format!("[models.{}]\n", self.name.to_toml_key())),
-            Some(format!("family = \"{}\"\nmasks = {}\n", self.family.name(), self.masks)),
+            Some(format!("family = \"{}\"\nmasks = {}\n", self.family.facts().name, self.masks)),
             hex("identity", self.identity),
             hex("other_identity", self.other_identity),
             self.ports.map(|ports| format!("ports = {ports}\n")),
@@ -134,15 +92,12 @@ impl Model {
     }
 
     fn fault(&self) -> Option<String> {
-        let (most_ports, most_masks) = self.family.capacity();
-        let family = self.family.name();
+        let FamilyFacts { name: family, most_ports, most_masks, .. } = *self.facts();
         if !(2..=most_ports).contains(&self.most_ports()) {
             Some(format!("give a {family} chip 2 to {most_ports} `ports`"))
         } else if self.masks > most_masks {
             Some(format!("give a {family} chip at most {most_masks} `masks`"))
-        } else if self.identity.is_none()
-            && !matches!(self.family, Family::GenericA | Family::GenericB)
-        {
+        } else if self.identity.is_none() && !self.facts().is_generic {
             Some("add `identity`, the value of the chip's register 0x00".to_owned())
         } else if self.label.iter().chain([&self.name]).any(|it| it.len() > limits::NAME_BYTES) {
             Some(format!("keep its name and its `label` within {} bytes", limits::NAME_BYTES))

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Device, Fabric, Family, IdWidth};
+use super::{Device, Fabric, IdWidth, WideIds};
 use crate::error::{Diagnostic, Result};
 
 /// Linux compares only these bits of a tag (`RIO_CTAG_UDEVID` in `linux/rio.h`).
@@ -24,9 +24,9 @@ pub(super) fn assign_missing_ids(fabric: &mut Fabric) -> Result<()> {
     };
     let domain = taken.first().map_or(0, |id| id & 0xff00);
     let has_domain_limits = fabric.width == IdWidth::Dev16
-        && fabric.switches().any(|switch| {
-            !matches!(fabric.switch(switch).model.family, Family::GenericA | Family::GenericB)
-        });
+        && fabric
+            .switches()
+            .any(|switch| fabric.switch(switch).model.facts().wide_ids != WideIds::Any);
     let ids = if !has_domain_limits {
         lowest_free(0..fabric.width.all_ones())
     } else {
@@ -38,9 +38,9 @@ pub(super) fn assign_missing_ids(fabric: &mut Fabric) -> Result<()> {
             Some(complete_by_switch(fabric, given.clone(), &group_ids)?)
                 .map(|ids| missing.iter().map(|it| ids[it]).collect())
         };
-        // A Tsi568 has no domains, only entries for the lowest IDs.
-        let has_domains =
-            fabric.switches().all(|it| fabric.switch(it).model.family != Family::Tsi568);
+        let has_domains = fabric
+            .switches()
+            .all(|it| fabric.switch(it).model.facts().wide_ids != WideIds::LowestOnly);
         // If no numbering is sure to fit, the compiler judges the plain one.
         one_domain
             .flatten()

@@ -4,7 +4,7 @@ use super::conf::{Action, Conf, Declaration, Place, PortSettings, Tables};
 use super::forwarding::Forwarding;
 use super::remarks::Remarks;
 use crate::error::Diagnostic;
-use crate::fabric::{Family, PortSet, Switch};
+use crate::fabric::{MulticastLookup, PortSet, Switch};
 
 pub(super) fn review(forwarding: &Forwarding) -> Vec<Diagnostic> {
     let conf = forwarding.conf;
@@ -75,7 +75,8 @@ fn unloadable(name: &str, switch: &Switch, tables: &Tables) -> Vec<(Place, Diagn
                 add(place, format!("mask {number} has ports that a {model} lacks: {missing}"));
             }
         }
-        if switch.model.family == Family::Tsi57x {
+        let facts = switch.model.facts();
+        if facts.multicast == MulticastLookup::IdRegister && facts.most_masks > 0 {
             let mut entries = table.device_entries().iter();
             if let Some(entry) = entries.find(|it| matches!(it.action, Action::Mask(_))) {
                 add(entry.place, format!("a table entry of a {model} cannot name a mask"));

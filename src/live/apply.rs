@@ -4,12 +4,11 @@ use super::LiveOptions;
 use super::session::{Intent, Link, Session};
 use crate::chip::{Chip, Lookup, Network};
 use crate::error::{Diagnostic, Error, Result};
-use crate::fabric::{Channel, Device, Fabric};
+use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::plan::{Bus, Goal, Job, RunningState, multicast_starts, order, tree};
 use crate::progress::Progress;
 use crate::regs::standard::GeneralControl;
 use crate::scheme::Admissible;
-use crate::tables::Outage;
 use crate::transport::Maintenance;
 
 /// What [`apply`] did.

@@ -3,10 +3,9 @@
 use super::{Difference, LiveOptions, Wire};
 use crate::device::PortState;
 use crate::error::{Diagnostic, Error, Result};
-use crate::fabric::{Channel, Device, End, Fabric};
+use crate::fabric::{Channel, Device, End, Fabric, Outage};
 use crate::plan::Navigator;
 use crate::regs::standard::GeneralControl;
-use crate::tables::Outage;
 use crate::transport::Maintenance;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,12 +5,11 @@ use super::{Difference, LiveOptions};
 use crate::chip::{Value, show_inputs};
 use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device};
+use crate::fabric::{Channel, Device, Outage};
 use crate::plan::{Bus, Goal};
 use crate::progress::Progress;
 use crate::regs::standard::GeneralControl;
 use crate::scheme::Admissible;
-use crate::tables::Outage;
 use crate::transport::Maintenance;
 
 /// What [`verify`] found.

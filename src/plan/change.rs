@@ -5,9 +5,8 @@ use super::traffic::multicast_starts;
 use super::{Change, Goal, Job, Plan, PlanOptions, RunningState, order};
 use crate::chip::{Chip, Image, Network};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device, Fabric};
+use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::Admissible;
-use crate::tables::Outage;
 
 /// Plans only the change from a fabric that was set up as `old`, and is now cabled as `new`.
 /// Devices are matched by name. The script first checks every value that it will replace.

@@ -6,9 +6,9 @@ use super::PlanOptions;
 use crate::chip::{Chip, Image, Lookup, Network, encode_all};
 use crate::device::{Op, port_write_ops};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device, Fabric};
+use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::Admissible;
-use crate::tables::{Outage, Tables};
+use crate::tables::Tables;
 
 #[derive(Clone)]
 pub(crate) struct Goal<'f> {

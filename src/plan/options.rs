@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use crate::error::Result;
-use crate::fabric::Fabric;
-use crate::tables::Outage;
+use crate::fabric::{Fabric, Outage};
 
 /// Choices for compiling and applying. Start from `PlanOptions::default()`.
 #[derive(Clone, Debug)]

@@ -128,7 +128,7 @@ fn follow(
 fn check_mask(fabric: &Fabric, crossings: &[(Device, Device, Crossing)]) -> Result<(), String> {
     let device = crossings[0].0;
     let switch = fabric.switch(device);
-    if switch.per_port_tables && switch.model.family.has_per_port_masks() {
+    if switch.per_port_tables && switch.model.facts().has_per_port_masks {
         return check_input_masks(fabric, crossings);
     }
     let mask = crossings.iter().fold(PortSet::default(), |mask, (.., it)| mask.union(it.outputs));

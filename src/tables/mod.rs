@@ -1,6 +1,5 @@
 //! From routes to tables: (switch, input port, ID) to outputs, whatever the chip.
 
-mod outage;
 mod row;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -8,10 +7,9 @@ use std::collections::{BTreeMap, VecDeque};
 use fixedbitset::FixedBitSet;
 
 use crate::error::{Diagnostic, Error, Result};
-use crate::fabric::{Channel, Device, Fabric, Port, PortSet};
+use crate::fabric::{Channel, Device, Fabric, Outage, Port, PortSet};
 use crate::scheme::{MulticastTree, Routes};
 
-pub(crate) use outage::Outage;
 pub(crate) use row::{Action, Entry, Need, Row, commonest};
 
 /// The rows are made one switch at a time, as a large fabric has millions.
@@ -211,7 +209,7 @@ impl<'a> Tables<'a> {
             None => Entry { input, action: Action::Drop, need: Need::Fence },
         };
         let entries = |group: usize| {
-            if chip.per_port_tables && chip.model.family.has_per_port_masks() {
+            if chip.per_port_tables && chip.model.facts().has_per_port_masks {
                 let inputs = self.fabric.linked_ports(switch).iter();
                 inputs.map(|it| entry(Some(it), copies.get(&(group, it)).copied())).collect()
             } else {

@@ -81,7 +81,7 @@ impl<'m> Named<'m> {
             let (name, lp_serial) =
                 (name.to_owned(), Some(node.serial.block).filter(|&it| it != 0x100));
             let has_map_two =
-                node.switch.as_ref().is_some_and(|it| it.chip.family.has_table_block());
+                node.switch.as_ref().is_some_and(|it| it.chip.family.facts().has_table_block());
             let usual_map = 1 + u32::from(has_map_two);
             let register_map = Some(node.serial.stride / 0x20).filter(|&it| it != usual_map);
             let Some(switch) = &node.switch else {

@@ -35,7 +35,7 @@ impl Explorer<'_> {
             layout = read_layout(&mut self.at(place.approach)?, block, count)?;
             self.repay(debts)?;
         }
-        if model.family.has_table_block() && layout.is_none() {
+        if model.facts().has_table_block() && layout.is_none() {
             return Ok(Err(strange("whose routing tables are missing or unevenly spaced")));
         }
         let chip = Chip::new(&model, ports, layout, self.map.width);
@@ -49,7 +49,7 @@ impl Explorer<'_> {
             (true, _) => Some(Family::GenericB),
             (false, is_standard) => is_standard.then_some(Family::GenericA),
         };
-        let generic = || Catalog::built_in().find(generic?.name());
+        let generic = || Catalog::built_in().find(generic?.facts().name);
         self.catalog.with_identity(seen.identity).or_else(generic)
     }
 

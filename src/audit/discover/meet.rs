@@ -167,7 +167,7 @@ impl Explorer<'_> {
                     return Ok(());
                 }
             };
-            let stride = if switch.chip.family.has_table_block() { 0x40 } else { 0x20 };
+            let stride = if switch.chip.family.facts().has_table_block() { 0x40 } else { 0x20 };
             let node = self.read_device(place, seen, switch.chip.ports, stride)?;
             let usable =
                 node.found_ports.iter().filter(|(_, found)| found.is_usable).map(|(&it, _)| it);

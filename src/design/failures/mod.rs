@@ -14,13 +14,13 @@ pub(crate) use recovery::Recovery;
 
 use super::report::Load;
 use super::table::{self, Table};
-use super::traffic::Traffic;
 use crate::fabric::{Channel, Device, Fabric};
 use crate::progress::Progress;
 use crate::routing::RouteOptions;
 use crate::scheme::{Admissible, Findings, Funnel, Routes, channel_loads};
 use crate::text::counted;
 use crate::threads::in_shares;
+use crate::traffic::Traffic;
 
 /// The version of the JSON.
 const FORMAT: u32 = 1;

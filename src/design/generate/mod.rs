@@ -9,8 +9,8 @@ use wiring::Wiring;
 use crate::chip::require_fit;
 use crate::error::{Diagnostic, Error, Result, suggest};
 use crate::fabric::{
-    Catalog, Description, EndpointEntry, Fabric, Family, IdWidth, LinkEntry, Model, Port, Rate,
-    SwitchEntry,
+    Catalog, Description, EndpointEntry, Fabric, IdWidth, LinkEntry, Model, Port, Rate,
+    SwitchEntry, WideIds,
 };
 use crate::limits;
 use crate::routing::{Effort, RouteOptions, route};
@@ -45,7 +45,7 @@ pub(crate) fn generate(recipe: &Recipe<'_>) -> Result<Description> {
     for (entry, endpoint) in description.endpoints.iter_mut().zip(fabric.endpoints()) {
         entry.id = Some(fabric.id(endpoint));
     }
-    if width == IdWidth::Dev16 && !matches!(model.family, Family::GenericA | Family::GenericB) {
+    if width == IdWidth::Dev16 && model.facts().wide_ids != WideIds::Any {
         require_ids_to_fit(&fabric, model)?;
     }
     Ok(description)
@@ -85,8 +85,7 @@ fn choose_ports(wiring: &Wiring, parallel_links: Port, model: &Model) -> Result<
         needs[switch] += usize::from(parallel_links);
     }
     let mut preferred: Vec<Port> = model.port_set(model.most_ports()).iter().collect();
-    // An odd port of a Tsi exists only while the even port below it gives up three of its four lanes.
-    if matches!(model.family, Family::Tsi568 | Family::Tsi57x) {
+    if model.facts().odd_ports_share_lanes {
         preferred.sort_by_key(|port| port % 2);
     }
     let most = needs.iter().copied().max().unwrap_or(0);

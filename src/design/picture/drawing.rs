@@ -2,9 +2,9 @@
 
 use super::geometry::{Line, Point, Rect, point};
 use super::{kind, layout, plain, wires};
-use crate::design::graph::Graph;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric};
+use crate::graph::Graph;
 
 /// Placing takes time that grows with the square of these, and nobody could read more.
 const MOST_BOXES: usize = 1024;

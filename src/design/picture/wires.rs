@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::geometry::{Line, Point, Rect, point};
 use super::layout::GAP;
-use crate::design::graph::Graph;
+use crate::graph::Graph;
 
 /// Between links that run side by side: room for a port number.
 pub(super) const SPACING: f64 = 21.0;

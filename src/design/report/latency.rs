@@ -4,11 +4,11 @@ use serde::Serialize;
 
 use super::along::Sums;
 use crate::design::table::Table;
-use crate::design::tally::Tally;
-use crate::design::traffic::Traffic;
 use crate::fabric::{Channel, Device, Fabric};
+use crate::graph::Tally;
 use crate::scheme::Routes;
 use crate::threads::in_shares;
+use crate::traffic::Traffic;
 
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Timing {

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::along::Sums;
-use crate::design::graph::Graph;
 use crate::design::table::{Table, decimal};
-use crate::design::tally::Tally;
 use crate::fabric::{Device, Fabric};
+use crate::graph::Graph;
+use crate::graph::Tally;
 use crate::scheme::Routes;
 use crate::text::counted;
 use crate::threads::in_shares;

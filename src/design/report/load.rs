@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use crate::design::table::{Table, decimal};
-use crate::design::traffic::{Pattern, Traffic};
 use crate::fabric::{Channel, Fabric, Flow};
 use crate::scheme::Routes;
 use crate::text::counted;
+use crate::traffic::{Pattern, Traffic};
 
 const BUSIEST_SHOWN: usize = 10;
 

@@ -11,12 +11,12 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::graph::Graph;
 use super::table::{self, Table};
-use super::traffic::Traffic;
 use crate::fabric::{Channel, Fabric};
+use crate::graph::Graph;
 use crate::scheme::{Admissible, channel_loads};
 use crate::text::counted;
+use crate::traffic::Traffic;
 use latency::Latency;
 pub(crate) use latency::Timing;
 use lengths::Lengths;

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::design::graph::{Graph, bisect, distances, link_connectivity, switch_connectivity};
 use crate::design::table::{Table, decimal};
 use crate::fabric::Fabric;
+use crate::graph::{Graph, bisect, distances, link_connectivity, switch_connectivity};
 use crate::text::counted;
 
 /// What is optional has no value when all endpoints hang off one switch.

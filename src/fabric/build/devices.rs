@@ -27,7 +27,7 @@ impl Builder {
                 tag: table.tag.as_ref(),
                 lp_serial: table.lp_serial.as_ref(),
                 register_map: table.register_map.as_ref(),
-                usual_register_map: if switch.model.family.has_table_block() { 2 } else { 1 },
+                usual_register_map: switch.model.facts().register_map,
             };
             self.add_node(name, &keys);
             self.fabric.switches.push(switch);
@@ -133,7 +133,7 @@ impl Builder {
         };
         let per_port_tables = match &table.tables {
             Some(word) => self.resolve(word, |_, word| wants_per_port_tables(&model, word))?,
-            None => model.family.has_per_port_tables(),
+            None => model.facts().has_per_port_tables,
         };
         let layout = self.layout(name.span(), &model, table.layout, ports);
         Some(Switch { ports: model.port_set(ports), per_port_tables, layout, model })
@@ -146,14 +146,8 @@ impl Builder {
         given: Option<TableLayout>,
         ports: Port,
     ) -> Option<TableLayout> {
-        let family_default = match model.family {
-            crate::fabric::Family::Rxs => {
-                Catalog::built_in().find("rxs2448").and_then(|rxs| rxs.layout)
-            }
-            family => family.has_table_block().then(|| TableLayout::generic(ports)),
-        };
-        let layout = given.or(model.layout).or(family_default)?;
-        let remedy = if !model.family.has_table_block() {
+        let layout = given.or(model.usual_layout(ports))?;
+        let remedy = if !model.facts().has_table_block() {
             "remove it: only generic-b and RXS switches have the routing table block"
         } else if !layout.is_possible(ports) {
             "copy it from `rioroute discover`: tables start at multiples of 0x400 and end below 0x1000000"
@@ -201,7 +195,7 @@ impl Builder {
 fn wants_per_port_tables(model: &Model, word: &str) -> Result<bool, Diagnostic> {
     match word.to_lowercase().as_str() {
         "shared" => Ok(false),
-        "per-port" if model.family.has_per_port_tables() => Ok(true),
+        "per-port" if model.facts().has_per_port_tables => Ok(true),
         "per-port" => Err(Diagnostic::error(
             "bad-tables",
             format!("a {} is programmed with one table for all ports", model.name),

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 
 use super::{Net, Node, Target};
-use crate::fabric::Family;
+use crate::fabric::WideIds;
 
 /// Ties the targets of each domain that has several, and gives each tie's nodes.
 pub(super) fn tie(net: &Net, targets: &mut [Target]) -> Vec<FixedBitSet> {
@@ -20,9 +20,8 @@ pub(super) fn tie(net: &Net, targets: &mut [Target]) -> Vec<FixedBitSet> {
     for target in targets {
         domains.entry(fabric.id(target.members[0]) >> 8).or_default().push(target);
     }
-    let family = |switch: Node| fabric.switch(net.device(switch)).model.family;
-    let is_limited =
-        |&switch: &Node| !matches!(family(switch), Family::GenericA | Family::GenericB);
+    let facts = |switch: Node| fabric.switch(net.device(switch)).model.facts();
+    let is_limited = |&switch: &Node| facts(switch).wide_ids != WideIds::Any;
     let mut domains: Vec<_> = domains.into_values().filter(|targets| targets.len() > 1).collect();
     // Those with an endpoint on just one switch have no choice of region, so they go first.
     domains.sort_by_key(|targets| !targets.iter().any(|target| net.is_switch(target.root)));

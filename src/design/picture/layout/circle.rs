@@ -2,8 +2,8 @@
 
 use std::f64::consts::TAU;
 
-use crate::design::graph::Graph;
 use crate::design::picture::geometry::{Point, point};
+use crate::graph::Graph;
 
 /// The circle has to grow with the square of this.
 const MOST_NODES: usize = 24;

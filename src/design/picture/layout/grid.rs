@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::design::graph::{Graph, Sets, link_dimensions};
 use crate::design::picture::geometry::{Point, point};
+use crate::graph::{Graph, Sets, link_dimensions};
 
 /// By node: its column and row. None unless the graph is a chain or has several dimensions.
 pub(super) fn cells(graph: &Graph) -> Option<Vec<Point>> {

@@ -1,7 +1,7 @@
 //! Trees and stars, in rows with the endpoints at the bottom.
 
-use crate::design::graph::Graph;
 use crate::design::picture::geometry::{Point, point};
+use crate::graph::Graph;
 
 const SWEEPS: usize = 4;
 const GAP_IN_ROW: f64 = 28.0;

@@ -8,7 +8,7 @@ mod stress;
 pub(super) use layers::levels;
 
 use super::geometry::{Point, point};
-use crate::design::graph::Graph;
+use crate::graph::Graph;
 
 /// Room between boxes, for links and their port numbers.
 pub(super) const GAP: Point = point(84.0, 84.0);

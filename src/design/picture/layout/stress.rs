@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::design::graph::Graph;
 use crate::design::picture::geometry::{Point, point};
+use crate::graph::Graph;
 
 const ROUNDS: usize = 60;
 /// Small graphs get several tries, since one may end in a twist.

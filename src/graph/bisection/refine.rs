@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use crate::design::graph::Graph;
+use crate::graph::Graph;
 
 /// A pass gives up after this many moves without a better cut.
 const PATIENCE: usize = 300;

@@ -4,23 +4,25 @@ mod bisection;
 mod connectivity;
 mod dimensions;
 mod distance;
+mod tally;
 #[cfg(test)]
 mod tests;
 
 use std::collections::VecDeque;
 
-pub(super) use bisection::bisect;
-pub(super) use connectivity::{link_connectivity, switch_connectivity};
-pub(super) use dimensions::link_dimensions;
-pub(super) use distance::distances;
+pub(crate) use bisection::bisect;
+pub(crate) use connectivity::{link_connectivity, switch_connectivity};
+pub(crate) use dimensions::link_dimensions;
+pub(crate) use distance::distances;
+pub(crate) use tally::Tally;
 
 use crate::fabric::{Channel, Device, Fabric};
 
-pub(super) const UNREACHED: u32 = u32::MAX;
+pub(crate) const UNREACHED: u32 = u32::MAX;
 
 /// The nodes are the switches, then the endpoints that do not hang off exactly one switch.
 /// Every other endpoint only adds weight to its switch.
-pub(super) struct Graph {
+pub(crate) struct Graph {
     pub switch_count: usize,
     /// By node.
     pub devices: Vec<Device>,
@@ -35,7 +37,7 @@ pub(super) struct Graph {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Arc {
+pub(crate) struct Arc {
     to: u32,
     link: u32,
 }
@@ -163,7 +165,7 @@ fn only_switch(fabric: &Fabric, endpoint: Device) -> Option<Device> {
 }
 
 /// Disjoint sets of the numbers below some count.
-pub(super) struct Sets(Vec<usize>);
+pub(crate) struct Sets(Vec<usize>);
 
 impl Sets {
     pub fn new(count: usize) -> Self {

@@ -1,7 +1,7 @@
 //! Lower bounds from flows: if much must cross every even cut, and no link carries more than a
 //! little, then every such cut has many links. Any flow proves something; a level one proves most.
 
-use crate::design::graph::{Arc, Graph, UNREACHED, link_dimensions};
+use crate::graph::{Arc, Graph, UNREACHED, link_dimensions};
 use crate::threads::in_shares;
 
 pub(super) struct Congestion {

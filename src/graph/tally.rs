@@ -1,7 +1,7 @@
 //! The mean and the greatest of many numbers.
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     pub count: u64,
     pub sum: u64,
     pub max: u64,

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use super::graph::{Graph, UNREACHED};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Device, Fabric, Flow};
+use crate::graph::{Graph, UNREACHED};
 use crate::text::counted;
 
 /// The permutations number the endpoints from 0, in the order of their names.
@@ -27,7 +27,7 @@ pub(crate) enum Pattern {
 }
 
 impl Pattern {
-    pub(super) fn adjective(self) -> &'static str {
+    pub(crate) fn adjective(self) -> &'static str {
         match self {
             Self::Uniform => "uniform",
             Self::Flows => "the file's",
@@ -40,7 +40,7 @@ impl Pattern {
 }
 
 pub(crate) struct Traffic {
-    pub(super) pattern: Pattern,
+    pub(crate) pattern: Pattern,
     /// Sorted by destination. None for a load of 1 on every route, which is too many to list.
     flows: Option<Vec<Flow>>,
 }
@@ -74,12 +74,12 @@ impl Traffic {
     }
 
     /// None for uniform traffic.
-    pub(super) fn flows(&self) -> Option<&[Flow]> {
+    pub(crate) fn flows(&self) -> Option<&[Flow]> {
         self.flows.as_deref()
     }
 
     /// For uniform traffic that is every endpoint, routed or not.
-    pub(super) fn senders_to(&self, fabric: &Fabric, destination: Device) -> Vec<Device> {
+    pub(crate) fn senders_to(&self, fabric: &Fabric, destination: Device) -> Vec<Device> {
         let Some(flows) = self.flows() else { return fabric.endpoints().collect() };
         let rest = &flows[flows.partition_point(|flow| flow.to < destination)..];
         rest.iter().take_while(|flow| flow.to == destination).map(|flow| flow.from).collect()

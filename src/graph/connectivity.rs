@@ -16,12 +16,12 @@ enum Unshared {
 }
 
 /// Paths that share no link. None if every endpoint hangs off the same switch.
-pub(in crate::design) fn link_connectivity(graph: &Graph) -> Option<usize> {
+pub(crate) fn link_connectivity(graph: &Graph) -> Option<usize> {
     connectivity(graph, Unshared::Links)
 }
 
 /// Paths that share no switch between their ends.
-pub(in crate::design) fn switch_connectivity(graph: &Graph) -> Option<usize> {
+pub(crate) fn switch_connectivity(graph: &Graph) -> Option<usize> {
     connectivity(graph, Unshared::Switches)
 }
 

@@ -4,7 +4,7 @@ use super::{Arc, Graph, Sets};
 
 /// By link: its dimension. Opposite sides of a square run the same way, and so do two links of
 /// a node that span no square of their own. Most graphs come out as one dimension.
-pub(in crate::design) fn link_dimensions(graph: &Graph) -> Vec<usize> {
+pub(crate) fn link_dimensions(graph: &Graph) -> Vec<usize> {
     let arcs: Vec<Vec<Arc>> = graph.nodes().map(|node| graph.distinct_arcs(node)).collect();
     let mut dimensions = Sets::new(graph.links.len());
     // By node two steps away: the place of each first step in `near`, and the second step.

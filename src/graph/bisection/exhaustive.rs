@@ -1,6 +1,6 @@
 //! Trying every cut of a small graph, by branch and bound.
 
-use crate::design::graph::Graph;
+use crate::graph::Graph;
 
 const MOST_NODES: usize = 100;
 /// Counted in steps, not time, so that every machine gives the same answer.

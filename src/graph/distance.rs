@@ -1,19 +1,19 @@
 //! Shortest paths between endpoints.
 
 use super::{Graph, UNREACHED};
-use crate::design::tally::Tally;
+use crate::graph::Tally;
 use crate::threads::in_shares;
 
 /// Over ordered pairs of distinct endpoints that some path joins.
 #[derive(Default)]
-pub(in crate::design) struct Distances {
+pub(crate) struct Distances {
     pub switch_links: Tally,
     /// With the endpoints' own links.
     pub all_links: Tally,
     pub pairs_without_path: u64,
 }
 
-pub(in crate::design) fn distances(graph: &Graph) -> Distances {
+pub(crate) fn distances(graph: &Graph) -> Distances {
     let terminals = graph.terminals();
     let mut total = Distances::default();
     for part in in_shares(&terminals, |sources| from(graph, sources, &terminals)) {

@@ -14,7 +14,7 @@ use refine::Cut;
 /// How many links, besides the most congested ones, a search for a cut starts from.
 const EXTRA_STARTS: usize = 12;
 
-pub(in crate::design) struct Bisection {
+pub(crate) struct Bisection {
     /// The best cut found.
     pub links: Vec<Channel>,
     /// No cut has fewer links.
@@ -24,7 +24,7 @@ pub(in crate::design) struct Bisection {
 }
 
 /// None if every endpoint hangs off the same switch.
-pub(in crate::design) fn bisect(graph: &Graph) -> Option<Bisection> {
+pub(crate) fn bisect(graph: &Graph) -> Option<Bisection> {
     let (even_split, half) = most_even_split(&graph.weights);
     if half == 0 {
         return None;

@@ -1,0 +1,211 @@
+//! The families of switches, and the plain facts about each.
+//!
+//! How a family's registers are read and written is in `chip/family/`, where the sources are cited.
+
+use serde::Deserialize;
+
+use super::Port;
+
+/// Chips that are programmed the same way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Family {
+    GenericA,
+    GenericB,
+    CpsGen1,
+    CpsGen2,
+    Rxs,
+    Tsi568,
+    Tsi57x,
+}
+
+impl Family {
+    pub fn facts(self) -> &'static FamilyFacts {
+        match self {
+            Self::GenericA => &GENERIC_A,
+            Self::GenericB => &GENERIC_B,
+            Self::CpsGen1 => &CPS_GEN1,
+            Self::CpsGen2 => &CPS_GEN2,
+            Self::Rxs => &RXS,
+            Self::Tsi568 => &TSI568,
+            Self::Tsi57x => &TSI57X,
+        }
+    }
+
+    /// The family of a switch that is known only by the standard registers that it has.
+    pub fn generic(has_table_block: bool) -> Self {
+        if has_table_block { Self::GenericB } else { Self::GenericA }
+    }
+}
+
+/// What is true of every chip of one family.
+#[derive(Debug)]
+pub(crate) struct FamilyFacts {
+    /// Its name in chip files.
+    pub name: &'static str,
+    /// Whether a chip is recognised by its features, and so needs no identity.
+    pub is_generic: bool,
+    /// The most ports that the family's registers can name.
+    pub most_ports: Port,
+    /// The most multicast masks that they can name.
+    pub most_masks: u32,
+    /// The usual LP-Serial register map, 1 or 2 (RapidIO 4.1 Part 6, §7.5).
+    pub register_map: u32,
+    /// The standard routing table block, if the family has it.
+    pub table_block: Option<TableBlock>,
+    /// Whether routes can differ by input port.
+    pub has_per_port_tables: bool,
+    /// Whether a group's mask can differ by input port.
+    pub has_per_port_masks: bool,
+    /// Whether each port forwards by a table of its own whose registers are unconfirmed. Only the
+    /// global table is then read, and each write to it goes to all of them.
+    pub hides_port_tables: bool,
+    /// Whether there is one flat table with an entry for every 16-bit ID.
+    pub has_entry_for_every_id: bool,
+    pub multicast: MulticastLookup,
+    pub wide_ids: WideIds,
+    /// The limits on 16-bit IDs, as `rioroute chips` prints them.
+    pub wide_ids_in_words: &'static str,
+    /// Whether an odd port exists only while the even port below it gives up three of its lanes.
+    pub odd_ports_share_lanes: bool,
+}
+
+impl FamilyFacts {
+    pub fn has_table_block(&self) -> bool {
+        self.table_block.is_some()
+    }
+
+    /// The usual number of bytes between the LP-Serial registers of two ports.
+    pub fn port_stride(&self) -> u32 {
+        0x20 * self.register_map
+    }
+}
+
+/// Where a family's standard routing tables are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TableBlock {
+    /// Wherever each switch's Info registers say.
+    Reported,
+    /// Where the built-in model of this name has them, unless a chip's own model says otherwise.
+    AsOnModel(&'static str),
+}
+
+/// How a switch finds the mask of a multicast ID.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MulticastLookup {
+    /// The ID's route entry names the mask.
+    RouteEntry,
+    /// The standard association registers tie the ID to a mask (Part 11, §4.3).
+    Association,
+    /// Each mask has a register for the one ID that it serves.
+    IdRegister,
+}
+
+/// Which 16-bit IDs a family can route apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum WideIds {
+    Any,
+    /// Whole domains, which are the IDs with one high byte, and single IDs in a few domains.
+    ByDomain,
+    /// Only the lowest IDs, which have entries in a flat table.
+    LowestOnly,
+    /// No source confirms where the tables for 16-bit IDs are.
+    Unconfirmed,
+}
+
+const GENERIC_A: FamilyFacts = FamilyFacts {
+    name: "generic-a",
+    is_generic: true,
+    most_ports: 255,
+    most_masks: 0xffff,
+    register_map: 1,
+    table_block: None,
+    has_per_port_tables: false,
+    has_per_port_masks: false,
+    hides_port_tables: false,
+    has_entry_for_every_id: true,
+    multicast: MulticastLookup::Association,
+    wide_ids: WideIds::Any,
+    wide_ids_in_words: "any",
+    odd_ports_share_lanes: false,
+};
+
+const GENERIC_B: FamilyFacts = FamilyFacts {
+    name: "generic-b",
+    is_generic: true,
+    most_ports: 255,
+    most_masks: 256,
+    register_map: 2,
+    table_block: Some(TableBlock::Reported),
+    has_per_port_tables: true,
+    has_per_port_masks: true,
+    hides_port_tables: false,
+    has_entry_for_every_id: false,
+    multicast: MulticastLookup::RouteEntry,
+    wide_ids: WideIds::Any,
+    wide_ids_in_words: "any",
+    odd_ports_share_lanes: false,
+};
+
+const CPS_GEN2: FamilyFacts = FamilyFacts {
+    name: "cps-gen2",
+    is_generic: false,
+    most_ports: 31,
+    most_masks: 40,
+    register_map: 1,
+    table_block: None,
+    has_per_port_tables: true,
+    has_per_port_masks: true,
+    hides_port_tables: false,
+    has_entry_for_every_id: false,
+    multicast: MulticastLookup::RouteEntry,
+    wide_ids: WideIds::ByDomain,
+    wide_ids_in_words: "whole domains, and one table of low bytes",
+    odd_ports_share_lanes: false,
+};
+
+const CPS_GEN1: FamilyFacts = FamilyFacts {
+    name: "cps-gen1",
+    has_per_port_tables: false,
+    has_per_port_masks: false,
+    hides_port_tables: true,
+    multicast: MulticastLookup::Association,
+    wide_ids: WideIds::Unconfirmed,
+    wide_ids_in_words: "none",
+    ..CPS_GEN2
+};
+
+const RXS: FamilyFacts = FamilyFacts {
+    name: "rxs",
+    is_generic: false,
+    most_ports: 32,
+    table_block: Some(TableBlock::AsOnModel("rxs2448")),
+    wide_ids: WideIds::ByDomain,
+    wide_ids_in_words: "whole domains, and four tables of low bytes",
+    ..GENERIC_B
+};
+
+const TSI57X: FamilyFacts = FamilyFacts {
+    name: "tsi57x",
+    is_generic: false,
+    most_ports: 16,
+    most_masks: 8,
+    register_map: 1,
+    table_block: None,
+    has_per_port_tables: true,
+    has_per_port_masks: false,
+    hides_port_tables: false,
+    has_entry_for_every_id: false,
+    multicast: MulticastLookup::IdRegister,
+    wide_ids: WideIds::ByDomain,
+    wide_ids_in_words: "below 0x200; or whole domains, and low bytes in one",
+    odd_ports_share_lanes: true,
+};
+
+const TSI568: FamilyFacts = FamilyFacts {
+    name: "tsi568",
+    most_masks: 0,
+    wide_ids: WideIds::LowestOnly,
+    wide_ids_in_words: "below 0x200",
+    ..TSI57X
+};
