@@ -25,13 +25,13 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod audit;
 mod chip;
 #[doc(hidden)]
 pub mod cli;
 mod design;
 mod device;
 mod devicetree;
+mod discover;
 mod emit;
 mod error;
 mod fabric;
@@ -42,21 +42,25 @@ mod live;
 mod mock;
 mod plan;
 mod progress;
+mod reach;
 mod regs;
 mod routing;
 mod scheme;
+mod snapshot;
 mod tables;
 mod text;
 mod threads;
 mod traffic;
 mod transport;
 
-pub use audit::*;
+pub use discover::{DiscoverOptions, Discovery, discover};
+pub use emit::Script;
 pub use error::{Diagnostic, Error, ErrorKind, Result};
 pub use fabric::{Fabric, IdWidth};
-pub use live::{Applied, Difference, LiveOptions, Script, Verification, apply, verify};
+pub use live::{Applied, Difference, LiveOptions, Verification, apply, verify};
 pub use mock::{Delivery, Mock, StoredMock};
 pub use plan::{Plan, PlanOptions, compile, compile_change};
 pub use routing::{Effort, RouteOptions, add_multicast, lower_bound, route};
 pub use scheme::{Admissible, Checker, Routes, Verdict, check};
+pub use snapshot::{Audit, Snapshot, dump, restore};
 pub use transport::{Maintenance, Target, TransportError, open_target};

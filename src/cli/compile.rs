@@ -8,8 +8,8 @@ use super::output;
 use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
 use super::routes_args::RoutesArgs;
+use crate::emit::too_many_steps;
 use crate::error::{Diagnostic, Result};
-use crate::live::too_many_steps;
 use crate::plan::{Plan, PlanOptions, compile, compile_change};
 
 /// Print the register writes that set a fabric up

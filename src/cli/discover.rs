@@ -6,7 +6,7 @@ use super::live_args::LiveArgs;
 use super::output;
 use super::paths::{refuse_clashes, spare_chip_files};
 use super::target_args::id_width;
-use crate::audit::{DiscoverOptions, discover};
+use crate::discover::{DiscoverOptions, discover};
 use crate::error::Result;
 use crate::fabric::IdWidth;
 use crate::live::LiveOptions;

@@ -7,9 +7,10 @@ use super::found_args::Input;
 use super::live_args::LiveArgs;
 use super::output;
 use super::paths::{refuse_clashes, spare_chip_files};
-use crate::audit::{discover, dump};
+use crate::discover::discover;
 use crate::error::Result;
 use crate::live::LiveOptions;
+use crate::snapshot::dump;
 
 /// Save every switch's routing state as a snapshot
 #[derive(clap::Args)]

@@ -6,11 +6,11 @@ use super::inputs::show_chosen_ids;
 use super::live_args::LiveArgs;
 use super::output;
 use super::routes_args::RoutesArgs;
-use crate::audit::{Audit, Snapshot, is_snapshot};
 use crate::devicetree::is_unpacked;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::live::LiveOptions;
+use crate::snapshot::{Audit, Snapshot, is_snapshot};
 use crate::text::{Source, display_name, read_bytes};
 use crate::transport::Maintenance;
 

@@ -9,8 +9,8 @@ use super::live_args::LiveArgs;
 use super::output;
 use super::plan_args::wait;
 use super::routes_args::RoutesArgs;
-use crate::audit::{Snapshot, restore};
 use crate::error::{Diagnostic, Result};
+use crate::snapshot::{Snapshot, restore};
 use crate::text::counted;
 
 /// Audit a snapshot, and put its tables back

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::target_args::TargetArgs;
+use crate::emit::Script;
 use crate::error::Result;
-use crate::live::Script;
 use crate::text;
 
 /// Replay a script, with no lock and no read-back

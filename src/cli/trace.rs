@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use super::found_args::{FoundArgs, Input, refuse_routing_flags};
 use super::output;
 use super::routes_args::RoutesArgs;
-use crate::audit::{Snapshot, Trace, dump_id};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Fabric};
 use crate::scheme::Admissible;
+use crate::snapshot::{Snapshot, Trace, dump_id};
 use crate::text::parse_number;
 
 /// Follow one packet, and show the entry and register behind each hop

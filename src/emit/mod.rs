@@ -8,3 +8,6 @@ mod script;
 mod sh;
 mod step;
 mod tables;
+
+pub use script::Script;
+pub(crate) use script::too_many_steps;

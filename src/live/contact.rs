@@ -1,13 +1,13 @@
 //! The first request to a device, which shows whether it is the described one.
 
+use super::Difference;
 use super::session::{Found, Intent, Link, Session};
-use super::{DeviceRegisters, Difference};
 use crate::device::{
     Access, RESPONSE_TIMEOUT, Register, Registers, expect_identity, lock, register, set_id,
 };
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Catalog, Channel, Device};
-use crate::plan::{RequestPath, Site};
+use crate::reach::{DeviceRegisters, RequestPath, Site};
 use crate::regs::standard::{
     ComponentTag, DeviceIdentity, GeneralControl, ResponseTimeout, SwitchPortInfo,
 };

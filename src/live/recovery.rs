@@ -6,7 +6,7 @@ use super::session::{Intent, Session};
 use crate::device::lock;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::Device;
-use crate::plan::{Bus, Undo};
+use crate::reach::{Bus, Undo};
 
 const ATTEMPTS: usize = 3;
 

@@ -1,10 +1,10 @@
 //! One visit to a live fabric: what has been found, and what is owed to it.
 
-use super::{Difference, LiveOptions, Wire};
+use super::{Difference, LiveOptions};
 use crate::device::PortState;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, End, Fabric, Outage};
-use crate::plan::Navigator;
+use crate::reach::{Navigator, Wire};
 use crate::regs::standard::GeneralControl;
 use crate::transport::Maintenance;
 

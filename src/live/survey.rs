@@ -7,8 +7,8 @@ use super::session::{Intent, Link, Session};
 use crate::device::Condition;
 use crate::error::Result;
 use crate::fabric::{Channel, Device};
-use crate::plan::{Bus, RequestPath};
 use crate::progress::Progress;
+use crate::reach::{Bus, RequestPath};
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 

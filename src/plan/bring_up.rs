@@ -1,12 +1,11 @@
 //! The script that sets a fabric up, whatever its tables hold.
 
-use super::bus::{Bus, Site};
-use super::navigator::{Navigator, tree};
-use super::{Goal, Job, Plan, PlanOptions};
+use super::{Goal, Job, Plan, PlanOptions, tree};
 use crate::chip::{Image, Load, Setting};
 use crate::device::{Serial, set_tag};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
+use crate::reach::{Bus, Navigator, Site};
 use crate::scheme::Admissible;
 use crate::transport::Target;
 

@@ -1,11 +1,11 @@
 //! The script that takes a running fabric from one description to another.
 
-use super::navigator::{Navigator, tree};
 use super::traffic::multicast_starts;
-use super::{Change, Goal, Job, Plan, PlanOptions, RunningState, order};
+use super::{Change, Goal, Job, Plan, PlanOptions, RunningState, order, tree};
 use crate::chip::{Chip, Image, Network};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
+use crate::reach::Navigator;
 use crate::scheme::Admissible;
 
 /// Plans only the change from a fabric that was set up as `old`, and is now cabled as `new`.

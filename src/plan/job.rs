@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::bus::Bus;
-use super::navigator::Navigator;
 use super::order::Change;
 use super::{Goal, PlanOptions};
 use crate::chip::{Image, Setting};
 use crate::device::{Op, expect_identity, expect_layout, expect_tag, set_id, set_tag};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, Family, Port};
+use crate::reach::{Bus, Navigator};
 
 /// What there is to do.
 #[derive(Clone, Debug)]

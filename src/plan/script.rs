@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::bus::{Bus, Site};
 use super::outcome::Outcome;
 use crate::chip::Load;
 use crate::device::{Op, Registers};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::IdWidth;
+use crate::reach::{Bus, Site};
 use crate::transport::Target;
 
 /// The register accesses that set a fabric up, in order.

@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::audit::{Audit, Finding};
 use crate::cli::output;
 use crate::error::{Error, ErrorKind, Result};
+use crate::snapshot::{Audit, Finding};
 use crate::text::counted;
 
 /// The error of a negative verdict is empty, because all has been said.

@@ -11,12 +11,12 @@ pub(super) use judgement::Judgement;
 
 use super::found_args::{FoundArgs, Input, audit};
 use super::routes_args::{RoutesArgs, complete_trees};
-use crate::audit::dump;
 use crate::chip::{always_fits, require_fit};
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::fabric::Fabric;
 use crate::routing::lower_bound;
 use crate::scheme::{Findings, Listing, Routes};
+use crate::snapshot::dump;
 
 /// Check that the routes are admissible, cannot deadlock and fit the chips
 #[derive(clap::Args)]

@@ -1,0 +1,45 @@
+//! The maintenance script: writing it, reading it and replaying it.
+
+mod read;
+mod replay;
+mod write;
+
+use crate::device::Access;
+use crate::error::Diagnostic;
+use crate::fabric::IdWidth;
+use crate::limits;
+use crate::transport::Target;
+
+const FORMAT: u32 = 1;
+
+/// A maintenance script, read whole so that a bad line stops it before its first write.
+#[derive(Clone, Debug)]
+pub struct Script {
+    name: String,
+    width: IdWidth,
+    steps: Vec<Step>,
+    /// By step: the lines of the checks, whose comments say what failed.
+    checks: Vec<(usize, String)>,
+    check_bytes: usize,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    line: u32,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Access(Target, Access),
+    Delay(u32),
+}
+
+/// Why `run` refuses a script of that many steps, if it does.
+pub(crate) fn too_many_steps(steps: usize) -> Option<Diagnostic> {
+    (steps > limits::STEPS).then(|| {
+        let cause =
+            format!("the script has more than the {} steps that `run` takes", limits::STEPS);
+        Diagnostic::error("limit", cause).help("use `rioroute apply`, which has no such limit")
+    })
+}

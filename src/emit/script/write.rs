@@ -1,0 +1,49 @@
+//! Writing a plan as an annotated script.
+
+use std::io::{self, Write};
+
+use super::FORMAT;
+use crate::emit::printable::on_one_line;
+use crate::emit::step::Fields;
+use crate::plan::Plan;
+
+const ONE_SWITCH: &str = "\
+# The registers of one RapidIO switch, compiled by rioroute for a way in such as I2C or JTAG.
+# No line has a target, so `rioroute run` refuses this file. Perform the lines in order:
+#   write  OFFSET VALUE
+#   modify OFFSET VALUE MASK    read, replace the bits of MASK, write";
+
+impl Plan {
+    /// Writes the plan as a script, with the meaning of each access as a comment. A plan for
+    /// one switch has no targets, and so gives lines that cannot be replayed.
+    pub fn write_script(&self, out: impl Write) -> io::Result<()> {
+        self.write_and_count_script(out).map(drop)
+    }
+
+    /// Returns the number of steps.
+    pub(crate) fn write_and_count_script(&self, mut out: impl Write) -> io::Result<usize> {
+        if self.is_for_one_switch {
+            writeln!(out, "{ONE_SWITCH}")?;
+        } else {
+            writeln!(out, "# A RapidIO maintenance script, compiled by rioroute.")?;
+            writeln!(out, "format {FORMAT}\nid_bits {}", self.width.bits())?;
+        }
+        let mut count = 0;
+        self.each_step(|step| {
+            count += 1;
+            if step.starts_stage {
+                writeln!(out, "\n## {}", step.section.stage)?;
+            }
+            if step.starts_device {
+                writeln!(out, "\n# {}", on_one_line(&step.section.device))?;
+            }
+            let fields = Fields::of(step.op.access);
+            write!(out, "{:6} ", fields.keyword)?;
+            step.target.map_or(Ok(()), |target| write!(out, "{target} "))?;
+            write!(out, "{fields}")?;
+            fields.micros.map_or(Ok(()), |micros| write!(out, " {micros}"))?;
+            writeln!(out, "  # {}", on_one_line(&step.op.meaning))
+        })?;
+        Ok(count)
+    }
+}

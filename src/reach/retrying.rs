@@ -1,0 +1,47 @@
+//! Trying an access again, so that one lost packet does not pass for an empty port.
+
+use crate::fabric::IdWidth;
+use crate::regs::standard::HostLock;
+use crate::transport::{Maintenance, Target, TransportError};
+
+const ATTEMPTS: usize = 3;
+
+type Outcome<T> = Result<T, TransportError>;
+
+/// Only for callers whose accesses can all be repeated, the lock's aside.
+pub(crate) struct Retrying<'a>(pub &'a mut dyn Maintenance);
+
+fn repeat<T>(mut access: impl FnMut() -> Outcome<T>) -> Outcome<T> {
+    for _ in 1..ATTEMPTS {
+        match access() {
+            Err(fault) if !fault.is_fatal() => {}
+            outcome => return outcome,
+        }
+    }
+    access()
+}
+
+impl Maintenance for Retrying<'_> {
+    fn set_id_width(&mut self, width: IdWidth) -> Outcome<()> {
+        self.0.set_id_width(width)
+    }
+
+    fn read(&mut self, target: Target, offset: u32) -> Outcome<u32> {
+        repeat(|| self.0.read(target, offset))
+    }
+
+    fn read_adjacent(&mut self, target: Target, offset: u32, values: &mut [u32]) -> Outcome<()> {
+        repeat(|| self.0.read_adjacent(target, offset, values))
+    }
+
+    fn write(&mut self, target: Target, offset: u32, value: u32) -> Outcome<()> {
+        if offset != HostLock::OFFSET {
+            return repeat(|| self.0.write(target, offset, value));
+        }
+        // The lock toggles. `device::lock` reads it after each write, and so learns what happened.
+        match self.0.write(target, offset, value) {
+            Err(fault) if !fault.is_fatal() => Ok(()),
+            outcome => outcome,
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Auditing tables that were found, and not computed: what do they do with every ID?
+
+mod flaw;
+mod parts;
+mod streams;
+mod waits;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use self::waits::Waits;
+use crate::error::Diagnostic;
+use crate::fabric::{Device, Fabric};
+use crate::limits;
+use crate::progress::Progress;
+use crate::scheme::{Admissible, Routes};
+use crate::snapshot::Snapshot;
+
+/// One problem or warning, with what a program needs to act on it.
+#[derive(Clone, Debug)]
+pub(crate) struct Finding {
+    pub diagnostic: Diagnostic,
+    /// The endpoints whose packets it befalls.
+    pub sources: Vec<String>,
+    /// The first and last destination ID.
+    pub ids: Option<[u16; 2]>,
+    /// The channels of a loop or a deadlock.
+    pub cycle: Vec<String>,
+}
+
+impl From<Diagnostic> for Finding {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self { diagnostic, sources: Vec::new(), ids: None, cycle: Vec::new() }
+    }
+}
+
+/// What [`Snapshot::audit`] found. Of each kind of problem it keeps the first 50.
+#[derive(Clone, Debug, Default)]
+pub struct Audit {
+    pub(crate) problems: Vec<Finding>,
+    pub(crate) warnings: Vec<Finding>,
+    /// By code: how many problems there are, kept or not.
+    pub(crate) counts: BTreeMap<String, usize>,
+    warning_counts: BTreeMap<String, usize>,
+    pub(crate) delivered_pairs: u64,
+    pub(crate) undelivered_pairs: u64,
+    /// Those that cross a switch that was not read.
+    pub(crate) unknown_pairs: u64,
+    /// The most delivered pairs on one channel between switches.
+    pub(crate) max_load: u64,
+    /// Also if that has been accepted.
+    pub(crate) can_deadlock: bool,
+    /// The switches that no ID leads to from the host.
+    pub(crate) hidden_switches: Vec<String>,
+}
+
+impl Audit {
+    /// Empty if the tables are sound.
+    pub fn problems(&self) -> Vec<&Diagnostic> {
+        self.problems.iter().map(|it| &it.diagnostic).collect()
+    }
+
+    /// What does no harm to the described traffic, and what could not be judged.
+    pub fn warnings(&self) -> Vec<&Diagnostic> {
+        self.warnings.iter().map(|it| &it.diagnostic).collect()
+    }
+
+    pub(crate) fn problem_count(&self) -> usize {
+        self.counts.values().sum()
+    }
+
+    /// Turns the deadlocks into warnings.
+    pub(crate) fn accept_deadlock(&mut self) {
+        self.counts.remove("deadlock");
+        let deadlocks = self.problems.extract_if(.., |it| it.diagnostic.code() == "deadlock");
+        self.warnings
+            .extend(deadlocks.map(|it| Finding { diagnostic: it.diagnostic.into_warning(), ..it }));
+    }
+
+    /// `finding` is only called for those that are kept.
+    fn add(&mut self, code: &str, is_problem: bool, finding: impl FnOnce() -> Finding) {
+        let (counts, list) = match is_problem {
+            true => (&mut self.counts, &mut self.problems),
+            false => (&mut self.warning_counts, &mut self.warnings),
+        };
+        let count = counts.entry(code.to_owned()).or_default();
+        *count += 1;
+        if *count <= limits::FAULTS_SHOWN {
+            let Finding { diagnostic, sources, ids, cycle } = finding();
+            let diagnostic = if is_problem { diagnostic } else { diagnostic.into_warning() };
+            list.push(Finding { diagnostic, sources, ids, cycle });
+        }
+    }
+
+    fn report(&mut self, is_problem: bool, diagnostic: Diagnostic) {
+        self.add(diagnostic.code(), is_problem, || diagnostic.into());
+    }
+}
+
+struct Judge<'s> {
+    snapshot: &'s Snapshot,
+    /// The traffic that has to arrive, if not all pairs.
+    routes: Option<&'s Routes>,
+    /// The endpoints that are not known to be absent.
+    endpoints: Vec<Device>,
+    audit: Audit,
+    waits: Waits<'s>,
+    /// By channel.
+    loads: Vec<u64>,
+    /// The switches that some ID leads to from the host.
+    reached: BTreeSet<Device>,
+}
+
+impl Snapshot {
+    /// Sends every ID from every endpoint through the tables. Every pair has to arrive, or with a
+    /// `scheme` of this snapshot's fabric, every pair that has a route in it.
+    ///
+    /// # Panics
+    /// If the scheme is of a fabric with other devices or links.
+    pub fn audit(&self, scheme: Option<&Admissible<'_>>) -> Audit {
+        let fabric = &self.fabric;
+        let is_same = |it: &Admissible<'_>| {
+            let ends =
+                |fabric: &Fabric| Vec::from_iter(fabric.channels().map(|it| fabric.tail(it)));
+            ends(it.fabric()) == ends(fabric)
+        };
+        assert!(scheme.is_none_or(is_same), "the scheme is of another fabric");
+        let mut judge = Judge {
+            snapshot: self,
+            routes: scheme.map(Admissible::routes),
+            endpoints: fabric.endpoints().filter(|&it| !self.lacks(it)).collect(),
+            audit: Audit::default(),
+            waits: Waits::new(fabric),
+            loads: vec![0; fabric.channel_count()],
+            reached: BTreeSet::new(),
+        };
+        judge.check_parts();
+        let classes = self.id_classes();
+        let progress = Progress::new("following IDs", classes.len());
+        let mut strays = streams::Strays::default();
+        for ids in classes {
+            judge.check_ids(ids, &mut strays);
+            progress.advance(1);
+        }
+        judge.report_strays(strays);
+        judge.check_host_paths();
+        let Judge { mut audit, waits, loads, .. } = judge;
+        waits.report(&mut audit);
+        let between_switches = fabric.channels().filter(|&it| fabric.joins_switches(it));
+        audit.max_load = between_switches.map(|it| loads[it.index()]).max().unwrap_or(0);
+        audit
+    }
+
+    /// All IDs, in runs that every switch treats alike. An assigned ID is a run of its own.
+    fn id_classes(&self) -> Vec<[u16; 2]> {
+        let (fabric, last) = (&self.fabric, self.fabric.width.all_ones());
+        let assigned =
+            fabric.endpoint_ids().map(|it| it.1).chain(fabric.groups.iter().map(|it| it.id));
+        let mut edges: BTreeSet<u16> = (0..=last).step_by(0x100).collect();
+        edges.extend(assigned.flat_map(|id| [id, id + 1]));
+        for (chip, image) in self.chips.iter().zip(&self.images) {
+            chip.add_edges(image, &mut edges);
+        }
+        let firsts = edges.range(..=last).copied();
+        let lasts = firsts.clone().skip(1).map(|next| next - 1).chain([last]);
+        firsts.zip(lasts).map(|(first, last)| [first, last]).collect()
+    }
+}

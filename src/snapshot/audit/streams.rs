@@ -1,0 +1,197 @@
+//! Following each ID from each endpoint.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Judge;
+use super::flaw::{Flaw, listed};
+use crate::error::Diagnostic;
+use crate::fabric::{Channel, Device};
+use crate::snapshot::forward::Spread;
+
+/// The endpoints that suffer each flaw.
+type Victims = BTreeMap<Flaw, BTreeSet<Device>>;
+
+/// What becomes of the IDs that belong to nobody.
+#[derive(Default)]
+pub(super) struct Strays {
+    /// Each flaw's first run of IDs, how many IDs it has in all, and the first run's victims.
+    flaws: BTreeMap<Flaw, ([u16; 2], u32, BTreeSet<Device>)>,
+    /// The first ID of each run that is delivered: to one endpoint, and to several.
+    delivered: [Vec<u16>; 2],
+}
+
+/// What became of one endpoint's packets to one ID.
+enum Outcome {
+    /// By how it spreads from the first port that works.
+    Arrives(Spread),
+    Fails,
+    Unknown,
+}
+
+impl Judge<'_> {
+    pub(super) fn check_ids(&mut self, ids: [u16; 2], strays: &mut Strays) {
+        let (fabric, id) = (&self.snapshot.fabric, ids[0]);
+        let from_host = self.snapshot.spread(fabric.host_channel(), id);
+        self.reached.extend(from_host.crossings.iter().map(|it| fabric.head(it.channel).device));
+        let (mut problems, mut risks) = (Victims::new(), Victims::new());
+        let target = if let Some(destination) = fabric.endpoints().find(|&it| fabric.id(it) == id) {
+            self.check_endpoint(destination, &mut problems, &mut risks);
+            format!("`{}`", fabric.name(destination))
+        } else if let Some(group) = fabric.groups.iter().position(|group| group.id == id) {
+            self.check_group(group, &mut problems, &mut risks);
+            format!("multicast {}", fabric.width.show(id))
+        } else {
+            return self.check_unassigned(ids, strays);
+        };
+        for (flaw, sources) in &problems {
+            self.audit
+                .add(flaw.code(), true, || flaw.finding(self.snapshot, sources, &target, ids));
+        }
+        for (flaw, sources) in risks.iter().filter(|(flaw, _)| !problems.contains_key(flaw)) {
+            self.audit.add(flaw.code(), false, || {
+                let mut finding = flaw.finding(self.snapshot, sources, &target, ids);
+                finding.diagnostic = finding.diagnostic.note("no described traffic goes that way");
+                finding
+            });
+        }
+    }
+
+    fn check_endpoint(&mut self, destination: Device, problems: &mut Victims, risks: &mut Victims) {
+        let (fabric, due) = (&self.snapshot.fabric, BTreeSet::from([destination]));
+        let id = fabric.id(destination);
+        for source in self.endpoints.clone() {
+            let is_wanted = |first: Channel| {
+                let is_routed = self.routes.is_none_or(|routes| {
+                    routes.to(fabric, destination).first(fabric, source) == Some(first)
+                });
+                is_routed && source != destination && !self.snapshot.lacks(destination)
+            };
+            let starts: Vec<Channel> = fabric.outputs(source).filter(|&it| is_wanted(it)).collect();
+            match self.send((source, id), &starts, &due, problems, risks) {
+                Some(Outcome::Arrives(spread)) => {
+                    self.audit.delivered_pairs += 1;
+                    spread.crossings.iter().for_each(|it| self.loads[it.channel.index()] += 1);
+                }
+                Some(Outcome::Fails) => self.audit.undelivered_pairs += 1,
+                Some(Outcome::Unknown) => self.audit.unknown_pairs += 1,
+                None => {}
+            }
+        }
+    }
+
+    fn check_group(&mut self, index: usize, problems: &mut Victims, risks: &mut Victims) {
+        let fabric = &self.snapshot.fabric;
+        let group = &fabric.groups[index];
+        for source in self.endpoints.clone() {
+            let is_due = |it: &Device| *it != source && !self.snapshot.lacks(*it);
+            let due: BTreeSet<Device> = group.members.iter().copied().filter(is_due).collect();
+            let mut trees = self.routes.iter().flat_map(|routes| &routes.trees);
+            let tree = trees.find(|tree| (tree.group, tree.sender) == (index, source));
+            let is_wanted = |first: &Channel| {
+                group.senders.contains(&source)
+                    && !due.is_empty()
+                    && tree.is_none_or(|tree| tree.channels.first() == Some(first))
+            };
+            let starts: Vec<Channel> = fabric.outputs(source).filter(is_wanted).collect();
+            self.send((source, group.id), &starts, &due, problems, risks);
+        }
+    }
+
+    /// It is enough that one of `starts` works, as an endpoint chooses its port. A loop from any
+    /// other port is only a risk. None if there is no start.
+    fn send(
+        &mut self,
+        (source, id): (Device, u16),
+        starts: &[Channel],
+        due: &BTreeSet<Device>,
+        problems: &mut Victims,
+        risks: &mut Victims,
+    ) -> Option<Outcome> {
+        let (mut sound, mut flaws) = (Vec::new(), Vec::new());
+        for first in self.snapshot.fabric.outputs(source) {
+            let spread = self.snapshot.spread(first, id);
+            let own = spread.flaws(due);
+            for flaw in own.iter().filter(|flaw| matches!(flaw, Flaw::Loop(_))) {
+                risks.entry(flaw.clone()).or_default().insert(source);
+            }
+            if starts.contains(&first) {
+                sound.extend(own.is_empty().then_some(spread));
+                flaws.extend(own);
+            }
+        }
+        let is_unknown = flaws.iter().any(Flaw::is_unknown);
+        let is_certain = sound.len() == 1 && !is_unknown;
+        sound.iter().for_each(|spread| self.waits.add(spread, (source, id), is_certain));
+        if let Some(spread) = sound.into_iter().next() {
+            return Some(Outcome::Arrives(spread));
+        }
+        if is_unknown {
+            return Some(Outcome::Unknown);
+        }
+        for flaw in flaws {
+            problems.entry(flaw).or_default().insert(source);
+        }
+        starts.first().map(|_| Outcome::Fails)
+    }
+
+    /// Nobody is owed these, but a loop hangs the fabric, and they may be a group's.
+    fn check_unassigned(&mut self, ids: [u16; 2], strays: &mut Strays) {
+        let (snapshot, fabric) = (self.snapshot, &self.snapshot.fabric);
+        let (mut victims, mut most_receivers) = (Victims::new(), 0);
+        for &source in &self.endpoints {
+            for first in fabric.outputs(source) {
+                let enters_switch = fabric.is_switch(fabric.head(first).device);
+                if !enters_switch || snapshot.decide(first, ids[0]).is_err() {
+                    continue;
+                }
+                let spread = snapshot.spread(first, ids[0]);
+                most_receivers = most_receivers.max(spread.copies.len());
+                for flaw in spread.flaws(&spread.copies.keys().copied().collect()) {
+                    victims.entry(flaw).or_default().insert(source);
+                }
+            }
+        }
+        if most_receivers > 0 {
+            strays.delivered[usize::from(most_receivers > 1)].push(ids[0]);
+        }
+        for (flaw, sources) in victims {
+            let (run, count, _) = strays.flaws.entry(flaw).or_insert((ids, 0, sources));
+            *count += u32::from(ids[1] - ids[0]) + 1;
+            if run[1].checked_add(1) == Some(ids[0]) {
+                run[1] = ids[1];
+            }
+        }
+    }
+
+    pub(super) fn report_strays(&mut self, strays: Strays) {
+        let width = self.snapshot.fabric.width;
+        for (flaw, (ids, count, sources)) in strays.flaws {
+            let mut target = match ids.map(|id| width.show(id)) {
+                [first, last] if first == last => format!("the unassigned ID {first}"),
+                [first, last] => format!("the unassigned IDs {first} to {last}"),
+            };
+            let more = count - u32::from(ids[1] - ids[0]) - 1;
+            target.extend((more > 0).then(|| format!(" and {more} more")));
+            self.audit
+                .add(flaw.code(), true, || flaw.finding(self.snapshot, &sources, &target, ids));
+        }
+        let [single, several] = strays.delivered.map(|ids| {
+            let ids: Vec<String> = ids.into_iter().map(|id| width.show(id)).collect();
+            (!ids.is_empty()).then(|| listed(&ids))
+        });
+        let single = single.map(|ids| {
+            Diagnostic::warning("stray-id", format!("unassigned IDs are delivered: {ids}"))
+                .note("a default port does this, and so does an entry that several IDs share")
+        });
+        let several = several.map(|ids| {
+            Diagnostic::warning(
+                "unknown-group",
+                format!("the fabric has no group for the multicast IDs {ids}"),
+            )
+            .help(
+                "describe each under [[multicast]], to have its members and its deadlocks checked",
+            )
+        });
+        single.into_iter().chain(several).for_each(|it| self.audit.report(false, it));
+    }
+}

@@ -1,0 +1,117 @@
+//! Reading a live fabric into a snapshot.
+
+use crate::chip::{Chip, Image, Setting};
+use crate::device::{Condition, Registers};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::Fabric;
+use crate::live::{Intent, Link, LiveOptions, Session};
+use crate::progress::Progress;
+use crate::reach::Bus;
+use crate::regs::standard::GeneralControl;
+use crate::snapshot::{Gap, Snapshot, Surroundings};
+use crate::transport::Maintenance;
+
+/// Reads every switch's routing state, and changes nothing. As [`verify`](crate::verify) does, it
+/// borrows entries under lock to reach what the host's routes do not, unless `read_only` is set.
+pub fn dump(
+    fabric: &Fabric,
+    transport: &mut dyn Maintenance,
+    options: &LiveOptions,
+) -> Result<Snapshot> {
+    take(fabric, transport, options, |chip, bus, surveyed| {
+        // The survey may have read settings that no packet uses, which would make two dumps differ.
+        let mut image = Image::default();
+        image.cells.extend(
+            surveyed.cells.range(Setting::Association(0)..).map(|(&it, cell)| (it, cell.clone())),
+        );
+        chip.read_all(bus, &mut image, &Image::default()).map(|()| image)
+    })
+}
+
+/// As `dump`, but only what decides where one ID goes. The result cannot be saved.
+pub(crate) fn dump_id(
+    fabric: &Fabric,
+    transport: &mut dyn Maintenance,
+    options: &LiveOptions,
+    id: u16,
+) -> Result<Snapshot> {
+    take(fabric, transport, options, |chip, bus, surveyed| {
+        let mut image = surveyed.clone();
+        chip.read_ids(bus, &mut image, &[id]).map(|()| image)
+    })
+}
+
+fn take(
+    fabric: &Fabric,
+    transport: &mut dyn Maintenance,
+    options: &LiveOptions,
+    read: impl Fn(&Chip, &mut dyn Registers, &Image) -> Result<Image>,
+) -> Result<Snapshot> {
+    Session::run(fabric, transport, Intent::Inspect, options, |session| {
+        if session.differences.iter().any(|it| it.kind == "host") {
+            let cause = "the host cannot send: it has no ID, or no Master Enable";
+            return Err(Diagnostic::error("host", cause)
+                .help("the fabric is not in service; `rioroute apply` sets the host up")
+                .into_device_error());
+        }
+        session.check_links()?;
+        let mut snapshot = Snapshot::empty(as_found(fabric, &session.nav.chips)?);
+        snapshot.around = surroundings(session);
+        session.nav.bus.begin("Read the tables");
+        let progress = Progress::new("reading switches", fabric.switch_count());
+        for switch in fabric.switches().filter(|it| !snapshot.around.gaps.contains_key(it)) {
+            session.nav.learn(switch, |chip, bus, surveyed| {
+                read(chip, bus, surveyed).map(|image| snapshot.images[switch.index()] = image)
+            })?;
+            progress.advance(1);
+        }
+        let differences =
+            session.differences.iter().map(|it| Diagnostic::warning(it.kind, &it.message));
+        snapshot.warnings = differences.chain(session.warnings.drain(..)).collect();
+        for (&device, &gap) in &snapshot.around.gaps {
+            let why = if gap == Gap::Absent { "is absent" } else { "needs a borrowed entry" };
+            let cause = format!("`{}` was not read: it {why}", fabric.name(device));
+            snapshot.warnings.push(Diagnostic::warning("not-read", cause));
+        }
+        Ok(snapshot)
+    })
+}
+
+/// The fabric with the layouts that its switches report, as the settings depend on them.
+fn as_found(fabric: &Fabric, chips: &[Chip]) -> Result<Fabric> {
+    let mut description = fabric.description();
+    for ((switch, entry), chip) in fabric.switches().zip(&mut description.switches).zip(chips) {
+        entry.layout =
+            chip.layout.filter(|_| chip.layout != fabric.switch(switch).layout).or(entry.layout);
+    }
+    description.build("<snapshot>")
+}
+
+fn surroundings(session: &Session<'_, '_>) -> Surroundings {
+    let (fabric, mut around) = (session.nav.fabric, Surroundings::default());
+    let is_read_only = session.nav.is_hopeful;
+    let may_be_there = session.devices_behind_live_links();
+    for device in fabric.devices() {
+        if !session.is_present(device) {
+            let is_unread = is_read_only && may_be_there[device.index()];
+            around.gaps.insert(device, if is_unread { Gap::Unread } else { Gap::Absent });
+        }
+        let found = session.found[device.index()].as_ref().filter(|_| !fabric.is_switch(device));
+        let Some(found) = found else { continue };
+        around.ids.extend((found.id != fabric.id(device)).then_some((device, found.id)));
+        around
+            .cannot_send
+            .extend((!GeneralControl(found.general).master_enable()).then_some(device));
+    }
+    for link in fabric.links() {
+        let of_link = match session.links[link.link()] {
+            Link::Wrong => Some(Condition::Miswired),
+            Link::Silent(_) if session.is_up(link) && !is_read_only => Some(Condition::Silent),
+            _ => None,
+        };
+        for (end, state) in session.ends(link) {
+            around.ports.extend(of_link.or(state.condition()).map(|condition| (end, condition)));
+        }
+    }
+    around
+}

@@ -1,0 +1,109 @@
+//! A fabric together with the routing state of its switches: taking it, saving it, auditing it,
+//! following a packet through it, and putting it back.
+
+mod audit;
+mod dump;
+mod file;
+mod forward;
+mod rename;
+mod restore;
+mod trace;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use crate::chip::{Chip, Image};
+use crate::device::Condition;
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Device, End, Fabric};
+use crate::plan::{Goal, PlanOptions};
+use crate::scheme::Admissible;
+use crate::text::Source;
+
+pub use audit::Audit;
+pub(crate) use audit::Finding;
+pub use dump::dump;
+pub(crate) use dump::dump_id;
+pub(crate) use file::is_snapshot;
+pub use restore::restore;
+pub(crate) use trace::Trace;
+
+/// Why a device's state is not in a snapshot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Gap {
+    Absent,
+    /// It may be there, but only a borrowed entry would lead to it.
+    Unread,
+}
+
+/// All that bears on delivery outside the tables, where it is not as the fabric says.
+#[derive(Clone, Debug, Default)]
+struct Surroundings {
+    pub gaps: BTreeMap<Device, Gap>,
+    pub ports: BTreeMap<End, Condition>,
+    pub ids: BTreeMap<Device, u16>,
+    /// The endpoints whose Master Enable is clear.
+    pub cannot_send: BTreeSet<Device>,
+}
+
+/// A fabric, and what each of its switches held at one time. `docs/auditing.md` gives the file's
+/// format.
+///
+/// ```
+/// use rioroute::{Fabric, LiveOptions, Mock, Snapshot, dump};
+///
+/// let fabric = Fabric::load("examples/chassis.toml")?;
+/// let mut text = Vec::new();
+/// dump(&fabric, &mut Mock::new(&fabric), &LiveOptions::default())?.write(&mut text).unwrap();
+/// let fresh = Snapshot::parse("fresh.snapshot", str::from_utf8(&text).unwrap())?;
+/// assert!(!fresh.audit(None).problems().is_empty());
+/// # Ok::<(), rioroute::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    fabric: Fabric,
+    /// By switch.
+    chips: Vec<Chip>,
+    /// By switch; empty for one that was not read.
+    images: Vec<Image>,
+    around: Surroundings,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Snapshot {
+    /// Reads a snapshot file. `-` is standard input.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        file::read(&Source::read(path.as_ref())?)
+    }
+
+    /// Parses the text of a snapshot. Diagnostics call it `name`.
+    pub fn parse(name: &str, text: &str) -> Result<Self> {
+        file::read(&Source::new(name, text))
+    }
+
+    /// The fabric that it describes.
+    pub fn fabric(&self) -> &Fabric {
+        &self.fabric
+    }
+
+    /// What [`dump`](crate::dump) noticed. A file does not keep these.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// The tables that `apply` would write.
+    pub(crate) fn planned(scheme: &Admissible<'_>) -> Result<Self> {
+        let Goal { fabric, chips, images, .. } = Goal::new(scheme, &PlanOptions::default())?;
+        Ok(Self { chips, images, ..Self::empty(fabric.clone()) })
+    }
+
+    fn empty(fabric: Fabric) -> Self {
+        Self {
+            chips: Chip::all(&fabric),
+            images: vec![Image::default(); fabric.switch_count()],
+            fabric,
+            around: Surroundings::default(),
+            warnings: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! One packet's way through the tables, with the register behind each decision.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::forward::{Crossing, Spread};
+use crate::chip::{Setting, Value};
+use crate::fabric::{Channel, Device, End, IdWidth};
+use crate::snapshot::Snapshot;
+
+/// `Display` prints a line for each link that a copy crosses.
+pub(crate) struct Trace<'s> {
+    snapshot: &'s Snapshot,
+    id: u16,
+    spread: Spread,
+    /// Whether it reaches those that it should, once each, and nobody else. Any endpoint will do
+    /// for an unassigned ID.
+    pub is_sound: bool,
+}
+
+impl<'s> Trace<'s> {
+    pub fn new(snapshot: &'s Snapshot, first: Channel, id: u16) -> Self {
+        let (fabric, spread) = (&snapshot.fabric, snapshot.spread(first, id));
+        let source = fabric.tail(first).device;
+        let owner = fabric.endpoints().find(|&it| fabric.id(it) == id);
+        let is_due = |it: &Device| *it != source && !snapshot.lacks(*it);
+        let due: BTreeSet<Device> = match (owner, fabric.groups.iter().find(|it| it.id == id)) {
+            (Some(owner), _) => BTreeSet::from([owner]),
+            (_, Some(group)) => group.members.iter().copied().filter(is_due).collect(),
+            _ => spread.copies.keys().copied().collect(),
+        };
+        let can_send = !snapshot.around.cannot_send.contains(&source) && !snapshot.lacks(source);
+        let is_sound = can_send && !due.is_empty() && spread.flaws(&due).is_empty();
+        Self { snapshot, id, spread, is_sound }
+    }
+
+    /// Each setting that the switch at `input` consults, with its value and its register.
+    fn lookups(&self, End { device, port }: End) -> Option<String> {
+        let chip = self.snapshot.chips.get(device.index())?;
+        let image = &self.snapshot.images[device.index()];
+        let decision = chip.lookup(image, port, self.id).ok()?;
+        let domain = Setting::Domain(self.id.to_be_bytes()[0]);
+        let is_local =
+            image.get(Setting::LocalDomain, port) == Some(Value::Domain(self.id.to_be_bytes()[0]));
+        let came_by_domain = chip.width == IdWidth::Dev16
+            && matches!(decision.entry, Setting::Entry(_))
+            && matches!(image.get(domain, port), Some(Value::Table(_)))
+            && !is_local;
+        let mut settings = Vec::from_iter(came_by_domain.then_some(domain));
+        let next = |&setting: &Setting| match image.get(setting, port)? {
+            Value::Default => Some(Setting::Default),
+            Value::Mask(mask) => Some(Setting::Mask(mask)),
+            _ => None,
+        };
+        settings.extend(std::iter::successors(Some(decision.entry), next).take(3));
+        settings.push(decision.decider);
+        settings.dedup();
+        let show = |setting: Setting| {
+            let (value, register) =
+                (image.get(setting, port)?, chip.register_of(image, setting, port));
+            Some(format!(
+                "{} = {value} [{} {:#x}]",
+                chip.show_setting(setting),
+                register.name,
+                register.offset
+            ))
+        };
+        Some(settings.into_iter().filter_map(show).collect::<Vec<String>>().join(", then "))
+    }
+
+    fn write_crossing(
+        &self,
+        out: &mut fmt::Formatter<'_>,
+        it: &Crossing,
+        indent: usize,
+    ) -> fmt::Result {
+        let (fabric, channel) = (&self.snapshot.fabric, it.channel);
+        let (from, to) = (fabric.channel_name(channel), fabric.channel_name(channel.reverse()));
+        let what = match self.lookups(fabric.head(channel)) {
+            _ if self.snapshot.barrier(channel).is_some() => String::new(),
+            _ if it.loops => "  again: it circles for ever".to_owned(),
+            Some(lookups) => format!("  {lookups}"),
+            None if fabric.is_switch(fabric.head(channel).device) => String::new(),
+            None => "  delivered".to_owned(),
+        };
+        writeln!(out, "{:indent$}{from} -> {to}{what}", "")?;
+        let id = fabric.width.show(self.id);
+        let mut losses = it.losses.iter().map(|&loss| self.snapshot.explain(loss, &id));
+        losses.try_for_each(|loss| writeln!(out, "{:indent$}lost: {loss}", ""))
+    }
+}
+
+impl fmt::Display for Trace<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (fabric, crossings) = (&self.snapshot.fabric, &self.spread.crossings);
+        let source = fabric.tail(crossings[0].channel).device;
+        if self.snapshot.around.cannot_send.contains(&source) {
+            writeln!(
+                out,
+                "`{}` cannot send, as its Master Enable is clear; if it could:",
+                fabric.name(source)
+            )?;
+        }
+        let mut branches = vec![0_usize; crossings.len()];
+        crossings.iter().filter_map(|it| it.parent).for_each(|parent| branches[parent] += 1);
+        let mut indents: Vec<usize> = Vec::new();
+        for crossing in crossings {
+            let indent =
+                crossing.parent.map_or(0, |it| indents[it] + 2 * usize::from(branches[it] > 1));
+            indents.push(indent);
+            self.write_crossing(out, crossing, indent)?;
+        }
+        let receivers = self.spread.copies.iter().map(|(&device, &count)| {
+            format!("{}{}", fabric.name(device), if count > 1 { " (more than once)" } else { "" })
+        });
+        match receivers.collect::<Vec<String>>().join(", ").as_str() {
+            "" => writeln!(out, "reaches nobody"),
+            receivers => writeln!(out, "reaches {receivers}"),
+        }
+    }
+}
