@@ -59,7 +59,7 @@ pub use error::{Diagnostic, Error, ErrorKind, Result};
 pub use fabric::{Fabric, IdWidth};
 pub use live::{Applied, Difference, LiveOptions, Verification, apply, verify};
 pub use mock::{Delivery, Mock, StoredMock};
-pub use plan::{Plan, PlanOptions, compile, compile_change};
+pub use plan::{Failover, Plan, PlanOptions, compile, compile_change, failover};
 pub use routing::{Effort, RouteOptions, add_multicast, lower_bound, route};
 pub use scheme::{Admissible, Checker, Routes, Verdict, check};
 pub use snapshot::{Audit, Snapshot, dump, restore};

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use super::paths::refuse_clashes;
 use super::routes_args::RoutesArgs;
 use super::{inputs, output, report};
-use crate::design::{Part, Recovery, Study};
+use crate::design::Study;
 use crate::error::Result;
-use crate::fabric::Fabric;
-use crate::plan::{PlanOptions, compile_change};
+use crate::fabric::{Fabric, Part};
+use crate::plan::{PlanOptions, failover};
 use crate::routing::RouteOptions;
-use crate::scheme::{Admissible, check};
+use crate::scheme::Admissible;
 use crate::traffic::{Pattern, Traffic};
 
 /// Show what the failure of each link and switch does, or prepare the script that mends one
@@ -75,12 +75,16 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let fabric = inputs::load_fabric_for(&args.fabric, &outputs)?;
     let options = args.routes.routing.options(&fabric)?;
     if let Some(name) = &args.recovery.script {
-        let part = Part::named(&fabric, name)?;
-        return write_script(args, &running_routes(args, &fabric)?, part, &options);
+        // A misspelt name is refused before the routes are computed.
+        Part::switch_or_link_named(&fabric, name)?;
+        return write_script(args, &running_routes(args, &fabric)?, name, &options);
     }
-    let named = args.only.iter().map(|name| Part::named(&fabric, name));
-    let mut parts =
-        if args.only.is_empty() { Part::all(&fabric) } else { named.collect::<Result<_>>()? };
+    let named = args.only.iter().map(|name| Part::switch_or_link_named(&fabric, name));
+    let mut parts = if args.only.is_empty() {
+        Study::all_parts(&fabric)
+    } else {
+        named.collect::<Result<_>>()?
+    };
     parts.sort_unstable();
     parts.dedup();
     let traffic = Traffic::new(&fabric, args.traffic)?;
@@ -100,27 +104,23 @@ fn running_routes<'f>(args: &Args, fabric: &'f Fabric) -> Result<Admissible<'f>>
 fn write_script(
     args: &Args,
     before: &Admissible<'_>,
-    part: Part,
+    failed: &str,
     options: &RouteOptions,
 ) -> Result<()> {
     let RecoveryArgs { fabric_out, routes_out, allow_transient, port_writes_to, .. } =
         &args.recovery;
-    let recovery = Recovery::new(before, part, options)?;
-    output::tell_each(&recovery.losses(before.fabric(), part));
-    let after = check(&recovery.fabric, recovery.routes).accept()?;
+    let failover = failover(before, failed, options)?;
+    output::tell_each(failover.warnings());
     let options = PlanOptions {
         allow_transient: *allow_transient,
         port_writes_to: port_writes_to.clone(),
-        removed_links_are_dead: true,
         ..PlanOptions::default()
     };
-    let plan = compile_change(before, &after, &options)?;
+    let plan = failover.plan(&options)?;
     output::tell_each(plan.warnings());
-    let fabric = output::prepare_extra(fabric_out.as_deref(), |out| {
-        write!(out, "{}", recovery.description)
-    })?;
+    let fabric = output::prepare_extra(fabric_out.as_deref(), |out| failover.write_fabric(out))?;
     let routes = output::prepare_extra(routes_out.as_deref(), |out| {
-        after.routes().write(after.fabric(), out)
+        failover.routes().write(failover.fabric(), out)
     })?;
     output::write(args.output.as_deref(), |out| plan.write_script(out))?;
     fabric.commit()?;

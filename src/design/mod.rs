@@ -7,6 +7,6 @@ pub(crate) mod picture;
 mod report;
 mod table;
 
-pub(crate) use failures::{Part, Recovery, Study};
+pub(crate) use failures::Study;
 pub(crate) use generate::{Recipe, generate};
 pub(crate) use report::{Report, Timing};

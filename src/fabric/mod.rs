@@ -30,7 +30,7 @@ pub use id::IdWidth;
 pub(crate) use layout::{TableAddresses, TableLayout};
 pub(crate) use model::{Catalog, Evidence, Model};
 pub(crate) use numbering::one_domain_per_switch;
-pub(crate) use outage::Outage;
+pub(crate) use outage::{Outage, Part};
 pub(crate) use port_set::PortSet;
 pub(crate) use rate::Rate;
 

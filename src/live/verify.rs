@@ -109,7 +109,7 @@ impl Session<'_, '_> {
         let mut outage = Outage::none(fabric);
         let is_down = |&link: &Channel| self.ends(link).next().is_some() && !self.is_up(link);
         fabric.links().filter(is_down).for_each(|link| outage.add_link(link));
-        outage.add_what_is_cut_off(fabric);
+        let outage = outage.with_what_is_cut_off(fabric);
         fabric.devices().map(|device| !outage.lacks(device)).collect()
     }
 

@@ -2,6 +2,7 @@
 
 mod bring_up;
 mod change;
+mod failover;
 mod goal;
 mod job;
 mod options;
@@ -13,6 +14,7 @@ mod tree;
 
 pub use bring_up::compile;
 pub use change::compile_change;
+pub use failover::{Failover, failover};
 pub(crate) use goal::Goal;
 pub(crate) use job::Job;
 pub use options::PlanOptions;

@@ -25,8 +25,9 @@ pub struct PlanOptions {
     pub switch: Option<String>,
     /// How long a link may take to come up.
     pub link_wait: Duration,
-    /// Parts that no route uses and that are left as they are, but may carry older traffic.
-    pub(crate) avoided: Vec<String>,
+    /// Switches (`NAME`) and links (`NAME:PORT`) that the routes were computed to avoid. They are
+    /// left as they are, but may still carry older traffic.
+    pub avoided: Vec<String>,
     /// The links that a change removes have failed, so no traffic is left on them.
     pub(crate) removed_links_are_dead: bool,
 }

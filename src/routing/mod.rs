@@ -4,12 +4,15 @@ mod bound;
 mod model;
 mod options;
 mod refusal;
+mod renumbering;
+mod reroute;
 mod search;
 mod solve;
 mod start;
 mod task;
 
 pub use options::{Effort, RouteOptions};
+pub(crate) use reroute::{reroute_around, reroute_what_is_left};
 
 use model::{Demand, Grouping, Net, Problem, Split};
 use solve::{Groups, Stranded, Turns};

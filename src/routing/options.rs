@@ -1,7 +1,7 @@
 //! What the caller may ask of the router.
 
-use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device, Fabric};
+use crate::error::Result;
+use crate::fabric::{Fabric, Outage, Part};
 use crate::scheme::Routes;
 
 /// How long to search. It counts work, never time, so that results repeat.
@@ -33,32 +33,21 @@ pub struct RouteOptions {
     pub(crate) allows_deadlock: bool,
     /// Give partial trees where something avoided cuts a multicast member off.
     pub(crate) allows_cut_groups: bool,
-    /// Either channel of each link to leave unused.
-    pub(crate) avoided_links: Vec<Channel>,
-    pub(crate) avoided_switches: Vec<Device>,
+    /// The switches and links to leave unused.
+    pub(crate) avoided: Vec<Part>,
 }
 
 impl RouteOptions {
     /// Leaves a switch (`NAME`) or a link (`NAME:PORT`, either end) unused. Pairs of endpoints
     /// that this cuts apart get no route; a multicast group that it cuts apart is an error.
     pub fn avoid(&mut self, fabric: &Fabric, name: &str) -> Result<()> {
-        let name = name.trim();
-        let found = if name.contains(':') {
-            fabric.channel_named(name).map(|link| self.avoided_links.push(link))
-        } else {
-            fabric.switch_named(name).map(|switch| self.avoided_switches.push(switch))
-        };
-        found.map_err(Diagnostic::into_input_error)
+        self.avoided.push(Part::switch_or_link_named(fabric, name)?);
+        Ok(())
     }
 
     /// By channel: whether routes may use it.
     pub(super) fn usable_channels(&self, fabric: &Fabric) -> Vec<bool> {
-        let mut usable = vec![true; fabric.channel_count()];
-        let of_switches = self.avoided_switches.iter().flat_map(|&switch| fabric.outputs(switch));
-        for channel in of_switches.chain(self.avoided_links.iter().copied()) {
-            usable[channel.index()] = false;
-            usable[channel.reverse().index()] = false;
-        }
-        usable
+        let outage = Outage::of(fabric, self.avoided.iter().copied());
+        fabric.channels().map(|channel| !outage.cuts(channel)).collect()
     }
 }

@@ -1,60 +1,12 @@
-//! The fabric that is left after a failure, and its routes.
+//! Carrying routes over from a fabric to what is left of it.
 
 use std::collections::BTreeSet;
 
-use super::Part;
-use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Description, Device, Fabric};
-use crate::routing::{RouteOptions, route};
-use crate::scheme::{Admissible, Funnel, MulticastTree, Routes, check_group};
+use crate::fabric::{Channel, Device, Fabric};
+use crate::scheme::{Funnel, MulticastTree, Routes, check_group};
 
-/// Whatever the host can no longer reach is left out, since nothing can be written to it.
-pub(crate) struct Recovery {
-    pub description: Description,
-    pub fabric: Fabric,
-    pub routes: Routes,
-}
-
-impl Recovery {
-    pub fn new(before: &Admissible<'_>, part: Part, options: &RouteOptions) -> Result<Self> {
-        let whole = before.fabric();
-        if part.takes_down(whole, whole.host_channel()) {
-            let port = whole.channel_name(whole.host_channel());
-            let cause = format!("this failure cuts off `{port}`, so no script could be sent");
-            return Err(Diagnostic::error("host-cut-off", cause)
-                .help("name another endpoint, or another of the host's ports, as `host`")
-                .into_verdict());
-        }
-        let reached = part.reach_of_host(whole);
-        let is_left = |link: Channel| {
-            let ends = [whole.tail(link), whole.head(link)];
-            !part.takes_down(whole, link) && ends.iter().all(|end| reached[end.device.index()])
-        };
-        let description = whole.description_with_only(is_left);
-        let fabric = description.build("the fabric after the failure")?;
-        let renumbering = Renumbering::new(whole, &fabric);
-        let previous = Some(renumbering.unbroken(before.routes()));
-        let mut routes = route(&fabric, &RouteOptions { previous, ..options.clone() })?;
-        renumbering.leave_unrouted(before.routes(), &mut routes);
-        Ok(Self { description, fabric, routes })
-    }
-
-    /// Names the devices that the failure takes with it, if there are any.
-    pub fn losses(&self, whole: &Fabric, part: Part) -> Option<Diagnostic> {
-        const MOST_NAMED: usize = 20;
-        let is_lost =
-            |&it: &Device| self.fabric.same_as(whole, it).is_none() && part != Part::Switch(it);
-        let lost: Vec<&str> = whole.devices().filter(is_lost).map(|it| whole.name(it)).collect();
-        let more = if lost.len() > MOST_NAMED { " and more" } else { "" };
-        let names = lost[..lost.len().min(MOST_NAMED)].join(", ");
-        let cause = format!("this failure cuts the host off from {names}{more}");
-        let remedy = "the script leaves them as they are, and takes their routes out of the rest";
-        (!lost.is_empty()).then(|| Diagnostic::warning("cut-off", cause).help(remedy))
-    }
-}
-
-/// From a fabric's devices and channels to those of what is left of it.
-struct Renumbering<'a> {
+/// A map from a fabric's devices and channels to those of what is left of it.
+pub(super) struct Renumbering<'a> {
     whole: &'a Fabric,
     left: &'a Fabric,
     /// By device of `whole`.
@@ -64,7 +16,7 @@ struct Renumbering<'a> {
 }
 
 impl<'a> Renumbering<'a> {
-    fn new(whole: &'a Fabric, left: &'a Fabric) -> Self {
+    pub fn new(whole: &'a Fabric, left: &'a Fabric) -> Self {
         let devices = whole.devices().map(|it| left.same_as(whole, it)).collect();
         let channels = whole.channels().map(|it| left.same_channel_as(whole, it)).collect();
         Self { whole, left, devices, channels }
@@ -76,7 +28,7 @@ impl<'a> Renumbering<'a> {
     }
 
     /// The routes that still arrive, and the trees of the groups that they still serve in full.
-    fn unbroken(&self, routes: &Routes) -> Routes {
+    pub fn unbroken(&self, routes: &Routes) -> Routes {
         let funnels = self.endpoints().map(|(was, _)| self.funnel(routes.to(self.whole, was)));
         let trees = Vec::from_iter(routes.trees.iter().filter_map(|tree| self.tree(tree)));
         let serve = |trees: &&[MulticastTree]| {
@@ -87,7 +39,7 @@ impl<'a> Renumbering<'a> {
     }
 
     /// Takes the pairs that had no route `before` out of the routes of what is left.
-    fn leave_unrouted(&self, before: &Routes, after: &mut Routes) {
+    pub fn leave_unrouted(&self, before: &Routes, after: &mut Routes) {
         for ((destination, _), new) in self.endpoints().zip(&mut after.funnels) {
             let old = before.to(self.whole, destination);
             let unrouted =
@@ -124,7 +76,7 @@ impl<'a> Renumbering<'a> {
         new
     }
 
-    /// Without the branches that no longer lead to a member.
+    /// A tree without the branches that no longer lead to a member.
     fn tree(&self, tree: &MulticastTree) -> Option<MulticastTree> {
         let left = self.left;
         let (mut channels, mut feeders) = (Vec::new(), BTreeSet::new());

@@ -1,22 +1,16 @@
 //! What the failure of each single link and switch does. The names of the fields are the keys
 //! of the JSON.
 
-mod part;
-mod recovery;
-
 use std::cmp::Reverse;
 use std::fmt;
 
 use serde::Serialize;
 
-pub(crate) use part::Part;
-pub(crate) use recovery::Recovery;
-
 use super::report::Load;
 use super::table::{self, Table};
-use crate::fabric::{Channel, Device, Fabric};
+use crate::fabric::{Channel, Device, Fabric, Outage, Part};
 use crate::progress::Progress;
-use crate::routing::RouteOptions;
+use crate::routing::{RouteOptions, reroute_around};
 use crate::scheme::{Admissible, Findings, Funnel, Routes, channel_loads};
 use crate::text::counted;
 use crate::threads::in_shares;
@@ -75,6 +69,11 @@ struct State {
 }
 
 impl Study {
+    /// Every switch and link.
+    pub fn all_parts(fabric: &Fabric) -> Vec<Part> {
+        fabric.switches().map(Part::Device).chain(fabric.links().map(Part::Link)).collect()
+    }
+
     pub fn new(
         scheme: &Admissible<'_>,
         parts: &[Part],
@@ -117,12 +116,12 @@ impl State {
 impl Bench<'_> {
     fn fail(&self, part: Part) -> Failure {
         let (fabric, before) = (self.fabric, self.before);
-        let pairs_cut = part.exits(fabric).iter().map(|it| self.route_counts[it.index()]).sum();
+        let outage = Outage::of(fabric, [part]);
+        let pairs_cut = exits(fabric, part).iter().map(|it| self.route_counts[it.index()]).sum();
         let trees = self.routes.trees.iter();
-        let multicast_trees_cut = trees
-            .filter(|tree| tree.channels.iter().any(|&it| part.takes_down(fabric, it)))
-            .count();
-        let rerouted = match part.only_link_of(fabric) {
+        let multicast_trees_cut =
+            trees.filter(|tree| tree.channels.iter().any(|&it| outage.cuts(it))).count();
+        let rerouted = match stranded_endpoint(fabric, part) {
             _ if pairs_cut == 0 && multicast_trees_cut == 0 => Ok(before),
             Some(endpoint) => Ok(self.without(endpoint)),
             None => self.reroute(part),
@@ -130,9 +129,9 @@ impl Bench<'_> {
         let unchanged = State { routes: before.routes - pairs_cut, throughput: None, ..before };
         let after = *rerouted.as_ref().unwrap_or(&unchanged);
         let pairs_lost = before.routes - after.routes;
-        let reached = part.reach_of_host(fabric);
+        let outage = outage.with_what_is_cut_off(fabric);
         let (kind, name, other_end) = match part {
-            Part::Switch(switch) => ("switch", fabric.name(switch).to_owned(), None),
+            Part::Device(switch) => ("switch", fabric.name(switch).to_owned(), None),
             Part::Link(link) => {
                 ("link", fabric.channel_name(link), Some(fabric.channel_name(link.reverse())))
             }
@@ -149,7 +148,7 @@ impl Bench<'_> {
             max_load: after.max_load,
             throughput: after.throughput.zip(before.throughput).map(|(now, then)| now / then),
             switches_out_of_reach: (fabric.switches())
-                .filter(|&it| !reached[it.index()] && part != Part::Switch(it))
+                .filter(|&it| outage.lacks(it) && part != Part::Device(it))
                 .count(),
             problem: rerouted.err(),
         }
@@ -166,7 +165,7 @@ impl Bench<'_> {
     /// Multicast members that the failure cuts off are no fault of the new routes.
     fn reroute(&self, part: Part) -> Result<State, String> {
         let fabric = self.fabric;
-        let routes = part.reroute(fabric, self.routes, self.options).map_err(|error| {
+        let routes = reroute_around(fabric, self.routes, part, self.options).map_err(|error| {
             error.diagnostics().first().map(|it| it.message().to_owned()).unwrap_or_default()
         })?;
         let findings = Findings::of(fabric, &routes);
@@ -217,4 +216,19 @@ impl fmt::Display for Study {
         }
         table::write_all(out, &tables)
     }
+}
+
+/// The channels of which a route that crosses the part uses exactly one.
+fn exits(fabric: &Fabric, part: Part) -> Vec<Channel> {
+    match part {
+        Part::Device(switch) => fabric.outputs(switch).collect(),
+        Part::Link(link) => vec![link, link.reverse()],
+    }
+}
+
+/// The endpoint that has no link but this one.
+fn stranded_endpoint(fabric: &Fabric, part: Part) -> Option<Device> {
+    let Part::Link(link) = part else { return None };
+    let ends = [fabric.tail(link).device, fabric.head(link).device];
+    ends.into_iter().find(|&it| !fabric.is_switch(it) && fabric.outputs(it).count() == 1)
 }

@@ -1,0 +1,88 @@
+//! The change that takes a running fabric round a switch or link that has failed.
+
+use std::io::{self, Write};
+
+use super::{Plan, PlanOptions, compile_change};
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Description, Device, Fabric, Outage, Part};
+use crate::routing::{RouteOptions, reroute_what_is_left};
+use crate::scheme::{Admissible, Routes, check};
+
+const MOST_NAMED: usize = 20;
+
+/// What is left of a fabric after one failure, with routes that avoid the failed part. Whatever
+/// the host can no longer reach is left out, since nothing can be written to it.
+#[derive(Debug)]
+pub struct Failover<'a> {
+    running: &'a Admissible<'a>,
+    description: Description,
+    fabric: Fabric,
+    routes: Routes,
+    warnings: Vec<Diagnostic>,
+}
+
+/// Reroutes a running fabric round a failed switch (`NAME`) or link (`NAME:PORT`, either end).
+/// Only the routes that must move do. It needs no hardware, so it can be prepared in advance.
+pub fn failover<'a>(
+    running: &'a Admissible<'a>,
+    failed: &str,
+    options: &RouteOptions,
+) -> Result<Failover<'a>> {
+    let whole = running.fabric();
+    let part = Part::switch_or_link_named(whole, failed)?;
+    let outage = Outage::of(whole, [part]).with_what_is_cut_off(whole);
+    if outage.cuts(whole.host_channel()) {
+        let port = whole.channel_name(whole.host_channel());
+        let cause = format!("this failure cuts off `{port}`, so no script could be sent");
+        return Err(Diagnostic::error("host-cut-off", cause)
+            .help("name another endpoint, or another of the host's ports, as `host`")
+            .into_verdict());
+    }
+    let description = whole.description_with_only(|link| !outage.cuts(link));
+    let fabric = description.build("the fabric after the failure")?;
+    let routes = reroute_what_is_left(whole, running.routes(), &fabric, options)?;
+    let is_lost = |&it: &Device| outage.lacks(it) && part != Part::Device(it);
+    let lost: Vec<&str> = whole.devices().filter(is_lost).map(|it| whole.name(it)).collect();
+    let warnings = if lost.is_empty() { Vec::new() } else { vec![cut_off_warning(&lost)] };
+    Ok(Failover { running, description, fabric, routes, warnings })
+}
+
+fn cut_off_warning(lost: &[&str]) -> Diagnostic {
+    let more = if lost.len() > MOST_NAMED { " and more" } else { "" };
+    let names = lost[..lost.len().min(MOST_NAMED)].join(", ");
+    Diagnostic::warning("cut-off", format!("this failure cuts the host off from {names}{more}"))
+        .help("the script leaves them as they are, and takes their routes out of the rest")
+}
+
+impl Failover<'_> {
+    /// The fabric that is left.
+    pub fn fabric(&self) -> &Fabric {
+        &self.fabric
+    }
+
+    /// Writes the fabric file of what is left.
+    pub fn write_fabric(&self, mut out: impl Write) -> io::Result<()> {
+        write!(out, "{}", self.description)
+    }
+
+    /// The new routes, which belong to [`fabric`](Self::fabric).
+    pub fn routes(&self) -> &Routes {
+        &self.routes
+    }
+
+    /// Names the devices that the failure takes with it, if there are any.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Checks the new routes, as [`verify`](crate::verify) and a later failover need.
+    pub fn scheme(&self) -> Result<Admissible<'_>> {
+        check(&self.fabric, self.routes.clone()).accept()
+    }
+
+    /// Plans the writes that move the running fabric to the new routes once the part has failed.
+    pub fn plan(&self, options: &PlanOptions) -> Result<Plan> {
+        let options = PlanOptions { removed_links_are_dead: true, ..options.clone() };
+        compile_change(self.running, &self.scheme()?, &options)
+    }
+}

@@ -1,0 +1,40 @@
+//! Routing round an outage, so that only the routes that must move do.
+
+use super::renumbering::Renumbering;
+use super::{RouteOptions, route};
+use crate::error::Result;
+use crate::fabric::{Fabric, Part};
+use crate::scheme::Routes;
+
+/// Routes of the same fabric that avoid a part, for the pairs that had a route `before` and still
+/// can. A multicast group that the part cuts apart gets partial trees.
+pub(crate) fn reroute_around(
+    fabric: &Fabric,
+    before: &Routes,
+    part: Part,
+    options: &RouteOptions,
+) -> Result<Routes> {
+    let mut options =
+        RouteOptions { previous: Some(before.clone()), allows_cut_groups: true, ..options.clone() };
+    options.avoided.push(part);
+    let mut after = route(fabric, &options)?;
+    for (old, new) in before.funnels.iter().zip(&mut after.funnels) {
+        let unrouted = fabric.endpoints().filter(|&source| old.first(fabric, source).is_none());
+        unrouted.for_each(|source| new.set_start(fabric, source, None));
+    }
+    Ok(after)
+}
+
+/// Routes of `left`, which is `whole` less some parts, for the pairs that had a route `before`.
+pub(crate) fn reroute_what_is_left(
+    whole: &Fabric,
+    before: &Routes,
+    left: &Fabric,
+    options: &RouteOptions,
+) -> Result<Routes> {
+    let renumbering = Renumbering::new(whole, left);
+    let previous = Some(renumbering.unbroken(before));
+    let mut routes = route(left, &RouteOptions { previous, ..options.clone() })?;
+    renumbering.leave_unrouted(before, &mut routes);
+    Ok(routes)
+}
