@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::output;
 use super::paths::refuse_clashes;
-use crate::error::{Error, ErrorKind, Result};
+use super::status::Status;
+use crate::error::Result;
 use crate::import::{Imported, ModelChoice, import};
 use crate::text::{Source, counted};
 
@@ -31,7 +32,7 @@ pub(super) struct Args {
     model: Vec<ModelChoice>,
 }
 
-pub(super) fn run(args: &Args) -> Result<()> {
+pub(super) fn run(args: &Args) -> Result<Status> {
     let fabric_out = args.output.as_deref().unwrap_or(Path::new("-"));
     refuse_clashes(&[Some(&args.conf)], &[Some(fabric_out), args.routes_out.as_deref()])?;
     let imported = import(&Source::read(&args.conf)?, &args.model)?;
@@ -41,7 +42,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     routes.commit()?;
     output::tell_each(imported.warnings.iter().chain(&imported.faults));
     output::tell(summary(&imported));
-    if imported.faults.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Verdict, vec![])) }
+    Ok(Status::of_verdict(imported.faults.is_empty()))
 }
 
 fn summary(imported: &Imported) -> String {

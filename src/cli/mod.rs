@@ -24,6 +24,7 @@ mod route;
 mod routes_args;
 mod routing_args;
 mod run;
+mod status;
 mod target_args;
 mod trace;
 mod unlock;
@@ -34,7 +35,8 @@ use std::process::ExitCode;
 
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
+use status::Status;
 
 /// Check, compute and program the routes of a RapidIO fabric
 #[derive(Parser)]
@@ -82,11 +84,11 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> Result<()> {
-        match self {
+    fn run(self) -> Result<Status> {
+        let outcome = match self {
             Self::Init(args) => init::run(&args),
             Self::Generate(args) => generate::run(&args),
-            Self::Check(args) => check::run(&args),
+            Self::Check(args) => return check::run(&args),
             Self::Route(args) => route::run(&args),
             Self::Compile(args) => compile::run(&args),
             Self::Apply(args) => apply::run(&args),
@@ -99,12 +101,13 @@ impl Command {
             Self::Unlock(args) => unlock::run(&args),
             Self::Read(args) => read::run(&args),
             Self::Write(args) => write::run(&args),
-            Self::Import(args) => import::run(&args),
+            Self::Import(args) => return import::run(&args),
             Self::Report(args) => report::run(&args),
             Self::Failures(args) => failures::run(&args),
             Self::Chips(args) => chips::run(&args),
             Self::Mock(args) => mock::run(&args),
-        }
+        };
+        outcome.map(|()| Status::Done)
     }
 }
 
@@ -125,11 +128,9 @@ pub fn main() -> ExitCode {
     if cli.verbose == 0 {
         crate::progress::show_on_terminal();
     }
-    let Err(error) = cli.command.run() else { return ExitCode::SUCCESS };
-    output::tell_each(error.diagnostics());
-    ExitCode::from(match error.kind() {
-        ErrorKind::Verdict => 1,
-        ErrorKind::Input => 2,
-        ErrorKind::Device => 3,
-    })
+    let status = cli.command.run().unwrap_or_else(|error| {
+        output::tell_each(error.diagnostics());
+        Status::from(error.kind())
+    });
+    status.into()
 }

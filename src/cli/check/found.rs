@@ -3,22 +3,19 @@
 use serde_json::{Value, json};
 
 use crate::cli::output;
-use crate::error::{Error, ErrorKind, Result};
+use crate::cli::status::Status;
+use crate::error::Result;
 use crate::snapshot::{Audit, Finding};
 use crate::text::counted;
 
-/// The error of a negative verdict is empty, because all has been said.
-pub(super) fn print(audit: &Audit, as_json: bool) -> Result<()> {
+pub(super) fn print(audit: &Audit, as_json: bool) -> Result<Status> {
     if as_json {
         output::print(object(audit))?;
     } else {
         output::tell_each(audit.warnings().into_iter().chain(audit.problems()));
         output::print(summary(audit))?;
     }
-    match audit.problem_count() {
-        0 => Ok(()),
-        _ => Err(Error::new(ErrorKind::Verdict, Vec::new())),
-    }
+    Ok(Status::of_verdict(audit.problem_count() == 0))
 }
 
 fn summary(audit: &Audit) -> String {

@@ -2,7 +2,8 @@
 
 use super::json;
 use crate::cli::output;
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::cli::status::Status;
+use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::scheme::Findings;
 use crate::text::counted;
@@ -19,17 +20,13 @@ pub(in crate::cli) struct Judgement {
 }
 
 impl Judgement {
-    /// The error of a negative verdict is empty, because all has been said.
-    pub fn print(&self, fabric: &Fabric, as_json: bool) -> Result<()> {
+    pub fn print(&self, fabric: &Fabric, as_json: bool) -> Result<Status> {
         if as_json {
             json::print(fabric, self)?;
         } else {
             self.print_text(fabric)?;
         }
-        match self.problem_count() {
-            0 => Ok(()),
-            _ => Err(Error::new(ErrorKind::Verdict, Vec::new())),
-        }
+        Ok(Status::of_verdict(self.problem_count() == 0))
     }
 
     fn problem_count(&self) -> usize {

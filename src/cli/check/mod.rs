@@ -11,6 +11,7 @@ pub(super) use judgement::Judgement;
 
 use super::found_args::{FoundArgs, Input, audit};
 use super::routes_args::{RoutesArgs, complete_trees};
+use super::status::Status;
 use crate::chip::{always_fits, require_fit};
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::fabric::Fabric;
@@ -43,7 +44,7 @@ pub(super) struct Args {
     found: FoundArgs,
 }
 
-pub(super) fn run(args: &Args) -> Result<()> {
+pub(super) fn run(args: &Args) -> Result<Status> {
     if !args.watch {
         return check_once(args);
     }
@@ -52,7 +53,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     watch::watch(&files, || check_once(args))
 }
 
-fn check_once(args: &Args) -> Result<()> {
+fn check_once(args: &Args) -> Result<Status> {
     let input = Input::load(&args.fabric)?;
     if let Some(snapshot) = args.found.tables(&input, dump)? {
         return found::print(&audit(&snapshot, &args.routes)?, args.json);

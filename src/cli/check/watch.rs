@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::cli::output;
+use crate::cli::status::Status;
 use crate::error::{Diagnostic, Result};
 use crate::text::is_standard_stream;
 
@@ -16,7 +17,7 @@ const INTERVAL: Duration = Duration::from_millis(100);
 type Version = Option<(u64, u64, SystemTime)>;
 
 /// Returns only for bad usage. Every other error is told, since the next save may mend it.
-pub(super) fn watch(files: &[&PathBuf], check: impl Fn() -> Result<()>) -> Result<()> {
+pub(super) fn watch(files: &[&PathBuf], check: impl Fn() -> Result<Status>) -> Result<Status> {
     if files.iter().any(|path| is_standard_stream(path)) {
         let fault = Diagnostic::error("usage", "standard input cannot be watched");
         return Err(fault.help("give --watch the names of files").into_input_error());
