@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::output;
 use crate::design::{Recipe, generate};
 use crate::error::Result;
-use crate::fabric::{IdWidth, Rate};
+use crate::fabric::{IdWidth, LinkRate};
 
 /// Print the fabric file of a ring, mesh, torus, tree or other regular shape
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub(super) struct Args {
     id_bits: Option<IdWidth>,
     /// The rate of every link, such as "4x 5.0 Gbaud"
     #[arg(long)]
-    rate: Option<Rate>,
+    rate: Option<LinkRate>,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,

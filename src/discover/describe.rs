@@ -10,7 +10,7 @@ use super::remarks::Remarks;
 use super::switch::Switch;
 use crate::chip::{always_fits, require_fit};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Catalog, Description, EndpointEntry, LinkEntry, SwitchEntry};
+use crate::fabric::{Catalog, Description, EndpointEntry, LinkEntry, Number, Placed, SwitchEntry};
 use crate::routing::{RouteOptions, route};
 
 /// The nodes with their names, nearest to the host first. So names follow from the cabling
@@ -56,7 +56,7 @@ impl<'m> Named<'m> {
                     continue;
                 };
                 let ends = [near, far].map(|end| (self.names[end.node].clone(), end.port));
-                links.push(LinkEntry { ends, rate: None });
+                links.push(LinkEntry::new(ends, None));
             }
         }
         links
@@ -72,28 +72,30 @@ impl<'m> Named<'m> {
             true => format!("host:{}", map.host_port),
             false => "host".to_owned(),
         };
-        let mut file =
-            Description { host, width: map.width, links: self.links(), ..Description::default() };
+        let mut file = Description { links: self.links(), ..Description::new(&host, map.width) };
         for (index, name, node) in self.nodes() {
             // A mark is what a killed run left, and not the owner's.
             let tag =
                 Some(node.tag).filter(|&it| it != 0 && tags[&it] == 1 && it >> 16 != MARKS >> 16);
             let (name, lp_serial) =
-                (name.to_owned(), Some(node.serial.block).filter(|&it| it != 0x100));
+                (name.into(), Some(node.serial.block).filter(|&it| it != 0x100));
             let has_map_two =
                 node.switch.as_ref().is_some_and(|it| it.chip.family.facts().has_table_block());
             let usual_map = 1 + u32::from(has_map_two);
             let register_map = Some(node.serial.stride / 0x20).filter(|&it| it != usual_map);
+            let [tag, lp_serial, register_map] =
+                [tag, lp_serial, register_map].map(|it| it.map(Number::of));
             let Some(switch) = &node.switch else {
-                let id = ids.get(&index).copied();
+                let id = ids.get(&index).copied().map(Number::of);
                 let entry =
                     EndpointEntry { name, id, tag, lp_serial, register_map, ..Default::default() };
                 file.endpoints.push(entry);
                 continue;
             };
-            let mut known = Catalog::built_in().models().iter().chain(&file.models);
+            let own_models = file.models.iter().map(|model| &model.value);
+            let mut known = Catalog::built_in().models().iter().chain(own_models);
             if !known.any(|model| *model == switch.model) {
-                file.models.push(switch.model.clone());
+                file.models.push(Placed::new(switch.model.clone()));
             }
             file.switches.push(SwitchEntry {
                 name,
@@ -128,10 +130,11 @@ impl<'m> Named<'m> {
 fn chip_keys(switch: &Switch) -> SwitchEntry {
     let (model, layout) = (&switch.model, switch.chip.layout);
     let count = switch.chip.ports.iter().last().map_or(0, |last| last + 1);
+    let is_shared = layout.is_some_and(|it| it.table_stride == 0 || it.mask_stride == 0);
     SwitchEntry {
-        model: model.name.clone(),
-        ports: model.ports.is_none().then_some(count),
-        shared_tables: layout.is_some_and(|it| it.table_stride == 0 || it.mask_stride == 0),
+        model: model.name.as_str().into(),
+        ports: model.ports.is_none().then(|| Number::of(count)),
+        tables: SwitchEntry::tables_key(is_shared),
         layout: layout.filter(|&it| Some(it) != usual_layout(model, count)),
         ..SwitchEntry::default()
     }

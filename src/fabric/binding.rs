@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{
-    Description, EndpointEntry, FlowEntry, GroupEntry, IdWidth, LinkEntry, Port, Rate, SwitchEntry,
+    Description, EndpointEntry, FlowTable, GroupTable, IdWidth, LinkEntry, LinkRate, Number, Port,
+    SwitchEntry,
 };
 use crate::devicetree::{Node, Tree, is_blob, is_unpacked};
 use crate::error::{Diagnostic, Result, suggest};
@@ -59,8 +60,7 @@ fn describe(tree: &Tree) -> Result<Description> {
     let (switches, endpoints) = (switches?, endpoints?);
     let devices = Devices::new(switches.iter().chain(&endpoints))?;
 
-    let mut description =
-        Description { host: host(fabric, &devices)?, width: width(fabric)?, ..Default::default() };
+    let mut description = Description::new(&host(fabric, &devices)?, width(fabric)?);
     for node in enabled(&switches) {
         description.switches.push(switch(node)?);
     }
@@ -73,12 +73,12 @@ fn describe(tree: &Tree) -> Result<Description> {
     // A link may be written at both of its ends.
     let mut seen = BTreeSet::new();
     description.links.retain(|link| {
-        let mut ends = link.ends.clone();
-        ends.sort();
-        seen.insert((ends, link.rate.map(|rate| rate.to_string())))
+        let mut words: Vec<String> = link.words.value.iter().map(|it| it.value.clone()).collect();
+        words.sort();
+        seen.insert(words)
     });
     for node in enabled(&groups?) {
-        description.groups.push(group(node, &devices)?);
+        description.multicast.push(group(node, &devices)?);
     }
     for node in enabled(&flows?) {
         description.flows.extend(flow(node, &devices)?);
@@ -156,7 +156,7 @@ fn width(fabric: Node) -> Result<IdWidth> {
         .ok_or_else(|| fabric.fault(format!("`id-bits` is {bits}"), "give <8> or <16>"))
 }
 
-fn rate(node: Node) -> Result<Option<Rate>> {
+fn rate(node: Node) -> Result<Option<LinkRate>> {
     let parse = |text: &str| {
         text.parse().map_err(|cause: String| node.fault(cause, "write it as \"4x 5.0 Gbaud\""))
     };
@@ -166,14 +166,14 @@ fn rate(node: Node) -> Result<Option<Rate>> {
 fn switch(node: Node) -> Result<SwitchEntry> {
     refuse_unknown(node, &[DEVICE, SWITCH], &[])?;
     Ok(SwitchEntry {
-        name: device_name(node)?,
-        model: node.required("model", Node::text)?.to_owned(),
-        ports: node.number("num-ports")?,
-        shared_tables: node.flag("shared-tables")?,
+        name: device_name(node)?.into(),
+        model: node.required("model", Node::text)?.into(),
+        ports: node.number::<Port>("num-ports")?.map(Number::of),
+        tables: SwitchEntry::tables_key(node.flag("shared-tables")?),
         optional: node.flag("optional")?,
-        tag: node.number("component-tag")?,
-        lp_serial: node.number("lp-serial")?,
-        register_map: node.number("register-map")?,
+        tag: node.number::<u32>("component-tag")?.map(Number::of),
+        lp_serial: node.number::<u32>("lp-serial")?.map(Number::of),
+        register_map: node.number::<u32>("register-map")?.map(Number::of),
         ..Default::default()
     })
 }
@@ -181,18 +181,19 @@ fn switch(node: Node) -> Result<SwitchEntry> {
 fn endpoint(node: Node) -> Result<EndpointEntry> {
     refuse_unknown(node, &[DEVICE, ENDPOINT], &[])?;
     Ok(EndpointEntry {
-        name: device_name(node)?,
-        id: node.number("device-id")?,
+        name: device_name(node)?.into(),
+        id: node.number::<u16>("device-id")?.map(Number::of),
+        ports: None,
         optional: node.flag("optional")?,
-        opts_out: node.flag("self-configured")?,
+        configure: Some(!node.flag("self-configured")?),
         identity: node.number("identity")?,
-        tag: node.number("component-tag")?,
-        lp_serial: node.number("lp-serial")?,
-        register_map: node.number("register-map")?,
+        tag: node.number::<u32>("component-tag")?.map(Number::of),
+        lp_serial: node.number::<u32>("lp-serial")?.map(Number::of),
+        register_map: node.number::<u32>("register-map")?.map(Number::of),
     })
 }
 
-fn links(node: Node, devices: &Devices, usual_rate: Option<Rate>) -> Result<Vec<LinkEntry>> {
+fn links(node: Node, devices: &Devices, usual_rate: Option<LinkRate>) -> Result<Vec<LinkEntry>> {
     let cells = node.cells("links")?.unwrap_or_default();
     let (triples, []) = cells.as_chunks() else {
         let remedy = "write each link as <PORT &partner PARTNER_PORT>";
@@ -204,26 +205,23 @@ fn links(node: Node, devices: &Devices, usual_rate: Option<Rate>) -> Result<Vec<
         if let Some(partner) = devices.name(node, "links", partner)? {
             let near = (device_name(node)?, node.narrow("links", port)?);
             let far = (partner, node.narrow("links", partner_port)?);
-            links.push(LinkEntry { ends: [near, far], rate });
+            links.push(LinkEntry::new([near, far], rate));
         }
     }
     Ok(links)
 }
 
-fn group(node: Node, devices: &Devices) -> Result<GroupEntry> {
+fn group(node: Node, devices: &Devices) -> Result<GroupTable> {
     refuse_unknown(node, &[GROUP], &[])?;
-    Ok(GroupEntry {
-        id: node.required("device-id", Node::number)?,
-        from: devices.several(node, "from")?,
-        to: devices.several(node, "to")?,
-    })
+    let id = node.required("device-id", Node::number)?;
+    Ok(GroupTable::new(id, devices.several(node, "from")?, devices.several(node, "to")?))
 }
 
-fn flow(node: Node, devices: &Devices) -> Result<Option<FlowEntry>> {
+fn flow(node: Node, devices: &Devices) -> Result<Option<FlowTable>> {
     refuse_unknown(node, &[FLOW], &[])?;
     let load = node.number::<u32>("load")?.map_or(1.0, f64::from);
     let ends = devices.one(node, "from")?.zip(devices.one(node, "to")?);
-    Ok(ends.map(|(from, to)| FlowEntry { from, to, load }))
+    Ok(ends.map(|(from, to)| FlowTable::new(&from, &to, load)))
 }
 
 /// A misspelt name would otherwise be dropped in silence.

@@ -2,14 +2,18 @@
 
 mod binding;
 mod build;
+mod catalog;
+mod describe;
 mod description;
 mod family;
-mod file;
+mod format;
 mod id;
 mod layout;
+mod load;
 mod model;
 mod numbering;
 mod outage;
+mod placed;
 mod port_set;
 mod rate;
 mod reduce;
@@ -17,22 +21,24 @@ mod remains;
 
 use std::collections::HashMap;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use crate::error::{Diagnostic, Excerpt, Result, suggest};
-use crate::text::{Source, display_name, parse_number};
+use crate::error::{Diagnostic, Excerpt, suggest};
+use crate::text::{Source, parse_number};
 
+pub(crate) use catalog::Catalog;
 pub(crate) use description::{
-    Description, EndpointEntry, FlowEntry, GroupEntry, LinkEntry, SwitchEntry,
+    Description, EndpointEntry, FlowTable, GroupTable, LinkEntry, SwitchEntry,
 };
 pub(crate) use family::{Family, FamilyFacts, MulticastLookup, TableBlock, WideIds};
 pub use id::IdWidth;
 pub(crate) use layout::{TableAddresses, TableLayout};
-pub(crate) use model::{Catalog, Evidence, Model};
+pub(crate) use model::{Evidence, Model};
 pub(crate) use numbering::one_domain_per_switch;
 pub(crate) use outage::{Outage, Part};
+pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;
-pub(crate) use rate::Rate;
+pub(crate) use rate::LinkRate;
 
 /// A port number, at most 254 (RapidIO 4.1 Part 1, §5.4.6).
 pub(crate) type Port = u8;
@@ -149,30 +155,12 @@ pub struct Fabric {
     /// By channel: the port that it leaves from.
     tails: Vec<End>,
     /// By link.
-    rates: Vec<Option<Rate>>,
+    rates: Vec<Option<LinkRate>>,
     by_name: HashMap<String, Device>,
     source: Source,
 }
 
 impl Fabric {
-    /// Reads a fabric file, or a devicetree that describes a fabric: a blob, or a folder such as
-    /// `/proc/device-tree`. `-` is standard input.
-    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        build::build(binding::read_source(path)?, path.parent().unwrap_or(Path::new("")))
-    }
-
-    /// As `load`, for a file that has been read.
-    pub(crate) fn from_bytes(path: &Path, bytes: &[u8]) -> Result<Self> {
-        let source = binding::source_of(display_name(path), bytes)?;
-        build::build(source, path.parent().unwrap_or(Path::new("")))
-    }
-
-    /// Parses the text of a fabric file. Diagnostics call it `name`.
-    pub fn parse(name: &str, text: &str) -> Result<Self> {
-        build::build(Source::new(name, text), Path::new(""))
-    }
-
     /// How wide the device IDs are.
     pub fn id_width(&self) -> IdWidth {
         self.width
@@ -281,7 +269,7 @@ impl Fabric {
         self.is_switch(self.tail(channel).device) && self.is_switch(self.head(channel).device)
     }
 
-    pub(crate) fn rate(&self, channel: Channel) -> Option<Rate> {
+    pub(crate) fn rate(&self, channel: Channel) -> Option<LinkRate> {
         self.rates[channel.link()]
     }
 
@@ -297,7 +285,7 @@ impl Fabric {
     }
 
     /// As `find`, with a diagnostic for the caller to place.
-    pub(crate) fn device_named(&self, name: &str) -> std::result::Result<Device, Diagnostic> {
+    pub(crate) fn device_named(&self, name: &str) -> Result<Device, Diagnostic> {
         self.find(name).ok_or_else(|| {
             let names = self.nodes.iter().map(|node| node.name.as_str());
             Diagnostic::error("unknown-name", format!("no device is named `{name}`")).help(suggest(
@@ -308,7 +296,7 @@ impl Fabric {
         })
     }
 
-    pub(crate) fn endpoint_named(&self, name: &str) -> std::result::Result<Device, Diagnostic> {
+    pub(crate) fn endpoint_named(&self, name: &str) -> Result<Device, Diagnostic> {
         let device = self.device_named(name)?;
         if self.is_switch(device) {
             return Err(Diagnostic::error("not-an-endpoint", format!("`{name}` is a switch"))
@@ -317,7 +305,7 @@ impl Fabric {
         Ok(device)
     }
 
-    pub(crate) fn switch_named(&self, name: &str) -> std::result::Result<Device, Diagnostic> {
+    pub(crate) fn switch_named(&self, name: &str) -> Result<Device, Diagnostic> {
         let device = self.device_named(name)?;
         if !self.is_switch(device) {
             return Err(Diagnostic::error("not-a-switch", format!("`{name}` is an endpoint"))
@@ -327,7 +315,7 @@ impl Fabric {
     }
 
     /// The device and port that `NAME:PORT` stands for, linked or not.
-    fn end_named(&self, word: &str) -> std::result::Result<End, Diagnostic> {
+    fn end_named(&self, word: &str) -> Result<End, Diagnostic> {
         let parts = word
             .split_once(':')
             .map(|(name, port)| (name.trim(), parse_number::<Port>(port.trim())));
@@ -339,7 +327,7 @@ impl Fabric {
     }
 
     /// The channel that leaves `NAME:PORT`.
-    pub(crate) fn channel_named(&self, word: &str) -> std::result::Result<Channel, Diagnostic> {
+    pub(crate) fn channel_named(&self, word: &str) -> Result<Channel, Diagnostic> {
         let End { device, port } = self.end_named(word)?;
         self.channel_from(device, port).ok_or_else(|| {
             let name = self.name(device);

@@ -1,16 +1,12 @@
-//! Switch models: the built-in ones of `regs/chips.toml`, and users' own.
+//! A model of switch: its family, its identity and its sizes.
 
-use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use serde::Deserialize;
-use toml::Spanned;
+use serde::{Deserialize, Deserializer};
 use toml_writer::{ToTomlKey, ToTomlValue};
 
-use super::{Family, FamilyFacts, Port, PortSet, TableBlock, TableLayout};
-use crate::error::{Diagnostic, Result};
+use super::placed::{Placed, named_entries};
+use super::{Family, FamilyFacts, Port, PortSet, TableLayout};
 use crate::limits;
-use crate::text::{Source, in_any_case};
+use crate::text::in_any_case;
 
 /// The best source that a model's routing facts rest on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -23,6 +19,7 @@ pub(crate) enum Evidence {
     User,
 }
 
+/// A kind of switch chip, as a `[models.NAME]` table gives it.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Model {
@@ -54,14 +51,6 @@ impl Model {
         self.family.facts()
     }
 
-    /// Where the routing tables of a switch with that many ports are, unless its entry says.
-    pub fn usual_layout(&self, ports: Port) -> Option<TableLayout> {
-        self.layout.or_else(|| match self.facts().table_block? {
-            TableBlock::Reported => Some(TableLayout::generic(ports)),
-            TableBlock::AsOnModel(name) => Catalog::built_in().find(name)?.layout,
-        })
-    }
-
     pub fn port_set(&self, count: Port) -> PortSet {
         (0..count).filter(|port| !self.missing_ports.contains(port)).collect()
     }
@@ -91,7 +80,8 @@ impl Model {
         lines.into_iter().flatten().collect()
     }
 
-    fn fault(&self) -> Option<String> {
+    /// What to change, if no chip of its family could be like this.
+    pub(super) fn fault(&self) -> Option<String> {
         let FamilyFacts { name: family, most_ports, most_masks, .. } = *self.facts();
         if !(2..=most_ports).contains(&self.most_ports()) {
             Some(format!("give a {family} chip 2 to {most_ports} `ports`"))
@@ -107,81 +97,9 @@ impl Model {
     }
 }
 
-pub(super) type ModelTables = BTreeMap<Spanned<String>, Model>;
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ChipFile {
-    format: Option<Spanned<u32>>,
-    models: ModelTables,
-}
-
-/// The models that a fabric may use.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Catalog {
-    models: Vec<Model>,
-}
-
-impl Catalog {
-    pub fn built_in() -> &'static Self {
-        static BUILT_IN: LazyLock<Catalog> = LazyLock::new(|| {
-            let mut catalog = Catalog::default();
-            let source = Source::new("regs/chips.toml", include_str!("../../regs/chips.toml"));
-            catalog.add_file(&source).expect("every test loads the built-in models");
-            catalog
-        });
-        &BUILT_IN
-    }
-
-    pub fn add_file(&mut self, source: &Source) -> Result<()> {
-        let file: ChipFile = source.parse_toml()?;
-        super::file::require_known_format("chip file", source, file.format.as_ref())?;
-        self.add_tables(source, &file.models)
-    }
-
-    /// A user's model takes the place of a built-in one of the same name, so that a file
-    /// keeps its meaning when a later release adds that chip.
-    pub(super) fn add_tables(&mut self, source: &Source, tables: &ModelTables) -> Result<()> {
-        for (name, model) in tables {
-            let model = Model { name: name.get_ref().clone(), ..model.clone() };
-            if let Some(remedy) = model.fault() {
-                return Err(Diagnostic::error(
-                    "bad-model",
-                    format!("the model `{name}` is not a possible chip"),
-                )
-                .at(source.excerpt(name.span()), "")
-                .help(remedy)
-                .into_input_error());
-            }
-            self.models.retain(|known| spelling(&known.name) != spelling(name.get_ref()));
-            if self.models.len() == limits::MODELS {
-                let cause = format!("there are more than the limit of {} models", limits::MODELS);
-                return Err(Diagnostic::error("limit", cause)
-                    .at(source.excerpt(name.span()), "")
-                    .help("describe each kind of chip once, not each switch")
-                    .into_input_error());
-            }
-            self.models.push(model);
-        }
-        Ok(())
-    }
-
-    pub fn models(&self) -> &[Model] {
-        &self.models
-    }
-
-    /// Takes `CPS-1848` for `cps1848`.
-    pub fn find(&self, name: &str) -> Option<&Model> {
-        let wanted = spelling(name);
-        self.models.iter().find(|model| spelling(&model.name) == wanted)
-    }
-
-    /// The Tsi576 answers as a Tsi578, so the last match, which is the larger chip, wins.
-    pub fn with_identity(&self, identity: u32) -> Option<&Model> {
-        self.models.iter().rfind(|model| model.has_identity(identity))
-    }
-}
-
-fn spelling(name: &str) -> String {
-    name.to_lowercase().replace(['-', '_', ' '], "")
+/// Reads the `[models.NAME]` tables of a file. Each model is placed at its name.
+pub(super) fn named_models<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Vec<Placed<Model>>, D::Error> {
+    named_entries(input, |name, model| name.map(|name| Model { name, ..model }))
 }

@@ -9,12 +9,12 @@ const FASTEST_WITH_8B10B: u32 = 6250;
 
 /// Written as `4x 5.0 Gbaud`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Rate {
+pub(crate) struct LinkRate {
     pub lanes: u32,
     pub megabaud: u32,
 }
 
-impl Rate {
+impl LinkRate {
     /// What is left after the line code: 8b/10b, or 64b/67b on the faster lanes.
     pub fn megabits_per_second(self) -> u32 {
         let (payload, line) = if self.megabaud <= FASTEST_WITH_8B10B { (8, 10) } else { (64, 67) };
@@ -22,7 +22,7 @@ impl Rate {
     }
 }
 
-impl FromStr for Rate {
+impl FromStr for LinkRate {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
@@ -40,7 +40,7 @@ impl FromStr for Rate {
     }
 }
 
-impl fmt::Display for Rate {
+impl fmt::Display for LinkRate {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}x {:?} Gbaud", self.lanes, f64::from(self.megabaud) / 1000.0)
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Channel, Description, Fabric};
+use super::{Channel, Description, Fabric, Word};
 
 impl Fabric {
     /// Leaves out the devices that keep no link, also from flows and groups, and any group that
@@ -11,15 +11,17 @@ impl Fabric {
         let mut left = self.description();
         let links = left.links.into_iter().zip(self.links());
         left.links = links.filter(|&(_, link)| keeps(link)).map(|(entry, _)| entry).collect();
-        let names: BTreeSet<&String> =
-            left.links.iter().flat_map(|link| &link.ends).map(|(name, _)| name).collect();
-        left.switches.retain(|switch| names.contains(&switch.name));
-        left.endpoints.retain(|endpoint| names.contains(&endpoint.name));
-        left.flows.retain(|flow| names.contains(&flow.from) && names.contains(&flow.to));
-        left.groups.retain_mut(|group| {
-            group.from.retain(|name| names.contains(name));
-            group.to.retain(|name| names.contains(name));
-            !group.from.is_empty() && !group.to.is_empty()
+        let kept = self.links().filter(|&link| keeps(link));
+        let ends = kept.flat_map(|link| [self.tail(link), self.head(link)]);
+        let names: BTreeSet<&str> = ends.map(|end| self.name(end.device)).collect();
+        let is_left = |name: &Word| names.contains(name.value.as_str());
+        left.switches.retain(|switch| is_left(&switch.name));
+        left.endpoints.retain(|endpoint| is_left(&endpoint.name));
+        left.flows.retain(|flow| is_left(&flow.from) && is_left(&flow.to));
+        left.multicast.retain_mut(|group| {
+            group.from.value.retain(is_left);
+            group.to.value.retain(is_left);
+            !group.from.value.is_empty() && !group.to.value.is_empty()
         });
         left
     }

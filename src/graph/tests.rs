@@ -1,7 +1,7 @@
 //! The searches against trying every cut, on small random fabrics.
 
 use super::{Graph, Sets, bisect, link_connectivity, switch_connectivity};
-use crate::fabric::{Description, EndpointEntry, LinkEntry, SwitchEntry};
+use crate::fabric::{Description, EndpointEntry, LinkEntry, Number, SwitchEntry};
 
 /// Connected, with parallel links, bare switches, and `twice_linked` endpoints on two switches.
 fn random_graph(seed: u64, twice_linked: u32) -> Graph {
@@ -17,20 +17,20 @@ fn random_graph(seed: u64, twice_linked: u32) -> Graph {
         pairs.push([format!("e{endpoint}"), switch(random.u32(..switches))]);
     }
     let description = Description {
-        host: "e0".to_owned(),
+        host: "e0".into(),
         links: (pairs.into_iter().zip(0..))
-            .map(|(names, port)| LinkEntry { ends: names.map(|name| (name, port)), rate: None })
+            .map(|(names, port)| LinkEntry::new(names.map(|name| (name, port)), None))
             .collect(),
         switches: (0..switches)
             .map(|it| SwitchEntry {
-                name: switch(it),
-                model: "generic-a".to_owned(),
-                ports: Some(64),
+                name: switch(it).into(),
+                model: "generic-a".into(),
+                ports: Some(Number::of(64)),
                 ..SwitchEntry::default()
             })
             .collect(),
         endpoints: (0..endpoints)
-            .map(|it| EndpointEntry { name: format!("e{it}"), ..EndpointEntry::default() })
+            .map(|it| EndpointEntry { name: format!("e{it}").into(), ..<_>::default() })
             .collect(),
         ..Description::default()
     };

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::ModelChoice;
 use super::conf::{Conf, Connection, Declaration, SwitchPart};
 use crate::error::{Diagnostic, closest};
-use crate::fabric::{Catalog, Description, EndpointEntry, LinkEntry, Model, Rate, SwitchEntry};
+use crate::fabric::{
+    Catalog, Description, EndpointEntry, LinkEntry, LinkRate, Model, Number, SwitchEntry, Word,
+};
 
 /// The daemon's switches have at most 24 ports.
 const PORTS_OF_A_GENERIC_SWITCH: u8 = 24;
@@ -19,12 +21,11 @@ pub(super) fn describe(
     refuse_idle_choices(conf, choices)?;
     let host = host(conf)?;
     let connected = connected_to(conf, host);
-    let mut description =
-        Description { host: conf.devices[host].name.into(), width: conf.width, ..<_>::default() };
+    let mut description = Description::new(conf.devices[host].name, conf.width);
     let mut owners: BTreeMap<u16, &Declaration> = BTreeMap::new();
     let mut tags = BTreeSet::from([0]);
     for (index, device) in conf.devices.iter().enumerate() {
-        let name = device.name.to_owned();
+        let name = Word::from(device.name);
         if !connected.contains(&index) {
             let message = format!("`{name}` is left out: it is not connected to the host");
             let warning = Diagnostic::warning("disconnected", message);
@@ -32,15 +33,15 @@ pub(super) fn describe(
             continue;
         }
         // A tag that tells nothing apart is better chosen anew.
-        let tag = Some(running_tag(conf, device)).filter(|&tag| tags.insert(tag));
+        let tag = Some(running_tag(conf, device)).filter(|&tag| tags.insert(tag)).map(Number::of);
         if let Some(switch) = &device.switch {
             let model = model(conf, device, switch, choices, warnings)?;
             refuse_links_at_missing_ports(conf, index, model)?;
-            let ports = model.ports.is_none().then_some(PORTS_OF_A_GENERIC_SWITCH);
-            let model = model.name.clone();
+            let ports = model.ports.is_none().then(|| Number::of(PORTS_OF_A_GENERIC_SWITCH));
+            let model = model.name.as_str().into();
             description.switches.push(SwitchEntry { name, model, ports, tag, ..<_>::default() });
         } else {
-            let id = Some(endpoint_id(conf, device, &mut owners)?);
+            let id = Some(Number::of(endpoint_id(conf, device, &mut owners)?));
             description.endpoints.push(EndpointEntry { name, id, tag, ..<_>::default() });
         }
     }
@@ -183,6 +184,6 @@ fn link(conf: &Conf, connection: &Connection) -> Result<LinkEntry, Diagnostic> {
             .help("no route can use a loopback cable: leave it out"));
     }
     let [one, other] = conf.settings(connection);
-    let rate = Rate { lanes: one.lanes.min(other.lanes), megabaud: one.megabaud };
-    Ok(LinkEntry { ends, rate: (one.megabaud == other.megabaud).then_some(rate) })
+    let rate = LinkRate { lanes: one.lanes.min(other.lanes), megabaud: one.megabaud };
+    Ok(LinkEntry::new(ends, (one.megabaud == other.megabaud).then_some(rate)))
 }

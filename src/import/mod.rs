@@ -56,7 +56,7 @@ pub(crate) fn import(source: &Source, models: &[ModelChoice]) -> Result<Imported
     warnings.extend(strays::loops(&forwarding));
     warnings.extend(multicast.warnings);
 
-    description.groups = multicast.groups;
+    description.multicast = multicast.groups;
     let fabric = description.build(&name)?;
     let routes = Routes { trees: multicast.trees, ..unicast.routes };
     let mut faults = [unicast.faults, multicast.faults].concat();

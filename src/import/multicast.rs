@@ -7,7 +7,7 @@ use super::conf::Place;
 use super::forwarding::{Decision, Forwarding};
 use super::remarks::Remarks;
 use crate::error::Diagnostic;
-use crate::fabric::{Channel, Device, Fabric, GroupEntry};
+use crate::fabric::{Channel, Device, Fabric, GroupTable};
 use crate::limits;
 use crate::scheme::MulticastTree;
 
@@ -16,7 +16,7 @@ const REMEDY: &str = "correct the masks, or the group in the fabric file";
 #[derive(Default)]
 pub(super) struct Multicast {
     /// Sorted by ID, as a fabric's are.
-    pub groups: Vec<GroupEntry>,
+    pub groups: Vec<GroupTable>,
     pub trees: Vec<MulticastTree>,
     pub faults: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -65,7 +65,7 @@ pub(super) fn find_groups(forwarding: &Forwarding) -> Result<Multicast, Diagnost
         let group = found.groups.len();
         let tree = |Flood { sender, channels, .. }| MulticastTree { group, sender, channels };
         found.trees.extend(senders.into_iter().map(tree));
-        found.groups.push(GroupEntry { id, from, to: names(fabric, members) });
+        found.groups.push(GroupTable::new(id, from, names(fabric, members)));
     }
     Ok(Multicast { faults: faults.finish(), warnings: warnings.finish(), ..found })
 }

@@ -9,7 +9,7 @@ use wiring::Wiring;
 use crate::chip::require_fit;
 use crate::error::{Diagnostic, Error, Result, suggest};
 use crate::fabric::{
-    Catalog, Description, EndpointEntry, Fabric, IdWidth, LinkEntry, Model, Port, Rate,
+    Catalog, Description, EndpointEntry, Fabric, IdWidth, LinkEntry, LinkRate, Model, Number, Port,
     SwitchEntry, WideIds,
 };
 use crate::limits;
@@ -28,7 +28,7 @@ pub(crate) struct Recipe<'a> {
     pub model: &'a str,
     /// None for the narrowest that will do.
     pub width: Option<IdWidth>,
-    pub rate: Option<Rate>,
+    pub rate: Option<LinkRate>,
 }
 
 pub(crate) fn generate(recipe: &Recipe<'_>) -> Result<Description> {
@@ -39,11 +39,11 @@ pub(crate) fn generate(recipe: &Recipe<'_>) -> Result<Description> {
     }
     let width = id_width(wiring.switches.iter().map(|site| site.endpoints).sum(), recipe.width)?;
     let ports = choose_ports(&wiring, recipe.parallel_links, model)?;
-    let mut description = Description { width, ..connect(&wiring, recipe, model, ports) };
+    let mut description = connect(&wiring, recipe, model, ports, width);
     // Write out the IDs that the fabric is given without any.
     let fabric = description.build(NAME)?;
     for (entry, endpoint) in description.endpoints.iter_mut().zip(fabric.endpoints()) {
-        entry.id = Some(fabric.id(endpoint));
+        entry.id = Some(Number::of(fabric.id(endpoint)));
     }
     if width == IdWidth::Dev16 && model.facts().wide_ids != WideIds::Any {
         require_ids_to_fit(&fabric, model)?;
@@ -115,13 +115,14 @@ fn connect(
     recipe: &Recipe<'_>,
     model: &Model,
     ports: Vec<Vec<Port>>,
+    width: IdWidth,
 ) -> Description {
-    let mut description = Description { host: "e0".to_owned(), ..Description::default() };
+    let mut description = Description::new("e0", width);
     for (site, ports) in wiring.switches.iter().zip(&ports) {
         description.switches.push(SwitchEntry {
-            name: site.name.clone(),
-            model: model.name.clone(),
-            ports: model.ports.is_none().then(|| ports.len().max(2) as Port),
+            name: site.name.as_str().into(),
+            model: model.name.as_str().into(),
+            ports: model.ports.is_none().then(|| Number::of(ports.len().max(2) as Port)),
             ..SwitchEntry::default()
         });
     }
@@ -130,12 +131,12 @@ fn connect(
         taken[switch] += 1;
         (wiring.switches[switch].name.clone(), ports[switch][taken[switch] - 1])
     };
-    let mut link = |ends| description.links.push(LinkEntry { ends, rate: recipe.rate });
+    let mut link = |ends| description.links.push(LinkEntry::new(ends, recipe.rate));
     for (switch, site) in wiring.switches.iter().enumerate() {
         for _ in 0..site.endpoints {
             let name = format!("e{}", description.endpoints.len());
             link([(name.clone(), 0), next_end(switch)]);
-            description.endpoints.push(EndpointEntry { name, ..EndpointEntry::default() });
+            description.endpoints.push(EndpointEntry { name: name.into(), ..<_>::default() });
         }
     }
     for switches in &wiring.links {

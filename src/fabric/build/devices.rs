@@ -1,12 +1,14 @@
 //! The `[switches]` and `[endpoints]` tables.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Builder;
+use super::Assembler;
 use crate::error::{Diagnostic, suggest};
-use crate::fabric::file::{FabricFile, Number, SwitchTable, Word};
-use crate::fabric::{Catalog, Device, Endpoint, Model, Node, Port, Switch, TableLayout};
+use crate::fabric::{
+    Catalog, Description, Device, Endpoint, Model, Node, Number, Port, Switch, SwitchEntry,
+    TableLayout, Word,
+};
 use crate::limits;
 
 /// The keys that switches and endpoints share.
@@ -18,37 +20,37 @@ struct CommonKeys<'a> {
     usual_register_map: u32,
 }
 
-impl Builder {
-    pub(super) fn add_devices(&mut self, file: &FabricFile, catalog: &Catalog) {
-        for (name, table) in in_natural_order(&file.switches) {
-            let Some(switch) = self.switch(name, table, catalog) else { continue };
+impl Assembler {
+    pub(super) fn add_devices(&mut self, description: &Description, catalog: &Catalog) {
+        for (name, entry) in in_natural_order(&description.switches, |it| &it.name) {
+            let Some(switch) = self.switch(name, entry, catalog) else { continue };
             let keys = CommonKeys {
-                optional: table.optional,
-                tag: table.tag.as_ref(),
-                lp_serial: table.lp_serial.as_ref(),
-                register_map: table.register_map.as_ref(),
+                optional: entry.optional,
+                tag: entry.tag.as_ref(),
+                lp_serial: entry.lp_serial.as_ref(),
+                register_map: entry.register_map.as_ref(),
                 usual_register_map: switch.model.facts().register_map,
             };
             self.add_node(name, &keys);
             self.fabric.switches.push(switch);
         }
-        for (name, table) in in_natural_order(&file.endpoints) {
+        for (name, entry) in in_natural_order(&description.endpoints, |it| &it.name) {
             let keys = CommonKeys {
-                optional: table.optional,
-                tag: table.tag.as_ref(),
-                lp_serial: table.lp_serial.as_ref(),
-                register_map: table.register_map.as_ref(),
+                optional: entry.optional,
+                tag: entry.tag.as_ref(),
+                lp_serial: entry.lp_serial.as_ref(),
+                register_map: entry.register_map.as_ref(),
                 usual_register_map: 1,
             };
             self.add_node(name, &keys);
-            let id = table.id.as_ref().and_then(|id| self.claim_id(id));
-            let ports = self.number_in("ports", table.ports.as_ref(), 1..=255);
+            let id = entry.id.as_ref().and_then(|id| self.claim_id(id));
+            let ports = self.number_in("ports", entry.ports.as_ref(), 1..=255);
             self.endpoint_ports.push(ports.map(|ports| ports as Port));
             self.fabric.endpoints.push(Endpoint {
                 id: id.unwrap_or_default(),
                 id_is_given: id.is_some(),
-                configure: table.configure.unwrap_or(true),
-                identity: table.identity,
+                configure: entry.configure.unwrap_or(true),
+                identity: entry.identity,
             });
         }
         self.refuse_duplicate_tags();
@@ -58,7 +60,7 @@ impl Builder {
     fn add_node(&mut self, name: &Word, keys: &CommonKeys<'_>) {
         self.check_name(name);
         let device = Device(self.fabric.nodes.len() as u32);
-        if let Some(first) = self.fabric.by_name.insert(name.get_ref().clone(), device) {
+        if let Some(first) = self.fabric.by_name.insert(name.value.clone(), device) {
             let fault = Diagnostic::error(
                 "duplicate-name",
                 format!("`{name}` is both a switch and an endpoint"),
@@ -78,7 +80,7 @@ impl Builder {
         }
         let register_map = self.number_in("register_map", keys.register_map, 1..=2);
         self.fabric.nodes.push(Node {
-            name: name.get_ref().clone(),
+            name: name.value.clone(),
             optional: keys.optional,
             tag: tag.unwrap_or_default(),
             tag_is_given: tag.is_some(),
@@ -91,7 +93,7 @@ impl Builder {
 
     /// A name has to be one word of a routes file.
     fn check_name(&mut self, name: &Word) {
-        let text = name.get_ref();
+        let text = &name.value;
         let separates =
             |c: char| c.is_whitespace() || c.is_control() || matches!(c, ':' | '#' | '\u{feff}');
         if text.is_empty()
@@ -108,9 +110,9 @@ impl Builder {
         }
     }
 
-    fn switch(&mut self, name: &Word, table: &SwitchTable, catalog: &Catalog) -> Option<Switch> {
+    fn switch(&mut self, name: &Word, entry: &SwitchEntry, catalog: &Catalog) -> Option<Switch> {
         let model: Model =
-            self.resolve(&table.model, |_, word| {
+            self.resolve(&entry.model, |_, word| {
                 catalog.find(word).cloned().ok_or_else(|| {
                     let names = catalog.models().iter().map(|model| model.name.as_str());
                     let otherwise =
@@ -119,7 +121,7 @@ impl Builder {
                         .help(suggest(&word.replace('-', ""), names, otherwise))
                 })
             })?;
-        let ports = match (&table.ports, model.ports) {
+        let ports = match (&entry.ports, model.ports) {
             (Some(ports), _) => {
                 self.number_in("ports", Some(ports), 2..=model.most_ports().into())? as Port
             }
@@ -131,11 +133,11 @@ impl Builder {
                 return None;
             }
         };
-        let per_port_tables = match &table.tables {
+        let per_port_tables = match &entry.tables {
             Some(word) => self.resolve(word, |_, word| wants_per_port_tables(&model, word))?,
             None => model.facts().has_per_port_tables,
         };
-        let layout = self.layout(name.span(), &model, table.layout, ports);
+        let layout = self.layout(name.span(), &model, entry.layout, ports);
         Some(Switch { ports: model.port_set(ports), per_port_tables, layout, model })
     }
 
@@ -207,11 +209,10 @@ fn wants_per_port_tables(model: &Model, word: &str) -> Result<bool, Diagnostic> 
 }
 
 /// Sorted so that `dsp2` comes before `dsp10`.
-fn in_natural_order<T>(tables: &BTreeMap<Word, T>) -> Vec<(&Word, &T)> {
-    let mut entries: Vec<(&Word, &T)> = tables.iter().collect();
+fn in_natural_order<T>(entries: &[T], name_of: fn(&T) -> &Word) -> Vec<(&Word, &T)> {
+    let mut entries: Vec<(&Word, &T)> = entries.iter().map(|it| (name_of(it), it)).collect();
     entries.sort_by_cached_key(|(name, _)| {
-        let runs =
-            name.get_ref().as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+        let runs = name.value.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
         runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run))
             .collect::<Vec<_>>()
     });

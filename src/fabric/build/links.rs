@@ -3,18 +3,17 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Builder;
+use super::Assembler;
 use crate::error::Diagnostic;
-use crate::fabric::file::{FabricFile, Word};
-use crate::fabric::{Channel, End, PortSet, Rate};
+use crate::fabric::{Channel, Description, End, LinkEntry, LinkRate, PortSet, Word};
 
-impl Builder {
-    pub(super) fn add_links(&mut self, file: &FabricFile) {
-        let usual_rate = file.link_rate.as_ref().and_then(|word| self.rate(word));
+impl Assembler {
+    pub(super) fn add_links(&mut self, description: &Description) {
+        let usual_rate = description.link_rate.as_ref().and_then(|word| self.rate(word));
         let mut places: HashMap<End, Range<usize>> = HashMap::new();
-        let mut links: Vec<(End, End, Option<Rate>)> = Vec::new();
-        for link in &file.links {
-            let (ends, rate) = match link.get_ref().as_slice() {
+        let mut links: Vec<(End, End, Option<LinkRate>)> = Vec::new();
+        for LinkEntry { words: link } in &description.links {
+            let (ends, rate) = match link.value.as_slice() {
                 [one, other] => ([one, other], usual_rate),
                 [one, other, rate] => ([one, other], self.rate(rate)),
                 _ => {
@@ -59,7 +58,7 @@ impl Builder {
         self.fabric.tails.push(end);
     }
 
-    fn rate(&mut self, word: &Word) -> Option<Rate> {
+    fn rate(&mut self, word: &Word) -> Option<LinkRate> {
         self.resolve(word, |_, text| {
             text.parse().map_err(|cause: String| {
                 Diagnostic::error("bad-rate", cause).help(

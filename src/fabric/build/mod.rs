@@ -1,4 +1,4 @@
-//! From a fabric file to a [`Fabric`], with every fault that the file has.
+//! From a description to a [`Fabric`], with every fault that it has.
 
 mod devices;
 mod links;
@@ -8,49 +8,49 @@ use std::collections::HashMap;
 use std::ops::{Range, RangeInclusive};
 use std::path::{Path, PathBuf};
 
-use super::file::{self, FabricFile, Number, Word};
-use super::{Catalog, Device, Fabric, IdWidth, numbering};
+use super::{Catalog, Description, Device, Fabric, IdWidth, Number, Word, numbering};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::limits;
 use crate::text::Source;
 
-/// `directory` is where the file's `chips` are looked for.
-pub(super) fn build(source: Source, directory: &Path) -> Result<Fabric> {
-    let file = file::parse(&source)?;
-    let chip_files = chip_files(&file, &source, directory)?;
-    let mut catalog = Catalog::built_in().clone();
-    for path in &chip_files {
-        catalog.add_file(&Source::read(path)?)?;
-    }
-    catalog.add_tables(&source, &file.models)?;
-    let mut builder = Builder::new(source, chip_files);
-    builder.set_width(&file);
-    builder.refuse_too_many(&file);
-    builder.stop_at_faults()?;
-    builder.add_devices(&file, &catalog);
-    builder.stop_at_faults()?;
-    builder.add_links(&file);
-    builder.add_groups(&file);
-    builder.add_flows(&file);
-    builder.set_host(&file.host);
-    builder.stop_at_faults()?;
-    builder.refuse_disconnected();
-    builder.stop_at_faults()?;
-    numbering::assign_missing_ids(&mut builder.fabric)?;
-    numbering::assign_missing_tags(&mut builder.fabric);
-    Ok(builder.fabric)
+/// The description's places are in `source`, and its `chips` are looked for in `directory`.
+pub(super) fn build(description: &Description, source: Source, directory: &Path) -> Result<Fabric> {
+    let chip_files = chip_files(description, &source, directory)?;
+    let mut catalog = Catalog::with_files(&chip_files)?;
+    catalog.add_models(&source, &description.models)?;
+    let mut assembler = Assembler::new(source, chip_files);
+    assembler.set_width(description);
+    assembler.refuse_too_many(description);
+    assembler.stop_at_faults()?;
+    assembler.add_devices(description, &catalog);
+    assembler.stop_at_faults()?;
+    assembler.add_links(description);
+    assembler.add_groups(description);
+    assembler.add_flows(description);
+    assembler.set_host(&description.host);
+    assembler.stop_at_faults()?;
+    assembler.refuse_disconnected();
+    assembler.stop_at_faults()?;
+    numbering::assign_missing_ids(&mut assembler.fabric)?;
+    numbering::assign_missing_tags(&mut assembler.fabric);
+    Ok(assembler.fabric)
 }
 
-fn chip_files(file: &FabricFile, source: &Source, directory: &Path) -> Result<Vec<PathBuf>> {
-    if let Some(path) = file.chips.get(limits::CHIP_FILES) {
+fn chip_files(
+    description: &Description,
+    source: &Source,
+    directory: &Path,
+) -> Result<Vec<PathBuf>> {
+    if let Some(path) = description.chips.get(limits::CHIP_FILES) {
         let cause = format!("`chips` has more than the limit of {} files", limits::CHIP_FILES);
         let fault = Diagnostic::error("limit", cause).help("one file can hold several models");
         return Err(fault.at(source.excerpt(path.span()), "").into_input_error());
     }
-    Ok(file.chips.iter().map(|path| directory.join(path.get_ref())).collect())
+    Ok(description.chips.iter().map(|path| directory.join(&path.value)).collect())
 }
 
-struct Builder {
+/// A fabric in the making, and the faults found so far.
+struct Assembler {
     fabric: Fabric,
     faults: Vec<Diagnostic>,
     /// Where each ID was first given.
@@ -59,7 +59,7 @@ struct Builder {
     endpoint_ports: Vec<Option<u8>>,
 }
 
-impl Builder {
+impl Assembler {
     fn new(source: Source, chip_files: Vec<PathBuf>) -> Self {
         let fabric = Fabric {
             width: IdWidth::default(),
@@ -120,7 +120,7 @@ impl Builder {
         if self.has_enough_faults() {
             return None;
         }
-        look_up(&self.fabric, word.get_ref().trim())
+        look_up(&self.fabric, word.value.trim())
             .map_err(|fault| self.report(word.span(), fault))
             .ok()
     }
@@ -132,7 +132,7 @@ impl Builder {
         range: RangeInclusive<u32>,
     ) -> Option<u32> {
         let number = number?;
-        let value = u32::try_from(*number.get_ref()).ok().filter(|value| range.contains(value));
+        let value = u32::try_from(number.value).ok().filter(|value| range.contains(value));
         if value.is_none() {
             let fault = Diagnostic::error("out-of-range", format!("`{key}` cannot be {number}"))
                 .help(format!("use a value from {} to {}", range.start(), range.end()));
@@ -141,9 +141,9 @@ impl Builder {
         value
     }
 
-    fn set_width(&mut self, file: &FabricFile) {
-        let Some(bits) = &file.id_bits else { return };
-        match u32::try_from(*bits.get_ref()).ok().and_then(IdWidth::from_bits) {
+    fn set_width(&mut self, description: &Description) {
+        let Some(bits) = &description.id_bits else { return };
+        match u32::try_from(bits.value).ok().and_then(IdWidth::from_bits) {
             Some(width) => self.fabric.width = width,
             None => self.report(
                 bits.span(),
@@ -153,10 +153,10 @@ impl Builder {
         }
     }
 
-    fn refuse_too_many(&mut self, file: &FabricFile) {
+    fn refuse_too_many(&mut self, description: &Description) {
         let counts = [
-            ("switches", file.switches.len(), limits::SWITCHES),
-            ("endpoints", file.endpoints.len(), limits::ENDPOINTS),
+            ("switches", description.switches.len(), limits::SWITCHES),
+            ("endpoints", description.endpoints.len(), limits::ENDPOINTS),
         ];
         for (what, count, limit) in counts.into_iter().filter(|&(_, count, limit)| count > limit) {
             let message =
@@ -170,7 +170,7 @@ impl Builder {
 
     /// Checks an endpoint's or a group's ID, and marks it as taken.
     fn claim_id(&mut self, number: &Number) -> Option<u16> {
-        let (width, value) = (self.fabric.width, *number.get_ref());
+        let (width, value) = (self.fabric.width, number.value);
         let range = format!("use an ID from 0 to {}", width.show(width.all_ones() - 1));
         let Some(id) = u16::try_from(value).ok().filter(|&id| id <= width.all_ones()) else {
             let widen = if width == IdWidth::Dev8 { ", or set `id_bits = 16`" } else { "" };

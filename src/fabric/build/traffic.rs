@@ -1,18 +1,15 @@
 //! The `[[multicast]]` and `[[flows]]` tables.
 
-use toml::Spanned;
-
-use super::Builder;
+use super::Assembler;
 use crate::error::Diagnostic;
-use crate::fabric::file::{FabricFile, Word};
-use crate::fabric::{Device, Fabric, Flow, Group};
+use crate::fabric::{Description, Device, Fabric, Flow, Group, Placed, Word};
 
 /// Sums of loads stay far from overflow within these.
 const LOADS: std::ops::RangeInclusive<f64> = 1e-12..=1e15;
 
-impl Builder {
-    pub(super) fn add_groups(&mut self, file: &FabricFile) {
-        for table in &file.multicast {
+impl Assembler {
+    pub(super) fn add_groups(&mut self, description: &Description) {
+        for table in &description.multicast {
             let senders = self.endpoint_list("from", &table.from);
             let members = self.endpoint_list("to", &table.to);
             if let Some(id) = self.claim_id(&table.id) {
@@ -22,8 +19,8 @@ impl Builder {
         self.fabric.groups.sort_by_key(|group| group.id);
     }
 
-    fn endpoint_list(&mut self, key: &str, names: &Spanned<Vec<Word>>) -> Vec<Device> {
-        if names.get_ref().is_empty() {
+    fn endpoint_list(&mut self, key: &str, names: &Placed<Vec<Word>>) -> Vec<Device> {
+        if names.value.is_empty() {
             let fault = Diagnostic::error("empty-group", format!("the group's `{key}` is empty"));
             self.report(
                 names.span(),
@@ -31,7 +28,7 @@ impl Builder {
             );
         }
         let mut endpoints: Vec<Device> = names
-            .get_ref()
+            .value
             .iter()
             .filter_map(|name| self.resolve(name, Fabric::endpoint_named))
             .collect();
@@ -40,8 +37,8 @@ impl Builder {
         endpoints
     }
 
-    pub(super) fn add_flows(&mut self, file: &FabricFile) {
-        for table in &file.flows {
+    pub(super) fn add_flows(&mut self, description: &Description) {
+        for table in &description.flows {
             let ends =
                 [&table.from, &table.to].map(|name| self.resolve(name, Fabric::endpoint_named));
             let [Some(from), Some(to)] = ends else { continue };
@@ -50,14 +47,14 @@ impl Builder {
                     Diagnostic::error("bad-flow", format!("`{}` sends to itself", table.from));
                 self.report(table.to.span(), fault.help("a flow joins two different endpoints"));
             }
-            if let Some(load) = table.load.as_ref().filter(|load| !LOADS.contains(load.get_ref())) {
+            if let Some(load) = table.load.as_ref().filter(|load| !LOADS.contains(&load.value)) {
                 let fault = Diagnostic::error("out-of-range", format!("`load` cannot be {load}"));
                 self.report(load.span(), fault.help("use a number above zero, from 1e-12 to 1e15"));
             }
             self.fabric.flows.push(Flow {
                 from,
                 to,
-                load: table.load.as_ref().map_or(1.0, |load| *load.get_ref()),
+                load: table.load.as_ref().map_or(1.0, |load| load.value),
             });
         }
         self.fabric

@@ -1,0 +1,152 @@
+//! What a fabric file says, whether it was read or is to be printed.
+
+mod print;
+
+use serde::{Deserialize, Deserializer};
+
+use super::format::{FORMAT, require_known_format};
+use super::model::{Model, named_models};
+use super::placed::{Number, Placed, Word, named_entries};
+use super::{IdWidth, LinkRate, Port, TableLayout};
+use crate::text::Source;
+
+/// The keys of a fabric file. `Display` prints the file, with each list in the order given here.
+/// Nothing but the syntax is checked until a fabric is built from it.
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Description {
+    pub format: Option<u32>,
+    /// `NAME` or `NAME:PORT`.
+    pub host: Word,
+    pub id_bits: Option<Number>,
+    pub link_rate: Option<Word>,
+    #[serde(default)]
+    pub chips: Vec<Word>,
+    pub links: Vec<LinkEntry>,
+    /// Models that are not built in, each placed at its name.
+    #[serde(default, deserialize_with = "named_models")]
+    pub models: Vec<Placed<Model>>,
+    #[serde(default, deserialize_with = "named_switches")]
+    pub switches: Vec<SwitchEntry>,
+    #[serde(deserialize_with = "named_endpoints")]
+    pub endpoints: Vec<EndpointEntry>,
+    #[serde(default)]
+    pub multicast: Vec<GroupTable>,
+    #[serde(default)]
+    pub flows: Vec<FlowTable>,
+}
+
+/// A link's two ends as `NAME:PORT`, and then its rate if it has one.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct LinkEntry {
+    pub words: Placed<Vec<Word>>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a switch such as { model = \"cps1848\" }")]
+pub(crate) struct SwitchEntry {
+    #[serde(skip)]
+    pub name: Word,
+    pub model: Word,
+    pub ports: Option<Number>,
+    pub tables: Option<Word>,
+    #[serde(default)]
+    pub optional: bool,
+    pub tag: Option<Number>,
+    pub lp_serial: Option<Number>,
+    pub register_map: Option<Number>,
+    pub layout: Option<TableLayout>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an endpoint such as { id = 0x10 }")]
+pub(crate) struct EndpointEntry {
+    #[serde(skip)]
+    pub name: Word,
+    pub id: Option<Number>,
+    pub ports: Option<Number>,
+    #[serde(default)]
+    pub optional: bool,
+    pub configure: Option<bool>,
+    pub identity: Option<u32>,
+    pub tag: Option<Number>,
+    pub lp_serial: Option<Number>,
+    pub register_map: Option<Number>,
+}
+
+/// One `[[multicast]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct GroupTable {
+    pub id: Number,
+    pub from: Placed<Vec<Word>>,
+    pub to: Placed<Vec<Word>>,
+}
+
+/// One `[[flows]]` table.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FlowTable {
+    pub from: Word,
+    pub to: Word,
+    pub load: Option<Placed<f64>>,
+}
+
+impl Description {
+    /// A description with no devices yet.
+    pub fn new(host: &str, width: IdWidth) -> Self {
+        Self { host: host.into(), id_bits: Some(Number::of(width.bits())), ..Self::default() }
+    }
+
+    /// Reads a fabric file. Each value keeps its place in `source`.
+    pub(super) fn parse(source: &Source) -> crate::error::Result<Self> {
+        #[derive(Deserialize)]
+        struct Version {
+            format: Option<Placed<u32>>,
+        }
+        let parsed = source.parse_toml::<Self>();
+        // A later format is the cause to report, not the keys that it brought.
+        if !parsed.as_ref().is_ok_and(|it| it.format.is_none_or(|format| format == FORMAT)) {
+            let Version { format } = source.parse_toml()?;
+            require_known_format("fabric file", source, format.as_ref())?;
+        }
+        parsed
+    }
+}
+
+impl LinkEntry {
+    pub fn new(ends: [(String, Port); 2], rate: Option<LinkRate>) -> Self {
+        let ends = ends.iter().map(|(name, port)| format!("{name}:{port}"));
+        let words = ends.chain(rate.map(|rate| rate.to_string()));
+        Self { words: Placed::new(words.map(Word::new).collect()) }
+    }
+}
+
+impl SwitchEntry {
+    /// The `tables` key of a switch that either shares one table or does as its model does.
+    pub fn tables_key(is_shared: bool) -> Option<Word> {
+        is_shared.then(|| "shared".into())
+    }
+}
+
+impl GroupTable {
+    pub fn new(id: u16, from: Vec<String>, to: Vec<String>) -> Self {
+        let list = |names: Vec<String>| Placed::new(names.into_iter().map(Word::new).collect());
+        Self { id: Number::of(id), from: list(from), to: list(to) }
+    }
+}
+
+impl FlowTable {
+    pub fn new(from: &str, to: &str, load: f64) -> Self {
+        Self { from: from.into(), to: to.into(), load: Some(Placed::new(load)) }
+    }
+}
+
+fn named_switches<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<SwitchEntry>, D::Error> {
+    named_entries(input, |name, entry| SwitchEntry { name, ..entry })
+}
+
+fn named_endpoints<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<EndpointEntry>, D::Error> {
+    named_entries(input, |name, entry| EndpointEntry { name, ..entry })
+}

@@ -1,0 +1,81 @@
+//! Values that remember where a file gave them.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use serde::{Deserialize, Deserializer};
+use toml::Spanned;
+
+/// A value, and the bytes of its file that gave it. A value made in code has an empty span.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Placed<T> {
+    pub value: T,
+    span: Range<usize>,
+}
+
+/// A text value.
+pub(crate) type Word = Placed<String>;
+/// A whole number. It is read wide, so that one out of range gets our own message.
+pub(crate) type Number = Placed<i64>;
+
+impl<T> Placed<T> {
+    /// A value that no file gave.
+    pub fn new(value: T) -> Self {
+        Self { value, span: 0..0 }
+    }
+
+    pub fn span(&self) -> Range<usize> {
+        self.span.clone()
+    }
+
+    /// Another value at the same place.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Placed<U> {
+        Placed { value: change(self.value), span: self.span }
+    }
+}
+
+impl Number {
+    pub fn of(value: impl Into<i64>) -> Self {
+        Self::new(value.into())
+    }
+}
+
+impl From<String> for Word {
+    fn from(text: String) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<&str> for Word {
+    fn from(text: &str) -> Self {
+        Self::new(text.to_owned())
+    }
+}
+
+impl<T> From<Spanned<T>> for Placed<T> {
+    fn from(spanned: Spanned<T>) -> Self {
+        Self { span: spanned.span(), value: spanned.into_inner() }
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Placed<T> {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        Spanned::<T>::deserialize(input).map(Self::from)
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Placed<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value.fmt(out)
+    }
+}
+
+/// Reads a table as a list, in which `name` joins each entry with its key.
+pub(super) fn named_entries<'de, D: Deserializer<'de>, T: Deserialize<'de>, U>(
+    input: D,
+    name: fn(Word, T) -> U,
+) -> Result<Vec<U>, D::Error> {
+    let table = BTreeMap::<Spanned<String>, T>::deserialize(input)?;
+    Ok(table.into_iter().map(|(key, entry)| name(key.into(), entry)).collect())
+}
