@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::inputs::load_fabric_for;
 use super::output;
-use crate::error::{Diagnostic, Error, Result};
-use crate::fabric::Fabric;
-use crate::mock::{Mock, StoredMock, serve};
+use crate::error::{Diagnostic, Result};
+use crate::mock::{Mock, StoredMock};
 use crate::scheme::Routes;
 use crate::text::{self, parse_number};
-use crate::transport::{Maintenance, logged};
+use crate::transport::{logged, serve};
 
 /// Make, disturb and examine a simulated fabric whose state lasts in a file
 #[derive(clap::Args)]
@@ -135,9 +134,10 @@ struct Device {
 pub(super) fn run(args: &Args) -> Result<()> {
     match &args.action {
         Action::New { fabric, output, garbage, ports_set_up } => {
-            create(fabric, output, *garbage)?;
+            require_file_of_its_own(fabric, output)?;
+            StoredMock::create(output, &load_fabric_for(fabric, &[Some(output)])?, *garbage)?;
             if *ports_set_up {
-                change(output, |mock| {
+                StoredMock::change_file(output, |mock| {
                     mock.set_up_ports();
                     Ok(())
                 })?;
@@ -145,33 +145,38 @@ pub(super) fn run(args: &Args) -> Result<()> {
             Ok(())
         }
         Action::Serve(file) => {
-            let mut bus = logged(Box::new(StoredMock::open(&file.path)?));
-            serve(bus.as_mut(), io::stdin().lock(), io::stdout().lock())
+            let mut transport = logged(Box::new(StoredMock::open(&file.path)?));
+            serve(transport.as_mut(), io::stdin().lock(), io::stdout().lock())
         }
-        Action::Cut(port) => change(&port.file.path, |mock| mock.cut(&port.name)),
+        Action::Cut(port) => port.file.change(&|mock| mock.cut(&port.name)),
         Action::Mend { port, after_polls } => {
-            change(&port.file.path, |mock| mock.train(&port.name, *after_polls))
+            port.file.change(&|mock| mock.train(&port.name, *after_polls))
         }
         Action::Swap { port, other } => {
-            change(&port.file.path, |mock| mock.swap_cables(&port.name, other))
+            port.file.change(&|mock| mock.swap_cables(&port.name, other))
         }
-        Action::Reset(device) => change(&device.file.path, |mock| mock.reset(&device.name)),
-        Action::Remove(device) => change(&device.file.path, |mock| mock.remove(&device.name)),
-        Action::Insert(device) => change(&device.file.path, |mock| mock.insert(&device.name)),
-        Action::Send { file, from, to } => send(&Mock::load(&file.path)?, from, to),
+        Action::Reset(device) => device.file.change(&|mock| mock.reset(&device.name)),
+        Action::Remove(device) => device.file.change(&|mock| mock.remove(&device.name)),
+        Action::Insert(device) => device.file.change(&|mock| mock.insert(&device.name)),
+        Action::Send { file, from, to } => {
+            let mock = Mock::load(&file.path)?;
+            let delivery = mock.send_named(from, to)?;
+            output::print(&delivery)?;
+            delivery.require_delivered()
+        }
         Action::Check { file, routes, allow_strays } => {
             check(&Mock::load(&file.path)?, routes.as_deref(), *allow_strays)
         }
     }
 }
 
-fn change(path: &Path, change: impl FnOnce(&mut Mock) -> Result<()>) -> Result<()> {
-    let mut stored = StoredMock::open(path)?;
-    stored.change(change)?;
-    Ok(stored.finish()?)
+impl File {
+    fn change(&self, change: &dyn Fn(&mut Mock) -> Result<()>) -> Result<()> {
+        StoredMock::change_file(&self.path, change)
+    }
 }
 
-fn create(fabric: &Path, output: &Path, garbage: Option<u64>) -> Result<()> {
+fn require_file_of_its_own(fabric: &Path, output: &Path) -> Result<()> {
     let is_the_fabric =
         output.canonicalize().is_ok_and(|it| fabric.canonicalize().ok() == Some(it));
     if is_the_fabric || text::is_standard_stream(output) {
@@ -179,57 +184,26 @@ fn create(fabric: &Path, output: &Path, garbage: Option<u64>) -> Result<()> {
             .help("give -o another name, such as lab.mock")
             .into_input_error());
     }
-    StoredMock::create(output, &load_fabric_for(fabric, &[Some(output)])?, garbage)
-}
-
-fn send(mock: &Mock, from: &str, to: &str) -> Result<()> {
-    let fabric = mock.fabric();
-    let id = destination(fabric, to).map_err(Diagnostic::into_input_error)?;
-    let delivery = if from.contains(':') {
-        let port = fabric.tail(fabric.channel_named(from).map_err(Diagnostic::into_input_error)?);
-        mock.send_from(fabric.name(port.device), port.port, id)?
-    } else {
-        mock.send(from, id)?
-    };
-    output::print(&delivery)?;
-    let cause = if delivery.copies.is_empty() {
-        "the packet reaches nobody"
-    } else if !delivery.reaches_exactly(delivery.copies.keys().copied()) {
-        "a copy of the packet is stuck or arrives twice"
-    } else {
-        return Ok(());
-    };
-    Err(Diagnostic::error("undelivered", cause).into_verdict())
-}
-
-fn destination(fabric: &Fabric, word: &str) -> std::result::Result<u16, Diagnostic> {
-    match (fabric.endpoint_named(word), parse_number::<u64>(word)) {
-        (Ok(endpoint), _) => Ok(fabric.id(endpoint)),
-        (Err(unknown), None) => Err(unknown),
-        (Err(_), Some(id)) => u16::try_from(id).map_err(|_| {
-            Diagnostic::error("wide-id", format!("ID {id:#x} does not fit 16 bits"))
-                .help("give an endpoint's name, or an ID up to 0xffff")
-        }),
-    }
+    Ok(())
 }
 
 fn check(mock: &Mock, routes: Option<&Path>, allows_strays: bool) -> Result<()> {
-    let (audit, delivered) = match routes {
-        None => (mock.audit(), "every pair and group is delivered"),
-        Some(path) => {
-            let routes = Routes::read(mock.fabric(), &text::display_name(path), text::open(path)?)?;
-            (mock.audit_routes(&routes), "every route is followed and every group delivered")
-        }
+    let read = |path| Routes::read(mock.fabric(), &text::display_name(path), text::open(path)?);
+    let routes = routes.map(read).transpose()?;
+    let has_strays = match &routes {
+        _ if allows_strays => !mock.audit_allowing_strays(routes.as_ref())?.is_empty(),
+        Some(routes) => mock.audit_routes(routes).map(|()| false)?,
+        None => mock.audit().map(|()| false)?,
     };
-    let Err(error) = audit else {
-        return output::print(format_args!("{delivered}; every other ID is dropped"));
+    let delivered = match routes {
+        Some(_) => "every route is followed and every group delivered",
+        None => "every pair and group is delivered",
     };
-    let counts = |fault: &&Diagnostic| !allows_strays || fault.code() != "stray";
-    Error::unless_empty(
-        error.kind(),
-        error.diagnostics().iter().filter(counts).cloned().collect(),
-    )?;
-    output::print(format_args!("{delivered}; some other IDs are not dropped, but none loops"))
+    let others = match has_strays {
+        true => "some other IDs are not dropped, but none loops",
+        false => "every other ID is dropped",
+    };
+    output::print(format_args!("{delivered}; {others}"))
 }
 
 fn seed(word: &str) -> std::result::Result<u64, &'static str> {

@@ -58,7 +58,7 @@ impl Register {
         bus.set_id_width(id_bits)?;
         let result = access(bus.as_mut(), device, offset).map_err(|fault| {
             let cause = format!("cannot {verb} register {offset:#x} of {device}: {fault}");
-            Diagnostic::error("access", cause).into_device_error()
+            Diagnostic::error("access", cause).caused_by(fault).into_device_error()
         });
         let finished = bus.finish();
         let result = result?;

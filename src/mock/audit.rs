@@ -33,6 +33,17 @@ impl Mock {
         self.audit_against(Some(routes))
     }
 
+    /// As [`audit`](Self::audit), or as [`audit_routes`](Self::audit_routes) if there are routes,
+    /// but each `stray` is returned as a warning. Real chips cannot drop every 16-bit ID.
+    pub fn audit_allowing_strays(&self, routes: Option<&Routes>) -> Result<Vec<Diagnostic>> {
+        let outcome = routes.map_or_else(|| self.audit(), |routes| self.audit_routes(routes));
+        let Err(error) = outcome else { return Ok(Vec::new()) };
+        let (strays, faults): (Vec<_>, Vec<_>) =
+            error.diagnostics().iter().cloned().partition(|fault| fault.code() == "stray");
+        Error::unless_empty(error.kind(), faults)?;
+        Ok(strays.into_iter().map(Diagnostic::into_warning).collect())
+    }
+
     fn audit_against(&self, routes: Option<&Routes>) -> Result<()> {
         let mut scout = Scout::new(self);
         let mut faults: Vec<Diagnostic> = Vec::new();

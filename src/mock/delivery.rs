@@ -11,6 +11,7 @@ use super::loss::{Cause, Loss, port_name};
 use super::switch::{Address, Decision};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, End, Fabric, IdWidth};
+use crate::text::parse_number;
 
 /// Copies can double at every switch, so only this many are followed over one channel.
 const MOST_COPIES: u32 = 8;
@@ -19,9 +20,9 @@ const MOST_COPIES: u32 = 8;
 #[derive(Clone, Debug)]
 pub struct Delivery<'m> {
     fabric: &'m Fabric,
-    pub(crate) copies: BTreeMap<Device, u32>,
+    pub(super) copies: BTreeMap<Device, u32>,
     /// The ports that copies left by, each after the one that fed it.
-    pub(crate) exits: Vec<End>,
+    pub(super) exits: Vec<End>,
     pub(super) losses: Vec<Loss>,
 }
 
@@ -51,8 +52,21 @@ impl<'m> Delivery<'m> {
         self.copies.is_empty() && self.loses_only_by_drops()
     }
 
+    /// Fails, with the code `undelivered`, if it reached nobody, or if a copy is stuck or arrived
+    /// twice.
+    pub fn require_delivered(&self) -> Result<()> {
+        let cause = if self.copies.is_empty() {
+            "the packet reaches nobody"
+        } else if !self.reaches_exactly(self.copies.keys().copied()) {
+            "a copy of the packet is stuck or arrives twice"
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error("undelivered", cause).into_verdict())
+    }
+
     /// Whether each of `receivers` got one copy, nobody else got any, and no copy is stuck.
-    pub(crate) fn reaches_exactly(&self, receivers: impl IntoIterator<Item = Device>) -> bool {
+    pub(super) fn reaches_exactly(&self, receivers: impl IntoIterator<Item = Device>) -> bool {
         let due: BTreeMap<Device, u32> = receivers.into_iter().map(|device| (device, 1)).collect();
         self.copies == due && self.loses_only_by_drops()
     }
@@ -107,6 +121,28 @@ impl Mock {
     /// As [`send`](Self::send), by one port.
     pub fn send_from(&self, from: &str, port: u8, id: u16) -> Result<Delivery<'_>> {
         Ok(self.deliver(End { device: self.sender(from, id)?, port }, id))
+    }
+
+    /// As [`send`](Self::send), in the words of `rioroute mock send`. `from` is an endpoint or
+    /// `ENDPOINT:PORT`, and `to` is an endpoint or any ID.
+    pub fn send_named(&self, from: &str, to: &str) -> Result<Delivery<'_>> {
+        let id = self.destination(to).map_err(Diagnostic::into_input_error)?;
+        if !from.contains(':') {
+            return self.send(from, id);
+        }
+        let End { device, port } = self.port_named(from)?;
+        self.send_from(self.fabric.name(device), port, id)
+    }
+
+    fn destination(&self, word: &str) -> std::result::Result<u16, Diagnostic> {
+        match (self.fabric.endpoint_named(word), parse_number::<u64>(word)) {
+            (Ok(endpoint), _) => Ok(self.fabric.id(endpoint)),
+            (Err(unknown), None) => Err(unknown),
+            (Err(_), Some(id)) => u16::try_from(id).map_err(|_| {
+                Diagnostic::error("wide-id", format!("ID {id:#x} does not fit 16 bits"))
+                    .help("give an endpoint's name, or an ID up to 0xffff")
+            }),
+        }
     }
 
     fn sender(&self, name: &str, id: u16) -> Result<Device> {

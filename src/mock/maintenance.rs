@@ -6,7 +6,9 @@ use super::links::Packet;
 use super::loss::{Cause, Loss};
 use super::switch::Address;
 use crate::fabric::{End, IdWidth};
-use crate::transport::{Maintenance, Target, TransportError, is_register_offset};
+use crate::transport::{
+    Maintenance, Target, TransportError, TransportErrorKind, is_register_offset,
+};
 
 /// A response starts with this hop count (RapidIO 4.1 Part 3, §2.5).
 const RESPONSE_HOPS: u8 = 0xff;
@@ -46,12 +48,12 @@ impl Mock {
         access: impl FnOnce(&mut Self, End) -> T,
     ) -> Result<T, TransportError> {
         if !is_register_offset(offset) {
-            return Err(TransportError::access(format!("no register can be at {offset:#x}")));
+            return Err(TransportError::refused(format!("no register can be at {offset:#x}")));
         }
         let home = End { device: self.fabric.host, port: self.fabric.host_port };
         let Target::Remote { id, hops } = target else { return Ok(access(self, home)) };
         if id > self.width.all_ones() {
-            return Err(TransportError::access(format!("ID {id:#x} does not fit 8 bits")));
+            return Err(TransportError::refused(format!("ID {id:#x} does not fit 8 bits")));
         }
         let doomed = self.doomed.remove(&self.requests);
         self.requests += 1;
@@ -76,7 +78,8 @@ impl Mock {
     }
 
     fn timeout(&self, packet: &str, loss: Loss) -> TransportError {
-        TransportError::access(format!("{packet} was lost: {}", loss.describe(&self.fabric)))
+        let reason = format!("{packet} was lost: {}", loss.describe(&self.fabric));
+        TransportError::new(TransportErrorKind::Timeout, reason)
     }
 }
 

@@ -15,7 +15,6 @@ mod maintenance;
 mod noise;
 mod record;
 mod scout;
-mod serve;
 mod stored;
 mod switch;
 
@@ -23,7 +22,6 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use delivery::Delivery;
-pub(crate) use serve::serve;
 pub use stored::StoredMock;
 
 use self::chip::Chip;

@@ -39,10 +39,12 @@ impl StoredMock {
 
     /// Opens a mock file, waiting up to 15 s for another process to close it.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Self::open_within(path.as_ref(), DEFAULT_TIMEOUT)
+        Self::open_within(path, DEFAULT_TIMEOUT)
     }
 
-    pub(crate) fn open_within(path: &Path, timeout: Duration) -> Result<Self> {
+    /// As [`open`](Self::open), waiting up to `timeout`.
+    pub fn open_within(path: impl AsRef<Path>, timeout: Duration) -> Result<Self> {
+        let path = path.as_ref();
         let name = path.display().to_string();
         let file = open_file(path, true)?;
         exclude_others(&file, path, timeout)?;
@@ -55,6 +57,17 @@ impl StoredMock {
     /// yet to be lost are not saved.
     pub fn change<T>(&mut self, change: impl FnOnce(&mut Mock) -> Result<T>) -> Result<T> {
         self.saving(change)?
+    }
+
+    /// Opens a mock file, makes a [`change`](Self::change), and closes it with the change on disk.
+    pub fn change_file<T>(
+        path: impl AsRef<Path>,
+        change: impl FnOnce(&mut Mock) -> Result<T>,
+    ) -> Result<T> {
+        let mut stored = Self::open(path.as_ref())?;
+        let value = stored.change(change)?;
+        stored.finish()?;
+        Ok(value)
     }
 
     fn saving<T>(&mut self, act: impl FnOnce(&mut Mock) -> T) -> Access<T> {
@@ -73,6 +86,7 @@ impl StoredMock {
 
     fn failure(&self, fault: &io::Error) -> TransportError {
         TransportError::fatal(unwritable(&self.name, fault).message())
+            .with_errno(fault.raw_os_error())
     }
 }
 
@@ -86,14 +100,15 @@ impl Mock {
 }
 
 fn open_file(path: &Path, appends: bool) -> Result<File> {
-    let cannot_open = |cause: &dyn std::fmt::Display| {
+    let cannot_open = |cause: &io::Error| {
         Diagnostic::error("unreadable", format!("cannot open {}: {cause}", path.display()))
             .help("`rioroute mock new FABRIC -o FILE` makes a mock file")
+            .caused_by(TransportError::unusable(cause))
             .into_input_error()
     };
     // Opening a pipe could block for ever.
     if !path.metadata().map_err(|fault| cannot_open(&fault))?.is_file() {
-        return Err(cannot_open(&"it is not a regular file"));
+        return Err(cannot_open(&io::Error::other("it is not a regular file")));
     }
     File::options().read(true).append(appends).open(path).map_err(|fault| cannot_open(&fault))
 }
@@ -117,6 +132,7 @@ fn whole_lines(file: &File) -> io::Result<u64> {
 fn unwritable(name: &str, fault: &io::Error) -> Diagnostic {
     Diagnostic::error("unwritable", format!("cannot write {name}: {fault}"))
         .help("check that the folder exists, may be written and has room")
+        .caused_by(TransportError::unusable(fault))
 }
 
 impl Deref for StoredMock {

@@ -54,6 +54,7 @@ impl<'a> Wire<'a> {
             format!("cannot {verb} register {offset:#x} of {site}: {fault}"),
         )
         .help("check the power, the cables and the description; -v logs every access")
+        .caused_by(fault.clone())
         .into_device_error()
     }
 

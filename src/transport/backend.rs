@@ -12,6 +12,8 @@ use crate::error::{Diagnostic, Result};
 
 /// Well above the 6 s that a port may wait for a response after reset (RapidIO 4.1 Part 6, §7.6).
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
+/// A deadline that is any time away could overflow.
+const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
 
 /// A way to real registers, not yet opened.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,10 +26,16 @@ pub(crate) enum Backend {
 /// Opens `mport:N`, `window`, `window:OPTIONS` or `exec:COMMAND`, spelled as for the command's
 /// `--target`. Each access is logged through the `log` crate, at debug level.
 pub fn open_target(target: &str) -> Result<Box<dyn Maintenance>> {
+    open_target_within(target, DEFAULT_TIMEOUT)
+}
+
+/// As [`open_target`], which waits 15 s for each answer of an `exec:` child and for a port that is
+/// in use. This waits for `timeout` instead, and at most for a day.
+pub fn open_target_within(target: &str, timeout: Duration) -> Result<Box<dyn Maintenance>> {
     let backend: Backend = target
         .parse()
         .map_err(|cause: String| Diagnostic::error("bad-target", cause).into_input_error())?;
-    backend.open(DEFAULT_TIMEOUT).map(logged)
+    backend.open(timeout.min(LONGEST_TIMEOUT)).map(logged)
 }
 
 impl Backend {

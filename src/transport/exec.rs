@@ -46,6 +46,7 @@ impl Exec {
         let cannot_start = |fault: io::Error| {
             Diagnostic::error("exec", format!("cannot start `{program}`: {fault}"))
                 .help("name a program and its arguments; for pipes or variables use `exec:sh -c '...'`")
+                .caused_by(TransportError::unusable(&fault))
                 .into_device_error()
         };
         // In its own process group the child outlives a terminal's Ctrl-C, and carries our rollback.
@@ -80,6 +81,7 @@ impl Exec {
         let (word, reason) = answer.split_once(char::is_whitespace).unwrap_or((&answer, ""));
         if word.eq_ignore_ascii_case("error") {
             let reason = if reason.is_empty() { "no reason given" } else { reason.trim() };
+            // The reason is free text, so it cannot be taken for a kind.
             return Err(TransportError::access(reason.replace(char::is_control, " ")));
         }
         understand(&answer).ok_or_else(|| self.give_up(request, Breakdown::Nonsense(answer)))
@@ -95,6 +97,10 @@ impl Exec {
         let status = self.end(GRACE);
         // Even if it has ended, what it started may still hold our pipes.
         self.kill_group();
+        let errno = match &breakdown {
+            Breakdown::Pipe(fault) => fault.raw_os_error(),
+            _ => None,
+        };
         let what = match (breakdown, status) {
             (Breakdown::Silent, _) => format!(
                 "did not answer `{request}` within {:?}; it must flush each line, and \
@@ -119,7 +125,7 @@ impl Exec {
             }
             (Breakdown::Pipe(fault), _) => format!("could not be asked `{request}`: {fault}"),
         };
-        TransportError::fatal(format!("`{}` {what}", self.program))
+        TransportError::fatal(format!("`{}` {what}", self.program)).with_errno(errno)
     }
 
     /// Closes the child's input and waits for it. None if it had to be killed.

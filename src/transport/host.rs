@@ -5,7 +5,9 @@ use std::path::Path;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use super::{SPACE_BYTES, Target, TransportError, is_register_offset};
+use nix::errno::Errno;
+
+use super::{SPACE_BYTES, Target, TransportError, TransportErrorKind, is_register_offset};
 use crate::device::{Block, find_block};
 use crate::error::{Diagnostic, Error};
 use crate::fabric::IdWidth;
@@ -47,14 +49,16 @@ impl HostPort {
             Target::Remote { id, .. } if id <= self.width.all_ones() => SPACE_BYTES,
             Target::Remote { id, .. } => {
                 let bits = self.width.bits();
-                return Err(TransportError::access(format!("ID {id:#x} does not fit {bits} bits")));
+                return Err(TransportError::refused(format!(
+                    "ID {id:#x} does not fit {bits} bits"
+                )));
             }
         };
         let room = space.saturating_sub(offset) / 4;
         if is_register_offset(offset) && count as u64 <= room.into() {
             return Ok(());
         }
-        Err(TransportError::access(format!(
+        Err(TransportError::refused(format!(
             "the registers of {target} are at multiples of 4 below {space:#x}"
         )))
     }
@@ -69,10 +73,11 @@ impl HostPort {
         if status & PortStatus::OK != 0 {
             return Ok(());
         }
-        Err(TransportError::access(format!(
+        let reason = format!(
             "the link of the host's port is down (local {offset:#x} reads {status:#010x}); check the \
              cable, the partner's power and the lane speed",
-        )))
+        );
+        Err(TransportError::new(TransportErrorKind::LinkDown, reason))
     }
 
     /// None if the controller lists no LP-Serial block.
@@ -102,11 +107,13 @@ pub(crate) fn exclude_others(device: &File, path: &Path, timeout: Duration) -> R
             Err(TryLockError::WouldBlock) => {
                 break Diagnostic::error("busy", format!("another program is using {path}"))
                     .note(format!("it held its lock on the device for all of {timeout:?}"))
-                    .help("let it finish, or wait longer with --target-timeout");
+                    .help("let it finish, or wait longer with --target-timeout")
+                    .caused_by(TransportError::unusable(&Errno::EWOULDBLOCK.into()));
             }
             Err(TryLockError::Error(fault)) => {
                 break Diagnostic::error("unlockable", format!("cannot lock {path}: {fault}"))
-                    .help("the kernel needs CONFIG_FILE_LOCKING");
+                    .help("the kernel needs CONFIG_FILE_LOCKING")
+                    .caused_by(TransportError::unusable(&fault));
             }
         }
     };

@@ -5,19 +5,21 @@ mod exec;
 mod host;
 mod logged;
 mod mport;
+mod serve;
 mod window;
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::error::{Diagnostic, Error};
 use crate::fabric::IdWidth;
 use crate::text::parse_number;
 
-pub use backend::open_target;
+pub use crate::error::{TransportError, TransportErrorKind};
 pub(crate) use backend::{Backend, DEFAULT_TIMEOUT};
+pub use backend::{open_target, open_target_within};
 pub(crate) use host::exclude_others;
 pub(crate) use logged::logged;
+pub use serve::serve;
 
 /// Maintenance space holds 16 MiB (RapidIO 4.1 Part 1, §5.3).
 const SPACE_BYTES: u32 = 1 << 24;
@@ -64,44 +66,6 @@ impl FromStr for Target {
 /// Whether a register can be at `offset`: a multiple of 4 within maintenance space.
 pub(crate) fn is_register_offset(offset: u32) -> bool {
     offset.is_multiple_of(4) && offset < SPACE_BYTES
-}
-
-/// Why an access failed.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TransportError {
-    reason: String,
-    is_fatal: bool,
-}
-
-impl TransportError {
-    /// This access failed, by a timeout or an error response; others may still work.
-    pub fn access(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_fatal: false }
-    }
-
-    /// The transport itself is gone or unusable; no further access will work.
-    pub fn fatal(reason: impl Into<String>) -> Self {
-        Self { reason: reason.into(), is_fatal: true }
-    }
-
-    /// Whether it is pointless to try another access.
-    pub fn is_fatal(&self) -> bool {
-        self.is_fatal
-    }
-}
-
-impl fmt::Display for TransportError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.reason)
-    }
-}
-
-impl std::error::Error for TransportError {}
-
-impl From<TransportError> for Error {
-    fn from(fault: TransportError) -> Self {
-        Diagnostic::error("transport", fault.reason).into_device_error()
-    }
 }
 
 /// Access to 32-bit configuration registers. Values are in host byte order.

@@ -69,7 +69,11 @@ impl Mport {
         let outcome = call(&self.device).map_err(|errno| failed_access(errno, target));
         self.link_is_trusted = outcome.is_ok();
         // A link that has just gone down is the better explanation.
-        outcome.or_else(|fault| self.require_link().and(Err(fault)))
+        outcome.map_err(|fault| match self.require_link() {
+            Ok(()) => fault,
+            Err(better) if better.errno().is_some() => better,
+            Err(better) => better.with_errno(fault.errno()),
+        })
     }
 
     fn require_link(&mut self) -> Result<(), TransportError> {
@@ -133,6 +137,7 @@ fn cannot_open(path: &str, fault: &io::Error, driver_is_loaded: bool) -> Error {
     };
     Diagnostic::error("mport", format!("cannot open {path}: {fault}"))
         .help(remedy)
+        .caused_by(TransportError::unusable(fault))
         .into_device_error()
 }
 
@@ -147,19 +152,21 @@ fn not_usable(path: &str, errno: Errno) -> Error {
     };
     Diagnostic::error("mport", format!("{path} does not answer as an mport: {errno}"))
         .help(remedy)
+        .caused_by(TransportError::unusable(&errno.into()))
         .into_device_error()
 }
 
 fn failed_access(errno: Errno, target: Target) -> TransportError {
-    match errno {
+    let fault = match errno {
         // tsi721 says EIO, and fsl_rio EFAULT. Neither tells a timeout from an error response.
         Errno::EIO | Errno::EFAULT if target != Target::Local => {
             TransportError::access(format!("no response, or an error response ({errno:?})"))
         }
         Errno::ENODEV => TransportError::fatal("the mport has been removed (ENODEV)"),
-        Errno::ENOMEM => TransportError::access("the kernel has no memory to spare (ENOMEM)"),
-        _ => TransportError::access(format!("the mport's driver refused the access ({errno})")),
-    }
+        Errno::ENOMEM => TransportError::refused("the kernel has no memory to spare (ENOMEM)"),
+        _ => TransportError::refused(format!("the mport's driver refused the access ({errno})")),
+    };
+    fault.with_errno(errno as i32)
 }
 
 /// rio-scan names each device after its mport (Linux `rio_setup_device`).
@@ -179,6 +186,7 @@ fn warn_if_enumerated(number: u8) {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::error::TransportErrorKind;
 
     #[test]
     fn each_failure_to_open_has_its_own_remedy() {
@@ -188,6 +196,29 @@ mod tests {
         assert!(remedy(Errno::ENOENT, false).contains("modprobe rio_mport_cdev"));
         assert!(remedy(Errno::ENOENT, true).contains("no controller has this number"));
         assert!(remedy(Errno::EACCES, true).contains("run as root"));
+    }
+
+    #[test]
+    fn a_failure_to_open_keeps_its_errno() {
+        let path = "/dev/rio_mport0";
+        assert_eq!(cannot_open(path, &Errno::EACCES.into(), true).errno(), Some(13));
+        assert_eq!(not_usable(path, Errno::ENOTTY).errno(), Some(25));
+    }
+
+    #[test]
+    fn no_errno_is_taken_for_a_timeout_or_for_an_error_response() {
+        let switch = Target::Remote { id: 0xff, hops: 0 };
+        for (errno, target, kind, number) in [
+            (Errno::EIO, switch, TransportErrorKind::Unspecified, 5),
+            (Errno::EFAULT, switch, TransportErrorKind::Unspecified, 14),
+            (Errno::EFAULT, Target::Local, TransportErrorKind::Refused, 14),
+            (Errno::EINVAL, switch, TransportErrorKind::Refused, 22),
+            (Errno::ENOMEM, switch, TransportErrorKind::Refused, 12),
+            (Errno::ENODEV, switch, TransportErrorKind::Fatal, 19),
+        ] {
+            let fault = failed_access(errno, target);
+            assert_eq!((fault.kind(), fault.errno()), (kind, Some(number)), "{errno}");
+        }
     }
 
     #[test]

@@ -10,7 +10,7 @@ use crate::regs::fsl_srio::{
 };
 use crate::regs::standard::Features;
 use crate::transport::host::HostPort;
-use crate::transport::{Maintenance, Target, TransportError};
+use crate::transport::{Maintenance, Target, TransportError, TransportErrorKind};
 
 /// Every controller's block is at least this large (Linux `fsl/srio.txt`).
 pub(super) const REGISTER_BYTES: u32 = 0x1_1000;
@@ -99,11 +99,16 @@ impl<W: Words> Window<W> {
         // An earlier failure is not this access's.
         self.take_failures();
         let result = act(&self.window, offset % WINDOW_BYTES);
-        match self.take_failures() {
-            0 => Ok(result),
-            LogicalErrors::ERROR_RESPONSE => Err(TransportError::access("an error response")),
-            _ => Err(TransportError::access("no response")),
-        }
+        let (kind, reason) = match self.take_failures() {
+            0 => return Ok(result),
+            LogicalErrors::ERROR_RESPONSE => {
+                (TransportErrorKind::ErrorResponse, "an error response")
+            }
+            LogicalErrors::RESPONSE_TIMEOUT => (TransportErrorKind::Timeout, "no response"),
+            // Other traffic has set one of the two bits, and nothing says which.
+            _ => (TransportErrorKind::Unspecified, "no response"),
+        };
+        Err(TransportError::new(kind, reason))
     }
 
     fn aim(&self, id: u16, hops: u8, offset: u32) {

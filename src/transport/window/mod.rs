@@ -15,8 +15,8 @@ use std::time::Duration;
 
 use nix::fcntl::OFlag;
 
-use super::Maintenance;
 use super::host::exclude_others;
+use super::{Maintenance, TransportError};
 use crate::devicetree::{Controller, Region};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use controller::{REGISTER_BYTES, WINDOW_BYTES, Window};
@@ -117,6 +117,7 @@ fn open_device(path: &Path) -> Result<File> {
     file.map_err(|fault| {
         Diagnostic::error("window", format!("cannot open {}: {fault}", path.display()))
             .help("/dev/mem needs root, CONFIG_DEVMEM and no lockdown; `window:uio` needs only its devices")
+            .caused_by(TransportError::unusable(&fault))
             .into_device_error()
     })
 }
@@ -124,5 +125,6 @@ fn open_device(path: &Path) -> Result<File> {
 fn cannot_map(path: &Path, start: u64, fault: &io::Error) -> Error {
     Diagnostic::error("window", format!("cannot map {start:#x} from {}: {fault}", path.display()))
         .help("check the address; the kernel refuses RAM, and regions that a driver has claimed")
+        .caused_by(TransportError::unusable(fault))
         .into_device_error()
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use super::controller::Words;
 use super::*;
-use crate::transport::{Target, TransportError};
+use crate::transport::{Target, TransportError, TransportErrorKind};
 use crate::{Fabric, IdWidth, LiveOptions, Mock, RouteOptions, apply, check, route};
 
 const RANGE: Region = Region { start: 0xc_2000_0000, bytes: 256 << 20 };
@@ -19,11 +19,14 @@ struct Model<F> {
     own: BTreeMap<u32, u32>,
     /// ROWTAR, ROWTEAR and the place in the window, at each access.
     aims: Vec<[u32; 3]>,
+    /// The bits that a failed access sets in the error register.
+    failure: u32,
 }
 
 impl<F: Maintenance> Model<F> {
     fn new(fabric: F, port: u32) -> Rc<RefCell<Self>> {
-        Rc::new(RefCell::new(Self { fabric, port, own: BTreeMap::new(), aims: Vec::new() }))
+        let (own, aims) = Default::default();
+        Rc::new(RefCell::new(Self { fabric, port, own, aims, failure: 0x0100_0000 }))
     }
 
     fn get(&self, offset: u32) -> u32 {
@@ -51,8 +54,8 @@ impl<F: Maintenance> Model<F> {
         (Target::Remote { id, hops: (rowtar >> 12) as u8 }, offset)
     }
 
-    fn time_out(&mut self) -> u32 {
-        *self.own.entry(0x608).or_default() |= 0x0100_0000;
+    fn fail(&mut self) -> u32 {
+        *self.own.entry(0x608).or_default() |= self.failure;
         u32::MAX
     }
 }
@@ -77,7 +80,7 @@ impl<F: Maintenance> Words for View<F> {
     fn load(&self, offset: u32) -> u32 {
         let (reached, mut model) = (self.reach(offset), self.model.borrow_mut());
         let Some((target, offset)) = reached else { return model.get(offset) };
-        model.fabric.read(target, offset).unwrap_or_else(|_| model.time_out())
+        model.fabric.read(target, offset).unwrap_or_else(|_| model.fail())
     }
 
     fn store(&self, offset: u32, value: u32) {
@@ -85,7 +88,7 @@ impl<F: Maintenance> Words for View<F> {
         match reached {
             None => _ = model.own.insert(offset, value),
             Some((target, offset)) => {
-                _ = model.fabric.write(target, offset, value).map_err(|_| model.time_out());
+                _ = model.fabric.write(target, offset, value).map_err(|_| model.fail());
             }
         }
     }
@@ -159,7 +162,9 @@ fn port_2_has_its_own_windows_and_link() {
     window.write(Target::Local, 0x158, 1).unwrap();
     window.write(SWITCH, 0x6c, 7).unwrap();
     window.write(Target::Local, 0x178, 1).unwrap();
-    assert!(window.read(SWITCH, 0x6c).unwrap_err().to_string().contains("link"));
+    let fault = window.read(SWITCH, 0x6c).unwrap_err();
+    assert!(fault.to_string().contains("link"));
+    assert_eq!(fault.kind(), TransportErrorKind::LinkDown);
     assert_eq!(model.borrow().aims.len(), 1, "nothing goes into a dead link");
 }
 
@@ -201,10 +206,25 @@ fn a_range_that_other_windows_cover_is_refused_before_any_write() {
 fn silence_is_an_error_and_an_old_error_is_not() {
     let model = storage();
     let mut window = set_up(&model).unwrap();
-    assert_eq!(window.read(SWITCH, 0x6c), Err(TransportError::access("no response")));
+    let timeout = TransportError::new(TransportErrorKind::Timeout, "no response");
+    assert_eq!(window.read(SWITCH, 0x6c), Err(timeout));
     model.borrow_mut().own.insert(0x608, 0x8000_0100);
     window.write(SWITCH, 0x6c, 7).unwrap();
     assert_eq!(model.borrow().get(0x608), 0x100, "errors of other kinds are not ours to clear");
+}
+
+#[test]
+fn the_error_register_tells_a_timeout_from_an_error_response() {
+    let model = storage();
+    let mut window = set_up(&model).unwrap();
+    for (bits, kind, reason) in [
+        (0x0100_0000, TransportErrorKind::Timeout, "no response"),
+        (0x8000_0000, TransportErrorKind::ErrorResponse, "an error response"),
+        (0x8100_0000, TransportErrorKind::Unspecified, "no response"),
+    ] {
+        model.borrow_mut().failure = bits;
+        assert_eq!(window.read(SWITCH, 0x6c), Err(TransportError::new(kind, reason)));
+    }
 }
 
 #[test]
@@ -212,10 +232,13 @@ fn what_the_controller_would_cut_short_is_refused() {
     let model = Model::new(Storage::with_links_up(0), 0);
     let mut window = set_up(&model).unwrap();
     assert!(window.set_id_width(IdWidth::Dev16).unwrap_err().is_fatal());
-    assert!(window.write(Target::Remote { id: 0x100, hops: 0 }, 0, 0).is_err());
-    assert!(window.write(SWITCH, 1 << 24, 0).is_err());
-    assert!(window.write(SWITCH, 2, 0).is_err());
-    assert!(window.write(Target::Local, 0x1_1000, 0).is_err());
+    let wide = Target::Remote { id: 0x100, hops: 0 };
+    for (target, offset) in [(wide, 0), (SWITCH, 1 << 24), (SWITCH, 2), (Target::Local, 0x1_1000)] {
+        assert_eq!(
+            window.write(target, offset, 0).unwrap_err().kind(),
+            TransportErrorKind::Refused
+        );
+    }
     assert!(model.borrow().aims.is_empty());
 }
 

@@ -2,6 +2,7 @@
 //! has the rest.
 
 mod devicetree;
+mod errors;
 mod exec;
 mod window;
 

@@ -2,6 +2,7 @@
 
 mod audit;
 mod commands;
+mod library;
 mod packets;
 mod specification;
 mod vendors;

@@ -1,77 +1,11 @@
-//! What went wrong, where, and what to do about it.
+//! One fault or warning, and how it is printed.
 
 use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-/// The result of anything in this crate that can fail.
-pub type Result<T> = std::result::Result<T, Error>;
-
-/// Whose fault an [`Error`] is. The command's exit status follows from it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ErrorKind {
-    /// The input is well formed and the answer is no: exit status 1.
-    Verdict,
-    /// Bad usage or input: exit status 2.
-    Input,
-    /// The transport or a device failed: exit status 3.
-    Device,
-}
-
-/// One or more faults of one kind. `Display` prints them all, with their source lines.
-#[derive(Clone, Debug)]
-pub struct Error {
-    kind: ErrorKind,
-    diagnostics: Vec<Diagnostic>,
-}
-
-impl Error {
-    pub(crate) fn new(kind: ErrorKind, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { kind, diagnostics }
-    }
-
-    /// `Ok` when nothing was found.
-    pub(crate) fn unless_empty(kind: ErrorKind, diagnostics: Vec<Diagnostic>) -> Result<()> {
-        if diagnostics.is_empty() { Ok(()) } else { Err(Self::new(kind, diagnostics)) }
-    }
-
-    /// Whose fault it is.
-    pub fn kind(&self) -> ErrorKind {
-        self.kind
-    }
-
-    /// Every fault found, in a repeatable order.
-    pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
-    }
-
-    /// Adds what the caller knows to the first fault.
-    pub(crate) fn map_first(mut self, add: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
-        if let Some(first) = self.diagnostics.first_mut() {
-            *first = add(first.clone());
-        }
-        self
-    }
-
-    pub(crate) fn and(mut self, diagnostic: Diagnostic) -> Self {
-        self.diagnostics.push(diagnostic);
-        self
-    }
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, diagnostic) in self.diagnostics.iter().enumerate() {
-            let separator = if index == 0 { "" } else { "\n\n" };
-            write!(out, "{separator}{diagnostic}")?;
-        }
-        Ok(())
-    }
-}
-
-impl std::error::Error for Error {}
+use super::{Error, ErrorKind, TransportError};
 
 /// A place in a user's file. It holds its own line, so that a reader may stream the rest.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,7 +26,8 @@ pub struct Diagnostic {
     message: String,
     labels: Vec<(Excerpt, String)>,
     notes: Vec<String>,
-    help: Option<String>,
+    help: Option<Box<str>>,
+    cause: Option<Box<TransportError>>,
 }
 
 impl Diagnostic {
@@ -104,6 +39,7 @@ impl Diagnostic {
             labels: Vec::new(),
             notes: Vec::new(),
             help: None,
+            cause: None,
         }
     }
 
@@ -131,8 +67,18 @@ impl Diagnostic {
     }
 
     pub(crate) fn help(mut self, remedy: impl Into<String>) -> Self {
-        self.help = Some(remedy.into());
+        self.help = Some(remedy.into().into());
         self
+    }
+
+    /// Keeps a transport's failure for the caller. It is not printed, so the message must name it.
+    pub(crate) fn caused_by(mut self, fault: TransportError) -> Self {
+        self.cause = Some(Box::new(fault));
+        self
+    }
+
+    pub(super) fn cause(&self) -> Option<&TransportError> {
+        self.cause.as_deref()
     }
 
     pub(crate) fn into_verdict(self) -> Error {
@@ -147,6 +93,11 @@ impl Diagnostic {
         Error::new(ErrorKind::Device, vec![self])
     }
 
+    /// Whether it is a warning, and not an error.
+    pub fn is_warning(&self) -> bool {
+        self.is_warning
+    }
+
     /// A searchable word for the kind of fault, such as `duplicate-id` or `R5`.
     pub fn code(&self) -> &'static str {
         self.code
@@ -157,9 +108,19 @@ impl Diagnostic {
         &self.message
     }
 
+    /// Further facts, in the order in which they are printed.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.notes.iter().map(String::as_str)
+    }
+
     /// What to do about it.
     pub fn remedy(&self) -> Option<&str> {
         self.help.as_deref()
+    }
+
+    /// The name of the input that [`line`](Self::line) is in.
+    pub fn file(&self) -> Option<&str> {
+        self.labels.first().map(|(place, _)| place.file.as_str())
     }
 
     /// The line of the input that shows the fault, counted from 1.
@@ -195,32 +156,4 @@ impl fmt::Display for Diagnostic {
 /// The renderer passes notes through untouched, and they quote users' text.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
-}
-
-/// The candidate that `word` is most likely a misspelling of.
-pub(crate) fn closest<'a>(
-    word: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-) -> Option<&'a str> {
-    const LONGEST_WORD: usize = 200;
-    if word.len() > LONGEST_WORD {
-        return None;
-    }
-    let word = word.to_lowercase();
-    candidates
-        .into_iter()
-        .map(|candidate| (strsim::osa_distance(&word, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= word.len().div_ceil(3))
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, candidate)| candidate)
-}
-
-/// A remedy for an unknown word: the closest candidate, or else `otherwise`.
-pub(crate) fn suggest<'a>(
-    word: &str,
-    candidates: impl IntoIterator<Item = &'a str>,
-    otherwise: &str,
-) -> String {
-    closest(word, candidates)
-        .map_or_else(|| otherwise.to_owned(), |it| format!("did you mean `{it}`?"))
 }

@@ -2,14 +2,15 @@
 
 use std::io::{BufRead, ErrorKind, Write};
 
+use super::{Maintenance, TransportError};
 use crate::error::Result;
 use crate::fabric::IdWidth;
 use crate::text::{Lines, parse_number};
-use crate::transport::{Maintenance, TransportError};
 
-/// Answers each line of `input` with one line, until either side closes.
-pub(crate) fn serve(
-    bus: &mut dyn Maintenance,
+/// Speaks the child's side of the `exec:` protocol for any transport. It answers each line of
+/// `input` with one line until either side closes, and then finishes the transport.
+pub fn serve(
+    transport: &mut dyn Maintenance,
     input: impl BufRead,
     mut output: impl Write,
 ) -> Result<()> {
@@ -19,7 +20,7 @@ pub(crate) fn serve(
         if request.is_empty() {
             continue;
         }
-        let outcome = answer(bus, &request);
+        let outcome = answer(transport, &request);
         let reply = match &outcome {
             Ok(Some(value)) => format!("{value:#010x}\n"),
             Ok(None) => "ok\n".to_owned(),
@@ -29,34 +30,36 @@ pub(crate) fn serve(
             (_, Err(fault)) if fault.is_fatal() => return Err(fault.into()),
             (Err(fault), _) if fault.kind() == ErrorKind::BrokenPipe => break,
             (Err(fault), _) => {
-                return Err(TransportError::fatal(format!("cannot answer: {fault}")).into());
+                let failure = TransportError::fatal(format!("cannot answer: {fault}"));
+                return Err(failure.with_errno(fault.raw_os_error()).into());
             }
             (Ok(()), _) => {}
         }
     }
-    Ok(bus.finish()?)
+    Ok(transport.finish()?)
 }
 
 fn answer(
-    bus: &mut dyn Maintenance,
+    transport: &mut dyn Maintenance,
     request: &str,
 ) -> std::result::Result<Option<u32>, TransportError> {
     let number = |word: &str| {
         parse_number(word)
-            .ok_or_else(|| TransportError::access(format!("`{word}` is not a 32-bit number")))
+            .ok_or_else(|| TransportError::refused(format!("`{word}` is not a 32-bit number")))
     };
-    let target = |word: &str| word.parse().map_err(|cause: String| TransportError::access(cause));
+    let target = |word: &str| word.parse().map_err(|cause: String| TransportError::refused(cause));
     match request.split_whitespace().collect::<Vec<_>>()[..] {
-        ["read", device, offset] => bus.read(target(device)?, number(offset)?).map(Some),
+        ["read", device, offset] => transport.read(target(device)?, number(offset)?).map(Some),
         ["write", device, offset, value] => {
-            bus.write(target(device)?, number(offset)?, number(value)?).map(|()| None)
+            transport.write(target(device)?, number(offset)?, number(value)?).map(|()| None)
         }
         ["id_bits", bits] => {
             let width = IdWidth::from_bits(number(bits)?);
-            bus.set_id_width(width.ok_or(TransportError::access("IDs have 8 or 16 bits"))?)
+            transport
+                .set_id_width(width.ok_or(TransportError::refused("IDs have 8 or 16 bits"))?)
                 .map(|()| None)
         }
-        _ => Err(TransportError::access(
+        _ => Err(TransportError::refused(
             "a request is `id_bits BITS`, `read TARGET OFFSET` or `write TARGET OFFSET VALUE`",
         )),
     }
