@@ -4,14 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::paths::refuse_clashes;
 use super::routes_args::RoutesArgs;
+use super::traffic_args::PatternName;
 use super::{inputs, output, report};
-use crate::design::Study;
+use crate::design::{FailureOptions, FailureStudy};
 use crate::error::Result;
 use crate::fabric::{Fabric, Part};
 use crate::plan::{PlanOptions, failover};
 use crate::routing::RouteOptions;
 use crate::scheme::Admissible;
-use crate::traffic::{Pattern, Traffic};
 
 /// Show what the failure of each link and switch does, or prepare the script that mends one
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub(super) struct Args {
     only: Vec<String>,
     /// The traffic whose throughput is compared [default: the file's flows, else uniform]
     #[arg(long, value_enum, ignore_case = true, value_name = "PATTERN")]
-    traffic: Option<Pattern>,
+    traffic: Option<PatternName>,
     /// Print one JSON object
     #[arg(long)]
     json: bool,
@@ -73,22 +73,17 @@ pub(super) fn run(args: &Args) -> Result<()> {
     ];
     refuse_clashes(&args.routes.inputs(&args.fabric), &outputs)?;
     let fabric = inputs::load_fabric_for(&args.fabric, &outputs)?;
-    let options = args.routes.routing.options(&fabric)?;
+    let routing = args.routes.routing.options(&fabric)?;
     if let Some(name) = &args.recovery.script {
         // A misspelt name is refused before the routes are computed.
         Part::switch_or_link_named(&fabric, name)?;
-        return write_script(args, &running_routes(args, &fabric)?, name, &options);
+        return write_script(args, &running_routes(args, &fabric)?, name, &routing);
     }
-    let named = args.only.iter().map(|name| Part::switch_or_link_named(&fabric, name));
-    let mut parts = if args.only.is_empty() {
-        Study::all_parts(&fabric)
-    } else {
-        named.collect::<Result<_>>()?
-    };
-    parts.sort_unstable();
-    parts.dedup();
-    let traffic = Traffic::new(&fabric, args.traffic)?;
-    let study = Study::new(&running_routes(args, &fabric)?, &parts, &options, &traffic);
+    let mut options = FailureOptions { only: args.only.clone(), traffic: None, routing };
+    // Misspelt names are refused before the routes are computed.
+    options.parts(&fabric)?;
+    options.traffic = args.traffic.map(|name| name.pattern_for(&fabric)).transpose()?;
+    let study = FailureStudy::new(&running_routes(args, &fabric)?, &options)?;
     report::write_figures(args.output.as_deref(), args.json, &study)
 }
 

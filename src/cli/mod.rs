@@ -27,6 +27,7 @@ mod run;
 mod status;
 mod target_args;
 mod trace;
+mod traffic_args;
 mod unlock;
 mod verify;
 mod write;

@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::paths::refuse_clashes;
-use super::routes_args::RoutesArgs;
+use super::routes_args::{RoutesArgs, accept};
+use super::traffic_args::PatternName;
 use super::{inputs, output};
-use crate::chip::require_fit;
-use crate::design::{Report, Timing};
+use crate::design::{Report, ReportOptions};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Fabric};
-use crate::scheme::Routes;
-use crate::traffic::{Pattern, Traffic};
+use crate::fabric::Fabric;
+use crate::routing::check_fit;
+use crate::scheme::Admissible;
 
 /// Print a fabric's distances, bisection, loads, latency and table use, or draw it
 #[derive(clap::Args)]
@@ -29,13 +29,14 @@ pub(super) struct Args {
     output: Option<PathBuf>,
     /// The traffic to load the routes with [default: the file's flows, else uniform]
     #[arg(long, value_enum, ignore_case = true, value_name = "PATTERN")]
-    traffic: Option<Pattern>,
+    traffic: Option<PatternName>,
     /// The packet's size on the link, for latency
-    #[arg(long, value_name = "N", default_value_t = 256)]
+    #[arg(long, value_name = "N", default_value_t = ReportOptions::default().packet_bytes)]
     #[arg(value_parser = clap::value_parser!(u16).range(1..))]
     packet_bytes: u16,
     /// What a switch takes to route a header, for latency
-    #[arg(long, value_name = "NANOSECONDS", default_value_t = 100)]
+    #[arg(long, value_name = "NANOSECONDS")]
+    #[arg(default_value_t = ReportOptions::default().switch_delay_ns)]
     switch_delay: u16,
     /// Give only the figures that hold whatever the routes are
     #[arg(long, conflicts_with_all = ["routes", "traffic", "packet_bytes", "switch_delay"])]
@@ -88,36 +89,30 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let outputs = [args.output.as_deref()];
     refuse_clashes(&args.routes.inputs(&args.fabric), &outputs)?;
     let fabric = inputs::load_fabric_for(&args.fabric, &outputs)?;
-    if args.no_routes {
-        return print(args, &fabric, &Report::of_shape(&fabric), None, &[]);
+    let options = ReportOptions {
+        traffic: args.traffic.map(|name| name.pattern_for(&fabric)).transpose()?,
+        packet_bytes: args.packet_bytes,
+        switch_delay_ns: args.switch_delay,
+    };
+    let scheme =
+        if args.no_routes { None } else { Some(accept(args.routes.verdict(&fabric)?, true)?) };
+    if args.picture.html || args.picture.svg || args.picture.dot {
+        return draw(args, &fabric, scheme.as_ref(), &options);
     }
-    let traffic = Traffic::new(&fabric, args.traffic)?;
-    let verdict = args.routes.verdict(&fabric)?;
-    let deadlocks = verdict.findings().deadlocks.clone();
-    deadlocks.iter().for_each(|it| output::tell_each([&it.accepted(&fabric)]));
-    let cycles: Vec<Vec<Channel>> = deadlocks.into_iter().map(|it| it.cycle).collect();
-    let scheme = verdict.accept_despite_deadlock()?;
-    let timing = Timing { packet_bytes: args.packet_bytes, switch_delay_ns: args.switch_delay };
-    let report = Report::new(&scheme, &cycles, &traffic, timing);
-    if !report.fits()
-        && let Err(misfit) = require_fit(&fabric, scheme.routes())
-    {
-        misfit.diagnostics().iter().for_each(|it| output::tell_each([&it.clone().into_warning()]));
+    let report = match &scheme {
+        Some(scheme) => Report::new(scheme, &options)?,
+        None => Report::without_routes(&fabric),
+    };
+    if report.fits() == Some(false) {
+        warn_of_misfits(scheme.as_ref());
     }
-    print(args, &fabric, &report, Some(scheme.routes()), &cycles)
+    write_figures(args.output.as_deref(), args.json, &report)
 }
 
-fn print(
-    args: &Args,
-    fabric: &Fabric,
-    report: &Report,
-    routes: Option<&Routes>,
-    cycles: &[Vec<Channel>],
-) -> Result<()> {
-    if args.picture.html || args.picture.svg || args.picture.dot {
-        return draw(args, fabric, report, routes, cycles);
+fn warn_of_misfits(scheme: Option<&Admissible<'_>>) {
+    if let Some(Err(misfit)) = scheme.map(check_fit) {
+        misfit.diagnostics().iter().for_each(|it| output::tell_each([&it.clone().into_warning()]));
     }
-    write_figures(args.output.as_deref(), args.json, report)
 }
 
 pub(super) fn write_figures(
@@ -138,27 +133,32 @@ pub(super) fn write_figures(
 fn draw(
     args: &Args,
     fabric: &Fabric,
-    report: &Report,
-    routes: Option<&Routes>,
-    cycles: &[Vec<Channel>],
+    scheme: Option<&Admissible<'_>>,
+    options: &ReportOptions,
 ) -> Result<()> {
-    use crate::design::picture::{Highlight, Scene};
+    use crate::design::Picture;
 
-    let (picture, path) = (&args.picture, args.output.as_deref());
-    let chosen = match (routes, &picture.show_route[..], &picture.show_tree[..]) {
-        (Some(routes), [from, to], _) => Some(Highlight::route(fabric, routes, from, to)?),
-        (Some(routes), _, [id, sender]) => Some(Highlight::tree(fabric, routes, id, sender)?),
-        _ => None,
+    let mut picture = match scheme {
+        Some(scheme) => Picture::new(scheme, options)?,
+        None => Picture::without_routes(fabric),
     };
-    let scene = Scene { fabric, report, routes, cycles, chosen };
-    if picture.dot {
-        return output::write(path, |out| scene.write_dot(out));
+    if picture.report().fits() == Some(false) {
+        warn_of_misfits(scheme);
     }
-    let text = if picture.svg {
-        scene.svg()?
+    match (&args.picture.show_route[..], &args.picture.show_tree[..]) {
+        ([from, to], _) => picture.highlight_route(from, to)?,
+        (_, [id, sender]) => picture.highlight_tree_as_typed(id, sender)?,
+        _ => {}
+    }
+    let path = args.output.as_deref();
+    if args.picture.dot {
+        return output::write(path, |out| picture.write_dot(out));
+    }
+    let text = if args.picture.svg {
+        picture.svg()?
     } else {
         let name = args.fabric.file_name().map_or(&*args.fabric, Path::new);
-        let (page, left_out) = scene.page(&crate::text::display_name(name));
+        let (page, left_out) = picture.html(&crate::text::display_name(name));
         output::tell_each(&left_out);
         page
     };
@@ -166,7 +166,8 @@ fn draw(
 }
 
 #[cfg(not(feature = "pictures"))]
-fn draw(_: &Args, _: &Fabric, _: &Report, _: Option<&Routes>, _: &[Vec<Channel>]) -> Result<()> {
+fn draw(_: &Args, _: &Fabric, scheme: Option<&Admissible<'_>>, _: &ReportOptions) -> Result<()> {
+    warn_of_misfits(scheme);
     Err(Diagnostic::error("no-pictures", "this build of rioroute cannot draw")
         .help("use one that was built with the `pictures` feature, as it is by default")
         .into_input_error())

@@ -3,10 +3,12 @@
 mod failures;
 mod generate;
 #[cfg(feature = "pictures")]
-pub(crate) mod picture;
+mod picture;
 mod report;
 mod table;
 
-pub(crate) use failures::Study;
+pub use failures::{Failure, FailureOptions, FailureStudy};
 pub(crate) use generate::{Recipe, generate};
-pub(crate) use report::{Report, Timing};
+#[cfg(feature = "pictures")]
+pub use picture::Picture;
+pub use report::{Report, ReportOptions};

@@ -29,7 +29,10 @@ fn connectivity(graph: &Graph, unshared: Unshared) -> Option<usize> {
     let terminals = distinct_terminals(graph);
     let mut network = Network::new(graph, unshared);
     let degrees = terminals.iter().map(|&terminal| network.neighbours[terminal].len());
-    let mut fewest = degrees.min().filter(|_| terminals.len() > 1)?;
+    if terminals.len() < 2 {
+        return None;
+    }
+    let mut fewest = degrees.min()?;
     let mut is_taken = vec![false; 2 * graph.nodes().len()];
     let mut switches_taken = 0;
     for (place, &terminal) in terminals.iter().enumerate() {

@@ -1,10 +1,9 @@
 //! Shortest paths between endpoints.
 
-use super::{Graph, UNREACHED};
-use crate::graph::Tally;
+use super::{Graph, Tally, UNREACHED};
 use crate::threads::in_shares;
 
-/// Over ordered pairs of distinct endpoints that some path joins.
+/// The lengths of shortest paths, over ordered pairs of distinct endpoints that some path joins.
 #[derive(Default)]
 pub(crate) struct Distances {
     pub switch_links: Tally,

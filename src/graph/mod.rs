@@ -4,6 +4,7 @@ mod bisection;
 mod connectivity;
 mod dimensions;
 mod distance;
+mod sets;
 mod tally;
 #[cfg(test)]
 mod tests;
@@ -14,14 +15,16 @@ pub(crate) use bisection::bisect;
 pub(crate) use connectivity::{link_connectivity, switch_connectivity};
 pub(crate) use dimensions::link_dimensions;
 pub(crate) use distance::distances;
+pub(crate) use sets::Sets;
 pub(crate) use tally::Tally;
 
 use crate::fabric::{Channel, Device, Fabric};
 
+/// The distance to a node that no path leads to.
 pub(crate) const UNREACHED: u32 = u32::MAX;
 
-/// The nodes are the switches, then the endpoints that do not hang off exactly one switch.
-/// Every other endpoint only adds weight to its switch.
+/// A fabric as an undirected graph. The nodes are the switches, then the endpoints that do not
+/// hang off exactly one switch. Every other endpoint only adds weight to its switch.
 pub(crate) struct Graph {
     pub switch_count: usize,
     /// By node.
@@ -36,6 +39,7 @@ pub(crate) struct Graph {
     arcs: Vec<Vec<Arc>>,
 }
 
+/// A link as seen from one of its nodes.
 #[derive(Clone, Copy)]
 pub(crate) struct Arc {
     to: u32,
@@ -162,36 +166,4 @@ fn only_switch(fabric: &Fabric, endpoint: Device) -> Option<Device> {
     let mut neighbours = fabric.outputs(endpoint).map(|channel| fabric.head(channel).device);
     let first = neighbours.next()?;
     (fabric.is_switch(first) && neighbours.all(|other| other == first)).then_some(first)
-}
-
-/// Disjoint sets of the numbers below some count.
-pub(crate) struct Sets(Vec<usize>);
-
-impl Sets {
-    pub fn new(count: usize) -> Self {
-        Self((0..count).collect())
-    }
-
-    pub fn join(&mut self, a: usize, b: usize) {
-        let (a, b) = (self.lowest(a), self.lowest(b));
-        self.0[a.max(b)] = a.min(b);
-    }
-
-    /// By member: its set. Sets are numbered from 0 in the order of their lowest members.
-    pub fn numbered(self) -> Vec<usize> {
-        let (mut numbers, mut count) = (Vec::with_capacity(self.0.len()), 0);
-        for (member, parent) in self.0.into_iter().enumerate() {
-            numbers.push(if parent == member { count } else { numbers[parent] });
-            count += usize::from(parent == member);
-        }
-        numbers
-    }
-
-    fn lowest(&mut self, mut member: usize) -> usize {
-        while self.0[member] != member {
-            self.0[member] = self.0[self.0[member]];
-            member = self.0[member];
-        }
-        member
-    }
 }

@@ -1,5 +1,6 @@
 //! The mean and the greatest of many numbers.
 
+/// A running count, sum and maximum.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Tally {
     pub count: u64,

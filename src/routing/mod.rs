@@ -1,18 +1,25 @@
-//! Computing routes and multicast trees. `docs/routing.md` describes the method.
+//! Computing routes and multicast trees, and the checks that need the router or the chips.
+//! `docs/routing.md` describes the method.
 
 mod bound;
+mod fit;
+mod judgement;
 mod model;
 mod options;
 mod refusal;
 mod renumbering;
 mod reroute;
+mod saved;
 mod search;
 mod solve;
 mod start;
 mod task;
 
+pub use fit::check_fit;
+pub use judgement::Judgement;
 pub use options::{Effort, RouteOptions};
 pub(crate) use reroute::{reroute_around, reroute_what_is_left};
+pub use saved::check_file;
 
 use model::{Demand, Grouping, Net, Problem, Split};
 use solve::{Groups, Stranded, Turns};
@@ -27,7 +34,7 @@ use crate::scheme::Routes;
 /// Computes deadlock-free routes for every pair of endpoints, and a tree for every multicast
 /// sender. The same input gives the same routes on every machine.
 pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
-    let net = Net::new(fabric, options.usable_channels(fabric));
+    let net = Net::new(fabric, options.usable_channels(fabric)?);
     refusal::refuse_unsound_routes(&net, options)?;
     refusal::refuse_cut_groups(&net, options)?;
     let bound = if options.flows_only { 0 } else { bound::lower_bound(&net) };
@@ -54,7 +61,7 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
 pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
     const STARTS: u64 = 4;
     let net = Net::whole(fabric);
-    refusal::refuse_other_fabric(fabric, routes)?;
+    routes.require_shape_of(fabric)?;
     let options = RouteOptions { given: Some(routes.clone()), ..RouteOptions::default() };
     let demand = Demand::new(&net, &options, Grouping::Free, &[]);
     let problem = Problem::new(&net, &demand, &options, Split::WhereKeptRoutesDiffer);

@@ -29,25 +29,31 @@ pub struct RouteOptions {
     pub given: Option<Routes>,
     /// Routes now in use. Only those that have to move do.
     pub previous: Option<Routes>,
-    /// Complete the given routes even if no deadlock-free way is found.
-    pub(crate) allows_deadlock: bool,
-    /// Give partial trees where something avoided cuts a multicast member off.
-    pub(crate) allows_cut_groups: bool,
-    /// The switches and links to leave unused.
-    pub(crate) avoided: Vec<Part>,
+    /// Complete the given routes even if no deadlock-free way is found. The result may then need
+    /// [`accept_despite_deadlock`](crate::Verdict::accept_despite_deadlock).
+    pub allow_deadlock: bool,
+    /// The switches and links to leave unused. They are kept by name, as the options may be used
+    /// on what is left of the fabric after a failure.
+    pub(crate) avoided: Vec<String>,
+    /// A part that is left unused even if it cuts a multicast member off.
+    pub(crate) failed: Option<Part>,
 }
 
 impl RouteOptions {
     /// Leaves a switch (`NAME`) or a link (`NAME:PORT`, either end) unused. Pairs of endpoints
     /// that this cuts apart get no route; a multicast group that it cuts apart is an error.
     pub fn avoid(&mut self, fabric: &Fabric, name: &str) -> Result<()> {
-        self.avoided.push(Part::switch_or_link_named(fabric, name)?);
+        Part::switch_or_link_named(fabric, name)?;
+        self.avoided.push(name.to_owned());
         Ok(())
     }
 
     /// By channel: whether routes may use it.
-    pub(super) fn usable_channels(&self, fabric: &Fabric) -> Vec<bool> {
-        let outage = Outage::of(fabric, self.avoided.iter().copied());
-        fabric.channels().map(|channel| !outage.cuts(channel)).collect()
+    pub(super) fn usable_channels(&self, fabric: &Fabric) -> Result<Vec<bool>> {
+        let avoided = self.avoided.iter().map(|name| Part::switch_or_link_named(fabric, name));
+        let mut parts = avoided.collect::<Result<Vec<Part>>>()?;
+        parts.extend(self.failed);
+        let outage = Outage::of(fabric, parts);
+        Ok(fabric.channels().map(|channel| !outage.cuts(channel)).collect())
     }
 }

@@ -8,29 +8,25 @@ use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Device, Fabric, Group};
 use crate::scheme::{Findings, Routes};
 
-pub(super) fn refuse_other_fabric(fabric: &Fabric, routes: &Routes) -> Result<()> {
-    if routes.has_shape_of(fabric) {
-        return Ok(());
-    }
-    Error::unless_empty(ErrorKind::Verdict, Findings::of(fabric, routes).other_faults)
-}
-
 /// Given and previous routes must be admissible. Given ones must also be free of deadlock, and
 /// keep off what is to be avoided.
 pub(super) fn refuse_unsound_routes(net: &Net, options: &RouteOptions) -> Result<()> {
     let fabric = net.fabric;
     for (routes, must_stay) in [(&options.given, true), (&options.previous, false)] {
         let Some(routes) = routes else { continue };
-        refuse_other_fabric(fabric, routes)?;
+        routes.require_shape_of(fabric)?;
         let findings = Findings::of(fabric, routes);
-        let faults = findings.faulty_routes.iter().map(|fault| fault.diagnostic(fabric));
-        let deadlocks = findings.deadlocks.iter().filter(|_| must_stay && !options.allows_deadlock);
-        let problems = faults.chain(deadlocks.map(|deadlock| deadlock.diagnostic(fabric)));
-        Error::unless_empty(ErrorKind::Verdict, problems.collect())?;
+        let mut problems: Vec<Diagnostic> =
+            findings.faulty_routes.iter().map(|fault| fault.diagnostic(fabric)).collect();
+        if must_stay && !options.allow_deadlock {
+            problems.extend(findings.deadlocks.iter().map(|deadlock| deadlock.diagnostic(fabric)));
+        }
+        Error::unless_empty(ErrorKind::Verdict, problems)?;
     }
-    let Some(given) = options.given.as_ref().filter(|_| net.usable.contains(&false)) else {
+    let Some(given) = &options.given else { return Ok(()) };
+    if !net.usable.contains(&false) {
         return Ok(());
-    };
+    }
     for (source, destination) in pairs(fabric) {
         let mut path = given.to(fabric, destination).path(fabric, source);
         if let Some(channel) = path.find(|channel| !net.usable[channel.index()]) {
@@ -48,6 +44,9 @@ pub(super) fn refuse_unsound_routes(net: &Net, options: &RouteOptions) -> Result
 }
 
 pub(super) fn refuse_cut_groups(net: &Net, options: &RouteOptions) -> Result<()> {
+    if options.failed.is_some() {
+        return Ok(());
+    }
     let fabric = net.fabric;
     let is_cut = |&(sender, member): &(Device, Device)| {
         sender != member
@@ -69,8 +68,7 @@ pub(super) fn refuse_cut_groups(net: &Net, options: &RouteOptions) -> Result<()>
                 .help("take one of the two out of the group, or give `apply` or `compile` the dead part as `--without NAME`"),
         )
     };
-    let groups = fabric.groups.iter().filter(|_| !options.allows_cut_groups);
-    Error::unless_empty(ErrorKind::Verdict, groups.filter_map(fault).collect())
+    Error::unless_empty(ErrorKind::Verdict, fabric.groups.iter().filter_map(fault).collect())
 }
 
 fn pairs(fabric: &Fabric) -> impl Iterator<Item = (Device, Device)> + '_ {
@@ -127,7 +125,7 @@ pub(super) fn last_resort(problem: &Problem, stranded: Stranded) -> Result<Route
         .map_err(|stranded| no_way(problem, stranded))?
         .routes();
     let deadlocks = Findings::of(fabric, &routes).deadlocks;
-    if deadlocks.is_empty() || problem.options.allows_deadlock {
+    if deadlocks.is_empty() || problem.options.allow_deadlock {
         return Ok(routes);
     }
     let (limit, remedy) = match problem.options.given {

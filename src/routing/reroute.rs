@@ -14,9 +14,8 @@ pub(crate) fn reroute_around(
     part: Part,
     options: &RouteOptions,
 ) -> Result<Routes> {
-    let mut options =
-        RouteOptions { previous: Some(before.clone()), allows_cut_groups: true, ..options.clone() };
-    options.avoided.push(part);
+    let options =
+        RouteOptions { previous: Some(before.clone()), failed: Some(part), ..options.clone() };
     let mut after = route(fabric, &options)?;
     for (old, new) in before.funnels.iter().zip(&mut after.funnels) {
         let unrouted = fabric.endpoints().filter(|&source| old.first(fabric, source).is_none());
@@ -34,7 +33,9 @@ pub(crate) fn reroute_what_is_left(
 ) -> Result<Routes> {
     let renumbering = Renumbering::new(whole, left);
     let previous = Some(renumbering.unbroken(before));
-    let mut routes = route(left, &RouteOptions { previous, ..options.clone() })?;
+    let mut options = RouteOptions { previous, ..options.clone() };
+    options.avoided.retain(|name| Part::switch_or_link_named(left, name).is_ok());
+    let mut routes = route(left, &options)?;
     renumbering.leave_unrouted(before, &mut routes);
     Ok(routes)
 }

@@ -20,7 +20,7 @@ impl Task<'_> {
     pub fn routes(self) -> Result<Routes> {
         let (flows, options) = (&self.net.fabric.flows, self.options);
         let routes = self.balanced_for(flows)?;
-        let is_free = !options.flows_only && options.previous.is_none() && !options.allows_deadlock;
+        let is_free = !options.flows_only && options.previous.is_none() && !options.allow_deadlock;
         if flows.is_empty() || !is_free {
             return Ok(routes);
         }

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::file::channel_words;
 use super::rules::{Breach, MOST_CHANNELS, Pair};
+use super::words::channel_words;
 use crate::error::{Diagnostic, Excerpt};
 use crate::fabric::{Channel, Device, Fabric};
 use crate::text::Line;
@@ -17,7 +17,8 @@ pub(crate) struct Origin {
     pub text: Option<Box<str>>,
 }
 
-/// Kept in this small form until it is printed, because one slip can spoil a million routes.
+/// A route that breaks a rule or conflicts. It is kept in this small form until it is printed,
+/// because one slip can spoil a million routes.
 #[derive(Clone, Debug)]
 pub(crate) struct RouteFault {
     pub pair: Pair,

@@ -1,5 +1,6 @@
 //! Routes in the compact form that large fabrics need: one funnel per destination.
 
+use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Port};
 
 /// Ports count to 254, which leaves this for "none" in a byte.
@@ -111,6 +112,24 @@ impl Routes {
 
     pub(crate) fn to(&self, fabric: &Fabric, destination: Device) -> &Funnel {
         &self.funnels[fabric.endpoint_index(destination)]
+    }
+
+    /// The tree by which `sender` reaches the multicast group with that ID.
+    pub(crate) fn tree(&self, fabric: &Fabric, id: u16, sender: Device) -> Option<&MulticastTree> {
+        self.trees.iter().find(|tree| tree.sender == sender && fabric.groups[tree.group].id == id)
+    }
+
+    pub(crate) fn require_shape_of(&self, fabric: &Fabric) -> Result<()> {
+        if self.has_shape_of(fabric) {
+            Ok(())
+        } else {
+            Err(Self::other_fabric_fault().into_verdict())
+        }
+    }
+
+    pub(super) fn other_fabric_fault() -> Diagnostic {
+        Diagnostic::error("other-fabric", "the routes were made for another fabric")
+            .help("compute them, or read their file, with this fabric")
     }
 
     /// Whether every index in here means something in `fabric`.

@@ -5,7 +5,7 @@ use super::fault::RouteFault;
 use super::survey::Survey;
 use super::{MulticastTree, Routes, multicast};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::fabric::Fabric;
+use crate::fabric::{Channel, Fabric};
 
 /// Checks that switch tables can carry the routes and multicast trees, and that they cannot
 /// deadlock. It takes time linear in the devices for each destination.
@@ -33,10 +33,7 @@ pub(crate) struct Findings {
 impl Findings {
     pub fn of(fabric: &Fabric, routes: &Routes) -> Self {
         if !routes.has_shape_of(fabric) {
-            let fault =
-                Diagnostic::error("other-fabric", "the routes were made for another fabric")
-                    .help("compute them, or read their file, with this fabric");
-            return Self { other_faults: vec![fault], ..Self::default() };
+            return Self { other_faults: vec![Routes::other_fabric_fault()], ..Self::default() };
         }
         let (mut findings, mut search) =
             Self::begin(fabric, Survey::of(fabric, routes), &routes.trees);
@@ -108,6 +105,11 @@ impl<'f> Verdict<'f> {
         self.findings.route_count
     }
 
+    /// How many ordered pairs of endpoints have no sound route.
+    pub fn unrouted_pairs(&self) -> u64 {
+        self.findings.unrouted_count
+    }
+
     /// The most routes on one channel between switches.
     pub fn max_load(&self) -> u64 {
         self.findings.max_load
@@ -124,6 +126,17 @@ impl<'f> Verdict<'f> {
         &self.findings.warnings
     }
 
+    /// A warning that names some pairs without a route, for a caller who expects none.
+    pub fn unrouted_warning(&self) -> Option<&Diagnostic> {
+        self.findings.unrouted.as_ref()
+    }
+
+    /// Each deadlock as a warning, for a caller of
+    /// [`accept_despite_deadlock`](Self::accept_despite_deadlock).
+    pub fn deadlock_warnings(&self) -> Vec<Diagnostic> {
+        self.findings.deadlocks.iter().map(|deadlock| deadlock.accepted(self.fabric)).collect()
+    }
+
     /// The routes, ready to compile, unless there is any problem.
     pub fn accept(self) -> Result<Admissible<'f>> {
         Error::unless_empty(ErrorKind::Verdict, self.problems())?;
@@ -133,11 +146,8 @@ impl<'f> Verdict<'f> {
     /// As [`accept`](Self::accept), for those who know that their traffic cannot fill a cycle.
     pub fn accept_despite_deadlock(self) -> Result<Admissible<'f>> {
         Error::unless_empty(ErrorKind::Verdict, self.findings.faults(self.fabric).collect())?;
-        Ok(Admissible { fabric: self.fabric, routes: self.routes })
-    }
-
-    pub(crate) fn findings(&self) -> &Findings {
-        &self.findings
+        let deadlock_cycles = self.findings.deadlocks.into_iter().map(|it| it.cycle).collect();
+        Ok(Admissible { fabric: self.fabric, routes: self.routes, deadlock_cycles })
     }
 }
 
@@ -146,6 +156,7 @@ impl<'f> Verdict<'f> {
 pub struct Admissible<'f> {
     fabric: &'f Fabric,
     routes: Routes,
+    deadlock_cycles: Vec<Vec<Channel>>,
 }
 
 impl<'f> Admissible<'f> {
@@ -157,5 +168,26 @@ impl<'f> Admissible<'f> {
     /// The routes and multicast trees.
     pub fn routes(&self) -> &Routes {
         &self.routes
+    }
+
+    /// How many pairs have a route both here and in `previous`, and not the same one.
+    /// It fails if `previous` was made for another fabric.
+    pub fn moved_since(&self, previous: &Routes) -> Result<u64> {
+        let fabric = self.fabric;
+        previous.require_shape_of(fabric)?;
+        let moved_to = |destination| {
+            let funnels = [previous, &self.routes].map(|routes| routes.to(fabric, destination));
+            let has_moved = |&source: &_| {
+                funnels.iter().all(|funnel| funnel.first(fabric, source).is_some())
+                    && funnels[0].path(fabric, source).ne(funnels[1].path(fabric, source))
+            };
+            fabric.endpoints().filter(has_moved).count() as u64
+        };
+        Ok(fabric.endpoints().map(moved_to).sum())
+    }
+
+    /// The cycles that were accepted with the routes.
+    pub(crate) fn deadlock_cycles(&self) -> &[Vec<Channel>] {
+        &self.deadlock_cycles
     }
 }

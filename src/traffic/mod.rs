@@ -1,73 +1,49 @@
-//! Who sends how much to whom.
+//! Who sends how much to whom, and how long a packet takes.
 
-use serde::Serialize;
+mod pattern;
+mod timing;
+
+pub use pattern::TrafficPattern;
+pub(crate) use timing::{LinkTimes, Timing, Transit};
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Device, Fabric, Flow};
 use crate::graph::{Graph, UNREACHED};
 use crate::text::counted;
 
-/// The permutations number the endpoints from 0, in the order of their names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Pattern {
-    /// Every endpoint to every other
-    Uniform,
-    /// The fabric file's flows
-    Flows,
-    /// Row and column swapped; for a square number of endpoints
-    Transpose,
-    /// The perfect shuffle; for an even number of endpoints
-    Shuffle,
-    /// The bits of the endpoint's number reversed; for a power of two
-    BitReversal,
-    /// Every endpoint to those on the nearest other switches
-    #[value(alias = "neighbors")]
-    Neighbours,
-}
-
-impl Pattern {
-    pub(crate) fn adjective(self) -> &'static str {
-        match self {
-            Self::Uniform => "uniform",
-            Self::Flows => "the file's",
-            Self::Transpose => "transpose",
-            Self::Shuffle => "shuffle",
-            Self::BitReversal => "bit-reversal",
-            Self::Neighbours => "neighbour",
-        }
-    }
-}
-
+/// A pattern as it falls on one fabric's endpoints.
 pub(crate) struct Traffic {
-    pub(crate) pattern: Pattern,
+    pub(crate) pattern: TrafficPattern,
     /// Sorted by destination. None for a load of 1 on every route, which is too many to list.
     flows: Option<Vec<Flow>>,
 }
 
 impl Traffic {
     /// Without a pattern, the file's flows if it has any, else uniform.
-    pub fn new(fabric: &Fabric, pattern: Option<Pattern>) -> Result<Self> {
-        let usual = if fabric.flows.is_empty() { Pattern::Uniform } else { Pattern::Flows };
+    pub fn new(fabric: &Fabric, pattern: Option<TrafficPattern>) -> Result<Self> {
+        let usual =
+            if fabric.flows.is_empty() { TrafficPattern::Uniform } else { TrafficPattern::Flows };
         let pattern = pattern.unwrap_or(usual);
         let count = fabric.endpoint_count();
         let (side, bits) = (count.isqrt(), count.ilog2());
         let unfit = |need: &str| Err(needs(pattern, need, &counted(count, "endpoint")));
         let mut flows = match pattern {
-            Pattern::Uniform => return Ok(Self { pattern, flows: None }),
-            Pattern::Flows if fabric.flows.is_empty() => {
+            TrafficPattern::Uniform => return Ok(Self { pattern, flows: None }),
+            TrafficPattern::Flows if fabric.flows.is_empty() => {
                 return Err(needs(pattern, "[[flows]]", "none"));
             }
-            Pattern::Flows => fabric.flows.clone(),
-            Pattern::Transpose if side * side != count => return unfit("a square number"),
-            Pattern::Transpose => permutation(fabric, |at| at % side * side + at / side),
-            Pattern::Shuffle if !count.is_multiple_of(2) => return unfit("an even number"),
-            Pattern::Shuffle => permutation(fabric, |at| 2 * at % count + 2 * at / count),
-            Pattern::BitReversal if !count.is_power_of_two() => return unfit("a power of two"),
-            Pattern::BitReversal => {
+            TrafficPattern::Flows => fabric.flows.clone(),
+            TrafficPattern::Transpose if side * side != count => return unfit("a square number"),
+            TrafficPattern::Transpose => permutation(fabric, |at| at % side * side + at / side),
+            TrafficPattern::Shuffle if !count.is_multiple_of(2) => return unfit("an even number"),
+            TrafficPattern::Shuffle => permutation(fabric, |at| 2 * at % count + 2 * at / count),
+            TrafficPattern::BitReversal if !count.is_power_of_two() => {
+                return unfit("a power of two");
+            }
+            TrafficPattern::BitReversal => {
                 permutation(fabric, |at| at.reverse_bits().unbounded_shr(usize::BITS - bits))
             }
-            Pattern::Neighbours => to_neighbours(fabric)?,
+            TrafficPattern::Neighbours => to_neighbours(fabric)?,
         };
         flows.sort_by_key(|flow| flow.to);
         Ok(Self { pattern, flows: Some(flows) })
@@ -86,7 +62,7 @@ impl Traffic {
     }
 }
 
-fn needs(pattern: Pattern, need: &str, found: &str) -> Error {
+fn needs(pattern: TrafficPattern, need: &str, found: &str) -> Error {
     let message =
         format!("{} traffic needs {need}, and this fabric has {found}", pattern.adjective());
     Diagnostic::error("bad-traffic", message)
@@ -119,7 +95,11 @@ fn to_neighbours(fabric: &Fabric) -> Result<Vec<Flow>> {
             flows.extend(others.map(|&to| Flow { from, to, load }));
         }
         if flows.len() > MOST_FLOWS {
-            return Err(needs(Pattern::Neighbours, &format!("at most {MOST_FLOWS} pairs"), "more"));
+            return Err(needs(
+                TrafficPattern::Neighbours,
+                &format!("at most {MOST_FLOWS} pairs"),
+                "more",
+            ));
         }
     }
     Ok(flows)

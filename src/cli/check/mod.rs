@@ -1,22 +1,16 @@
 //! `rioroute check`
 
 mod found;
-mod json;
-mod judgement;
 mod watch;
 
 use std::path::PathBuf;
 
-pub(super) use judgement::Judgement;
-
 use super::found_args::{FoundArgs, Input, audit};
-use super::routes_args::{RoutesArgs, complete_trees};
+use super::output;
+use super::routes_args::RoutesArgs;
 use super::status::Status;
-use crate::chip::{always_fits, require_fit};
-use crate::error::{Diagnostic, ErrorKind, Result};
-use crate::fabric::Fabric;
-use crate::routing::lower_bound;
-use crate::scheme::{Findings, Listing, Routes};
+use crate::error::Result;
+use crate::routing::Judgement;
 use crate::snapshot::dump;
 
 /// Check that the routes are admissible, cannot deadlock and fit the chips
@@ -59,49 +53,24 @@ fn check_once(args: &Args) -> Result<Status> {
         return found::print(&audit(&snapshot, &args.routes)?, args.json);
     }
     let fabric = input.fabric();
-    let mut judgement = match args.routes.listing(fabric)? {
-        Some(listing) => judge_file(fabric, listing)?,
-        None => judge_computed(fabric, &args.routes)?,
+    let mut judgement = match args.routes.file(fabric)? {
+        Some(file) => Judgement::of_file(file)?,
+        None => Judgement::of_computed(fabric, &args.routes.routing.options(fabric)?)?,
     };
-    // The bound is for all pairs over all links.
-    if judgement.findings.as_ref().is_some_and(|it| it.unrouted.is_none()) {
-        judgement.lower_bound = Some(lower_bound(fabric));
+    if args.routes.allow_deadlock {
+        judgement.accept_deadlock();
     }
-    judgement.allows_deadlock = args.routes.allow_deadlock;
-    judgement.print(fabric, args.json)
+    print(&judgement, args.json)?;
+    Ok(Status::of_verdict(judgement.problem_count() == 0))
 }
 
-fn judge_file(fabric: &Fabric, mut listing: Listing) -> Result<Judgement> {
-    let refusals = refusals_of(complete_trees(fabric, &mut listing))?;
-    let lacks_trees = !refusals.is_empty();
-    let routes = (!lacks_trees && !always_fits(fabric)).then(|| listing.routes()).transpose()?;
-    let mut findings = listing.into_findings()?;
-    if lacks_trees {
-        // The refusal says why there are none.
-        findings.other_faults.clear();
+fn print(judgement: &Judgement<'_>, as_json: bool) -> Result<()> {
+    if as_json {
+        return output::write(None, |out| {
+            serde_json::to_writer(&mut *out, judgement)?;
+            writeln!(out)
+        });
     }
-    match routes {
-        Some(routes) => judge_fit(fabric, &routes, findings),
-        None => Ok(Judgement { findings: Some(findings), refusals, ..Judgement::default() }),
-    }
-}
-
-fn judge_computed(fabric: &Fabric, args: &RoutesArgs) -> Result<Judgement> {
-    match args.computed(fabric) {
-        Ok(routes) => judge_fit(fabric, &routes, Findings::of(fabric, &routes)),
-        Err(error) => Ok(Judgement { refusals: refusals_of(Err(error))?, ..Judgement::default() }),
-    }
-}
-
-fn judge_fit(fabric: &Fabric, routes: &Routes, findings: Findings) -> Result<Judgement> {
-    let fit = if findings.is_admissible() { require_fit(fabric, routes) } else { Ok(()) };
-    Ok(Judgement { findings: Some(findings), refusals: refusals_of(fit)?, ..Judgement::default() })
-}
-
-/// A negative verdict becomes part of the report; any other error ends the command.
-fn refusals_of(outcome: Result<()>) -> Result<Vec<Diagnostic>> {
-    match outcome {
-        Err(error) if error.kind() == ErrorKind::Verdict => Ok(error.diagnostics().to_vec()),
-        other => other.map(|()| Vec::new()),
-    }
+    judgement.diagnostics().for_each(|diagnostic| output::tell_each([&diagnostic]));
+    output::print(judgement)
 }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use super::shade::{HIGHLIGHT, Shade};
-use super::{Scene, kind, plain};
+use super::{Picture, kind, plain};
 use crate::fabric::Channel;
 
-impl Scene<'_> {
-    pub fn write_dot(&self, out: &mut dyn Write) -> io::Result<()> {
+impl Picture<'_> {
+    /// Writes a Graphviz graph with an edge for each channel. It suits a fabric of any size.
+    pub fn write_dot(&self, mut out: impl Write) -> io::Result<()> {
         let fabric = self.fabric;
         let highlight = self.highlight();
         let lit: BTreeSet<&Channel> = highlight.iter().flat_map(|it| &it.channels).collect();

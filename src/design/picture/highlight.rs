@@ -6,17 +6,18 @@ use crate::fabric::{Channel, Fabric};
 use crate::scheme::{MulticastTree, Routes};
 use crate::text::parse_number;
 
-#[derive(Clone, PartialEq)]
-pub(crate) struct Highlight {
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Highlight {
     pub(super) name: String,
     pub(super) channels: Vec<Channel>,
 }
 
 impl Highlight {
-    pub fn route(fabric: &Fabric, routes: &Routes, from: &str, to: &str) -> Result<Self> {
+    pub fn route(fabric: &Fabric, routes: Option<&Routes>, from: &str, to: &str) -> Result<Self> {
         let endpoint = |name| fabric.endpoint_named(name).map_err(Diagnostic::into_input_error);
         let (source, destination) = (endpoint(from)?, endpoint(to)?);
-        let channels: Vec<Channel> = routes.to(fabric, destination).path(fabric, source).collect();
+        let path = |routes: &Routes| routes.to(fabric, destination).path(fabric, source).collect();
+        let channels: Vec<Channel> = routes.map(path).unwrap_or_default();
         let (from, to) = (fabric.name(source), fabric.name(destination));
         if channels.is_empty() {
             let cause = format!("there is no route from `{from}` to `{to}`");
@@ -25,12 +26,10 @@ impl Highlight {
         Ok(Self { name: plain(&format!("route {from} → {to}")), channels })
     }
 
-    pub fn tree(fabric: &Fabric, routes: &Routes, id: &str, sender: &str) -> Result<Self> {
+    pub fn tree(fabric: &Fabric, routes: Option<&Routes>, id: &str, sender: &str) -> Result<Self> {
         let device = fabric.endpoint_named(sender).map_err(Diagnostic::into_input_error)?;
-        let is_meant = |tree: &&MulticastTree| {
-            tree.sender == device && parse_number(id) == Some(fabric.groups[tree.group].id)
-        };
-        let tree = routes.trees.iter().find(is_meant).ok_or_else(|| {
+        let tree = routes.and_then(|routes| routes.tree(fabric, parse_number(id)?, device));
+        let tree = tree.ok_or_else(|| {
             let cause = format!("`{sender}` sends to no multicast group with ID `{id}`");
             nothing_to_show(cause, "give the `id` of a [[multicast]] entry, and one of its `from`")
         })?;

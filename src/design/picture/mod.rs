@@ -13,26 +13,81 @@ mod svg;
 mod switch_tables;
 mod wires;
 
-pub(crate) use highlight::Highlight;
-
-use super::Report;
 use super::table::decimal;
+use super::{Report, ReportOptions};
+use crate::error::Result;
 use crate::fabric::{Channel, Device, Fabric};
-use crate::scheme::Routes;
+use crate::scheme::{Admissible, Routes};
 use crate::text::counted;
+use highlight::Highlight;
 use shade::Shade;
 
-/// What a picture shows.
-pub(crate) struct Scene<'a> {
-    pub fabric: &'a Fabric,
-    pub report: &'a Report,
-    pub routes: Option<&'a Routes>,
-    pub cycles: &'a [Vec<Channel>],
+/// A drawing of a fabric, with its channels coloured by load if it has routes. It can be written
+/// as SVG, as DOT, or as a page that holds the whole report. It needs the `pictures` feature.
+///
+/// ```
+/// use rioroute::{Fabric, Picture, ReportOptions};
+///
+/// let fabric = Fabric::load("examples/chassis.toml")?;
+/// let routes = rioroute::route(&fabric, &Default::default())?;
+/// let scheme = rioroute::check(&fabric, routes).accept()?;
+/// let mut picture = Picture::new(&scheme, &ReportOptions::default())?;
+/// picture.highlight_route("cpu", "dsp0")?;
+/// assert!(picture.svg()?.contains("route cpu → dsp0"));
+/// # Ok::<(), rioroute::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Picture<'a> {
+    fabric: &'a Fabric,
+    report: Report,
+    routes: Option<&'a Routes>,
+    cycles: &'a [Vec<Channel>],
     /// None for the first deadlock, if there is one.
-    pub chosen: Option<Highlight>,
+    chosen: Option<Highlight>,
 }
 
-impl Scene<'_> {
+impl<'a> Picture<'a> {
+    /// A picture of a fabric and its routes, which fails as [`Report::new`] does. If the routes can
+    /// deadlock, a cycle is highlighted until something else is.
+    pub fn new(scheme: &'a Admissible<'_>, options: &ReportOptions) -> Result<Self> {
+        Ok(Self {
+            fabric: scheme.fabric(),
+            report: Report::new(scheme, options)?,
+            routes: Some(scheme.routes()),
+            cycles: scheme.deadlock_cycles(),
+            chosen: None,
+        })
+    }
+
+    /// A picture of the fabric alone.
+    pub fn without_routes(fabric: &'a Fabric) -> Self {
+        let report = Report::without_routes(fabric);
+        Self { fabric, report, routes: None, cycles: &[], chosen: None }
+    }
+
+    /// The figures that the picture shows.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// Highlights the route between two endpoints, and nothing else. It fails if there is none.
+    pub fn highlight_route(&mut self, from: &str, to: &str) -> Result<()> {
+        self.chosen = Some(Highlight::route(self.fabric, self.routes, from, to)?);
+        Ok(())
+    }
+
+    /// Highlights a sender's tree to the multicast group with that ID, and nothing else. It fails
+    /// if there is none.
+    pub fn highlight_tree(&mut self, id: u16, sender: &str) -> Result<()> {
+        self.highlight_tree_as_typed(&self.fabric.width.show(id), sender)
+    }
+
+    /// The error quotes the ID as the user wrote it, even if it is no number.
+    pub(crate) fn highlight_tree_as_typed(&mut self, id: &str, sender: &str) -> Result<()> {
+        self.chosen = Some(Highlight::tree(self.fabric, self.routes, id, sender)?);
+        Ok(())
+    }
+
     fn highlight(&self) -> Option<Highlight> {
         self.chosen.clone().or_else(|| Some(Highlight::cycle(self.fabric, self.cycles.first()?)))
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::drawing::Drawing;
 use super::switch_tables::switch_tables;
-use super::{Highlight, Scene, plain};
+use super::{Highlight, Picture, plain};
 use crate::design::table::Table;
 use crate::error::Diagnostic;
 use crate::fabric::{Fabric, Port};
@@ -18,9 +18,10 @@ const MOST_ENTRIES: usize = 2_000_000;
 
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
-impl Scene<'_> {
-    /// Also gives a warning for each part that the fabric is too large for.
-    pub fn page(&self, title: &str) -> (String, Vec<Diagnostic>) {
+impl Picture<'_> {
+    /// One HTML page that loads nothing else: the drawing, the figures and each switch's tables.
+    /// It comes with a warning for each part that the fabric is too large for.
+    pub fn html(&self, title: &str) -> (String, Vec<Diagnostic>) {
         let (fabric, title) = (self.fabric, plain(title));
         let drawing = Drawing::new(fabric);
         let mut left_out: Vec<Diagnostic> = (drawing.as_ref().err().iter())
@@ -34,7 +35,7 @@ impl Scene<'_> {
                 Diagnostic::warning("limit", cause).help("`rioroute route` lists the routes"),
             );
         }
-        let routes = self.routes.filter(|_| is_small);
+        let routes = if is_small { self.routes } else { None };
         let highlight = self.highlight();
         let page = html! {
             (DOCTYPE)

@@ -8,7 +8,7 @@ use super::drawing::{self, Card, Drawing, HEADER_HEIGHT, ROW_INDENT, SMALL_SIZE}
 use super::geometry::{Line, Point, Rect, point};
 use super::shade::{BUSY, HIGHLIGHT, IDLE, Shade};
 use super::wires::STUB;
-use super::{Highlight, Scene};
+use super::{Highlight, Picture};
 use crate::error::Result;
 use crate::fabric::Channel;
 
@@ -18,7 +18,9 @@ const SWATCH: f64 = 22.0;
 /// From the middle of a line of text down to its baseline.
 const DROP: f64 = 4.0;
 
-impl Scene<'_> {
+impl Picture<'_> {
+    /// The drawing as an SVG document. It fails for more than 1,024 switches, or more than 4,096
+    /// links between them.
     pub fn svg(&self) -> Result<String> {
         let (drawing, highlight) = (Drawing::new(self.fabric)?, self.highlight());
         Ok(self.markup(&drawing, highlight.as_ref(), true).into_string() + "\n")
@@ -32,7 +34,7 @@ impl Scene<'_> {
         names_it: bool,
     ) -> Markup {
         let painter = Painter {
-            scene: self,
+            picture: self,
             lit: highlight.iter().flat_map(|it| &it.channels).copied().collect(),
         };
         let bounds = drawing.bounds();
@@ -91,7 +93,7 @@ impl Scene<'_> {
 }
 
 struct Painter<'a> {
-    scene: &'a Scene<'a>,
+    picture: &'a Picture<'a>,
     lit: BTreeSet<Channel>,
 }
 
@@ -99,8 +101,8 @@ impl Painter<'_> {
     fn channel(&self, channel: Channel, shapes: Markup) -> Markup {
         html! {
             g.channel.lit[self.lit.contains(&channel)] id={"c" (channel.0)}
-                color=(self.scene.shade(channel).colour) {
-                title { (self.scene.about_channel(channel)) }
+                color=(self.picture.shade(channel).colour) {
+                title { (self.picture.about_channel(channel)) }
                 (shapes)
             }
             "\n"
@@ -108,7 +110,7 @@ impl Painter<'_> {
     }
 
     fn wire(&self, channel: Channel, line: &Line) -> Markup {
-        let width = self.scene.shade(channel).width;
+        let width = self.picture.shade(channel).width;
         let half = line.first(line.length() / 2.0);
         // Links cross in the middle, so the arrowhead stays near the port, but not on a bend.
         let bend = (line.0[1] - line.0[0]).length();
@@ -123,7 +125,7 @@ impl Painter<'_> {
     }
 
     fn card(&self, card: &Card) -> Markup {
-        let (fabric, device) = (self.scene.fabric, card.device);
+        let (fabric, device) = (self.picture.fabric, card.device);
         let top = point(card.bounds.centre.x, card.bounds.top_left().y);
         let header = Rect {
             centre: top + point(0.0, HEADER_HEIGHT / 2.0),
@@ -132,7 +134,7 @@ impl Painter<'_> {
         html! {
             (rectangle("card", card.bounds))
             g.header data-device=(device.0) {
-                title { (self.scene.about_device(device)) }
+                title { (self.picture.about_device(device)) }
                 (rectangle(if fabric.is_switch(device) { "switch" } else { "endpoint" }, header))
                 (text("name", top + point(0.0, 13.0), &drawing::short_name(fabric, device)))
                 (text("kind", top + point(0.0, 28.0), &drawing::subtitle(fabric, device)))
@@ -145,7 +147,7 @@ impl Painter<'_> {
     /// An endpoint under its switch: a mark for each direction, the port and the name.
     fn row(&self, down: Channel, place: Rect) -> Markup {
         const MARK: f64 = 9.0;
-        let fabric = self.scene.fabric;
+        let fabric = self.picture.fabric;
         let endpoint = fabric.head(down).device;
         let at = |x: f64| point(place.top_left().x + x, place.centre.y);
         let mark = |channel, x, way: f64| {
@@ -160,7 +162,7 @@ impl Painter<'_> {
             (mark(down, 15.0, 1.0))
             (text("row-port", at(ROW_INDENT - 6.0), &fabric.tail(down).port.to_string()))
             g {
-                title { (self.scene.about_device(endpoint)) }
+                title { (self.picture.about_device(endpoint)) }
                 (text(class, at(ROW_INDENT), &drawing::short_name(fabric, endpoint)))
             }
         }

@@ -3,7 +3,8 @@
 use crate::fabric::{Channel, Fabric};
 use crate::scheme::Funnel;
 
-/// `add` takes a channel and the sum for the route after it. The routes must be admissible.
+/// The sums along the routes of one funnel, each shared tail worked out once. `add` takes a channel
+/// and the sum for the route after it. The routes must be admissible.
 pub(super) struct Sums<'f, T, F> {
     fabric: &'f Fabric,
     add: F,

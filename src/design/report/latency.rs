@@ -8,17 +8,10 @@ use crate::fabric::{Channel, Device, Fabric};
 use crate::graph::Tally;
 use crate::scheme::Routes;
 use crate::threads::in_shares;
-use crate::traffic::Traffic;
+use crate::traffic::{LinkTimes, Timing, Traffic, Transit};
 
-#[derive(Clone, Copy, Debug, Serialize)]
-pub(crate) struct Timing {
-    pub packet_bytes: u16,
-    /// What a switch takes to route a header.
-    pub switch_delay_ns: u16,
-}
-
-/// Over the pairs that have traffic and a route.
-#[derive(Serialize)]
+/// The times of one packet, over the pairs that have traffic and a route.
+#[derive(Debug, Serialize)]
 pub(super) struct Latency {
     #[serde(flatten)]
     timing: Timing,
@@ -27,50 +20,37 @@ pub(super) struct Latency {
     between_switches: Times,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Times {
     store_and_forward: Spread,
     cut_through: Spread,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Spread {
     mean_ns: u64,
     max_ns: u64,
 }
 
-/// What the time along some channels depends on.
-#[derive(Clone, Copy, Default)]
-struct Way {
-    /// For one byte to cross them all.
-    byte_ns: f64,
-    /// For one byte to cross the slowest.
-    slowest_byte_ns: f64,
-    /// The channels that leave a switch.
-    switches: u32,
-}
-
 impl Latency {
     /// None unless every link has a rate.
     pub fn of(fabric: &Fabric, routes: &Routes, traffic: &Traffic, timing: Timing) -> Option<Self> {
-        let byte_ns = |it| Some(8000.0 / f64::from(fabric.rate(it)?.megabits_per_second()));
-        let byte_ns: Vec<f64> = fabric.channels().map(byte_ns).collect::<Option<_>>()?;
+        let links = LinkTimes::of(fabric)?;
         let times = |counts: &(dyn Fn(Channel) -> bool + Sync)| {
-            let add = |channel: Channel, rest: Way| {
-                if !counts(channel) {
-                    return rest;
-                }
-                Way {
-                    byte_ns: rest.byte_ns + byte_ns[channel.index()],
-                    slowest_byte_ns: rest.slowest_byte_ns.max(byte_ns[channel.index()]),
-                    switches: rest.switches
-                        + u32::from(fabric.is_switch(fabric.tail(channel).device)),
-                }
-            };
+            let add =
+                |channel, rest| if counts(channel) { links.prepend(channel, rest) } else { rest };
             Times::of(fabric, routes, traffic, timing, add)
         };
         let between_switches = times(&|channel| fabric.joins_switches(channel));
         Some(Self { timing, end_to_end: times(&|_| true), between_switches })
+    }
+
+    pub fn worst_store_and_forward_ns(&self) -> u64 {
+        self.end_to_end.store_and_forward.max_ns
+    }
+
+    pub fn worst_cut_through_ns(&self) -> u64 {
+        self.end_to_end.cut_through.max_ns
     }
 
     pub fn table(&self) -> Table {
@@ -94,17 +74,19 @@ impl Times {
         routes: &Routes,
         traffic: &Traffic,
         timing: Timing,
-        add: impl Fn(Channel, Way) -> Way + Sync,
+        add: impl Fn(Channel, Transit) -> Transit + Sync,
     ) -> Self {
         let measure = |destinations: &[Device]| {
             let mut tallies = [Tally::default(); 2];
-            let mut ways = Sums::new(fabric, &add);
+            let mut transits = Sums::new(fabric, &add);
             for &destination in destinations {
                 let funnel = routes.to(fabric, destination);
-                ways.forget();
+                transits.forget();
                 let senders = traffic.senders_to(fabric, destination);
                 for first in senders.into_iter().filter_map(|it| funnel.first(fabric, it)) {
-                    let times = ways.from(funnel, first).nanoseconds(timing);
+                    let transit = transits.from(funnel, first);
+                    let times =
+                        [transit.store_and_forward_ns(timing), transit.cut_through_ns(timing)];
                     tallies.iter_mut().zip(times).for_each(|(tally, time)| tally.add(time, 1));
                 }
             }
@@ -117,16 +99,5 @@ impl Times {
         let [store_and_forward, cut_through] =
             total.map(|tally| Spread { mean_ns: tally.mean().round() as u64, max_ns: tally.max });
         Self { store_and_forward, cut_through }
-    }
-}
-
-impl Way {
-    /// Store-and-forward, then cut-through, where the rest follows the first byte at the pace of
-    /// the slowest link.
-    fn nanoseconds(self, timing: Timing) -> [u64; 2] {
-        let bytes = f64::from(timing.packet_bytes);
-        let routing = f64::from(self.switches) * f64::from(timing.switch_delay_ns);
-        [bytes * self.byte_ns, self.byte_ns + (bytes - 1.0) * self.slowest_byte_ns]
-            .map(|sending| (sending + routing + 0.5) as u64)
     }
 }

@@ -5,14 +5,13 @@ use serde::Serialize;
 use super::along::Sums;
 use crate::design::table::{Table, decimal};
 use crate::fabric::{Device, Fabric};
-use crate::graph::Graph;
-use crate::graph::Tally;
+use crate::graph::{Graph, Tally};
 use crate::scheme::Routes;
 use crate::text::counted;
 use crate::threads::in_shares;
 
-/// In links between switches.
-#[derive(Serialize)]
+/// The lengths of the routes, in links between switches.
+#[derive(Debug, Serialize)]
 pub(super) struct Lengths {
     #[serde(skip)]
     pub routes: u64,
@@ -25,7 +24,7 @@ pub(super) struct Lengths {
     worst_detour: Option<Detour<String>>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, Debug, Serialize)]
 struct Detour<Name> {
     from: Name,
     to: Name,

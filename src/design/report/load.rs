@@ -6,13 +6,13 @@ use crate::design::table::{Table, decimal};
 use crate::fabric::{Channel, Fabric, Flow};
 use crate::scheme::Routes;
 use crate::text::counted;
-use crate::traffic::{Pattern, Traffic};
+use crate::traffic::{Traffic, TrafficPattern};
 
 const BUSIEST_SHOWN: usize = 10;
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub(in crate::design) struct Load {
-    pub pattern: Pattern,
+    pub pattern: TrafficPattern,
     /// Pairs whose traffic is carried.
     pairs: u64,
     unrouted_pairs: u64,
@@ -28,7 +28,7 @@ pub(in crate::design) struct Load {
 }
 
 /// The traffic scaled until the first channel is full.
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Saturation {
     unit: &'static str,
     total: f64,
@@ -38,7 +38,7 @@ struct Saturation {
     bottleneck: String,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub(in crate::design) struct ChannelLoad {
     pub from: String,
     pub to: String,
@@ -57,7 +57,7 @@ impl Load {
         };
         let links_without_rate = fabric.links().filter(|&it| fabric.rate(it).is_none()).count();
         let time_taken = |channel: Channel| {
-            let rate = fabric.rate(channel).filter(|_| links_without_rate == 0);
+            let rate = if links_without_rate == 0 { fabric.rate(channel) } else { None };
             loads[channel.index()]
                 / rate.map_or(1.0, |it| f64::from(it.megabits_per_second()) / 1e3)
         };

@@ -4,6 +4,7 @@ mod along;
 mod latency;
 mod lengths;
 mod load;
+mod options;
 mod shape;
 mod usage;
 
@@ -12,23 +13,39 @@ use std::fmt;
 use serde::Serialize;
 
 use super::table::{self, Table};
+use crate::error::Result;
 use crate::fabric::{Channel, Fabric};
 use crate::graph::Graph;
 use crate::scheme::{Admissible, channel_loads};
 use crate::text::counted;
 use crate::traffic::Traffic;
 use latency::Latency;
-pub(crate) use latency::Timing;
 use lengths::Lengths;
 pub(super) use load::Load;
+pub use options::ReportOptions;
 use shape::Shape;
 use usage::SwitchUse;
 
 /// The version of the JSON.
 const FORMAT: u32 = 1;
 
-#[derive(Serialize)]
-pub(crate) struct Report {
+/// The figures of a fabric and its routes, as `rioroute report` gives them. `Display` prints its
+/// tables. `Serialize` gives the object of its `--json`, which has more figures than the methods
+/// here; `docs/design.md` defines them all.
+///
+/// ```
+/// use rioroute::{Fabric, Report, ReportOptions};
+///
+/// let fabric = Fabric::load("examples/chassis.toml")?;
+/// let routes = rioroute::route(&fabric, &Default::default())?;
+/// let scheme = rioroute::check(&fabric, routes).accept()?;
+/// let report = Report::new(&scheme, &ReportOptions::default())?;
+/// assert_eq!((report.diameter(), report.route_count()), (2, Some(90)));
+/// println!("{report}");
+/// # Ok::<(), rioroute::Error>(())
+/// ```
+#[derive(Debug, Serialize)]
+pub struct Report {
     format: u32,
     #[serde(flatten)]
     shape: Shape,
@@ -36,7 +53,7 @@ pub(crate) struct Report {
     routed: Option<Routed>,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Routed {
     routes: u64,
     max_load: u64,
@@ -50,19 +67,16 @@ struct Routed {
 }
 
 impl Report {
-    /// Only the figures that hold whatever the routes are.
-    pub fn of_shape(fabric: &Fabric) -> Self {
+    /// Only the figures that hold whatever the routes are. The others are then `None`.
+    pub fn without_routes(fabric: &Fabric) -> Self {
         Self { format: FORMAT, shape: Shape::of(fabric, &Graph::new(fabric)), routed: None }
     }
 
-    /// `cycles` are the deadlocks that the check found.
-    pub fn new(
-        scheme: &Admissible<'_>,
-        cycles: &[Vec<Channel>],
-        traffic: &Traffic,
-        timing: Timing,
-    ) -> Self {
-        let (fabric, routes) = (scheme.fabric(), scheme.routes());
+    /// All the figures. It fails only for unusable options: routes that can deadlock, or do not
+    /// fit the chips, are reported on like any others.
+    pub fn new(scheme: &Admissible<'_>, options: &ReportOptions) -> Result<Self> {
+        let (fabric, routes, cycles) = (scheme.fabric(), scheme.routes(), scheme.deadlock_cycles());
+        let (traffic, timing) = (Traffic::new(fabric, options.traffic)?, options.timing()?);
         let graph = Graph::new(fabric);
         let route_counts = channel_loads(fabric, routes);
         let route_lengths = Lengths::of(fabric, &graph, routes);
@@ -75,16 +89,74 @@ impl Report {
             deadlock_free: cycles.is_empty(),
             deadlock_cycles: cycles.iter().map(names).collect(),
             route_lengths,
-            latency: Latency::of(fabric, routes, traffic, timing),
+            latency: Latency::of(fabric, routes, &traffic, timing),
             table_use: usage::of_switches(fabric, routes),
-            traffic: Load::of(fabric, routes, traffic, &route_counts),
+            traffic: Load::of(fabric, routes, &traffic, &route_counts),
         };
-        Self { format: FORMAT, shape: Shape::of(fabric, &graph), routed: Some(routed) }
+        Ok(Self { format: FORMAT, shape: Shape::of(fabric, &graph), routed: Some(routed) })
     }
 
-    /// Whether every switch can hold its tables.
-    pub fn fits(&self) -> bool {
-        self.routed.iter().flat_map(|routed| &routed.table_use).all(|switch| switch.fits)
+    /// The longest of the shortest paths between endpoints, in links between switches.
+    pub fn diameter(&self) -> u64 {
+        self.shape.diameter
+    }
+
+    /// The mean of the shortest paths between endpoints, in links between switches.
+    pub fn mean_distance(&self) -> f64 {
+        self.shape.mean_distance
+    }
+
+    /// The links in the smallest cut found that halves the endpoints. A smaller one may exist.
+    /// It is `None` if all endpoints are on one switch, as the two connectivities are.
+    pub fn bisection(&self) -> Option<usize> {
+        self.shape.bisection
+    }
+
+    /// The fewest paths with no link in common between the switches of any two endpoints.
+    pub fn link_connectivity(&self) -> Option<usize> {
+        self.shape.link_connectivity
+    }
+
+    /// The fewest paths with no switch in common between the switches of any two endpoints.
+    pub fn switch_connectivity(&self) -> Option<usize> {
+        self.shape.switch_connectivity
+    }
+
+    /// How many pairs have a route.
+    pub fn route_count(&self) -> Option<u64> {
+        Some(self.routed.as_ref()?.routes)
+    }
+
+    /// The most routes on one channel between switches.
+    pub fn max_load(&self) -> Option<u64> {
+        Some(self.routed.as_ref()?.max_load)
+    }
+
+    /// Whether no channels can wait for each other in a cycle.
+    pub fn is_deadlock_free(&self) -> Option<bool> {
+        Some(self.routed.as_ref()?.deadlock_free)
+    }
+
+    /// Whether every switch can hold its tables. [`check_fit`](crate::check_fit) says why not.
+    pub fn fits(&self) -> Option<bool> {
+        Some(self.routed.as_ref()?.table_use.iter().all(|switch| switch.fits))
+    }
+
+    /// All the traffic that is carried when the first channel is full, if any is. It is in Gbit/s
+    /// if every link has a rate, and otherwise in multiples of one link's rate.
+    pub fn throughput(&self) -> Option<f64> {
+        self.routed.as_ref()?.traffic.throughput()
+    }
+
+    /// The longest time that a packet of the traffic takes from end to end through idle
+    /// store-and-forward switches. It is `None` unless every link has a rate.
+    pub fn worst_store_and_forward_ns(&self) -> Option<u64> {
+        Some(self.routed.as_ref()?.latency.as_ref()?.worst_store_and_forward_ns())
+    }
+
+    /// The same for cut-through switches.
+    pub fn worst_cut_through_ns(&self) -> Option<u64> {
+        Some(self.routed.as_ref()?.latency.as_ref()?.worst_cut_through_ns())
     }
 
     #[cfg(feature = "pictures")]

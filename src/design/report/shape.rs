@@ -7,33 +7,34 @@ use crate::fabric::Fabric;
 use crate::graph::{Graph, bisect, distances, link_connectivity, switch_connectivity};
 use crate::text::counted;
 
-/// What is optional has no value when all endpoints hang off one switch.
-#[derive(Serialize)]
+/// The size, distances and cuts of a fabric. What is optional has no value when all endpoints hang
+/// off one switch.
+#[derive(Debug, Serialize)]
 pub(super) struct Shape {
     switches: usize,
     endpoints: usize,
     links: usize,
     switch_links: usize,
     degree: Degree,
-    diameter: u64,
-    mean_distance: f64,
+    pub diameter: u64,
+    pub mean_distance: f64,
     diameter_all_links: u64,
     mean_distance_all_links: f64,
     pairs_without_path: u64,
     /// The size of the best cut found.
-    bisection: Option<usize>,
+    pub bisection: Option<usize>,
     bisection_lower_bound: Option<usize>,
     bisection_is_exact: Option<bool>,
     bisection_sides: Option<[usize; 2]>,
     bisection_cut: Vec<String>,
     /// In link rates for each endpoint.
     uniform_traffic_limit: Option<f64>,
-    link_connectivity: Option<usize>,
-    switch_connectivity: Option<usize>,
+    pub link_connectivity: Option<usize>,
+    pub switch_connectivity: Option<usize>,
 }
 
 /// A switch's links to other switches.
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Degree {
     min: usize,
     mean: f64,

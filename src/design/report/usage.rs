@@ -7,7 +7,7 @@ use crate::design::table::Table;
 use crate::fabric::{Device, Fabric};
 use crate::scheme::Routes;
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 pub(super) struct SwitchUse {
     switch: String,
     model: String,
@@ -16,7 +16,7 @@ pub(super) struct SwitchUse {
     contents: Option<Contents>,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Contents {
     routed_ids: usize,
     per_port_entries: usize,
@@ -24,7 +24,7 @@ struct Contents {
     low_byte_tables: Option<Room>,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Serialize)]
 struct Room {
     used: usize,
     available: usize,

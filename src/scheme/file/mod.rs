@@ -1,8 +1,8 @@
 //! The routes file.
 
 mod claims;
-mod listing;
 mod reader;
+mod routes_file;
 mod syntax;
 mod table;
 mod vocabulary;
@@ -10,8 +10,8 @@ mod write;
 
 use std::io::BufRead;
 
-pub(crate) use listing::Listing;
-pub(super) use syntax::{channel_words, route as parse_route};
+pub use routes_file::RoutesFile;
+pub(super) use syntax::route as parse_route;
 
 use self::reader::Reader;
 use super::Routes;
@@ -21,24 +21,28 @@ use crate::fabric::Fabric;
 /// The version in `#! format`. A file without that line has the first.
 const FORMAT: u32 = 1;
 
+impl<'f> RoutesFile<'f> {
+    /// Reads a routes file, which diagnostics call `name`. It fails only for text that is no
+    /// routes file of this fabric: faulty routes are kept, to be reported by the next step.
+    pub fn read(fabric: &'f Fabric, name: &str, text: impl BufRead) -> Result<Self> {
+        Reader::new(fabric, name, None).read(text)
+    }
+}
+
 impl Routes {
     /// Reads a routes file, which diagnostics call `name`. The error lists every route that
     /// breaks a rule or conflicts. Saved multicast trees that no longer fit their group are
-    /// left out, with a warning in the log.
+    /// left out, with a warning in the log. [`RoutesFile`] gives the warnings as values.
     pub fn read(fabric: &Fabric, name: &str, text: impl BufRead) -> Result<Self> {
-        let mut listing = Listing::read(fabric, name, text)?;
-        listing.warnings.iter().for_each(|warning| log::warn!("{}", warning.message()));
-        listing.refuse_faults()?;
-        listing.routes()
+        let file = RoutesFile::read(fabric, name, text)?;
+        file.warnings().iter().for_each(|warning| log::warn!("{}", warning.message()));
+        file.into_routes()
     }
 
-    /// As `read`, for a file of an earlier version of the fabric. Routes that no longer fit
-    /// are left out, and counted.
-    pub(crate) fn read_surviving(
-        fabric: &Fabric,
-        name: &str,
-        text: impl BufRead,
-    ) -> Result<(Self, u64)> {
+    /// Reads the routes file of an earlier version of the fabric, for
+    /// [`RouteOptions::previous`](crate::RouteOptions::previous). It gives the routes that are
+    /// still sound, and the number of those that it left out.
+    pub fn read_surviving(fabric: &Fabric, name: &str, text: impl BufRead) -> Result<(Self, u64)> {
         let mut outdated = 0;
         let routes = Reader::new(fabric, name, Some(&mut outdated)).read(text)?.routes()?;
         Ok((routes, outdated))

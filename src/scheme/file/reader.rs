@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
 use std::sync::Arc;
 
-use super::Listing;
 use super::claims::{Claim, Ledger};
+use super::routes_file::RoutesFile;
 use super::syntax::{self, Statement};
 use super::table::Table;
 use super::vocabulary::Vocabulary;
@@ -42,8 +42,8 @@ impl Repeats {
 }
 
 pub(super) struct Reader<'f, 'c> {
-    listing: Listing<'f>,
-    file: Arc<str>,
+    file: RoutesFile<'f>,
+    name: Arc<str>,
     rules: Rules<'f>,
     input_errors: Vec<Diagnostic>,
     /// For a file of an earlier fabric: how many routes no longer fit, and are only counted.
@@ -62,8 +62,8 @@ impl<'f, 'c> Reader<'f, 'c> {
         let ledger = Ledger::new(fabric.endpoint_count(), slots.count());
         let (faults, trees, warnings) = Default::default();
         Self {
-            listing: Listing { fabric, slots, ledger, faults, trees, warnings },
-            file: name.into(),
+            file: RoutesFile { fabric, slots, ledger, faults, trees, warnings },
+            name: name.into(),
             rules: Rules::new(fabric),
             input_errors: Vec::new(),
             outdated,
@@ -74,9 +74,9 @@ impl<'f, 'c> Reader<'f, 'c> {
         }
     }
 
-    pub fn read(mut self, text: impl BufRead) -> Result<Listing<'f>> {
-        let mut vocabulary = Vocabulary::new(self.listing.fabric);
-        let mut lines = Lines::new(&*self.file, text);
+    pub fn read(mut self, text: impl BufRead) -> Result<RoutesFile<'f>> {
+        let mut vocabulary = Vocabulary::new(self.file.fabric);
+        let mut lines = Lines::new(&*self.name, text);
         let mut channels = Vec::new();
         while self.input_errors.len() < limits::FAULTS_SHOWN
             && let Some(line) = lines.next_line()?
@@ -93,12 +93,12 @@ impl<'f, 'c> Reader<'f, 'c> {
         self.make_offers()?;
         self.keep_fitting_trees();
         let repeats = [self.repeated_routes, self.repeated_channels];
-        self.listing.warnings.extend(repeats.into_iter().filter_map(Repeats::warning));
-        Ok(self.listing)
+        self.file.warnings.extend(repeats.into_iter().filter_map(Repeats::warning));
+        Ok(self.file)
     }
 
     fn add_statement(&mut self, line: Line, channels: &mut Vec<Channel>) -> Result<()> {
-        match syntax::statement(self.listing.fabric, line, channels) {
+        match syntax::statement(self.file.fabric, line, channels) {
             Ok(Statement::Nothing) => {}
             Ok(Statement::Route(pair)) => self.add_route(line, pair, channels)?,
             Ok(Statement::Tree(MulticastTree { group, sender, channels })) => {
@@ -117,7 +117,7 @@ impl<'f, 'c> Reader<'f, 'c> {
     }
 
     fn add_route(&mut self, line: Line, pair: Pair, path: &mut Vec<Channel>) -> Result<()> {
-        let fabric = self.listing.fabric;
+        let fabric = self.file.fabric;
         let listed = path.len();
         if let Err(breach) = self.rules.arrange(pair, path) {
             return self.add_fault(line, pair, Cause::Breach(breach));
@@ -128,8 +128,8 @@ impl<'f, 'c> Reader<'f, 'c> {
                 Diagnostic::warning("repeated-channel", message).help("it counts once: remove one")
             });
         }
-        let claims = self.listing.ledger.open(fabric.endpoint_index(pair.destination))?;
-        let mut table = Table { fabric, slots: &self.listing.slots, claims };
+        let claims = self.file.ledger.open(fabric.endpoint_index(pair.destination))?;
+        let mut table = Table { fabric, slots: &self.file.slots, claims };
         let earlier = table.claims.get(Slot::of_source(pair.source));
         if let Err(conflict) = table.claim(pair, path, line.number) {
             return self.add_fault(line, pair, Cause::Conflict(conflict));
@@ -148,19 +148,19 @@ impl<'f, 'c> Reader<'f, 'c> {
             **count += 1;
             return Ok(());
         }
-        let count = self.listing.faults.len();
+        let count = self.file.faults.len();
         if count == MOST_FAULTY_ROUTES {
-            let first = self.listing.faults[0].diagnostic(self.listing.fabric);
+            let first = self.file.faults[0].diagnostic(self.file.fabric);
             return Err(self.over_limit(count as u64, "faulty route").and(first));
         }
         let text = (count < limits::FAULTS_SHOWN).then(|| line.text.into());
-        let origin = Some(Origin { file: self.file.clone(), line: line.number, text });
-        self.listing.faults.push(RouteFault { pair, origin, cause });
+        let origin = Some(Origin { file: self.name.clone(), line: line.number, text });
+        self.file.faults.push(RouteFault { pair, origin, cause });
         Ok(())
     }
 
     fn over_limit(&self, limit: u64, noun: &str) -> Error {
-        let message = format!("{} has more than the limit of {}", self.file, counted(limit, noun));
+        let message = format!("{} has more than the limit of {}", self.name, counted(limit, noun));
         Diagnostic::error("limit", message)
             .help("check that this is the right file for the fabric")
             .into_input_error()
@@ -169,7 +169,7 @@ impl<'f, 'c> Reader<'f, 'c> {
     /// This waits for the end, and claims each offer for a while, so that all the offers fit
     /// with all the sound routes and with each other.
     fn make_offers(&mut self) -> Result<()> {
-        let Listing { fabric, slots, ledger, faults, .. } = &mut self.listing;
+        let RoutesFile { fabric, slots, ledger, faults, .. } = &mut self.file;
         let mut conflicts: Vec<(Pair, &mut Conflict)> = (faults.iter_mut())
             .filter_map(|fault| match &mut fault.cause {
                 Cause::Conflict(conflict) => Some((fault.pair, &mut **conflict)),
@@ -197,7 +197,7 @@ impl<'f, 'c> Reader<'f, 'c> {
 
     /// A group's trees share masks, so they are kept or dropped together.
     fn keep_fitting_trees(&mut self) {
-        let Listing { fabric, trees, warnings, .. } = &mut self.listing;
+        let RoutesFile { fabric, trees, warnings, .. } = &mut self.file;
         for ((group, sender), channels) in std::mem::take(&mut self.trees) {
             let mut tree = MulticastTree { group, sender, channels: Vec::from_iter(channels) };
             tree.arrange(fabric);

@@ -5,6 +5,7 @@ use crate::error::Diagnostic;
 use crate::fabric::{Channel, Fabric};
 use crate::scheme::MulticastTree;
 use crate::scheme::rules::Pair;
+use crate::scheme::words::channel_words;
 use crate::text::{Line, newer_format, parse_number};
 
 const FORM: &str = "write one route a line, as `cpu -> dsp0: cpu:0 sw0:4 sw1:2`";
@@ -72,21 +73,6 @@ fn read_channels(
         channels.push(fabric.channel_named(word).map_err(|it| it.at(line.excerpt(word), ""))?);
     }
     Ok(())
-}
-
-/// Splits at white space, except on either side of a colon.
-pub(in crate::scheme) fn channel_words(mut text: &str) -> impl Iterator<Item = &str> {
-    std::iter::from_fn(move || {
-        text = Some(text.trim_start()).filter(|text| !text.is_empty())?;
-        let after_name = text.trim_start_matches(|c: char| c != ':' && !c.is_whitespace());
-        let rest = match after_name.trim_start().strip_prefix(':') {
-            Some(port) => port.trim_start().trim_start_matches(|c: char| !c.is_whitespace()),
-            None => after_name,
-        };
-        let word;
-        (word, text) = text.split_at(text.len() - rest.len());
-        Some(word)
-    })
 }
 
 /// Whatever does not have the form of a known directive is the comment that others take it for.

@@ -1,9 +1,8 @@
 //! A routes file that has been read.
 
-use std::io::BufRead;
+use std::fmt;
 
 use super::claims::{Claims, Ledger};
-use super::reader::Reader;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::Fabric;
 use crate::scheme::fault::RouteFault;
@@ -11,31 +10,41 @@ use crate::scheme::slots::{Slot, Slots};
 use crate::scheme::survey::Survey;
 use crate::scheme::{Findings, Funnel, MulticastTree, Routes, Verdict, multicast};
 
-/// A file's sound routes with their lines, and its faulty ones. Unlike `Routes`, it need not
-/// hold all destinations in memory.
-pub(crate) struct Listing<'f> {
-    pub(super) fabric: &'f Fabric,
+/// A routes file that has been read: its sound routes with their lines, and its faulty ones.
+/// Unlike [`Routes`], it keeps a large file's routes in a temporary file, not in memory.
+///
+/// Pass it to [`check_file`](crate::check_file) to use its routes, or to
+/// [`Judgement::of_file`](crate::Judgement::of_file) to learn all that is wrong with them.
+pub struct RoutesFile<'f> {
+    pub(crate) fabric: &'f Fabric,
     pub(super) slots: Slots<'f>,
     pub(super) ledger: Ledger,
     pub(super) faults: Vec<RouteFault>,
     /// At first, the saved trees that still fit their groups.
-    pub trees: Vec<MulticastTree>,
-    pub warnings: Vec<Diagnostic>,
+    pub(crate) trees: Vec<MulticastTree>,
+    pub(crate) warnings: Vec<Diagnostic>,
 }
 
-impl<'f> Listing<'f> {
-    /// Fails only for text that is no routes file of this fabric.
-    pub fn read(fabric: &'f Fabric, name: &str, text: impl BufRead) -> Result<Self> {
-        Reader::new(fabric, name, None).read(text)
+impl<'f> RoutesFile<'f> {
+    /// Harmless slips in the file, and saved multicast trees that no longer fit their group.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
     }
 
-    pub fn refuse_faults(&self) -> Result<()> {
+    /// The routes and saved trees as they stand, for
+    /// [`RouteOptions::given`](crate::RouteOptions::given). The error lists every faulty route.
+    pub fn into_routes(mut self) -> Result<Routes> {
+        self.refuse_faults()?;
+        self.routes()
+    }
+
+    pub(crate) fn refuse_faults(&self) -> Result<()> {
         let faults = self.faults.iter().map(|fault| fault.diagnostic(self.fabric));
         Error::unless_empty(ErrorKind::Verdict, faults.collect())
     }
 
     /// The sound routes, and the trees.
-    pub fn routes(&mut self) -> Result<Routes> {
+    pub(crate) fn routes(&mut self) -> Result<Routes> {
         let funnel_to = |destination| {
             let claims = self.ledger.visit(destination)?;
             Ok(claims.map_or_else(|| Funnel::empty(self.fabric), |it| funnel(&self.slots, it)))
@@ -45,7 +54,7 @@ impl<'f> Listing<'f> {
     }
 
     /// Checks one destination at a time.
-    pub fn into_findings(mut self) -> Result<Findings> {
+    pub(crate) fn into_findings(mut self) -> Result<Findings> {
         let fabric = self.fabric;
         let mut survey = Survey::new(fabric);
         for (index, destination) in fabric.endpoints().enumerate() {
@@ -70,9 +79,15 @@ impl<'f> Listing<'f> {
     }
 
     /// As `check` on `routes`, with the lines of the file in what it says.
-    pub fn into_verdict(mut self) -> Result<Verdict<'f>> {
+    pub(crate) fn into_verdict(mut self) -> Result<Verdict<'f>> {
         let (fabric, routes) = (self.fabric, self.routes()?);
         Ok(Verdict { fabric, routes, findings: self.into_findings()? })
+    }
+}
+
+impl fmt::Debug for RoutesFile<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("RoutesFile").field("warnings", &self.warnings).finish_non_exhaustive()
     }
 }
 

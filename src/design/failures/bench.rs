@@ -1,104 +1,29 @@
-//! What the failure of each single link and switch does. The names of the fields are the keys
-//! of the JSON.
+//! Fails one part, reroutes round it, and compares the figures.
 
-use std::cmp::Reverse;
-use std::fmt;
-
-use serde::Serialize;
-
-use super::report::Load;
-use super::table::{self, Table};
+use super::Failure;
+use crate::design::report::Load;
 use crate::fabric::{Channel, Device, Fabric, Outage, Part};
-use crate::progress::Progress;
 use crate::routing::{RouteOptions, reroute_around};
 use crate::scheme::{Admissible, Findings, Funnel, Routes, channel_loads};
-use crate::text::counted;
-use crate::threads::in_shares;
 use crate::traffic::Traffic;
 
-/// The version of the JSON.
-const FORMAT: u32 = 1;
-
-#[derive(Serialize)]
-pub(crate) struct Study {
-    format: u32,
-    routes: u64,
-    max_load: u64,
-    single_points_of_failure: usize,
-    /// The worst first.
-    failures: Vec<Failure>,
-}
-
-/// Pairs are ordered: each is one route.
-#[derive(Serialize)]
-struct Failure {
-    kind: &'static str,
-    /// A switch, or one end of a link.
-    name: String,
-    other_end: Option<String>,
-    is_single_point_of_failure: bool,
-    pairs_cut: u64,
-    pairs_restored: u64,
-    pairs_lost: u64,
-    multicast_trees_cut: usize,
-    max_load: u64,
-    /// The total throughput at saturation, over what it was.
-    throughput: Option<f64>,
-    /// Working switches whose tables the host can no longer change.
-    switches_out_of_reach: usize,
-    /// Why the router gave no usable routes.
-    problem: Option<String>,
-}
-
-struct Bench<'a> {
+/// The working fabric, which each failure is compared with.
+pub(super) struct Bench<'a> {
     fabric: &'a Fabric,
     routes: &'a Routes,
     options: &'a RouteOptions,
     traffic: &'a Traffic,
     /// By channel.
     route_counts: Vec<u64>,
-    before: State,
+    pub before: State,
 }
 
 /// The figures of one set of routes.
 #[derive(Clone, Copy)]
-struct State {
-    routes: u64,
-    max_load: u64,
+pub(super) struct State {
+    pub routes: u64,
+    pub max_load: u64,
     throughput: Option<f64>,
-}
-
-impl Study {
-    /// Every switch and link.
-    pub fn all_parts(fabric: &Fabric) -> Vec<Part> {
-        fabric.switches().map(Part::Device).chain(fabric.links().map(Part::Link)).collect()
-    }
-
-    pub fn new(
-        scheme: &Admissible<'_>,
-        parts: &[Part],
-        options: &RouteOptions,
-        traffic: &Traffic,
-    ) -> Self {
-        let (fabric, routes) = (scheme.fabric(), scheme.routes());
-        let route_counts = channel_loads(fabric, routes);
-        let before = State::of(fabric, routes, traffic, &route_counts);
-        let bench = Bench { fabric, routes, options, traffic, route_counts, before };
-        let progress = Progress::new("rerouting", parts.len());
-        let fail_each = |parts: &[Part]| -> Vec<Failure> {
-            parts.iter().map(|&part| bench.fail(part)).inspect(|_| progress.advance(1)).collect()
-        };
-        let mut failures: Vec<Failure> =
-            in_shares(parts, fail_each).into_iter().flatten().collect();
-        failures.sort_by_key(|it| Reverse((it.pairs_lost, it.max_load, it.pairs_cut)));
-        Self {
-            format: FORMAT,
-            routes: before.routes,
-            max_load: before.max_load,
-            single_points_of_failure: failures.iter().filter(|it| it.pairs_lost > 0).count(),
-            failures,
-        }
-    }
 }
 
 impl State {
@@ -113,8 +38,19 @@ impl State {
     }
 }
 
-impl Bench<'_> {
-    fn fail(&self, part: Part) -> Failure {
+impl<'a> Bench<'a> {
+    pub fn new(
+        scheme: &'a Admissible<'_>,
+        options: &'a RouteOptions,
+        traffic: &'a Traffic,
+    ) -> Self {
+        let (fabric, routes) = (scheme.fabric(), scheme.routes());
+        let route_counts = channel_loads(fabric, routes);
+        let before = State::of(fabric, routes, traffic, &route_counts);
+        Self { fabric, routes, options, traffic, route_counts, before }
+    }
+
+    pub fn fail(&self, part: Part) -> Failure {
         let (fabric, before) = (self.fabric, self.before);
         let outage = Outage::of(fabric, [part]);
         let pairs_cut = exits(fabric, part).iter().map(|it| self.route_counts[it.index()]).sum();
@@ -174,47 +110,6 @@ impl Bench<'_> {
             Some(fault) => Err(fault.message().to_owned()),
             None => Ok(State::of(fabric, &routes, self.traffic, &channel_loads(fabric, &routes))),
         }
-    }
-}
-
-impl Failure {
-    fn add_to(&self, table: &mut Table) {
-        let ends = self.other_end.as_ref().map(|end| format!(" - {end}")).unwrap_or_default();
-        let part = format!("{} {}{ends}", self.kind, self.name);
-        let throughput = self.throughput.map_or("-".to_owned(), |it| format!("{:.0}%", 100.0 * it));
-        let note = |count: usize, noun, rest| {
-            (count > 0).then(|| format!("{} {rest}", counted(count, noun)))
-        };
-        let notes = [
-            note(self.multicast_trees_cut, "multicast tree", "cut"),
-            note(self.switches_out_of_reach, "switch", "out of the host's reach"),
-            self.problem.as_ref().map(|cause| format!("rerouting failed: {cause}")),
-        ];
-        let notes = Vec::from_iter(notes.into_iter().flatten()).join("; ");
-        let (cut, restored, lost) = (self.pairs_cut, self.pairs_restored, self.pairs_lost);
-        table.row([&part, &cut, &restored, &lost, &self.max_load, &throughput, &notes]);
-    }
-}
-
-impl fmt::Display for Study {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut summary = Table::new("With everything working", &[]);
-        summary.fact("routed pairs", self.routes);
-        summary.fact("worst load", self.max_load);
-        let mut tables = vec![summary];
-        let (fatal, others) = self.failures.split_at(self.single_points_of_failure);
-        for (title, failures) in
-            [("Single points of failure", fatal), ("Failures that rerouting mends", others)]
-        {
-            let heading: &[&str] = match failures {
-                [] => &[],
-                _ => &["part", "pairs cut", "restored", "lost", "worst load", "throughput", ""],
-            };
-            let mut table = Table::new(format!("{title}: {}", failures.len()), heading);
-            failures.iter().for_each(|failure| failure.add_to(&mut table));
-            tables.push(table);
-        }
-        table::write_all(out, &tables)
     }
 }
 

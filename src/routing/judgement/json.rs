@@ -1,15 +1,14 @@
-//! Prints a verdict for programs. `docs/checking.md` promises these keys.
+//! A judgement as one object, for programs. `docs/checking.md` promises these keys.
 
 use serde::{Serialize, Serializer};
 
 use super::Judgement;
-use crate::cli::output;
-use crate::error::{Diagnostic, Result};
+use crate::error::Diagnostic;
 use crate::fabric::Fabric;
 use crate::scheme::{Deadlock, Findings, RouteFault};
 
 #[derive(Serialize)]
-struct Report<'a> {
+struct Object<'a> {
     admissible: bool,
     deadlock_free: bool,
     routes: u64,
@@ -20,7 +19,7 @@ struct Report<'a> {
     warnings: Vec<Entry>,
 }
 
-/// Written one at a time, since there can be very many.
+/// The list of problems. They are written one at a time, since there can be very many.
 struct Problems<'a> {
     fabric: &'a Fabric,
     findings: &'a Findings,
@@ -64,32 +63,30 @@ struct DeadlockKeys {
     causes: Vec<String>,
 }
 
-pub(super) fn print(fabric: &Fabric, judgement: &Judgement) -> Result<()> {
-    let none = Findings::default();
-    let findings = judgement.findings.as_ref().unwrap_or(&none);
-    let mut warnings: Vec<Entry> = findings.warnings.iter().map(Entry::plain).collect();
-    let mut after_faults: Vec<Entry> = findings.other_faults.iter().map(Entry::plain).collect();
-    let deadlocks = findings.deadlocks.iter().map(|it| Entry::deadlock(fabric, it));
-    if judgement.allows_deadlock { &mut warnings } else { &mut after_faults }.extend(deadlocks);
-    after_faults.extend(judgement.refusals.iter().map(Entry::plain));
-    let report = Report {
-        admissible: judgement.findings.as_ref().is_some_and(Findings::is_admissible),
-        deadlock_free: judgement.findings.as_ref().is_some_and(|it| it.deadlocks.is_empty()),
-        routes: findings.route_count,
-        unrouted_pairs: findings.unrouted_count,
-        max_load: findings.max_load,
-        lower_bound: judgement.lower_bound,
-        problems: Problems { fabric, findings, after_faults },
-        warnings,
-    };
-    output::write(None, |out| {
-        serde_json::to_writer(&mut *out, &report)?;
-        writeln!(out)
-    })
+impl Serialize for Judgement<'_> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let (fabric, findings) = (self.fabric, &self.findings);
+        let mut warnings: Vec<Entry> = findings.warnings.iter().map(Entry::plain).collect();
+        let mut after_faults: Vec<Entry> = findings.other_faults.iter().map(Entry::plain).collect();
+        let deadlocks = findings.deadlocks.iter().map(|it| Entry::deadlock(fabric, it));
+        if self.accepts_deadlock { &mut warnings } else { &mut after_faults }.extend(deadlocks);
+        after_faults.extend(self.refusals.iter().map(Entry::plain));
+        let object = Object {
+            admissible: self.is_admissible(),
+            deadlock_free: self.is_deadlock_free(),
+            routes: self.route_count(),
+            unrouted_pairs: self.unrouted_pairs(),
+            max_load: self.max_load(),
+            lower_bound: self.lower_bound(),
+            problems: Problems { fabric, findings, after_faults },
+            warnings,
+        };
+        object.serialize(out)
+    }
 }
 
 impl Serialize for Problems<'_> {
-    fn serialize<S: Serializer>(&self, out: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let faults = self.findings.faulty_routes.iter().map(|it| Entry::route(self.fabric, it));
         out.collect_seq(faults.chain(self.after_faults.iter().cloned()))
     }

@@ -1,0 +1,152 @@
+//! What the failure of each single link and switch does. The names of the fields are the keys
+//! of the JSON.
+
+mod bench;
+mod text;
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::fabric::{Fabric, Part};
+use crate::progress::Progress;
+use crate::routing::RouteOptions;
+use crate::scheme::Admissible;
+use crate::threads::in_shares;
+use crate::traffic::{Traffic, TrafficPattern};
+use bench::Bench;
+
+/// The version of the JSON.
+const FORMAT: u32 = 1;
+
+/// Choices for a [`FailureStudy`]. Start from `FailureOptions::default()`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct FailureOptions {
+    /// The switches (`NAME`) and links (`NAME:PORT`, either end) to study. Empty means all.
+    pub only: Vec<String>,
+    /// The traffic whose throughput is compared. By default it is the fabric's flows, or else
+    /// uniform.
+    pub traffic: Option<TrafficPattern>,
+    /// How to reroute round each failure. Its `previous` routes are replaced by those studied.
+    pub routing: RouteOptions,
+}
+
+/// What the failure of each single switch and link does, as `rioroute failures` gives it.
+/// `Display` prints its tables, and `Serialize` gives the object of its `--json`.
+///
+/// ```
+/// use rioroute::{Fabric, FailureOptions, FailureStudy};
+///
+/// let fabric = Fabric::load("examples/chassis.toml")?;
+/// let routes = rioroute::route(&fabric, &Default::default())?;
+/// let scheme = rioroute::check(&fabric, routes).accept()?;
+/// let mut options = FailureOptions::default();
+/// options.only = vec!["left:9".into(), "hub".into()];
+/// let study = FailureStudy::new(&scheme, &options)?;
+/// assert_eq!(study.single_points_of_failure().len(), 1);
+/// assert_eq!(study.failures()[0].name, "hub");
+/// # Ok::<(), rioroute::Error>(())
+/// ```
+#[derive(Debug, Serialize)]
+pub struct FailureStudy {
+    format: u32,
+    routes: u64,
+    max_load: u64,
+    single_points_of_failure: usize,
+    /// The worst first.
+    failures: Vec<Failure>,
+}
+
+/// What the failure of one switch or link does. Pairs are ordered: each is one route.
+#[derive(Debug, Serialize)]
+pub struct Failure {
+    kind: &'static str,
+    /// The switch, or one end of the link as `NAME:PORT`.
+    pub name: String,
+    /// The link's other end; `None` for a switch.
+    pub other_end: Option<String>,
+    /// Whether any pair is lost.
+    pub is_single_point_of_failure: bool,
+    /// The routes that cross the part, and stop at once.
+    pub pairs_cut: u64,
+    /// Those of them that get a new route.
+    pub pairs_restored: u64,
+    /// Those that do not.
+    pub pairs_lost: u64,
+    /// The senders' trees that cross the part.
+    pub multicast_trees_cut: usize,
+    /// The most routes on one channel between switches afterwards.
+    pub max_load: u64,
+    /// The total throughput at saturation, over what it was; `None` if nothing is carried or
+    /// rerouting failed.
+    pub throughput: Option<f64>,
+    /// Working switches whose tables the host can no longer change.
+    pub switches_out_of_reach: usize,
+    /// Why the router gave no usable routes, if it did not.
+    pub problem: Option<String>,
+}
+
+impl FailureOptions {
+    /// The parts to study, each once.
+    pub(crate) fn parts(&self, fabric: &Fabric) -> Result<Vec<Part>> {
+        if self.only.is_empty() {
+            return Ok(fabric
+                .switches()
+                .map(Part::Device)
+                .chain(fabric.links().map(Part::Link))
+                .collect());
+        }
+        let named = self.only.iter().map(|name| Part::switch_or_link_named(fabric, name));
+        let mut parts = named.collect::<Result<Vec<Part>>>()?;
+        parts.sort_unstable();
+        parts.dedup();
+        Ok(parts)
+    }
+}
+
+impl FailureStudy {
+    /// Takes each part in turn, reroutes round it with as few moves as it can, and checks the new
+    /// routes. Each part costs one run of the router. It fails only for a name or a traffic
+    /// pattern that does not suit the fabric.
+    pub fn new(scheme: &Admissible<'_>, options: &FailureOptions) -> Result<Self> {
+        let parts = options.parts(scheme.fabric())?;
+        let traffic = Traffic::new(scheme.fabric(), options.traffic)?;
+        let bench = Bench::new(scheme, &options.routing, &traffic);
+        let progress = Progress::new("rerouting", parts.len());
+        let fail_each = |parts: &[Part]| -> Vec<Failure> {
+            parts.iter().map(|&part| bench.fail(part)).inspect(|_| progress.advance(1)).collect()
+        };
+        let mut failures: Vec<Failure> =
+            in_shares(&parts, fail_each).into_iter().flatten().collect();
+        failures.sort_by_key(|it| Reverse((it.pairs_lost, it.max_load, it.pairs_cut)));
+        Ok(Self {
+            format: FORMAT,
+            routes: bench.before.routes,
+            max_load: bench.before.max_load,
+            single_points_of_failure: failures.iter().filter(|it| it.pairs_lost > 0).count(),
+            failures,
+        })
+    }
+
+    /// How many pairs have a route with everything working.
+    pub fn route_count(&self) -> u64 {
+        self.routes
+    }
+
+    /// The most routes on one channel between switches with everything working.
+    pub fn max_load(&self) -> u64 {
+        self.max_load
+    }
+
+    /// Every part that was studied, the worst first.
+    pub fn failures(&self) -> &[Failure] {
+        &self.failures
+    }
+
+    /// The failures that leave some pair without a route, the worst first.
+    pub fn single_points_of_failure(&self) -> &[Failure] {
+        &self.failures[..self.single_points_of_failure]
+    }
+}

@@ -1,0 +1,151 @@
+//! All that can be said for or against some routes: admissibility, deadlock and fit.
+
+mod json;
+mod summary;
+
+use super::saved::complete_trees;
+use super::{RouteOptions, lower_bound, route};
+use crate::chip::{always_fits, require_fit};
+use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::fabric::Fabric;
+use crate::scheme::{Findings, Routes, RoutesFile};
+
+/// What `rioroute check` finds: whether routes are admissible, cannot deadlock and fit the chips.
+/// `Display` gives the command's summary, and `Serialize` the object of its `--json`.
+///
+/// Unlike a [`Verdict`](crate::Verdict), it keeps no routes, so it suits a file of any size.
+///
+/// ```
+/// use rioroute::{Fabric, Judgement, RoutesFile};
+///
+/// let fabric = Fabric::load("examples/chassis.toml")?;
+/// let file = RoutesFile::read(&fabric, "short.routes", "cpu -> disk: cpu:0".as_bytes())?;
+/// let judgement = Judgement::of_file(file)?;
+/// assert_eq!(judgement.problem_count(), 1);
+/// assert!(judgement.diagnostics().any(|fault| fault.code() == "R2"));
+/// # Ok::<(), rioroute::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Judgement<'f> {
+    fabric: &'f Fabric,
+    /// False if the router found none. The findings are then empty.
+    has_routes: bool,
+    findings: Findings,
+    /// Problems that leave the routes admissible, such as a chip that cannot hold them.
+    refusals: Vec<Diagnostic>,
+    lower_bound: Option<u64>,
+    accepts_deadlock: bool,
+}
+
+impl<'f> Judgement<'f> {
+    /// Judges exactly the routes of a file, with the multicast trees that it lacks added.
+    /// Faulty routes are problems in the result, not errors.
+    pub fn of_file(mut file: RoutesFile<'f>) -> Result<Self> {
+        let fabric = file.fabric;
+        if let Err(error) = complete_trees(&mut file) {
+            let refusals = refusals_in(error)?;
+            let mut findings = file.into_findings()?;
+            // These only say that trees are missing, and the refusal says why.
+            findings.other_faults.clear();
+            return Ok(Self::new(fabric, findings, refusals));
+        }
+        // Only the fit needs all destinations in memory at once.
+        if always_fits(fabric) {
+            return Ok(Self::new(fabric, file.into_findings()?, Vec::new()));
+        }
+        let routes = file.routes()?;
+        Self::with_fit(fabric, &routes, file.into_findings()?)
+    }
+
+    /// Computes routes and judges them. If the router finds none, its reasons are the problems.
+    pub fn of_computed(fabric: &'f Fabric, options: &RouteOptions) -> Result<Self> {
+        match route(fabric, options) {
+            Ok(routes) => Self::with_fit(fabric, &routes, Findings::of(fabric, &routes)),
+            Err(error) => Ok(Self {
+                fabric,
+                has_routes: false,
+                findings: Findings::default(),
+                refusals: refusals_in(error)?,
+                lower_bound: None,
+                accepts_deadlock: false,
+            }),
+        }
+    }
+
+    fn with_fit(fabric: &'f Fabric, routes: &Routes, findings: Findings) -> Result<Self> {
+        let fit = if findings.is_admissible() { require_fit(fabric, routes) } else { Ok(()) };
+        let refusals = fit.err().map_or(Ok(Vec::new()), refusals_in)?;
+        Ok(Self::new(fabric, findings, refusals))
+    }
+
+    fn new(fabric: &'f Fabric, findings: Findings, refusals: Vec<Diagnostic>) -> Self {
+        // The bound is for all pairs over all links.
+        let lower_bound = findings.unrouted.is_none().then(|| lower_bound(fabric));
+        Self { fabric, has_routes: true, findings, refusals, lower_bound, accepts_deadlock: false }
+    }
+
+    /// Makes each deadlock a warning instead of a problem.
+    pub fn accept_deadlock(&mut self) {
+        self.accepts_deadlock = true;
+    }
+
+    /// How many problems there are. With none, the routes can be used.
+    pub fn problem_count(&self) -> usize {
+        let Findings { faulty_routes, other_faults, deadlocks, .. } = &self.findings;
+        let deadlocks = if self.accepts_deadlock { 0 } else { deadlocks.len() };
+        faulty_routes.len() + other_faults.len() + deadlocks + self.refusals.len()
+    }
+
+    /// The warnings, the faults, the deadlocks, and then what the router or the chips refuse.
+    /// Each is put into words only when it is reached, since there can be very many.
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        let (fabric, findings) = (self.fabric, &self.findings);
+        let deadlocks = findings.deadlocks.iter().map(move |deadlock| {
+            if self.accepts_deadlock {
+                deadlock.accepted(fabric)
+            } else {
+                deadlock.diagnostic(fabric)
+            }
+        });
+        let warnings = findings.warnings.iter().cloned();
+        warnings
+            .chain(findings.faults(fabric))
+            .chain(deadlocks)
+            .chain(self.refusals.iter().cloned())
+    }
+
+    /// Whether there are routes, and they are admissible. They may still not fit the chips.
+    pub fn is_admissible(&self) -> bool {
+        self.has_routes && self.findings.is_admissible()
+    }
+
+    /// Whether there are routes, and the sound ones cannot deadlock.
+    pub fn is_deadlock_free(&self) -> bool {
+        self.has_routes && self.findings.deadlocks.is_empty()
+    }
+
+    /// How many routes there are, faulty ones included.
+    pub fn route_count(&self) -> u64 {
+        self.findings.route_count
+    }
+
+    /// How many ordered pairs have no sound route. It is zero if the router found no routes at all.
+    pub fn unrouted_pairs(&self) -> u64 {
+        self.findings.unrouted_count
+    }
+
+    /// The most routes on one channel between switches.
+    pub fn max_load(&self) -> u64 {
+        self.findings.max_load
+    }
+
+    /// The fabric's [`lower_bound`] on that load, if every pair has a route.
+    pub fn lower_bound(&self) -> Option<u64> {
+        self.lower_bound
+    }
+}
+
+/// A negative verdict becomes part of the judgement. Any other error ends it.
+fn refusals_in(error: Error) -> Result<Vec<Diagnostic>> {
+    if error.kind() == ErrorKind::Verdict { Ok(error.diagnostics().to_vec()) } else { Err(error) }
+}
