@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::output;
-use crate::design::{Recipe, generate};
-use crate::error::Result;
+use crate::design::{GenerateOptions, generate};
+use crate::error::{Error, Result};
 use crate::fabric::{IdWidth, LinkRate};
 
 /// Print the fabric file of a ring, mesh, torus, tree or other regular shape
@@ -29,7 +29,7 @@ pub(super) struct Args {
     #[arg(long, value_name = "BITS", value_parser = id_width)]
     id_bits: Option<IdWidth>,
     /// The rate of every link, such as "4x 5.0 Gbaud"
-    #[arg(long)]
+    #[arg(long, value_parser = link_rate)]
     rate: Option<LinkRate>,
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
@@ -56,16 +56,18 @@ fn id_width(bits: &str) -> std::result::Result<IdWidth, &'static str> {
     bits.parse().ok().and_then(IdWidth::from_bits).ok_or("use 8 or 16")
 }
 
+fn link_rate(text: &str) -> std::result::Result<LinkRate, String> {
+    text.parse().map_err(|error: Error| error.diagnostics()[0].message().to_owned())
+}
+
 pub(super) fn run(args: &Args) -> Result<()> {
-    let recipe = Recipe {
-        shape: args.shape.parse()?,
-        size: &args.size,
+    let options = GenerateOptions {
         endpoints: args.endpoints,
         parallel_links: args.links,
-        model: &args.model,
+        model: args.model.clone(),
         width: args.id_bits,
         rate: args.rate,
     };
-    let description = generate(&recipe)?;
-    output::write(args.output.as_deref(), |out| write!(out, "{description}"))
+    let generated = generate(args.shape.parse()?, &args.size, &options)?;
+    output::write(args.output.as_deref(), |out| write!(out, "{generated}"))
 }

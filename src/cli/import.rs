@@ -6,8 +6,8 @@ use super::output;
 use super::paths::refuse_clashes;
 use super::status::Status;
 use crate::error::Result;
-use crate::import::{Imported, ModelChoice, import};
-use crate::text::{Source, counted};
+use crate::import::{ImportOptions, Imported, import};
+use crate::text::counted;
 
 /// Convert a configuration of IDT's fabric management daemon, and find its faults
 #[derive(clap::Args)]
@@ -28,34 +28,48 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     routes_out: Option<PathBuf>,
     /// The model of the switches with this name or type; may be repeated
-    #[arg(long, value_name = "NAME=MODEL")]
-    model: Vec<ModelChoice>,
+    #[arg(long, value_name = "NAME=MODEL", value_parser = name_and_model)]
+    model: Vec<(String, String)>,
+}
+
+/// Tries the choice at once, so that an unknown model is reported as a bad argument.
+fn name_and_model(text: &str) -> std::result::Result<(String, String), String> {
+    let (name, model) = text.rsplit_once('=').ok_or("write NAME=MODEL")?;
+    ImportOptions::default().set_model(name, model).map_err(|error| {
+        let fault = &error.diagnostics()[0];
+        format!("{}; {}", fault.message(), fault.remedy().unwrap_or_default())
+    })?;
+    Ok((name.to_owned(), model.to_owned()))
 }
 
 pub(super) fn run(args: &Args) -> Result<Status> {
     let fabric_out = args.output.as_deref().unwrap_or(Path::new("-"));
     refuse_clashes(&[Some(&args.conf)], &[Some(fabric_out), args.routes_out.as_deref()])?;
-    let imported = import(&Source::read(&args.conf)?, &args.model)?;
+    let mut options = ImportOptions::default();
+    for (name, model) in &args.model {
+        options.set_model(name, model)?;
+    }
+    let imported = import(&args.conf, &options)?;
     let routes =
         output::prepare_extra(args.routes_out.as_deref(), |out| imported.write_routes(out))?;
-    output::write(Some(fabric_out), |out| write!(out, "{}", imported.description))?;
+    output::write(Some(fabric_out), |out| imported.write_fabric(out))?;
     routes.commit()?;
-    output::tell_each(imported.warnings.iter().chain(&imported.faults));
+    output::tell_each(imported.warnings().iter().chain(imported.faults()));
     output::tell(summary(&imported));
-    Ok(Status::of_verdict(imported.faults.is_empty()))
+    Ok(Status::of_verdict(imported.faults().is_empty()))
 }
 
 fn summary(imported: &Imported) -> String {
-    let fabric = &imported.fabric;
-    let left_out = match imported.refused.len() {
+    let fabric = imported.fabric();
+    let left_out = match imported.refused_routes().len() {
         0 => String::new(),
         count => format!("; left out {}", counted(count, "faulty route")),
     };
     format!(
         "imported {}, {}, {} and {}{left_out}",
-        counted(fabric.switch_count(), "switch"),
-        counted(fabric.endpoint_count(), "endpoint"),
-        counted(imported.route_count, "route"),
-        counted(fabric.groups.len(), "multicast group"),
+        counted(fabric.list_switches().count(), "switch"),
+        counted(fabric.list_endpoints().count(), "endpoint"),
+        counted(imported.route_count(), "route"),
+        counted(fabric.list_groups().count(), "multicast group"),
     )
 }

@@ -20,11 +20,8 @@ pub(super) fn load_fabric_for(path: &Path, outputs: &[Option<&Path>]) -> Result<
 }
 
 pub(super) fn show_chosen_ids(fabric: &Fabric) {
-    for endpoint in fabric.endpoints().filter(|&endpoint| !fabric.endpoint(endpoint).id_is_given) {
-        output::tell(format_args!(
-            "note: `{}` gets ID {}",
-            fabric.name(endpoint),
-            fabric.width.show(fabric.id(endpoint))
-        ));
+    for endpoint in fabric.list_endpoints().filter(|endpoint| !endpoint.id_is_given) {
+        let id = fabric.id_width().show(endpoint.id);
+        output::tell(format_args!("note: `{}` gets ID {id}", endpoint.name));
     }
 }

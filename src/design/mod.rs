@@ -8,7 +8,7 @@ mod report;
 mod table;
 
 pub use failures::{Failure, FailureOptions, FailureStudy};
-pub(crate) use generate::{Recipe, generate};
+pub use generate::{GenerateOptions, Shape, generate};
 #[cfg(feature = "pictures")]
 pub use picture::Picture;
 pub use report::{Report, ReportOptions};

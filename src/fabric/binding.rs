@@ -158,7 +158,8 @@ fn width(fabric: Node) -> Result<IdWidth> {
 
 fn rate(node: Node) -> Result<Option<LinkRate>> {
     let parse = |text: &str| {
-        text.parse().map_err(|cause: String| node.fault(cause, "write it as \"4x 5.0 Gbaud\""))
+        LinkRate::parse(text)
+            .map_err(|fault| node.fault(fault.message(), "write it as \"4x 5.0 Gbaud\""))
     };
     node.text("link-rate")?.map(parse).transpose()
 }

@@ -1,11 +1,19 @@
 //! From a [`Fabric`] back to a description.
 
+use std::io::{self, Write};
+
 use super::{
     Catalog, Description, Device, EndpointEntry, Fabric, FlowTable, GroupTable, LinkEntry, Model,
     Number, Placed, SwitchEntry, TableLayout,
 };
 
 impl Fabric {
+    /// Writes a fabric file that gives an equal fabric. It stands alone: every ID is given, and
+    /// the models from chip files are in it. The comments and the order of the original are lost.
+    pub fn write(&self, mut out: impl Write) -> io::Result<()> {
+        write!(out, "{}", self.description())
+    }
+
     /// A description that stands alone, with every ID given, and builds an equal fabric.
     pub(crate) fn description(&self) -> Description {
         let name = |device: Device| self.name(device).to_owned();

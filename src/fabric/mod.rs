@@ -2,6 +2,7 @@
 
 mod binding;
 mod build;
+mod builder;
 mod catalog;
 mod describe;
 mod description;
@@ -9,8 +10,10 @@ mod family;
 mod format;
 mod id;
 mod layout;
+mod lists;
 mod load;
 mod model;
+mod model_list;
 mod numbering;
 mod outage;
 mod placed;
@@ -26,6 +29,9 @@ use std::path::PathBuf;
 use crate::error::{Diagnostic, Excerpt, suggest};
 use crate::text::{Source, parse_number};
 
+pub use builder::{
+    EndpointBuilder, FabricBuilder, FlowBuilder, GroupBuilder, LinkBuilder, SwitchBuilder,
+};
 pub(crate) use catalog::Catalog;
 pub(crate) use description::{
     Description, EndpointEntry, FlowTable, GroupTable, LinkEntry, SwitchEntry,
@@ -33,12 +39,15 @@ pub(crate) use description::{
 pub(crate) use family::{Family, FamilyFacts, MulticastLookup, TableBlock, WideIds};
 pub use id::IdWidth;
 pub(crate) use layout::{TableAddresses, TableLayout};
-pub(crate) use model::{Evidence, Model};
+pub use lists::{EndpointInfo, FlowInfo, GroupInfo, LinkEnd, LinkInfo, SwitchInfo};
+pub use model::Evidence;
+pub(crate) use model::Model;
+pub use model_list::{ModelInfo, switch_models};
 pub(crate) use numbering::one_domain_per_switch;
 pub(crate) use outage::{Outage, Part};
 pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;
-pub(crate) use rate::LinkRate;
+pub use rate::LinkRate;
 
 /// A port number, at most 254 (RapidIO 4.1 Part 1, §5.4.6).
 pub(crate) type Port = u8;
@@ -136,7 +145,8 @@ pub(crate) struct Flow {
     pub load: f64,
 }
 
-/// A valid description of a RapidIO fabric.
+/// A valid description of a RapidIO fabric. It comes from a file, from a devicetree or from a
+/// [`FabricBuilder`].
 #[derive(Clone, Debug)]
 pub struct Fabric {
     pub(crate) width: IdWidth,
@@ -275,8 +285,7 @@ impl Fabric {
 
     /// `sw0:4`: the port that a channel leaves from.
     pub(crate) fn channel_name(&self, channel: Channel) -> String {
-        let End { device, port } = self.tail(channel);
-        format!("{}:{port}", self.name(device))
+        self.link_end(channel).to_string()
     }
 
     /// The device of that name; letter case matters only where two names differ by nothing else.

@@ -11,10 +11,15 @@ use crate::text::in_any_case;
 /// The best source that a model's routing facts rest on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(crate) enum Evidence {
+#[non_exhaustive]
+pub enum Evidence {
+    /// A trace of the register accesses that the vendor's software makes.
     VendorTrace,
+    /// The source of a driver.
     Driver,
+    /// The RapidIO specification.
     Specification,
+    /// A user's own file.
     #[default]
     User,
 }

@@ -3,29 +3,38 @@
 use std::fmt;
 use std::str::FromStr;
 
+use crate::error::{Diagnostic, Error};
+
 /// Lane speeds in megabaud (RapidIO 4.1 Part 6, §7.6.10).
 const LANE_SPEEDS: [u32; 8] = [1250, 2500, 3125, 5000, 6250, 10_312, 12_500, 25_781];
 const FASTEST_WITH_8B10B: u32 = 6250;
 
-/// Written as `4x 5.0 Gbaud`.
+/// The lanes of a link and their speed. It is parsed from, and printed as, `4x 5.0 Gbaud`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct LinkRate {
-    pub lanes: u32,
-    pub megabaud: u32,
+pub struct LinkRate {
+    pub(crate) lanes: u32,
+    pub(crate) megabaud: u32,
 }
 
 impl LinkRate {
-    /// What is left after the line code: 8b/10b, or 64b/67b on the faster lanes.
+    /// 1, 2, 4, 8 or 16.
+    pub fn lanes(self) -> u32 {
+        self.lanes
+    }
+
+    /// The speed of one lane, rounded down.
+    pub fn megabaud(self) -> u32 {
+        self.megabaud
+    }
+
+    /// What all lanes carry after the line code: 8b/10b, or 64b/67b on the faster lanes.
     pub fn megabits_per_second(self) -> u32 {
         let (payload, line) = if self.megabaud <= FASTEST_WITH_8B10B { (8, 10) } else { (64, 67) };
         self.lanes * self.megabaud * payload / line
     }
-}
 
-impl FromStr for LinkRate {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
+    /// As `from_str`, with a diagnostic for the caller to place.
+    pub(super) fn parse(text: &str) -> Result<Self, Diagnostic> {
         let parse = || -> Option<Self> {
             let text = text.to_lowercase();
             let (lanes, speed) = text.split_once('x')?;
@@ -36,7 +45,19 @@ impl FromStr for LinkRate {
             let is_meant = |speed: &u32| (f64::from(*speed) - gigabaud * 1000.0).abs() < 30.0;
             Some(Self { lanes, megabaud: LANE_SPEEDS.into_iter().find(is_meant)? })
         };
-        parse().ok_or_else(|| format!("`{text}` is not a link rate"))
+        parse().ok_or_else(|| {
+            Diagnostic::error("bad-rate", format!("`{text}` is not a link rate")).help(
+                "write it as \"4x 5.0 Gbaud\": 1, 2, 4, 8 or 16 lanes at 1.25, 2.5, 3.125, 5.0, 6.25, 10.3125, 12.5 or 25.78",
+            )
+        })
+    }
+}
+
+impl FromStr for LinkRate {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(text).map_err(Diagnostic::into_input_error)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::ModelChoice;
 use super::conf::{Conf, Connection, Declaration, SwitchPart};
+use super::options::ModelChoice;
 use crate::error::{Diagnostic, closest};
 use crate::fabric::{
     Catalog, Description, EndpointEntry, LinkEntry, LinkRate, Model, Number, SwitchEntry, Word,

@@ -4,47 +4,58 @@ mod conf;
 mod describe;
 mod forwarding;
 mod multicast;
+mod options;
 mod remarks;
 mod review;
 mod strays;
 mod unicast;
 
 use std::io::{self, Write};
-use std::str::FromStr;
+use std::path::Path;
 
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Catalog, Description, Fabric, Model};
+use crate::fabric::{Description, Fabric};
 use crate::scheme::{Findings, Routes};
 use crate::text::Source;
 use forwarding::Forwarding;
+pub use options::ImportOptions;
 
-/// `NAME=MODEL`: the model of the switches that have that name or type.
-#[derive(Clone)]
-pub(crate) struct ModelChoice {
-    switch: String,
-    model: &'static Model,
-}
-
-/// What a configuration comes to.
-pub(crate) struct Imported {
-    pub description: Description,
-    pub fabric: Fabric,
+/// The fabric and the routes that a daemon's configuration comes to, and what is wrong with it.
+#[derive(Clone, Debug)]
+pub struct Imported {
+    description: Description,
+    fabric: Fabric,
     routes: Routes,
-    pub route_count: u64,
-    /// The faulty routes, as lines of a routes file.
-    pub refused: Vec<String>,
-    /// Where the result lacks something that the file meant, or can deadlock.
-    pub faults: Vec<Diagnostic>,
-    /// Faults of the file that the result does not inherit.
-    pub warnings: Vec<Diagnostic>,
+    route_count: u64,
+    refused: Vec<String>,
+    faults: Vec<Diagnostic>,
+    warnings: Vec<Diagnostic>,
 }
 
-/// Fails only if no valid fabric can be made of the file.
-pub(crate) fn import(source: &Source, models: &[ModelChoice]) -> Result<Imported> {
+/// Converts a configuration file of IDT's fabric management daemon; `-` is standard input. It
+/// fails only if no valid fabric can be made of the file, so look at the result's
+/// [`faults`](Imported::faults) too. `docs/import.md` says what carries over.
+///
+/// ```
+/// let imported = rioroute::import("examples/daemon.conf", &Default::default())?;
+/// assert!(imported.faults().is_empty());
+/// let scheme = rioroute::check(imported.fabric(), imported.routes().clone()).accept()?;
+/// # Ok::<(), rioroute::Error>(())
+/// ```
+pub fn import(path: impl AsRef<Path>, options: &ImportOptions) -> Result<Imported> {
+    convert(&Source::read(path.as_ref())?, options)
+}
+
+/// As [`import`], for the text of a configuration. Diagnostics call it `name`.
+pub fn import_text(name: &str, text: &str, options: &ImportOptions) -> Result<Imported> {
+    convert(&Source::new(name, text), options)
+}
+
+fn convert(source: &Source, options: &ImportOptions) -> Result<Imported> {
     let mut conf = conf::parse(source)?;
     let mut warnings = std::mem::take(&mut conf.warnings);
-    let mut description =
-        describe::describe(&conf, models, &mut warnings).map_err(Diagnostic::into_input_error)?;
+    let mut description = describe::describe(&conf, &options.models, &mut warnings)
+        .map_err(Diagnostic::into_input_error)?;
     let name = format!("the fabric of {}", source.name);
     // Groups change no device's or channel's number, so what is traced here holds with them.
     let without_groups = description.build(&name)?;
@@ -66,29 +77,49 @@ pub(crate) fn import(source: &Source, models: &[ModelChoice]) -> Result<Imported
 }
 
 impl Imported {
-    /// The sound routes, and then the faulty ones as comments.
-    pub fn write_routes(&self, out: &mut dyn Write) -> io::Result<()> {
+    /// The devices that are connected to the host, with their links and multicast groups.
+    pub fn fabric(&self) -> &Fabric {
+        &self.fabric
+    }
+
+    /// The sound routes that the daemon's tables give. To complete them, pass them to
+    /// [`route`](crate::route) as [`given`](crate::RouteOptions::given).
+    pub fn routes(&self) -> &Routes {
+        &self.routes
+    }
+
+    /// How many pairs of endpoints have a sound route.
+    pub fn route_count(&self) -> u64 {
+        self.route_count
+    }
+
+    /// The faulty routes that were left out, each as a line of text with its reason.
+    pub fn refused_routes(&self) -> &[String] {
+        &self.refused
+    }
+
+    /// Where the result lacks something that the file meant, or can deadlock.
+    pub fn faults(&self) -> &[Diagnostic] {
+        &self.faults
+    }
+
+    /// Faults of the file that the result does not inherit.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Writes the fabric file, with the devices and links in the configuration's order.
+    pub fn write_fabric(&self, mut out: impl Write) -> io::Result<()> {
+        write!(out, "{}", self.description)
+    }
+
+    /// Writes the routes file: the sound routes, and then the faulty ones as comments.
+    pub fn write_routes(&self, mut out: impl Write) -> io::Result<()> {
+        let out: &mut dyn Write = &mut out;
         self.routes.write(&self.fabric, out)?;
         if !self.refused.is_empty() {
             writeln!(out, "\n# The daemon's tables also give these, which are not routes.")?;
         }
         self.refused.iter().try_for_each(|line| writeln!(out, "# {line}"))
-    }
-}
-
-impl ModelChoice {
-    fn is_for(&self, name_or_type: &str) -> bool {
-        self.switch.eq_ignore_ascii_case(name_or_type)
-    }
-}
-
-impl FromStr for ModelChoice {
-    type Err = String;
-
-    fn from_str(text: &str) -> std::result::Result<Self, String> {
-        let (switch, model) = text.rsplit_once('=').ok_or("write NAME=MODEL")?;
-        let unknown = || format!("unknown model `{model}`; `rioroute chips` lists the models");
-        let model = Catalog::built_in().find(model).ok_or_else(unknown)?;
-        Ok(Self { switch: switch.trim().to_owned(), model })
     }
 }

@@ -1,16 +1,18 @@
 //! Fabrics of the well-known shapes.
 
+mod options;
 mod shape;
 mod wiring;
 
-pub(crate) use shape::Shape;
+pub use options::GenerateOptions;
+pub use shape::Shape;
 use wiring::Wiring;
 
 use crate::chip::require_fit;
 use crate::error::{Diagnostic, Error, Result, suggest};
 use crate::fabric::{
-    Catalog, Description, EndpointEntry, Fabric, IdWidth, LinkEntry, LinkRate, Model, Number, Port,
-    SwitchEntry, WideIds,
+    Catalog, Description, EndpointEntry, Fabric, FabricBuilder, IdWidth, LinkEntry, Model, Number,
+    Port, SwitchEntry, WideIds,
 };
 use crate::limits;
 use crate::routing::{Effort, RouteOptions, route};
@@ -18,28 +20,30 @@ use crate::routing::{Effort, RouteOptions, route};
 /// What diagnostics call the fabric.
 const NAME: &str = "the generated fabric";
 
-pub(crate) struct Recipe<'a> {
-    pub shape: Shape,
-    pub size: &'a str,
-    /// On each switch that has any.
-    pub endpoints: Option<Port>,
-    /// Between two switches that are joined.
-    pub parallel_links: Port,
-    pub model: &'a str,
-    /// None for the narrowest that will do.
-    pub width: Option<IdWidth>,
-    pub rate: Option<LinkRate>,
-}
-
-pub(crate) fn generate(recipe: &Recipe<'_>) -> Result<Description> {
-    let model = model_named(recipe.model)?;
-    let mut wiring = recipe.shape.wiring(recipe.size)?;
+/// Describes a fabric of a regular shape, with every ID given. `size` is a number, or several
+/// joined by `x`; each [`Shape`] says what they count. The endpoints are `e0`, `e1` and so on,
+/// and `e0` is the host.
+///
+/// The result prints as a fabric file, and can be added to before it is built.
+///
+/// ```
+/// use rioroute::{GenerateOptions, Shape};
+///
+/// let mut torus = rioroute::generate(Shape::Torus, "4x4", &GenerateOptions::default())?;
+/// torus.flow("e1", "e10").load(5.0);
+/// assert_eq!(torus.build()?.list_switches().count(), 16);
+/// # Ok::<(), rioroute::Error>(())
+/// ```
+pub fn generate(shape: Shape, size: &str, options: &GenerateOptions) -> Result<FabricBuilder> {
+    options.refuse_zero_counts()?;
+    let model = model_named(&options.model)?;
+    let mut wiring = shape.wiring(size)?;
     for site in wiring.switches.iter_mut().filter(|site| site.endpoints > 0) {
-        site.endpoints = recipe.endpoints.map_or(site.endpoints, usize::from);
+        site.endpoints = options.endpoints.map_or(site.endpoints, usize::from);
     }
-    let width = id_width(wiring.switches.iter().map(|site| site.endpoints).sum(), recipe.width)?;
-    let ports = choose_ports(&wiring, recipe.parallel_links, model)?;
-    let mut description = connect(&wiring, recipe, model, ports, width);
+    let width = id_width(wiring.switches.iter().map(|site| site.endpoints).sum(), options.width)?;
+    let ports = choose_ports(&wiring, options.parallel_links, model)?;
+    let mut description = connect(&wiring, options, model, ports, width);
     // Write out the IDs that the fabric is given without any.
     let fabric = description.build(NAME)?;
     for (entry, endpoint) in description.endpoints.iter_mut().zip(fabric.endpoints()) {
@@ -48,7 +52,7 @@ pub(crate) fn generate(recipe: &Recipe<'_>) -> Result<Description> {
     if width == IdWidth::Dev16 && model.facts().wide_ids != WideIds::Any {
         require_ids_to_fit(&fabric, model)?;
     }
-    Ok(description)
+    Ok(FabricBuilder { description })
 }
 
 fn model_named(name: &str) -> Result<&'static Model> {
@@ -112,7 +116,7 @@ fn choose_ports(wiring: &Wiring, parallel_links: Port, model: &Model) -> Result<
 /// Endpoints take a switch's lowest ports.
 fn connect(
     wiring: &Wiring,
-    recipe: &Recipe<'_>,
+    options: &GenerateOptions,
     model: &Model,
     ports: Vec<Vec<Port>>,
     width: IdWidth,
@@ -131,7 +135,7 @@ fn connect(
         taken[switch] += 1;
         (wiring.switches[switch].name.clone(), ports[switch][taken[switch] - 1])
     };
-    let mut link = |ends| description.links.push(LinkEntry::new(ends, recipe.rate));
+    let mut link = |ends| description.links.push(LinkEntry::new(ends, options.rate));
     for (switch, site) in wiring.switches.iter().enumerate() {
         for _ in 0..site.endpoints {
             let name = format!("e{}", description.endpoints.len());
@@ -140,7 +144,7 @@ fn connect(
         }
     }
     for switches in &wiring.links {
-        (0..recipe.parallel_links).for_each(|_| link(switches.map(&mut next_end)));
+        (0..options.parallel_links).for_each(|_| link(switches.map(&mut next_end)));
     }
     description
 }

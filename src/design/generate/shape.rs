@@ -5,18 +5,33 @@ use std::str::FromStr;
 use super::wiring::Wiring;
 use crate::error::{Diagnostic, Error, Result, suggest};
 
+/// A regular shape of fabric, for [`generate`](crate::generate). It is parsed from the names
+/// that `rioroute generate` takes, such as `fat-tree`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shape {
+#[non_exhaustive]
+pub enum Shape {
+    /// `N` switches in a line.
     Chain,
+    /// `N` switches in a circle.
     Ring,
+    /// `AxB...` switches along the sides, in any number of dimensions.
     Mesh,
+    /// A mesh whose sides wrap round.
     Torus,
+    /// A cube of `D` dimensions.
     Hypercube,
+    /// `N` switches, each joined to all the others.
     FullMesh,
+    /// `RxL` is `L` levels of switches with `R` children; `N` is a binary tree with `N` endpoints.
     Tree,
+    /// `PxL` is `L` levels of switches with `P` ports; `P` alone has 3 levels.
     FatTree,
+    /// `N` cards, each joined to both of two hubs.
     DualStar,
+    /// `RxS` is `S` stages of `R`-by-`R` switches; `N` is a binary network with `N` inputs.
+    /// Links are two-way, and each input and each output has an endpoint.
     Butterfly,
+    /// As a butterfly, with a perfect shuffle between the stages.
     Omega,
 }
 
@@ -53,7 +68,7 @@ impl FromStr for Shape {
 }
 
 impl Shape {
-    pub fn name(self) -> &'static str {
+    fn name(self) -> &'static str {
         NAMES.iter().find(|&&(shape, ..)| shape == self).map_or("", |&(_, name, _)| name)
     }
 

@@ -59,13 +59,7 @@ impl Assembler {
     }
 
     fn rate(&mut self, word: &Word) -> Option<LinkRate> {
-        self.resolve(word, |_, text| {
-            text.parse().map_err(|cause: String| {
-                Diagnostic::error("bad-rate", cause).help(
-                    "write it as \"4x 5.0 Gbaud\": 1, 2, 4, 8 or 16 lanes at 1.25, 2.5, 3.125, 5.0, 6.25, 10.3125, 12.5 or 25.78",
-                )
-            })
-        })
+        self.resolve(word, |_, text| LinkRate::parse(text))
     }
 
     fn claim_port(&mut self, word: &Word, places: &mut HashMap<End, Range<usize>>) -> Option<End> {

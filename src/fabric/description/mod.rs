@@ -117,9 +117,17 @@ impl Description {
 
 impl LinkEntry {
     pub fn new(ends: [(String, Port); 2], rate: Option<LinkRate>) -> Self {
-        let ends = ends.iter().map(|(name, port)| format!("{name}:{port}"));
-        let words = ends.chain(rate.map(|rate| rate.to_string()));
-        Self { words: Placed::new(words.map(Word::new).collect()) }
+        let words = ends.iter().map(|(name, port)| format!("{name}:{port}").into());
+        let mut link = Self { words: Placed::new(words.collect()) };
+        if let Some(rate) = rate {
+            link.set_rate(rate);
+        }
+        link
+    }
+
+    pub fn set_rate(&mut self, rate: LinkRate) {
+        self.words.value.truncate(2);
+        self.words.value.push(rate.to_string().into());
     }
 }
 
