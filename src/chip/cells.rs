@@ -1,9 +1,9 @@
 //! Changing one setting: what differs, the writes, and their side effects.
 
-use super::family::{self, Place};
-use super::{Chip, Image, Setting, Value};
+use super::place::Place;
+use super::{Chip, Image, Setting, Value, associations};
 use crate::device::Op;
-use crate::fabric::{Family, Port, PortSet};
+use crate::fabric::{Port, PortSet};
 
 /// What is still to be written in one setting.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,7 @@ impl Chip {
         if differs(now.defaults.associations, goal.defaults.associations) {
             settings.extend(ids.map(Setting::Association));
         }
-        // CPS Gen1 may keep an association in the ID's entry, so old ones go before the entries.
+        // A chip may keep an association in the ID's entry, so old ones go before the entries.
         let is_removal = |setting: Setting| {
             matches!(setting, Setting::Association(_)) && goal.get(setting, 0) == Some(Value::Off)
         };
@@ -39,6 +39,7 @@ impl Chip {
         settings
     }
 
+    /// What has to be written for one setting of `now` to meet `goal`.
     pub fn pending(&self, now: &Image, goal: &Image, setting: Setting) -> PendingWrites {
         let (has, wants) = (now.cell(setting), goal.cell(setting));
         let default_drops = || goal.get(Setting::Default, 0) == Some(Value::Drop);
@@ -65,14 +66,19 @@ impl Chip {
                 value = Value::Ports(old.union(new));
             }
             let is_pending = !suffices(has.get(input), value);
-            pending.copies.extend(is_pending.then_some((Some(input), value)));
+            if is_pending {
+                pending.copies.push((Some(input), value));
+            }
             saving += i32::from(is_pending) - i32::from(Some(value) != wants.common);
         }
-        pending.broadcast = wants.common.filter(|_| saving > 0 && self.can_broadcast(now, setting));
+        if saving > 0 && self.can_broadcast(now, setting) {
+            pending.broadcast = wants.common;
+        }
         pending
     }
 
-    /// A broadcast entry lands in different places on ports whose settings differ.
+    /// Whether a broadcast write is safe. An entry lands in different places on ports whose modes
+    /// or local domains differ.
     fn can_broadcast(&self, now: &Image, setting: Setting) -> bool {
         let is_uniform = |setting: Setting| {
             let (cell, first) = (now.cell(setting), self.first_input());
@@ -80,8 +86,7 @@ impl Chip {
         };
         match setting {
             Setting::Filter | Setting::SelfMulticast => false,
-            // The broadcast register would copy one port's other bits to all.
-            Setting::Mode => !self.is_tsi(),
+            Setting::Mode => self.driver.can_broadcast_mode(),
             Setting::Entry(_) | Setting::Domain(_) => {
                 let is_flat = now.get(Setting::Mode, self.first_input()) == Some(Value::Flat);
                 is_uniform(Setting::Mode) && (is_flat || is_uniform(Setting::LocalDomain))
@@ -103,13 +108,13 @@ impl Chip {
             goal.get(setting, input).is_none_or(|value| now.get(setting, input) == Some(value))
         };
         !matches!(setting, Setting::Entry(_) | Setting::Domain(_))
-            || self.family != Family::Tsi57x
+            || !self.entries_move_with_mode()
             || (is_final(Setting::Mode) && is_final(Setting::LocalDomain))
     }
 
     /// Whether any mask can become any other in one write.
     pub fn replaces_masks_whole(&self) -> bool {
-        matches!(self.family, Family::CpsGen2 | Family::Tsi57x)
+        matches!(self.place(&Image::default(), Setting::Mask(0), None), Place::Word(_))
     }
 
     /// Gives a setting's copy on one input, or on all, a value.
@@ -151,8 +156,8 @@ impl Chip {
                     .map(|(word, bits)| words.clear(word).write(bits, "and no other port"));
                 sets.chain(clears).collect()
             }
-            Place::MaskCommands(mask) => family::mask_writes(mask, old_ports, new_ports),
-            Place::Association(id) => family::association_writes(self, id, old, value),
+            Place::MaskCommands(mask) => associations::mask_writes(mask, old_ports, new_ports),
+            Place::Association(id) => associations::association_writes(self, id, old, value),
         }
     }
 
@@ -179,11 +184,13 @@ impl Chip {
                 .map(|word| words.set(word).expect(ports.0[word], self.ports.0[word], &meaning))
                 .collect(),
             Place::MaskCommands(mask) => (self.linked.iter())
-                .flat_map(|it| family::mask_question(mask, it).expect(ports.contains(it), &meaning))
+                .flat_map(|it| {
+                    associations::mask_question(mask, it).expect(ports.contains(it), &meaning)
+                })
                 .collect(),
             Place::Association(id) => match value {
                 Value::Mask(mask) => {
-                    family::association_question(self, id, mask).expect(true, &meaning)
+                    associations::association_question(self, id, mask).expect(true, &meaning)
                 }
                 // To show that there is none would take a question for every mask.
                 _ => Vec::new(),
@@ -191,23 +198,19 @@ impl Chip {
         }
     }
 
-    /// The Tsi57x spreads one memory over its tables differently in each mode.
+    /// Whether a new value of `setting` leaves the route tables undefined.
     pub fn disturbs(&self, setting: Setting) -> bool {
-        setting == Setting::Mode && self.family == Family::Tsi57x
+        setting == Setting::Mode && self.entries_move_with_mode()
     }
 
     /// The other settings that a new value of `setting` makes undefined.
     pub fn disturbed_by(&self, now: &Image, setting: Setting) -> Vec<Setting> {
-        now.table_settings().take_while(|_| self.disturbs(setting)).collect()
+        if self.disturbs(setting) { now.table_settings().collect() } else { Vec::new() }
     }
 
     /// Whether `record` may change another setting too.
     pub fn has_side_effects(&self, setting: Setting) -> bool {
-        match setting {
-            Setting::Mode | Setting::LocalDomain => self.is_tsi(),
-            Setting::Association(_) => self.family == Family::CpsGen1,
-            _ => false,
-        }
+        self.disturbs(setting) || self.driver.has_side_effect(setting)
     }
 
     /// The writes that would put back what a write to `copy` replaces, as far as that is known.
@@ -240,14 +243,8 @@ impl Chip {
         if old != value || old.is_none() {
             self.disturbed_by(now, setting).into_iter().for_each(|it| now.set(it, copy, None));
         }
-        match (setting, value) {
-            (Setting::LocalDomain, Some(Value::Domain(base))) if self.is_tsi() => {
-                now.set(Setting::Domain(base), copy, None);
-            }
-            (Setting::Association(id), _) if self.family == Family::CpsGen1 => {
-                now.set(Setting::Entry(id), None, None);
-            }
-            _ => {}
+        if let Some(other) = self.driver.side_effect(setting, value) {
+            now.set(other, copy, None);
         }
         now.set(setting, copy, value);
     }

@@ -5,19 +5,19 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::encode::{Misfit, WantedRow};
 use super::sharing::Domain;
 use super::{Cell, Chip, Image, Setting, Value};
-use crate::fabric::{Family, Port, PortSet};
+use crate::fabric::{Port, PortSet};
 use crate::tables::Need;
 
 /// How some inputs' tables are divided among the domains.
-struct Division {
-    inputs: PortSet,
+pub(super) struct Division {
+    pub inputs: PortSet,
     domains: Vec<Domain>,
-    /// By high byte.
-    tables: BTreeMap<u8, u8>,
+    /// The table of low bytes of each domain that has one, by high byte.
+    pub tables: BTreeMap<u8, u8>,
 }
 
 impl Chip {
-    /// `base` is the local domain that a Tsi57x has to keep.
+    /// Puts the entries of 16-bit IDs in `image`. `base` is a local domain that has to stay.
     pub(super) fn place_domains(
         &self,
         rows: &[WantedRow],
@@ -53,21 +53,25 @@ impl Chip {
         }
         let mut tables: BTreeSet<u8> =
             divisions.iter().flat_map(|it| it.tables.values()).copied().collect();
-        tables.extend(self.layout.is_none().then_some(0));
+        if self.layout.is_none() {
+            tables.insert(0);
+        }
         let entries = tables.into_iter().flat_map(|table| {
             (0..=u8::MAX).map(move |low| Setting::Entry(u16::from_be_bytes([table, low])))
         });
         for setting in entries.chain((0..=u8::MAX).map(Setting::Domain)) {
             let mut wanted = values.remove(&setting).unwrap_or_default();
-            wanted.retain(|&(_, value)| !self.is_tsi() || value != Value::Table(0));
+            if !self.driver.domain_entry_can_name_table() {
+                wanted.retain(|&(_, value)| value != Value::Table(0));
+            }
             wanted.dedup();
             let is_blank = wanted.is_empty();
             image.cells.insert(
                 setting,
-                if is_blank { Cell::uniform(self.blank()) } else { Cell::of(&wanted) },
+                if is_blank { Cell::uniform(self.driver.blank_entry()) } else { Cell::of(&wanted) },
             );
         }
-        self.place_local_domain(&divisions, image);
+        self.driver.place_local_domain(self, &divisions, image);
         Ok(())
     }
 
@@ -94,36 +98,5 @@ impl Chip {
         let domains: Vec<Domain> =
             by_domain.map(domain).filter(|it| !it.wants.is_empty()).collect();
         Ok(Division { inputs, tables: self.split(&domains)?, domains })
-    }
-
-    /// The local domain uses the table of low bytes whatever its own entry says, so it is one
-    /// that does so anyway, or else an unused one.
-    fn place_local_domain(&self, divisions: &[Division], image: &mut Image) {
-        let unused = self.unused_domains().next().unwrap_or(u8::MAX);
-        if self.family == Family::CpsGen2 {
-            let is_split = |high: &u8| divisions.iter().all(|it| it.tables.contains_key(high));
-            let home = (0..=u8::MAX).find(is_split).unwrap_or(unused);
-            image.set(Setting::LocalDomain, None, Some(Value::Domain(home)));
-        } else if self.is_tsi() {
-            let base = |it: &Division| it.tables.keys().next().copied().unwrap_or(unused);
-            let bases = divisions.iter().flat_map(|division| {
-                division.inputs.iter().map(|input| (Some(input), Value::Domain(base(division))))
-            });
-            let home = Cell::of(&bases.collect::<Vec<_>>());
-            // Selecting the local domain's own entry would reach the table of low bytes.
-            for high in divisions.iter().map(base) {
-                let (setting, is_home) = (Setting::Domain(high), Some(Value::Domain(high)));
-                let cell = image.cell(setting);
-                image.set(setting, None, cell.common.filter(|_| home.common != is_home));
-                for input in self.ports.iter() {
-                    image.set(
-                        setting,
-                        Some(input),
-                        cell.get(input).filter(|_| home.get(input) != is_home),
-                    );
-                }
-            }
-            image.cells.insert(Setting::LocalDomain, home);
-        }
     }
 }

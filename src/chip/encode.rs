@@ -3,10 +3,11 @@
 use super::image::Defaults;
 use super::lookup::FLAT_IDS;
 use super::{Cell, Chip, Image, Setting, Value};
-use crate::fabric::{Family, IdWidth, Port, PortSet};
+use crate::fabric::{IdWidth, Port, PortSet, WideIds};
 use crate::tables::{Need, Row};
 
-/// How a Tsi57x looks IDs up. Changing it undefines the tables, so it is kept under traffic.
+/// How a chip whose entries move with its mode looks IDs up. Changing it undefines the tables, so
+/// it is kept under traffic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Lookup {
     Flat,
@@ -38,21 +39,18 @@ pub(crate) enum Misfit {
 }
 
 impl Chip {
-    /// The same rows always give the same image, so a change can be planned from descriptions.
+    /// The register contents that carry `rows`. The same rows always give the same image, so a
+    /// change can be planned from descriptions.
     pub fn encode(&self, rows: &[Row], lookup: Option<Lookup>) -> Result<Image, Misfit> {
         let is_wide = self.width == IdWidth::Dev16;
-        let is_flat = match (self.family, lookup) {
-            (Family::Tsi57x, Some(lookup)) => lookup == Lookup::Flat,
-            (Family::Tsi57x, None) => self.highest_id < FLAT_IDS,
-            (family, _) => matches!(family, Family::GenericA | Family::CpsGen1 | Family::Tsi568),
-        };
+        let is_flat = self.driver.uses_flat_table(self, lookup);
         let mut image = self.frame(is_flat);
         let rows = self.place_masks(rows, &mut image)?;
         let base = match lookup {
             Some(Lookup::Hierarchical { base }) => Some(base),
             _ => None,
         };
-        if is_wide && self.family == Family::CpsGen1 {
+        if is_wide && self.facts.wide_ids == WideIds::Unconfirmed {
             return Err(Misfit::OutOfReach(self.highest_id));
         }
         if is_wide && !is_flat {
@@ -62,28 +60,25 @@ impl Chip {
         image
             .cells
             .extend(base.map(|base| (Setting::LocalDomain, Cell::uniform(Value::Domain(base)))));
-        let entries = match self.family {
-            Family::GenericA => 0,
-            _ if is_wide => FLAT_IDS,
-            _ => 0x100,
+        let entries = match (self.facts.has_entry_for_every_id, is_wide) {
+            (true, _) => 0,
+            (false, true) => FLAT_IDS,
+            (false, false) => 0x100,
         };
-        let blank = Cell::uniform(self.blank());
+        let blank = Cell::uniform(self.driver.blank_entry());
         image.cells.extend((0..entries).map(|id| (Setting::Entry(id), blank.clone())));
         for row in &rows {
-            if row.id < entries || self.family == Family::GenericA {
+            if row.id < entries || self.facts.has_entry_for_every_id {
                 let values: Vec<_> = row.wants.iter().map(|it| (it.input, it.value)).collect();
                 image.cells.insert(Setting::Entry(row.id), Cell::of(&values));
             } else if row.wants.iter().any(|want| want.need == Need::Route) {
                 return Err(Misfit::OutOfReach(row.id));
             }
         }
-        if self.family == Family::CpsGen1 {
-            let groups = image.cells.keys().filter_map(|&setting| match setting {
-                Setting::Association(id) => Some((Setting::Entry(id), Cell::default())),
-                _ => None,
-            });
-            let groups: Vec<(Setting, Cell)> = groups.collect();
-            image.cells.extend(groups);
+        // The goal cannot ask for a value that another of its writes may replace.
+        let side_effects = image.cells.keys().filter_map(|&it| self.driver.side_effect(it, None));
+        for setting in side_effects.collect::<Vec<Setting>>() {
+            image.cells.insert(setting, Cell::default());
         }
         Ok(image)
     }
@@ -92,20 +87,21 @@ impl Chip {
     fn frame(&self, is_flat: bool) -> Image {
         let mut image = Image::default();
         image.set(Setting::Default, None, Some(Value::Drop));
-        if self.layout.is_some() || self.family == Family::Tsi57x {
+        if self.has_control(Setting::Mode) {
             let mode = if is_flat { Value::Flat } else { Value::Hierarchical };
             image.set(Setting::Mode, None, Some(mode));
         }
-        for input in self.linked.iter().filter(|_| self.family == Family::Rxs) {
-            image.set(Setting::Filter, Some(input), Some(Value::Ports(self.linked.without(input))));
+        if self.has_control(Setting::Filter) {
+            for input in self.linked.iter() {
+                let others = Value::Ports(self.linked.without(input));
+                image.set(Setting::Filter, Some(input), Some(others));
+            }
         }
-        for mask in (0..self.mask_count).take_while(|_| self.is_tsi()) {
-            image.set(Setting::GroupId(mask), None, Some(Value::Off));
-        }
+        self.group_id_settings().for_each(|setting| image.set(setting, None, Some(Value::Off)));
         // With the unused masks empty, a reader need not ask about them for every ID.
         let has_associations = self.has_associations();
         image.defaults = Defaults {
-            entries: (self.family == Family::GenericA).then_some(Value::Drop),
+            entries: self.facts.has_entry_for_every_id.then_some(Value::Drop),
             masks: has_associations.then_some(Value::Ports(PortSet::default())),
             associations: has_associations.then_some(Value::Off),
         };
@@ -131,8 +127,11 @@ impl Chip {
         }
     }
 
-    /// How all the linked inputs of a Tsi57x look IDs up, if they agree.
+    /// How all the linked inputs look IDs up, if they agree and a change would undefine the tables.
     pub fn lookup_in_use(&self, image: &Image) -> Option<Lookup> {
+        if !self.entries_move_with_mode() {
+            return None;
+        }
         let of_input = |input: Port| match image.get(Setting::Mode, input)? {
             Value::Flat => Some(Lookup::Flat),
             _ => match image.get(Setting::LocalDomain, input)? {
@@ -140,7 +139,7 @@ impl Chip {
                 _ => None,
             },
         };
-        let first = of_input(self.first_input()).filter(|_| self.family == Family::Tsi57x);
-        first.filter(|_| self.linked.iter().all(|input| of_input(input) == first))
+        let first = of_input(self.first_input())?;
+        self.linked.iter().all(|input| of_input(input) == Some(first)).then_some(first)
     }
 }

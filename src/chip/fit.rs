@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::encode::Misfit;
 use super::{Chip, Image, Lookup, Setting};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::fabric::{Device, Fabric, Family, IdWidth, one_domain_per_switch};
+use crate::fabric::{Device, Fabric, WideIds, one_domain_per_switch};
 use crate::limits;
 use crate::scheme::Routes;
 use crate::tables::{Need, Row, Tables};
@@ -32,7 +32,7 @@ pub(crate) fn require_fit(fabric: &Fabric, routes: &Routes) -> Result<()> {
     refuse(fabric, fabric.switches().filter_map(fault).take(limits::FAULTS_SHOWN).collect())
 }
 
-/// By switch: the registers' contents. A Tsi57x keeps its entry of `lookups` if the rows fit that.
+/// The image of each switch. A switch keeps its entry of `lookups` if the rows fit that.
 pub(crate) fn encode_all(
     tables: &Tables<'_>,
     chips: &[Chip],
@@ -59,12 +59,13 @@ fn refuse(fabric: &Fabric, mut faults: Vec<Diagnostic>) -> Result<()> {
 }
 
 fn numbering_that_fits(fabric: &Fabric) -> String {
-    let has_tsi568 = fabric.switches().any(|it| fabric.switch(it).model.family == Family::Tsi568);
+    let has_domains = |it: Device| fabric.switch(it).model.facts().wide_ids != WideIds::LowestOnly;
     let count = fabric.endpoint_count() + fabric.groups.len();
     let (how, endpoints, groups): (&str, Vec<(Device, u16)>, Vec<u16>) = if count < 0x100 {
         let groups = fabric.endpoint_count() as u16..count as u16;
         ("one domain for all", fabric.endpoints().zip(0..).collect(), groups.collect())
-    } else if let Some((endpoints, groups)) = one_domain_per_switch(fabric).filter(|_| !has_tsi568)
+    } else if fabric.switches().all(has_domains)
+        && let Some((endpoints, groups)) = one_domain_per_switch(fabric)
     {
         ("one domain for each switch", endpoints.into_iter().collect(), groups)
     } else {
@@ -94,7 +95,7 @@ impl Misfit {
                         "merge groups, move their members to other switches, or use a larger chip",
                     )
             }
-            Self::OutOfReach(_) if chip.family == Family::CpsGen1 => {
+            Self::OutOfReach(_) if chip.facts.wide_ids == WideIds::Unconfirmed => {
                 let cause =
                     format!("`{name}` is a {model}, whose tables for 16-bit IDs are unconfirmed");
                 Diagnostic::error("no-wide-ids", cause).help("set `id_bits = 8`")
@@ -106,9 +107,9 @@ impl Misfit {
                     .help("renumber the endpoints")
             }
             Self::Domains { input, reasons } => {
-                let room = match chip.family {
-                    Family::Tsi57x => "looks at the low byte in only one domain".to_owned(),
-                    _ => format!("has {} of low bytes", counted(chip.table_count(), "table")),
+                let room = match chip.driver.domain_entry_can_name_table() {
+                    false => "looks at the low byte in only one domain".to_owned(),
+                    true => format!("has {} of low bytes", counted(chip.table_count(), "table")),
                 };
                 let cause = format!("the 16-bit IDs do not fit `{name}`: a {model} {room}");
                 let fault = Diagnostic::error("id-collision", cause)
@@ -144,8 +145,7 @@ pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
                 && fabric.endpoints().all(|from| from == to || funnel.first(fabric, from).is_some())
         });
     let of_switch = |(switch, chip): (Device, Chip)| {
-        let is_generic = matches!(chip.family, Family::GenericA | Family::GenericB);
-        let has_room = is_generic && chip.holds_any_unicast();
+        let has_room = chip.facts.wide_ids == WideIds::Any && chip.holds_any_unicast();
         // All inputs agree and nothing can run out, so the slow encoding would tell nothing.
         if is_plain && has_room {
             let exit = |to| fabric.channel_from(switch, routes.to(fabric, to).exit(switch)?);
@@ -179,9 +179,10 @@ pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
 impl Chip {
     pub(super) fn holds_any_unicast(&self) -> bool {
         let domains = || 256 - self.unused_domains().count();
-        self.width == IdWidth::Dev8
-            || self.family == Family::GenericA
-            || (self.family != Family::CpsGen1 && self.highest_id < 0x100 && domains() == 1)
+        self.entries_are_ids()
+            || (self.facts.wide_ids != WideIds::Unconfirmed
+                && self.highest_id < 0x100
+                && domains() == 1)
             || (self.layout.is_some() && domains() <= self.table_count())
     }
 }

@@ -2,37 +2,27 @@
 
 use std::collections::BTreeSet;
 
-use super::family::Place;
-use super::lookup::FLAT_IDS;
+use super::place::Place;
 use super::{Chip, Image, Setting, Value};
-use crate::fabric::{Family, IdWidth, Port};
+use crate::fabric::{IdWidth, Port};
 
 impl Chip {
-    /// A Tsi57x has the entries of the mode that `image` gives `input`.
+    /// Whether a setting exists at `input`. That can depend on the mode that `image` gives it.
     pub fn has_setting(&self, image: &Image, input: Port, setting: Setting) -> bool {
-        let is_57x = self.family == Family::Tsi57x;
-        let has_levels = is_57x && image.get(Setting::Mode, input) == Some(Value::Hierarchical);
-        let has_domains = self.layout.is_some() || self.family == Family::CpsGen2;
+        let is_narrow = self.width == IdWidth::Dev8;
         match setting {
             Setting::Default => true,
-            Setting::Mode => is_57x || self.layout.is_some(),
-            Setting::LocalDomain => is_57x || self.family == Family::CpsGen2,
-            Setting::Filter => self.family == Family::Rxs,
-            Setting::SelfMulticast => self.family == Family::CpsGen2,
-            Setting::Mask(mask) => mask < self.mask_count,
-            Setting::GroupId(mask) => self.is_tsi() && mask < self.mask_count,
-            Setting::Association(id) => self.has_associations() && id <= self.width.all_ones(),
-            Setting::Domain(_) if self.width == IdWidth::Dev8 => false,
-            Setting::Domain(high) if has_levels => {
-                image.get(Setting::LocalDomain, input) != Some(Value::Domain(high))
+            Setting::Mode | Setting::LocalDomain | Setting::Filter | Setting::SelfMulticast => {
+                self.has_control(setting)
             }
-            Setting::Domain(_) => has_domains,
-            Setting::Entry(at) => match self.layout {
-                _ if self.width == IdWidth::Dev8 => at <= 0xff,
-                Some(layout) => u32::from(at >> 8) < layout.level2_groups,
-                None if self.is_tsi() && !has_levels => at < FLAT_IDS,
-                None => at <= 0xff || self.family == Family::GenericA,
-            },
+            Setting::Mask(mask) => mask < self.mask_count,
+            Setting::GroupId(mask) => self.has_group_ids() && mask < self.mask_count,
+            Setting::Association(id) => self.has_associations() && id <= self.width.all_ones(),
+            Setting::Domain(_) if is_narrow => false,
+            Setting::Entry(at) if is_narrow => at <= 0xff,
+            Setting::Domain(_) | Setting::Entry(_) => {
+                self.driver.has_wide_entry(self, image, input, setting)
+            }
         }
     }
 

@@ -30,6 +30,7 @@ pub(crate) enum Setting {
     Association(u16),
 }
 
+/// What a setting holds, whatever code its chip has for that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Value {
     Port(Port),
@@ -45,13 +46,14 @@ pub(crate) enum Value {
     Domain(u8),
     Id(u16),
     On,
-    /// No echo, no group ID, or no association.
+    /// No self-multicast, no group ID, or no association.
     Off,
     /// Register contents that mean none of the above.
     Raw(u32),
 }
 
-/// A setting's values on all inputs. None is unknown in a state, and indifferent in a goal.
+/// A setting's values on all inputs. In the state of a switch, `None` is a value that is not known;
+/// in a goal, it is one that does not matter.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Cell {
     pub common: Option<Value>,
@@ -96,6 +98,7 @@ pub(crate) struct Defaults {
     pub associations: Option<Value>,
 }
 
+/// The settings of one switch: either what it is known to hold, or a goal for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Image {
     pub cells: BTreeMap<Setting, Cell>,

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::{Chip, Image, Setting, Value};
-use crate::fabric::{Family, IdWidth, Port, PortSet};
+use crate::fabric::{IdWidth, Port, PortSet};
 use crate::tables::Action;
 
-/// A Tsi in flat mode has entries for the IDs below this (Tsi578 user manual, p. 38).
+/// A limited flat table has entries for the IDs below this (Tsi578 user manual, p. 38).
 pub(super) const FLAT_IDS: u16 = 0x200;
 
+/// What a switch does with one packet, and which settings say so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Decision {
     /// A value that the chip gives no meaning counts as a drop.
@@ -19,11 +20,24 @@ pub(crate) struct Decision {
     pub decider: Setting,
 }
 
-/// The error is a setting that the answer depends on, and that the image does not know.
-type Known<T> = Result<T, Setting>;
+/// An answer, or else a setting that it depends on and that the image does not know.
+pub(crate) type Known<T> = Result<T, Setting>;
 
-fn known(image: &Image, setting: Setting, input: Port) -> Known<Value> {
+pub(super) fn known(image: &Image, setting: Setting, input: Port) -> Known<Value> {
     image.get(setting, input).ok_or(setting)
+}
+
+/// The usual lookup. An 8-bit ID uses the first table. A 16-bit ID uses its domain's entry, or the
+/// table of low bytes that this entry names.
+pub(super) fn entry_by_domain(chip: &Chip, image: &Image, input: Port, id: u16) -> Known<Setting> {
+    let [high, low] = id.to_be_bytes();
+    if chip.width == IdWidth::Dev8 {
+        return Ok(Setting::Entry(low.into()));
+    }
+    Ok(match known(image, Setting::Domain(high), input)? {
+        Value::Table(table) => Setting::Entry(u16::from_be_bytes([table, low])),
+        _ => Setting::Domain(high),
+    })
 }
 
 impl Chip {
@@ -41,13 +55,13 @@ impl Chip {
             (Setting::GroupId(mask), _) | (_, Value::Mask(mask)) => {
                 decider = Setting::Mask(mask);
                 let mut ports = get(decider)?.ports().unwrap_or_default();
-                // No source says what a Tsi57x does with an ID in two masks, so expect both.
-                for other in (mask + 1..self.mask_count).take_while(|_| self.is_tsi()) {
+                // No source says what becomes of an ID in two such masks, so expect both.
+                for other in (mask + 1..self.mask_count).take_while(|_| self.has_group_ids()) {
                     if image.get(Setting::GroupId(other), input) == Some(Value::Id(id)) {
                         ports = ports.union(get(Setting::Mask(other))?.ports().unwrap_or_default());
                     }
                 }
-                let echoes = self.family == Family::CpsGen2
+                let echoes = self.has_control(Setting::SelfMulticast)
                     && ports.contains(input)
                     && get(Setting::SelfMulticast)? == Value::On;
                 Action::Replicate(if echoes { ports } else { ports.without(input) })
@@ -55,7 +69,7 @@ impl Chip {
             (_, Value::Port(port)) => Action::Forward(port),
             _ => Action::Drop,
         };
-        if self.family == Family::Rxs && action != Action::Drop {
+        if action != Action::Drop && self.has_control(Setting::Filter) {
             let allowed = get(Setting::Filter)?.ports().unwrap_or_default();
             let barred = action.outputs().without(input).minus(allowed);
             if !barred.is_empty() {
@@ -73,7 +87,7 @@ impl Chip {
             let setting = Setting::Association(id);
             return Ok((known(image, setting, 0)? != Value::Off).then_some(setting));
         }
-        for setting in (0..self.mask_count).take_while(|_| self.is_tsi()).map(Setting::GroupId) {
+        for setting in self.group_id_settings() {
             if known(image, setting, 0)? == Value::Id(id) {
                 return Ok(Some(setting));
             }
@@ -81,44 +95,16 @@ impl Chip {
         Ok(None)
     }
 
-    /// `Setting::Mode` stands for a mode in which the tables' place is unconfirmed.
+    /// The entry that an ID selects. `Setting::Default` stands for an ID that has no entry, and
+    /// `Setting::Mode` for a mode in which the tables' place is unconfirmed.
     pub fn entry_for(&self, image: &Image, input: Port, id: u16) -> Known<Setting> {
-        let get = |setting: Setting| known(image, setting, input);
-        let ([high, low], is_wide) = (id.to_be_bytes(), self.width == IdWidth::Dev16);
-        let in_table = |table: u8| Setting::Entry(u16::from_be_bytes([table, low]));
-        let flat = if id < FLAT_IDS { Setting::Entry(id) } else { Setting::Default };
-        match self.family {
-            Family::GenericA => return Ok(Setting::Entry(id)),
-            Family::Tsi568 => return Ok(flat),
-            Family::Tsi57x if get(Setting::Mode)? == Value::Flat => return Ok(flat),
-            Family::Tsi57x => {
-                let is_local = get(Setting::LocalDomain)? == Value::Domain(high) || !is_wide;
-                return Ok(if is_local { in_table(0) } else { Setting::Domain(high) });
-            }
-            Family::CpsGen2 if is_wide && get(Setting::LocalDomain)? == Value::Domain(high) => {
-                return Ok(in_table(0));
-            }
-            Family::CpsGen1 => return Ok(in_table(0)),
-            // Linux's `idt_gen3.c` routes 8-bit IDs through the same table in flat mode.
-            Family::Rxs if get(Setting::Mode)? == Value::Flat && is_wide => {
-                return Ok(Setting::Mode);
-            }
-            Family::GenericB if get(Setting::Mode)? == Value::Flat => return Ok(Setting::Mode),
-            _ => {}
-        }
-        if !is_wide {
-            return Ok(in_table(0));
-        }
-        Ok(match get(Setting::Domain(high))? {
-            Value::Table(table) => in_table(table),
-            _ => Setting::Domain(high),
-        })
+        self.driver.entry_for(self, image, input, id)
     }
 
     /// False only if no lookup of `id` can depend on `setting`.
     pub fn may_use(&self, setting: Setting, id: u16) -> bool {
         match setting {
-            Setting::Entry(own) if self.family == Family::GenericA => own == id,
+            Setting::Entry(own) if self.facts.has_entry_for_every_id => own == id,
             Setting::Entry(at) => at & 0xff == id & 0xff,
             Setting::Domain(high) => u16::from(high) == id >> 8,
             Setting::Association(own) => own == id,
@@ -129,31 +115,30 @@ impl Chip {
     /// The keys of `by_id` that `may_use` a setting.
     pub fn ids_that_may_use<T>(&self, setting: Setting, by_id: &BTreeMap<u16, T>) -> Vec<u16> {
         let candidates = match setting {
-            Setting::Entry(id) if self.family == Family::GenericA => id..=id,
+            Setting::Entry(id) if self.facts.has_entry_for_every_id => id..=id,
             Setting::Association(id) => id..=id,
             _ => 0..=u16::MAX,
         };
         by_id.range(candidates).map(|(&id, _)| id).filter(|&id| self.may_use(setting, id)).collect()
     }
 
-    /// The linked inputs of an RXS that are known to be in flat mode.
+    /// The linked inputs that are known to be in a flat mode which no document confirms.
     pub fn flat_inputs(&self, image: &Image) -> PortSet {
-        self.linked.iter().filter(|&input| self.is_flat_rxs(image, input)).collect()
+        self.linked.iter().filter(|&input| self.is_unconfirmed_flat(image, input)).collect()
     }
 
-    fn is_flat_rxs(&self, image: &Image, input: Port) -> bool {
-        self.family == Family::Rxs && image.get(Setting::Mode, input) == Some(Value::Flat)
+    fn is_unconfirmed_flat(&self, image: &Image, input: Port) -> bool {
+        self.flat_mode_is_unconfirmed() && image.get(Setting::Mode, input) == Some(Value::Flat)
     }
 
     fn doubts_mode(&self, image: &Image, input: Port) -> bool {
-        !self.trusts_flat && self.is_flat_rxs(image, input)
+        !self.trusts_flat && self.is_unconfirmed_flat(image, input)
     }
 
-    /// The one port that `id` is sure to leave by. On a Tsi57x an entry that reads as "use the
-    /// default port" may drop instead, by a parity bit that cannot be read.
+    /// The one port that `id` is sure to leave by.
     pub fn sure_exit(&self, image: &Image, input: Port, id: u16) -> Option<Port> {
         let decision = self.lookup(image, input, id).ok()?;
-        let may_drop = (self.family == Family::Tsi57x && decision.decider != decision.entry)
+        let may_drop = (decision.decider != decision.entry && self.default_entry_may_drop())
             || self.doubts_mode(image, input);
         match decision.action {
             Action::Forward(port) if !may_drop && port != input => Some(port),
@@ -173,7 +158,7 @@ impl Chip {
         if let Some(setting) = self.claim(image, id)? {
             return Ok(Some((setting, Value::Off)));
         }
-        if self.family == Family::Rxs {
+        if self.has_control(Setting::Filter) {
             let mut allowed = known(image, Setting::Filter, input)?.ports().unwrap_or_default();
             if !allowed.contains(output) {
                 allowed.insert(output);
@@ -183,7 +168,7 @@ impl Chip {
         let entry = self.entry_for(image, input, id)?;
         let needs_levels = entry == Setting::Mode
             || self.doubts_mode(image, input)
-            || (entry == Setting::Default && !may_use_default && self.family == Family::Tsi57x);
+            || (entry == Setting::Default && !may_use_default && self.has_control(Setting::Mode));
         if needs_levels {
             return Ok(Some((Setting::Mode, Value::Hierarchical)));
         }

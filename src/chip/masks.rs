@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::encode::{Misfit, Want, WantedRow};
 use super::{Cell, Chip, Image, Setting, Value};
-use crate::fabric::{Family, Port, PortSet};
+use crate::fabric::{Port, PortSet};
 use crate::tables::{Action, Row};
 
 /// By group ID and input: the number of the mask.
@@ -29,7 +29,7 @@ impl Chip {
         let mut wanted = Vec::new();
         for row in rows {
             match numbers.get(&(row.id, None)) {
-                Some(&mask) if self.is_tsi() => {
+                Some(&mask) if self.has_group_ids() => {
                     image.set(Setting::GroupId(mask), None, Some(Value::Id(row.id)));
                 }
                 Some(&mask) if self.has_associations() => {
@@ -38,7 +38,7 @@ impl Chip {
                 _ => wanted.push(self.wanted_row(row, &numbers)),
             }
         }
-        if self.family == Family::CpsGen2 {
+        if self.has_control(Setting::SelfMulticast) {
             for (&(_, copy), &mask) in &numbers {
                 let ports =
                     |input: Port| image.get(Setting::Mask(mask), input).and_then(Value::ports);
@@ -57,7 +57,12 @@ impl Chip {
         let wants = row.entries.iter().map(|entry| {
             let value = match numbers.get(&(row.id, entry.input)) {
                 Some(&mask) => Value::Mask(mask),
-                None => entry.action.outputs().iter().next().map_or(self.blank(), Value::Port),
+                None => entry
+                    .action
+                    .outputs()
+                    .iter()
+                    .next()
+                    .map_or(self.driver.blank_entry(), Value::Port),
             };
             Want { input: entry.input, value, need: entry.need }
         });
@@ -66,9 +71,10 @@ impl Chip {
 
     /// Changes `image` only on success.
     fn number_masks(&self, fanouts: &[Fanout], image: &mut Image) -> Result<Numbers, Misfit> {
-        // A Tsi57x mask serves exactly one ID.
-        let keys =
-            fanouts.iter().map(|it| (it.id, (whole_mask(it), self.is_tsi().then_some(it.id))));
+        // A mask with an ID register serves exactly one ID.
+        let keys = fanouts
+            .iter()
+            .map(|it| (it.id, (whole_mask(it), self.has_group_ids().then_some(it.id))));
         match self.share(keys.collect()) {
             Ok(masks) => {
                 let mut numbers = Numbers::new();

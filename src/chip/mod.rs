@@ -1,8 +1,10 @@
 //! What each family of switches can hold, and the registers that hold it.
 
+mod associations;
 mod cells;
 mod compare;
 mod domains;
+mod driver;
 mod encode;
 mod family;
 mod fit;
@@ -12,6 +14,7 @@ mod load;
 mod lookup;
 mod masks;
 mod network;
+mod place;
 mod read;
 mod sharing;
 mod strays;
@@ -20,7 +23,13 @@ mod words;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::fabric::{Device, Fabric, Family, IdWidth, Model, Port, PortSet, TableLayout};
+use self::driver::TableDriver;
+use self::place::{Place, Word};
+use crate::device::{PortDriver, StandardPorts};
+use crate::fabric::{
+    Device, Fabric, FamilyFacts, IdWidth, Model, MulticastLookup, Port, PortSet, TableBlock,
+    TableLayout,
+};
 
 pub(crate) use compare::{Mismatch, show_inputs};
 pub(crate) use encode::Lookup;
@@ -33,20 +42,22 @@ pub(crate) use strays::{IdFit, id_fit};
 /// One switch, as its registers see it.
 #[derive(Clone, Debug)]
 pub(crate) struct Chip {
-    pub family: Family,
+    pub facts: &'static FamilyFacts,
+    driver: &'static dyn TableDriver,
+    pub port_driver: &'static dyn PortDriver,
     pub width: IdWidth,
     pub ports: PortSet,
     /// The inputs whose tables matter.
     pub linked: PortSet,
     /// The ports that lead to endpoints.
     edge: PortSet,
-    /// Of any endpoint in the fabric.
+    /// The highest ID of any endpoint in the fabric.
     highest_id: u16,
     pub layout: Option<TableLayout>,
     pub mask_count: u16,
-    /// Whether maintenance may cross an RXS input in flat mode, which only Linux vouches for.
+    /// Whether maintenance packets may cross an input whose flat mode is unconfirmed.
     pub trusts_flat: bool,
-    /// Whose the assigned IDs are, for annotations.
+    /// The owner of each assigned ID, for annotations.
     names: Arc<BTreeMap<u16, String>>,
 }
 
@@ -54,8 +65,11 @@ impl Chip {
     /// A chip outside any described fabric.
     pub fn new(model: &Model, ports: PortSet, layout: Option<TableLayout>, width: IdWidth) -> Self {
         let masks = layout.map_or(model.masks, |layout| layout.mask_count.min(model.masks));
+        let (driver, port_driver) = family::drivers(model.family);
         Self {
-            family: model.family,
+            facts: model.facts(),
+            driver,
+            port_driver,
             width,
             ports,
             linked: ports,
@@ -68,7 +82,7 @@ impl Chip {
         }
     }
 
-    /// By switch.
+    /// The chip of each switch.
     pub fn all(fabric: &Fabric) -> Vec<Self> {
         let endpoints = fabric.endpoint_ids().map(|(name, id)| (id, name.to_owned()));
         let groups = fabric.groups.iter().map(|group| (group.id, "multicast".to_owned()));
@@ -108,37 +122,70 @@ impl Chip {
 
     /// Whether reading its tables takes writes to selector registers.
     pub fn reads_through_selectors(&self) -> bool {
-        self.is_tsi() || matches!(self.family, Family::GenericA | Family::CpsGen1)
+        let entry = self.place(&Image::default(), Setting::Entry(0), None);
+        matches!(entry, Place::Word(Word { select: Some(_), .. }))
+            || self.facts.multicast == MulticastLookup::Association
     }
 
     /// Whether multicast goes through the standard mask and association registers.
     pub fn has_associations(&self) -> bool {
-        matches!(self.family, Family::GenericA | Family::CpsGen1) && self.mask_count > 0
+        self.facts.multicast == MulticastLookup::Association && self.mask_count > 0
     }
 
-    fn is_tsi(&self) -> bool {
-        matches!(self.family, Family::Tsi57x | Family::Tsi568)
+    /// Whether each mask serves one ID, which a `Setting::GroupId` gives.
+    fn has_group_ids(&self) -> bool {
+        self.facts.multicast == MulticastLookup::IdRegister
     }
 
-    /// Tsi chips have no entry that drops: they use the default port, which does.
-    fn blank(&self) -> Value {
-        if self.is_tsi() { Value::Default } else { Value::Drop }
+    /// The `Setting::GroupId` of each mask, if the chip has them.
+    fn group_id_settings(&self) -> impl Iterator<Item = Setting> + use<> {
+        (0..if self.has_group_ids() { self.mask_count } else { 0 }).map(Setting::GroupId)
+    }
+
+    /// Whether the chip has a mode, a local domain, a filter or self-multicast.
+    fn has_control(&self, control: Setting) -> bool {
+        self.driver.controls().contains(&control)
+    }
+
+    /// Whether the number of each `Setting::Entry` is a whole ID.
+    pub fn entries_are_ids(&self) -> bool {
+        self.width == IdWidth::Dev8 || self.facts.has_entry_for_every_id
+    }
+
+    /// Whether the registers of an input's entries depend on its mode and its local domain.
+    pub fn entries_move_with_mode(&self) -> bool {
+        self.driver.entries_move_with_mode()
+    }
+
+    /// Whether flat mode seems to work, but no document confirms it.
+    pub fn flat_mode_is_unconfirmed(&self) -> bool {
+        self.driver.flat_mode_is_unconfirmed()
+    }
+
+    /// Whether an entry that reads as "use the default port" may drop instead.
+    pub fn default_entry_may_drop(&self) -> bool {
+        self.driver.default_entry_may_drop()
+    }
+
+    /// Whether the switch itself says where its tables are, which it does only in hierarchical mode.
+    pub fn reports_its_layout(&self) -> bool {
+        self.facts.table_block == Some(TableBlock::Reported)
     }
 
     /// Whether each input has its own copy of a setting.
     pub fn is_per_input(&self, setting: Setting) -> bool {
         match setting {
             Setting::Mode | Setting::Filter | Setting::SelfMulticast => true,
-            Setting::LocalDomain => self.is_tsi(),
+            Setting::LocalDomain => self.entries_move_with_mode(),
             Setting::Default | Setting::GroupId(_) | Setting::Association(_) => false,
-            Setting::Mask(_) => self.family.facts().has_per_port_masks,
-            Setting::Entry(_) | Setting::Domain(_) => self.family.facts().has_per_port_tables,
+            Setting::Mask(_) => self.facts.has_per_port_masks,
+            Setting::Entry(_) | Setting::Domain(_) => self.facts.has_per_port_tables,
         }
     }
 
     /// The copy of a setting that serves `input`: its own, or the only one.
     pub fn copy_for(&self, setting: Setting, input: Port) -> Option<Port> {
-        Some(input).filter(|_| self.is_per_input(setting))
+        self.is_per_input(setting).then_some(input)
     }
 
     /// A linked input for each copy that a write to `copy` changes.
@@ -157,7 +204,20 @@ impl Chip {
         (0..=u8::MAX).filter(move |&high| self.names.range(ids(high)).next().is_none())
     }
 
+    /// A domain that no ID needs, if there is one.
+    fn spare_domain(&self) -> u8 {
+        self.unused_domains().next().unwrap_or(u8::MAX)
+    }
+
     fn first_input(&self) -> Port {
         self.linked.iter().next().unwrap_or_default()
+    }
+}
+
+/// What drives the ports of a switch or an endpoint.
+pub(crate) fn port_driver(fabric: &Fabric, device: Device) -> &'static dyn PortDriver {
+    match fabric.is_switch(device) {
+        true => family::drivers(fabric.switch(device).model.family).1,
+        false => &StandardPorts,
     }
 }

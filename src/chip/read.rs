@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::family::{self, Place, Question};
+use super::associations::{self, Question};
+use super::place::Place;
 use super::{Cell, Chip, Image, Setting, Value};
 use crate::device::{Access, Registers};
 use crate::error::Result;
-use crate::fabric::{Family, IdWidth, Port, PortSet};
+use crate::fabric::{IdWidth, Port, PortSet};
 
-/// The standard multicast registers answer only "is this ID tied to that mask?".
+/// The limit on questions to one switch, since the standard multicast registers answer only
+/// "is this ID tied to that mask?".
 const MOST_QUESTIONS: usize = 1 << 20;
 
 fn ask(bus: &mut dyn Registers, question: &Question) -> Result<bool> {
@@ -45,7 +47,7 @@ impl Chip {
                 Place::MaskCommands(mask) => {
                     let mut ports = PortSet::default();
                     for port in self.ports.iter() {
-                        if ask(bus, &family::mask_question(mask, port))? {
+                        if ask(bus, &associations::mask_question(mask, port))? {
                             ports.insert(port);
                         }
                     }
@@ -76,21 +78,21 @@ impl Chip {
         masks: impl IntoIterator<Item = u16>,
     ) -> Result<Value> {
         for mask in masks {
-            if ask(bus, &family::association_question(self, id, mask))? {
+            if ask(bus, &associations::association_question(self, id, mask))? {
                 return Ok(Value::Mask(mask));
             }
         }
         Ok(Value::Off)
     }
 
-    /// CPS Gen1 ports have tables of their own, whose place is unconfirmed. Writing the global
-    /// table and masks back copies them to all ports, after which reading them tells the truth.
+    /// Writes the global table and masks back, which copies them to the hidden tables of all
+    /// ports. After that, reading them tells the truth.
     pub fn copy_table_to_ports(&self, bus: &mut dyn Registers, image: &mut Image) -> Result<()> {
         self.read(bus, image, 0, (0..self.mask_count).map(Setting::Mask))?;
         for mask in 0..self.mask_count {
             let ports =
                 image.get(Setting::Mask(mask), 0).and_then(Value::ports).unwrap_or_default();
-            for op in family::mask_writes(mask, Some(self.ports.minus(ports)), ports) {
+            for op in associations::mask_writes(mask, Some(self.ports.minus(ports)), ports) {
                 if let Access::Write { offset, value } = op.access {
                     bus.write(offset, value)?;
                 }
@@ -144,11 +146,11 @@ impl Chip {
             self.read_until_known(bus, image, input, |image| {
                 let mut settings = self.reachable_settings(image, input);
                 // What no lookup reaches yet may be as the goal wants it all the same.
-                let has_places = self.family != Family::GenericB
+                let has_places = !self.reports_its_layout()
                     || settings.contains(&Setting::Entry(0))
                     || settings.contains(&Setting::Domain(0));
                 let is_fixed = |setting: &&Setting| match setting {
-                    Setting::Entry(_) => has_places && !self.is_tsi(),
+                    Setting::Entry(_) => has_places && !self.entries_move_with_mode(),
                     _ => has_places && matches!(setting, Setting::Mask(_)),
                 };
                 settings.extend(goal.cells.keys().filter(is_fixed));
@@ -159,7 +161,7 @@ impl Chip {
         if self.has_associations() && image.defaults.associations.is_none() {
             self.read_associations(bus, image, goal)?;
         }
-        if self.family == Family::GenericA {
+        if self.facts.has_entry_for_every_id {
             image.defaults.entries = Some(Value::Drop);
         }
         self.generalise(image, goal);
@@ -219,19 +221,14 @@ impl Chip {
     /// The settings, associations aside, that some ID's lookup touches as far as `image` shows.
     pub fn reachable_settings(&self, image: &Image, input: Port) -> BTreeSet<Setting> {
         let mut settings = BTreeSet::from([Setting::Default]);
-        let masks = 0..self.mask_count;
-        match self.family {
-            Family::GenericA | Family::CpsGen1 => settings.extend(masks.map(Setting::Mask)),
-            Family::Tsi57x | Family::Tsi568 => settings.extend(masks.map(Setting::GroupId)),
-            Family::CpsGen2 if self.width == IdWidth::Dev16 => {
-                settings.extend([Setting::SelfMulticast, Setting::LocalDomain])
-            }
-            Family::CpsGen2 => settings.extend([Setting::SelfMulticast]),
-            Family::Rxs => settings.extend([Setting::Mode, Setting::Filter]),
-            Family::GenericB => settings.extend([Setting::Mode]),
+        if self.has_associations() {
+            settings.extend((0..self.mask_count).map(Setting::Mask));
         }
-        if self.family == Family::Tsi57x {
-            settings.extend([Setting::Mode, Setting::LocalDomain]);
+        settings.extend(self.group_id_settings());
+        settings.extend(self.driver.controls());
+        let is_wide = self.width == IdWidth::Dev16;
+        if !is_wide && !self.entries_move_with_mode() {
+            settings.remove(&Setting::LocalDomain);
         }
         let last_domain = self.width.all_ones() & 0xff00;
         for first in (0..=last_domain).step_by(0x100) {
@@ -240,9 +237,7 @@ impl Chip {
                 Ok(setting) | Err(setting) => settings.extend([setting]),
             }
         }
-        let has_levels = self.layout.is_some()
-            && image.get(Setting::Mode, input).is_some_and(|mode| mode != Value::Flat);
-        if self.width == IdWidth::Dev16 && (has_levels || self.family == Family::CpsGen2) {
+        if is_wide && self.driver.has_every_domain_entry(image, input) {
             settings.extend((0..=u8::MAX).map(Setting::Domain));
         }
         let mask_of = |&setting: &Setting| match (setting, image.get(setting, input)?) {

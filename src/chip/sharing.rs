@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::encode::Misfit;
 use super::{Chip, Value};
-use crate::fabric::{Family, Port};
+use crate::fabric::{Port, WideIds};
 
 /// Sharing four tables is graph colouring, so the search has to stop somewhere.
 const MOST_TRIALS: u32 = 200_000;
@@ -29,8 +29,8 @@ impl Domain {
             format!("{} needs {value}", chip.show_id(self.id(low)))
         };
         let differing = self.wants.array_windows().find(|[a, b]| a.0 == b.0 && a.2 != b.2);
-        let is_cps = chip.family == Family::CpsGen2;
-        let group = self.wants.iter().find(|it| is_cps && matches!(it.2, Value::Mask(_)));
+        let needs_own_entry = !chip.driver.domain_entry_can_name_mask();
+        let group = self.wants.iter().find(|it| needs_own_entry && matches!(it.2, Value::Mask(_)));
         let (input, cause) = match (differing, group) {
             (Some([one, other]), _) => (one.0, format!("{} and {}", show(one), show(other))),
             (None, Some(want)) => (want.0, show(want)),
@@ -62,9 +62,9 @@ impl Chip {
         self.layout.map_or(1, |layout| layout.level2_groups as usize)
     }
 
-    /// By high byte: the table of each domain that gets one. On a Tsi57x only one can.
+    /// By high byte: the table of each domain that gets one.
     pub(super) fn split(&self, domains: &[Domain]) -> Result<BTreeMap<u8, u8>, Misfit> {
-        let count = self.table_count();
+        let (count, can_share) = (self.table_count(), self.driver.domain_entry_can_name_table());
         if count > usize::from(u8::MAX) {
             return Ok(domains.iter().map(|domain| (domain.high, domain.high)).collect());
         }
@@ -74,15 +74,16 @@ impl Chip {
             ranked.into_iter().partition(|domain| domain.reason_to_split(self).is_some());
         let mut tables: Vec<usize> = (0..split.len()).collect();
         if split.len() > count {
-            let shared = if self.is_tsi() { None } else { colour(&split, count) };
+            let shared = if can_share { colour(&split, count) } else { None };
             tables = shared.ok_or_else(|| self.explain(&split))?;
         }
-        let splits_all = self.family == Family::GenericB || self.unused_domains().next().is_none();
+        let splits_all =
+            self.facts.wide_ids == WideIds::Any || self.unused_domains().next().is_none();
         for domain in others.into_iter().filter(|domain| splits_all || domain.is_local(self)) {
             let users = |table: usize| split.iter().zip(&tables).filter(move |it| *it.1 == table);
             let free = (0..count).find(|&table| users(table).next().is_none());
             let agrees = |&table: &usize| users(table).all(|it| it.0.clash(domain).is_none());
-            let may_share = domain.is_local(self) && !self.is_tsi();
+            let may_share = domain.is_local(self) && can_share;
             if let Some(table) = free.or_else(|| (0..count).filter(|_| may_share).find(agrees)) {
                 split.push(domain);
                 tables.push(table);
@@ -96,7 +97,10 @@ impl Chip {
             (0..split.len()).flat_map(|at| split[..at].iter().map(move |it| (*it, split[at])));
         let clashes = pairs.filter_map(|(one, other)| Some((one, other, one.clash(other)?)));
         let shown = if self.table_count() == 1 { 1 } else { MOST_REASONS };
-        let clashes: Vec<_> = clashes.filter(|_| !self.is_tsi()).take(shown).collect();
+        let clashes: Vec<_> = match self.driver.domain_entry_can_name_table() {
+            true => clashes.take(shown).collect(),
+            false => Vec::new(),
+        };
         let is_involved = |domain: &&&Domain| {
             clashes.is_empty()
                 || clashes.iter().any(|it| [it.0.high, it.1.high].contains(&domain.high))

@@ -76,7 +76,7 @@ impl Chip {
                 || image
                     .cells
                     .get(&Setting::Domain(high))
-                    .is_some_and(|it| it.common != Some(self.blank()))
+                    .is_some_and(|it| it.common != Some(self.driver.blank_entry()))
         };
         let is_delivered = |id: u16| {
             let actions = self.linked.iter().filter_map(|it| self.lookup(image, it, id).ok());

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Chip, Setting, Value};
-use crate::fabric::{Family, IdWidth, Port};
+use crate::fabric::Port;
 
 impl fmt::Display for Value {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -44,16 +44,8 @@ impl Chip {
             Setting::SelfMulticast => "multicast back to the sender".to_owned(),
             Setting::Mask(mask) => format!("mask {mask}"),
             Setting::GroupId(mask) => format!("ID of mask {mask}"),
-            Setting::Entry(id)
-                if self.width == IdWidth::Dev8 || self.family == Family::GenericA =>
-            {
-                self.show_id(id)
-            }
-            Setting::Entry(at) if self.layout.is_some() => {
-                format!("low byte {:#04x} of table {}", at & 0xff, at >> 8)
-            }
-            Setting::Entry(at) if self.is_tsi() => format!("entry {at:#04x}"),
-            Setting::Entry(low) => format!("low byte {low:#04x}"),
+            Setting::Entry(id) if self.entries_are_ids() => self.show_id(id),
+            Setting::Entry(at) => self.driver.show_entry(at),
             Setting::Domain(high) => format!("IDs {high:#04x}xx"),
             Setting::Association(id) => format!("association of {}", self.show_id(id)),
         }

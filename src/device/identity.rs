@@ -1,14 +1,8 @@
 //! The accesses that check what a device is, and give it its ID and its tag.
 
-use super::{Op, Register, register};
-use crate::fabric::{Device, End, Fabric, Family, IdWidth, Port};
-use crate::regs::rxs::PortWriteRoute;
-use crate::regs::standard::{
-    BaseDeviceId, ComponentTag, DeviceIdentity, Features, PortWriteTarget, SwitchPortInfo,
-};
-
-/// On CPS Gen2, RXS and Tsi57x (IDT `CPS1848.h`, `RXS2448.h`, `Tsi578.h`).
-const ERROR_MANAGEMENT_BLOCK: u32 = 0x1000;
+use super::{Op, register};
+use crate::fabric::{Device, End, Fabric, IdWidth};
+use crate::regs::standard::{BaseDeviceId, ComponentTag, DeviceIdentity, Features, SwitchPortInfo};
 
 /// The bits of the Base Device ID register that hold an ID of this width.
 pub(crate) fn id_field(width: IdWidth) -> u32 {
@@ -59,9 +53,9 @@ pub(crate) fn expect_identity(fabric: &Fabric, end: End) -> Vec<Op> {
             register!(SwitchPortInfo).expect(port.0, SwitchPortInfo::PORT_NUMBER, entered);
         return vec![identity(value, alike, &what), ingress];
     }
-    let (features, mask) = match model.family {
-        Family::GenericA => (Features::STANDARD_ROUTE, Features::STANDARD_ROUTE | Features::DEV32),
-        _ => (Features::DEV32, Features::DEV32),
+    let (features, mask) = match model.facts().has_table_block() {
+        false => (Features::STANDARD_ROUTE, Features::STANDARD_ROUTE | Features::DEV32),
+        true => (Features::DEV32, Features::DEV32),
     };
     let count = switch.ports.iter().last().map_or(0, |last| last + 1);
     let fields = SwitchPortInfo::PORT_TOTAL | SwitchPortInfo::PORT_NUMBER;
@@ -74,28 +68,4 @@ pub(crate) fn expect_identity(fabric: &Fabric, end: End) -> Vec<Op> {
         ),
         register!(SwitchPortInfo).expect(port.with_port_total(count).0, fields, entered),
     ]
-}
-
-/// Empty for a chip whose registers are unknown. RXS routes port-writes by a register of their own.
-pub(crate) fn port_write_ops(
-    fabric: &Fabric,
-    switch: Device,
-    sink: Device,
-    exit: Option<Port>,
-) -> Vec<Op> {
-    let family = fabric.switch(switch).model.family;
-    if !matches!(family, Family::CpsGen2 | Family::Rxs | Family::Tsi57x) {
-        return Vec::new();
-    }
-    let meaning = format!("port-writes go to {}", fabric.name(sink));
-    let value =
-        PortWriteTarget(0).with_id(fabric.id(sink)).with_dev16(fabric.width == IdWidth::Dev16);
-    let fields = PortWriteTarget::ID | PortWriteTarget::DEV16 | PortWriteTarget::DEV32;
-    let target =
-        Register::new(PortWriteTarget::NAME, ERROR_MANAGEMENT_BLOCK + PortWriteTarget::OFFSET);
-    let route = exit.filter(|_| family == Family::Rxs).map(|port| {
-        let ports = fabric.switch(switch).ports.0[0];
-        register!(PortWriteRoute).modify(1 << port, ports, format!("by port {port}"))
-    });
-    [target.modify(value.0, fields, meaning)].into_iter().chain(route).collect()
 }

@@ -1,6 +1,7 @@
 //! One device's registers other than its route tables: its identity, ports, ID, tag and lock.
 
 mod blocks;
+mod driver;
 mod feature_list;
 mod identity;
 pub(crate) mod lock;
@@ -10,10 +11,9 @@ mod registers;
 mod serial;
 
 pub(crate) use blocks::{Blocks, expect_layout, read_layout};
+pub(crate) use driver::{PortDriver, StandardPorts};
 pub(crate) use feature_list::{Block, find_block};
-pub(crate) use identity::{
-    expect_identity, expect_tag, id_field, id_in, port_write_ops, set_id, set_tag,
-};
+pub(crate) use identity::{expect_identity, expect_tag, id_field, id_in, set_id, set_tag};
 pub(crate) use op::{Access, Op, Register, register};
 pub(crate) use port::{Condition, PORT_BARS, PortState};
 pub(crate) use registers::Registers;

@@ -2,9 +2,7 @@
 
 use std::time::Duration;
 
-use super::port::{PORT_BARS, PORT_ENABLES, PortState};
-use super::{Op, Register, Registers};
-use crate::error::Result;
+use super::{Op, Register};
 use crate::fabric::{Device, Fabric, Port};
 use crate::regs::standard::{
     BlockHeader, GeneralControl, PortControl, PortStatus, ResponseTimeout,
@@ -49,18 +47,6 @@ impl Serial {
 
     pub fn timeout(self) -> Register {
         Register::new(ResponseTimeout::NAME, self.block + ResponseTimeout::OFFSET)
-    }
-
-    pub fn read_port(self, registers: &mut dyn Registers, port: Port) -> Result<PortState> {
-        // Control follows Error and Status in both register maps.
-        let mut values = [0; 2];
-        registers.read_adjacent(self.status(port).offset, &mut values)?;
-        Ok(PortState { port, status: values[0], control: values[1] })
-    }
-
-    pub fn enable_port(self, port: Port) -> Op {
-        let meaning = format!("enable port {port}, with no lockout");
-        self.control(port).modify(PORT_ENABLES, PORT_ENABLES | PORT_BARS, meaning)
     }
 
     pub fn await_link(self, port: Port, peer: &str, wait: Duration) -> Op {

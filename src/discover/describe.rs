@@ -79,9 +79,7 @@ impl<'m> Named<'m> {
                 Some(node.tag).filter(|&it| it != 0 && tags[&it] == 1 && it >> 16 != MARKS >> 16);
             let (name, lp_serial) =
                 (name.into(), Some(node.serial.block).filter(|&it| it != 0x100));
-            let has_map_two =
-                node.switch.as_ref().is_some_and(|it| it.chip.family.facts().has_table_block());
-            let usual_map = 1 + u32::from(has_map_two);
+            let usual_map = node.switch.as_ref().map_or(1, |it| it.chip.facts.register_map);
             let register_map = Some(node.serial.stride / 0x20).filter(|&it| it != usual_map);
             let [tag, lp_serial, register_map] =
                 [tag, lp_serial, register_map].map(|it| it.map(Number::of));

@@ -7,7 +7,7 @@ use super::switch::Switch;
 use crate::chip::Chip;
 use crate::device::{Register, Registers, read_layout};
 use crate::error::Result;
-use crate::fabric::{Catalog, Family, Model, Port, TableLayout};
+use crate::fabric::{Catalog, Model, Port, TableBlock, TableLayout, generic_model_name};
 use crate::regs::standard::{LevelInfo, TableControl};
 
 impl Explorer<'_> {
@@ -26,10 +26,10 @@ impl Explorer<'_> {
         if !(2..=model.most_ports()).contains(&count) || !ports.contains(seen.entrance()) {
             return Ok(Err(strange(&format!("that reports port {} of {count}", seen.entrance()))));
         }
-        let rxs = Catalog::built_in().find("rxs2448").filter(|_| model.family == Family::Rxs);
-        let (mut layout, mut was_flat) = (model.layout.or(rxs.and_then(|it| it.layout)), false);
-        if let Some(block) = seen.blocks.routing_table.filter(|_| model.family == Family::GenericB)
-        {
+        let is_reported = model.facts().table_block == Some(TableBlock::Reported);
+        let mut layout = if is_reported { model.layout } else { model.usual_layout(count) };
+        let mut was_flat = false;
+        if is_reported && let Some(block) = seen.blocks.routing_table {
             let debts = self.debts.len();
             was_flat = self.borrow_levels(place, block, count)?;
             layout = read_layout(&mut self.at(place.approach)?, block, count)?;
@@ -45,11 +45,10 @@ impl Explorer<'_> {
     }
 
     fn model_of(&self, seen: &DeviceInfo) -> Option<&Model> {
-        let generic = match (seen.features.dev32(), seen.features.standard_route()) {
-            (true, _) => Some(Family::GenericB),
-            (false, is_standard) => is_standard.then_some(Family::GenericA),
-        };
-        let generic = || Catalog::built_in().find(generic?.facts().name);
+        let has_table_block = seen.features.dev32();
+        let is_standard = has_table_block || seen.features.standard_route();
+        let name = generic_model_name(has_table_block);
+        let generic = || if is_standard { Catalog::built_in().find(name) } else { None };
         self.catalog.with_identity(seen.identity).or_else(generic)
     }
 
@@ -82,5 +81,6 @@ impl Explorer<'_> {
 
 /// The layout that a switch's entry need not give.
 pub(super) fn usual_layout(model: &Model, ports: Port) -> Option<TableLayout> {
-    model.layout.or((model.family == Family::GenericB).then(|| TableLayout::generic(ports)))
+    model.layout.or((model.facts().table_block == Some(TableBlock::Reported))
+        .then(|| TableLayout::generic(ports)))
 }

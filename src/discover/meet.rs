@@ -6,8 +6,10 @@ use std::time::Instant;
 use super::Explorer;
 use super::debts::Place;
 use super::map::{Approach, FoundPort, HOST, Node, Peer, PortRef};
+use crate::chip::Chip;
 use crate::device::{
-    Blocks, Condition, PORT_BARS, PortState, Registers, Serial, id_field, id_in, lock, register,
+    Blocks, Condition, PORT_BARS, PortDriver, PortState, Registers, Serial, StandardPorts,
+    id_field, id_in, lock, register,
 };
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Port, PortSet};
@@ -67,7 +69,7 @@ impl Explorer<'_> {
         self.map.host_id = if id == width.all_ones() { STAND_IN_ID & id } else { id };
         self.lock(place)?;
         let likely = port.unwrap_or(seen.entrance());
-        let host = self.read_device(place, &seen, seen.endpoint_ports(likely), 0x20)?;
+        let host = self.read_device(place, &seen, seen.endpoint_ports(likely), None)?;
         let usable =
             || host.found_ports.iter().find(|(_, found)| found.is_usable).map(|(&port, _)| port);
         let is_sure = port.is_some() || host.found_ports[&likely].is_usable;
@@ -167,8 +169,7 @@ impl Explorer<'_> {
                     return Ok(());
                 }
             };
-            let stride = if switch.chip.family.facts().has_table_block() { 0x40 } else { 0x20 };
-            let node = self.read_device(place, seen, switch.chip.ports, stride)?;
+            let node = self.read_device(place, seen, switch.chip.ports, Some(&switch.chip))?;
             let usable =
                 node.found_ports.iter().filter(|(_, found)| found.is_usable).map(|(&it, _)| it);
             switch.chip.linked = usable.chain([entrance]).collect();
@@ -177,7 +178,7 @@ impl Explorer<'_> {
             switch.survey(&mut self.at(place.approach)?, entrance, host_id)?;
             Node { switch: Some(switch), ..node }
         } else {
-            self.read_device(place, seen, seen.endpoint_ports(entrance), 0x20)?
+            self.read_device(place, seen, seen.endpoint_ports(entrance), None)?
         };
         node.entrance = Some((exit, entrance));
         // With a mark, each later sighting has one candidate to be proved against.
@@ -192,18 +193,20 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// `stride` is for a device whose feature list has no LP-Serial block.
+    /// Reads the ports and the ID of a new device. `chip` is none for an endpoint.
     fn read_device(
         &mut self,
         place: Place,
         seen: &DeviceInfo,
         ports: PortSet,
-        stride: u32,
+        chip: Option<&Chip>,
     ) -> Result<Node> {
-        let (block, stride) = seen.blocks.serial.unwrap_or((0x100, stride));
+        let usual_stride = chip.map_or(0x20, |chip| chip.facts.port_stride());
+        let (block, stride) = seen.blocks.serial.unwrap_or((0x100, usual_stride));
+        let driver = chip.map_or(&StandardPorts as &dyn PortDriver, |chip| chip.port_driver);
         let serial = Serial { block, stride };
         let found_ports =
-            ports.iter().map(|port| Ok((port, self.examine_port(place, serial, port)?)));
+            ports.iter().map(|port| Ok((port, self.examine_port(place, driver, serial, port)?)));
         let found_ports = found_ports.collect::<Result<BTreeMap<Port, FoundPort>>>()?;
         let id = match seen.features.switch() {
             true => self.map.width.all_ones(),
@@ -224,8 +227,14 @@ impl Explorer<'_> {
         })
     }
 
-    fn examine_port(&mut self, place: Place, serial: Serial, port: Port) -> Result<FoundPort> {
-        let state = serial.read_port(&mut self.at(place.approach)?, port)?;
+    fn examine_port(
+        &mut self,
+        place: Place,
+        driver: &dyn PortDriver,
+        serial: Serial,
+        port: Port,
+    ) -> Result<FoundPort> {
+        let state = driver.read_port(&mut self.at(place.approach)?, serial, port)?;
         let mut now = state;
         if self.options.open_ports && state.is_barred() {
             self.borrow_bits(place, serial.control(port), 0, PORT_BARS)?;

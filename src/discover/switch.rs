@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::chip::{Chip, Image, Setting, Value};
 use crate::device::{Op, Registers};
 use crate::error::{Diagnostic, Error, Result};
-use crate::fabric::{Family, IdWidth, Model, Port, PortSet};
+use crate::fabric::{IdWidth, Model, Port, PortSet};
 use crate::reach::{Bus, DeviceRegisters};
 
 /// Every multicast register of a Tsi57x may claim an ID, and each takes a read and a write.
@@ -75,7 +75,7 @@ impl Switch {
     /// CPS Gen1 forwards by a table for each port, but where those are is unconfirmed. Only the
     /// global one is read, and each write to it goes to them all.
     pub fn hides_tables(&self) -> bool {
-        self.chip.family == Family::CpsGen1
+        self.chip.facts.hides_port_tables
     }
 
     /// Stops relying on an RXS's flat mode. False if nothing relied on it.
@@ -105,8 +105,10 @@ impl Switch {
     ) -> Result<()> {
         self.chip.read_ids(bus, &mut self.image, &[host_id])?;
         // Where a multicast register claims the ID, that has not read the mode.
-        for input in self.chip.linked.iter().filter(|_| self.chip.family == Family::Tsi57x) {
-            self.chip.read(bus, &mut self.image, input, [Setting::Mode])?;
+        if self.chip.entries_move_with_mode() {
+            for input in self.chip.linked.iter() {
+                self.chip.read(bus, &mut self.image, input, [Setting::Mode])?;
+            }
         }
         let spares = spare_ids(self.chip.width);
         if self.hides_tables() {
@@ -174,13 +176,11 @@ impl Switch {
     /// Whether no packet can depend on the entry that `id` selects at `input`.
     pub fn is_idle(&self, input: Port, id: u16) -> bool {
         let Ok(decision) = self.chip.lookup(&self.image, input, id) else { return false };
-        let has_own_entry =
-            self.chip.width == IdWidth::Dev8 || self.chip.family == Family::GenericA;
         let mut outputs = decision.action.outputs().intersection(self.chip.linked);
         if self.chip.is_per_input(decision.entry) && !self.shares_tables() {
             outputs = outputs.without(input);
         }
-        let is_nobodys = id == self.chip.width.all_ones() && has_own_entry;
+        let is_nobodys = id == self.chip.width.all_ones() && self.chip.entries_are_ids();
         decision.entry != Setting::Mode && (is_nobodys || outputs.is_empty())
     }
 
@@ -224,7 +224,7 @@ impl Switch {
     /// IDT's library drops an ID by an entry of inverted parity, which reads as "use the default
     /// port" (`Tsi57x_RT.c`). The two differ only while there is a default port.
     fn note_parity(&mut self, setting: Setting, input: Port) {
-        let is_unsure = self.chip.family == Family::Tsi57x
+        let is_unsure = self.chip.default_entry_may_drop()
             && self.image.get(setting, input) == Some(Value::Default)
             && self.image.get(Setting::Default, input) != Some(Value::Drop);
         if is_unsure {

@@ -31,11 +31,11 @@ impl Family {
             Self::Tsi57x => &TSI57X,
         }
     }
+}
 
-    /// The family of a switch that is known only by the standard registers that it has.
-    pub fn generic(has_table_block: bool) -> Self {
-        if has_table_block { Self::GenericB } else { Self::GenericA }
-    }
+/// The built-in model of a switch that is known only by the standard registers that it has.
+pub(crate) fn generic_model_name(has_table_block: bool) -> &'static str {
+    if has_table_block { GENERIC_B.name } else { GENERIC_A.name }
 }
 
 /// What is true of every chip of one family.

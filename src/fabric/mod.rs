@@ -36,7 +36,9 @@ pub(crate) use catalog::Catalog;
 pub(crate) use description::{
     Description, EndpointEntry, FlowTable, GroupTable, LinkEntry, SwitchEntry,
 };
-pub(crate) use family::{Family, FamilyFacts, MulticastLookup, TableBlock, WideIds};
+pub(crate) use family::{
+    Family, FamilyFacts, MulticastLookup, TableBlock, WideIds, generic_model_name,
+};
 pub use id::IdWidth;
 pub(crate) use layout::{TableAddresses, TableLayout};
 pub use lists::{EndpointInfo, FlowInfo, GroupInfo, LinkEnd, LinkInfo, SwitchInfo};

@@ -1,10 +1,10 @@
 //! Taking stock of a device that has answered: its lock, its register blocks, its ports.
 
 use super::session::{Found, Intent, Session};
-use crate::chip::{Setting, Value};
+use crate::chip::{Setting, Value, port_driver};
 use crate::device::{Blocks, PORT_BARS, Serial, id_in, lock, read_layout, register, set_tag};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Device, End, Family, TableLayout};
+use crate::fabric::{Device, End, TableLayout};
 use crate::regs::standard::{BaseDeviceId, GeneralControl};
 
 impl Session<'_, '_> {
@@ -28,7 +28,9 @@ impl Session<'_, '_> {
         let is_ours_to_set = self.intent == Intent::Apply && self.is_in_scope(device);
         for channel in fabric.outputs(device) {
             let port = fabric.tail(channel).port;
-            let mut state = self.with_registers(device, |bus| serial.read_port(bus, port))?;
+            let mut state = self.with_registers(device, |bus| {
+                port_driver(fabric, device).read_port(bus, serial, port)
+            })?;
             let may_unbar = is_ours_to_set
                 || (self.intent == Intent::Apply && self.is_in_scope(fabric.head(channel).device));
             if state.is_barred() && may_unbar && !self.skipped.cuts(channel) {
@@ -96,8 +98,7 @@ impl Session<'_, '_> {
             .linked_ports(device)
             .iter()
             .any(|it| serial.status(it).offset != described.status(it).offset);
-        let chip =
-            self.nav.chips.get_mut(device.index()).filter(|it| it.family == Family::GenericB);
+        let chip = self.nav.chips.get_mut(device.index()).filter(|it| it.reports_its_layout());
         if let (Some(layout), Some(block)) =
             (chip.and_then(|it| it.layout.as_mut()), blocks.routing_table)
         {
@@ -154,10 +155,10 @@ impl Session<'_, '_> {
     }
 
     pub(super) fn read_tables(&mut self, switch: Device) -> Result<()> {
-        if self.nav.chips[switch.index()].family == Family::Rxs {
+        if self.nav.chips[switch.index()].flat_mode_is_unconfirmed() {
             self.make_hierarchical(switch)?;
         }
-        let is_opaque = self.nav.chips[switch.index()].family == Family::CpsGen1;
+        let is_opaque = self.nav.chips[switch.index()].facts.hides_port_tables;
         // A tag that the file gives may be another tool's, as `discover` found it.
         let is_level = self.was_ours(switch) && !self.nav.fabric.node(switch).tag_is_given;
         if is_opaque && self.intent == Intent::Apply && self.is_in_scope(switch) && !is_level {

@@ -63,7 +63,9 @@ fn one_switch(goal: &Goal<'_>, switch: Device, options: &PlanOptions) -> Result<
     } else {
         let links = fabric.outputs(switch).filter(|&channel| !goal.outage.cuts(channel));
         ops.push(set_tag(fabric, switch));
-        ops.extend(links.map(|channel| serial.enable_port(fabric.tail(channel).port)));
+        ops.extend(
+            links.map(|channel| chip.port_driver.enable_port(serial, fabric.tail(channel).port)),
+        );
     }
     for (setting, copy, value) in chip.mode_writes(&now, &wanted) {
         ops.extend(chip.writes(&now, setting, copy, value));

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::PlanOptions;
-use crate::chip::{Chip, Image, Lookup, Network, encode_all};
-use crate::device::{Op, port_write_ops};
+use crate::chip::{Chip, Image, Lookup, Network, encode_all, port_driver};
+use crate::device::Op;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::Admissible;
@@ -115,7 +115,10 @@ impl<'f> Goal<'f> {
 
     fn add_port_writes(&mut self, tables: &Tables<'_>, sink: Device) {
         let fabric = self.fabric;
-        let ops = |it: Device| port_write_ops(fabric, it, sink, tables.exit_to_sink(it, sink));
+        let ops = |switch: Device| {
+            let exit = tables.exit_to_sink(switch, sink);
+            port_driver(fabric, switch).send_port_writes_to(fabric, switch, sink, exit)
+        };
         self.port_writes = fabric.switches().map(ops).collect();
         if let Some(switch) = fabric.switches().find(|it| self.port_writes[it.index()].is_empty()) {
             let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::order::Change;
 use super::{Goal, PlanOptions};
-use crate::chip::{Image, Setting};
+use crate::chip::{Image, Setting, port_driver};
 use crate::device::{Op, expect_identity, expect_layout, expect_tag, set_id, set_tag};
 use crate::error::Result;
-use crate::fabric::{Channel, Device, Family, Port};
+use crate::fabric::{Channel, Device, Port};
 use crate::reach::{Bus, Navigator};
 
 /// What there is to do.
@@ -167,7 +167,9 @@ impl<B: Bus> Walk<'_, '_, B> {
         let sets_up = self.job.sets_up[device.index()];
         let ports = fabric.outputs(device).filter(|channel| self.job.opens[channel.link()]);
         let mut ops: Vec<Op> = Vec::from_iter(sets_up.then(|| set_tag(fabric, device)));
-        ops.extend(ports.map(|channel| serial.enable_port(fabric.tail(channel).port)));
+        ops.extend(ports.map(|channel| {
+            port_driver(fabric, device).enable_port(serial, fabric.tail(channel).port)
+        }));
         ops.extend(self.goal.port_writes.get(device.index()).into_iter().flatten().cloned());
         if sets_up && device == fabric.host {
             ops.extend(self.job.checks.then(|| serial.shorten_timeout()));
@@ -210,7 +212,7 @@ impl<B: Bus> Walk<'_, '_, B> {
         for (setting, copy, value) in mode_writes {
             self.nav.change(switch, setting, copy, value)?;
         }
-        match chip.layout.filter(|_| self.job.checks && chip.family == Family::GenericB) {
+        match chip.layout.filter(|_| self.job.checks && chip.reports_its_layout()) {
             Some(layout) => self.nav.perform(switch, expect_layout(&layout, chip.linked.iter())),
             None => Ok(()),
         }

@@ -5,7 +5,7 @@ use super::read::{Parsed, at_line};
 use super::words::{first_word, parse_ports, parse_range, parse_value, setting_of, setting_parts};
 use crate::chip::{Chip, Image, Setting, Value};
 use crate::error::Diagnostic;
-use crate::fabric::{Family, PortSet};
+use crate::fabric::PortSet;
 use crate::text::Line;
 
 struct Assignment<'a> {
@@ -67,7 +67,9 @@ impl<'a> Section<'a> {
         let has_associations = chip.has_setting(&self.image, 0, Setting::Association(0));
         let rest = &mut self.image.defaults;
         match (word, value) {
-            ("entry", Value::Drop) if chip.family == Family::GenericA => rest.entries = Some(value),
+            ("entry", Value::Drop) if chip.facts.has_entry_for_every_id => {
+                rest.entries = Some(value)
+            }
             ("association", Value::Off) if has_associations => rest.associations = Some(value),
             _ => {
                 return Err(Diagnostic::error("bad-slot", "this switch has no such `other` line").help(

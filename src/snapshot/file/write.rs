@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use super::words::{condition_word, setting_parts};
 use super::{FORMAT, MAGIC};
 use crate::chip::{Cell, Chip, Image, Setting, Value};
-use crate::fabric::{Family, IdWidth, PortSet};
+use crate::fabric::PortSet;
 use crate::snapshot::{Gap, Snapshot};
 
 /// Adjacent settings that hold the same values.
@@ -76,10 +76,9 @@ fn write_image(out: &mut impl Write, chip: &Chip, image: &Image) -> io::Result<(
 
 fn runs(chip: &Chip, image: &Image) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
-    let index_is_id = chip.width == IdWidth::Dev8 || chip.family == Family::GenericA;
     for (&setting, cell) in &image.cells {
         let owner = match setting {
-            Setting::Entry(id) if index_is_id => chip.owner_of(id),
+            Setting::Entry(id) if chip.entries_are_ids() => chip.owner_of(id),
             Setting::Association(id) => chip.owner_of(id),
             _ => None,
         };

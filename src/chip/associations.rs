@@ -1,15 +1,9 @@
-//! The standard route and multicast registers (RapidIO 4.1 Part 3, §3.5; Part 11, §4.3).
+//! The standard multicast registers: masks by command, and associations (RapidIO 4.1 Part 11, §4.3).
 
-use super::Word;
-use crate::chip::{Chip, Setting, Value};
+use super::{Chip, Value};
 use crate::device::{Op, Register, register};
 use crate::fabric::{IdWidth, Port, PortSet};
-use crate::regs::standard::{
-    AssociateOperation, AssociateSelect, DefaultPort, MaskPort, RoutePort, RouteSelect,
-};
-
-/// The specification has no such value; Linux's `rio_std_route_clr_table` writes this one.
-pub(super) const NO_ROUTE: u32 = 0xff;
+use crate::regs::standard::{AssociateOperation, AssociateSelect, MaskPort};
 
 const VERIFY: u8 = 0;
 const ADD_PORT: u8 = 1;
@@ -18,16 +12,8 @@ const DELETE_ALL_PORTS: u8 = 4;
 const DELETE_ASSOCIATION: u8 = 2;
 const ADD_ASSOCIATION: u8 = 3;
 
-pub(super) fn word(setting: Setting) -> Word {
-    match setting {
-        Setting::Entry(id) => Word::whole(register!(RoutePort), RoutePort::PORT)
-            .behind(register!(RouteSelect), RouteSelect(0).with_id(id).0),
-        _ => Word::whole(register!(DefaultPort), DefaultPort::PORT),
-    }
-}
-
 /// Writes that ask something, and the bit of a register that then answers.
-pub(in crate::chip) struct Question {
+pub(super) struct Question {
     pub writes: Vec<(Register, u32)>,
     pub register: Register,
     pub bit: u32,
@@ -45,14 +31,14 @@ fn mask_command(mask: u16, command: u8, port: Port) -> u32 {
     MaskPort(0).with_mask(mask).with_command(command).with_port(port).0
 }
 
-pub(in crate::chip) fn mask_question(mask: u16, port: Port) -> Question {
+pub(super) fn mask_question(mask: u16, port: Port) -> Question {
     let register = register!(MaskPort);
     let writes = vec![(register, mask_command(mask, VERIFY, port))];
     Question { writes, register, bit: MaskPort::PRESENT }
 }
 
-/// Ports are added before others are taken away.
-pub(in crate::chip) fn mask_writes(mask: u16, old: Option<PortSet>, new: PortSet) -> Vec<Op> {
+/// The writes that change a mask. Ports are added before others are taken away.
+pub(super) fn mask_writes(mask: u16, old: Option<PortSet>, new: PortSet) -> Vec<Op> {
     let write = |command: u8, port: Port, what: String| {
         register!(MaskPort).write(mask_command(mask, command, port), format!("mask {mask}: {what}"))
     };
@@ -72,7 +58,7 @@ fn selection(id: u16, mask: u16) -> u32 {
     AssociateSelect(0).with_id(id).with_mask(mask).0
 }
 
-pub(in crate::chip) fn association_question(chip: &Chip, id: u16, mask: u16) -> Question {
+pub(super) fn association_question(chip: &Chip, id: u16, mask: u16) -> Question {
     let register = register!(AssociateOperation);
     let writes = vec![
         (register!(AssociateSelect), selection(id, mask)),
@@ -81,14 +67,9 @@ pub(in crate::chip) fn association_question(chip: &Chip, id: u16, mask: u16) -> 
     Question { writes, register, bit: AssociateOperation::PRESENT }
 }
 
-/// Deleting takes the mask's number. If that is unknown, the ID is first tied to a known mask,
-/// which undoes any other association (Part 11, §2.3).
-pub(in crate::chip) fn association_writes(
-    chip: &Chip,
-    id: u16,
-    old: Option<Value>,
-    new: Value,
-) -> Vec<Op> {
+/// The writes that change an ID's association. Deleting one takes the mask's number. If that is
+/// unknown, the ID is first tied to a known mask, which undoes any other association (§2.3).
+pub(super) fn association_writes(chip: &Chip, id: u16, old: Option<Value>, new: Value) -> Vec<Op> {
     let (mask, commands): (u16, &[u8]) = match (old, new) {
         (_, Value::Mask(mask)) => (mask, &[ADD_ASSOCIATION]),
         (Some(Value::Mask(mask)), _) => (mask, &[DELETE_ASSOCIATION]),
