@@ -59,7 +59,9 @@ pub use emit::Script;
 pub use error::*;
 pub use fabric::*;
 pub use import::*;
-pub use live::{Applied, Difference, LiveOptions, Verification, apply, verify};
+pub use live::{
+    Applied, Difference, FreedLock, LiveOptions, Unlocked, Verification, apply, unlock, verify,
+};
 pub use mock::{Delivery, Mock, StoredMock};
 pub use plan::{Failover, Plan, PlanOptions, compile, compile_change, failover};
 pub use routing::*;

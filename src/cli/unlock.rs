@@ -6,7 +6,7 @@ use super::inputs::load_fabric;
 use super::live_args::LiveArgs;
 use super::output;
 use crate::error::{Diagnostic, Result};
-use crate::live::{Unlocked, unlock};
+use crate::live::{FreedLock, Unlocked, unlock};
 
 /// Free the host locks that a dead host has left
 #[derive(clap::Args)]
@@ -29,16 +29,12 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let Unlocked { freed, unreached } =
         args.live.target.with(Some(&fabric), |it| unlock(&fabric, it, &options))?;
     for device in unreached {
-        let cause = format!("`{}` cannot be reached, and may still be locked", fabric.name(device));
+        let cause = format!("`{device}` cannot be reached, and may still be locked");
         output::tell_each([&Diagnostic::warning("unreachable", cause)]);
     }
     output::write(None, |out| {
-        for &(device, holder) in &freed {
-            writeln!(
-                out,
-                "`{}` was locked by host {holder:#04x}, and is free",
-                fabric.name(device)
-            )?;
+        for FreedLock { device, holder } in &freed {
+            writeln!(out, "`{device}` was locked by host {holder:#04x}, and is free")?;
         }
         if freed.is_empty() { writeln!(out, "no lock was held") } else { Ok(()) }
     })

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::Discovery;
 use super::identify::usual_layout;
 use super::map::{HOST, Map, Node, PortRef};
-use super::meet::MARKS;
+use super::probe::MARKS;
 use super::remarks::Remarks;
 use super::switch::Switch;
 use crate::chip::{always_fits, require_fit};

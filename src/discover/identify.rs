@@ -1,17 +1,18 @@
 //! Which model a switch is, and where it keeps its tables.
 
 use super::Explorer;
-use super::debts::Place;
-use super::meet::DeviceInfo;
+use super::map::Place;
+use super::probe::DeviceInfo;
 use super::switch::Switch;
 use crate::chip::Chip;
 use crate::device::{Register, Registers, read_layout};
 use crate::error::Result;
 use crate::fabric::{Catalog, Model, Port, TableBlock, TableLayout, generic_model_name};
+use crate::reach::Undo;
 use crate::regs::standard::{LevelInfo, TableControl};
 
 impl Explorer<'_> {
-    /// The inner error says why it cannot be described.
+    /// Works out which model a switch is. The inner error says why it cannot be described.
     pub(super) fn identify_switch(
         &mut self,
         place: Place,
@@ -30,10 +31,10 @@ impl Explorer<'_> {
         let mut layout = if is_reported { model.layout } else { model.usual_layout(count) };
         let mut was_flat = false;
         if is_reported && let Some(block) = seen.blocks.routing_table {
-            let debts = self.debts.len();
+            let kept = self.journal.entries().len();
             was_flat = self.borrow_levels(place, block, count)?;
             layout = read_layout(&mut self.at(place.approach)?, block, count)?;
-            self.repay(debts)?;
+            self.undo_all_but(kept)?;
         }
         if model.facts().has_table_block() && layout.is_none() {
             return Ok(Err(strange("whose routing tables are missing or unevenly spaced")));
@@ -67,9 +68,12 @@ impl Explorer<'_> {
             for (set, &old) in sets.zip(&modes) {
                 let meaning =
                     format!("port {}'s {} should be {old:#010x}", set - 1, TableControl::NAME);
-                self.owe(place, control(set).write(old, meaning));
+                self.journal.push(place, Undo::Register(control(set).write(old, meaning)));
             }
-            self.owe(place, control(0).write(0, "its broadcast mode should be flat"));
+            self.journal.push(
+                place,
+                Undo::Register(control(0).write(0, "its broadcast mode should be flat")),
+            );
             self.at(place.approach)?.write(control(0).offset, levels)?;
         } else {
             sets.into_iter()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::switch::Switch;
 use crate::device::{PortState, Serial};
 use crate::fabric::{IdWidth, Port};
+use crate::reach::{SwitchTables, Switches};
 use crate::transport::Target;
 
 /// The host's place among the nodes, which are in the order that they were met in.
@@ -24,11 +25,20 @@ pub(super) struct PortRef {
 pub(super) enum Approach {
     Local,
     /// The tables lead there, and back, as they are.
-    Free(Target),
+    Existing(Target),
     /// Steer it to that port's switch by the links that each was first met over, and then out.
     Borrowed(PortRef),
 }
 
+/// A device that may not be on the map yet.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    pub approach: Approach,
+    /// The port that it is behind; none for the host.
+    pub behind: Option<PortRef>,
+}
+
+/// What is behind a port.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Peer {
     Untried,
@@ -38,16 +48,18 @@ pub(super) enum Peer {
     At(PortRef),
 }
 
+/// A port of a node.
 pub(super) struct FoundPort {
-    /// As found, before any port was opened.
+    /// Its state as found, before any port was opened.
     pub state: PortState,
     /// Whether a request may be sent out of it.
     pub is_usable: bool,
     pub peer: Peer,
 }
 
+/// A device that has been found.
 pub(super) struct Node {
-    /// It crosses only nodes that were met earlier.
+    /// How to reach it. That crosses only nodes that were met earlier.
     pub approach: Approach,
     /// The port that it was first met behind, and its own end of that link.
     pub entrance: Option<(PortRef, Port)>,
@@ -59,7 +71,7 @@ pub(super) struct Node {
     pub found_ports: BTreeMap<Port, FoundPort>,
     /// Its lock had our ID before we took it.
     pub had_stale_lock: bool,
-    /// Of an endpoint.
+    /// The ID of an endpoint.
     pub id: u16,
     /// The tables take its own ID from the host to it, and its responses back.
     pub is_in_service: bool,
@@ -72,6 +84,12 @@ pub(super) struct Map {
     pub host_id: u16,
     pub host_port: Port,
     pub nodes: Vec<Node>,
+}
+
+impl Switches for Map {
+    fn tables(&mut self, switch: usize) -> SwitchTables<'_> {
+        self.switch_mut(switch).tables()
+    }
 }
 
 impl Map {

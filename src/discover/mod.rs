@@ -3,27 +3,25 @@
 //! The walk follows RapidIO 4.1 Part 7, §2.3, with one difference: it assigns nothing. It goes
 //! where the tables already lead for as long as it can, and only then borrows entries.
 
-mod debts;
+mod approach;
 mod describe;
 mod identify;
 mod map;
-mod meet;
+mod probe;
+mod recovery;
 mod remarks;
 mod switch;
 mod walk;
-mod ways;
 
 use std::fmt;
 use std::path::PathBuf;
 
-use self::debts::Debt;
-use self::map::Map;
-use self::ways::Hop;
+use self::map::{Map, Place, PortRef};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Catalog, Description, Fabric, IdWidth};
 use crate::live::LiveOptions;
 use crate::progress::Progress;
-use crate::reach::{Retrying, Wire};
+use crate::reach::{Journal, Loans, Retrying, Wire};
 use crate::text::Source;
 use crate::transport::Maintenance;
 
@@ -85,22 +83,23 @@ pub fn discover(transport: &mut dyn Maintenance, options: &DiscoverOptions) -> R
         options,
         catalog,
         map: Map::new(options.width),
-        hops: Vec::new(),
-        debts: Vec::new(),
+        loans: Loans::new(),
+        journal: Journal::new(),
         progress: Progress::new("looking behind ports", 1),
     };
     let outcome = explorer.visit_host(host_port).and_then(|()| explorer.walk());
     explorer.close(outcome).map(|map| describe::describe(&map))
 }
 
+/// One walk of a fabric.
 struct Explorer<'a> {
     wire: Wire<'a>,
     options: &'a DiscoverOptions,
     catalog: Catalog,
     map: Map,
-    /// The switches that the last request was steered through, from the host on.
-    hops: Vec<Hop>,
-    /// Oldest first. The way to each depends only on older ones.
-    debts: Vec<Debt>,
+    /// The switches that the last request was steered through, each by the port that it left by.
+    loans: Loans<PortRef>,
+    /// The way to the place of each entry depends only on older ones.
+    journal: Journal<Place>,
     progress: Progress,
 }

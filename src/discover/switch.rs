@@ -1,15 +1,12 @@
-//! One switch's tables, as far as they have been read, and borrowing entries of them.
+//! One switch's tables, as far as they have been read, and what it would cost to borrow from them.
 
 use std::collections::BTreeMap;
 
 use crate::chip::{Chip, Image, Setting, Value};
-use crate::device::{Op, Registers};
-use crate::error::{Diagnostic, Error, Result};
+use crate::device::Registers;
+use crate::error::Result;
 use crate::fabric::{IdWidth, Model, Port, PortSet};
-use crate::reach::{Bus, DeviceRegisters};
-
-/// Every multicast register of a Tsi57x may claim an ID, and each takes a read and a write.
-const MOST_STEERING_STEPS: usize = 32;
+use crate::reach::{Assignment, DeviceRegisters, SwitchTables};
 
 /// The IDs whose entries requests may borrow, the best first. With 16 bits the all-ones ID can
 /// share its entry with a domain in use, or lie beyond a flat table.
@@ -27,23 +24,14 @@ pub(super) enum BorrowCost {
     CutsUsOff,
 }
 
-pub(super) fn cannot_steer(bus: &DeviceRegisters<'_, '_>) -> Error {
-    let cause = format!("cannot steer a request and its response through {}", bus.site);
-    Diagnostic::error("unreachable", cause)
-        .help("they may need the same entry; give the host a low ID with `rioroute write`")
-        .into_device_error()
-}
-
-/// The old value of one input's setting.
-pub(super) type Loan = (Setting, Port, Value);
-
+/// A switch that has been found.
 pub(super) struct Switch {
     pub model: Model,
-    /// Its `linked` ports are the usable ones.
+    /// The chip, whose `linked` ports are the usable ones.
     pub chip: Chip,
-    /// With the borrowed entries as they are now.
+    /// What it is known to hold, borrowed entries included.
     image: Image,
-    /// For each of `spare_ids`, at the input that it was first met by.
+    /// The cost of borrowing each of `spare_ids`, at the input that it was first met by.
     pub spare_costs: Vec<BorrowCost>,
     /// Something was changed for a while that packets may have been using.
     pub was_disturbed: bool,
@@ -67,18 +55,17 @@ impl Switch {
         }
     }
 
-    /// A generic-b switch may point every port at one table.
+    /// Whether every port uses one table, as on some generic-b switches.
     pub fn shares_tables(&self) -> bool {
         self.chip.layout.is_some_and(|layout| layout.table_stride == 0)
     }
 
-    /// CPS Gen1 forwards by a table for each port, but where those are is unconfirmed. Only the
-    /// global one is read, and each write to it goes to them all.
+    /// Whether its ports forward by tables that cannot be read.
     pub fn hides_tables(&self) -> bool {
         self.chip.facts.hides_port_tables
     }
 
-    /// Stops relying on an RXS's flat mode. False if nothing relied on it.
+    /// Stops relying on an unconfirmed flat mode. False if nothing relied on it.
     pub fn doubt_flat_mode(&mut self) -> bool {
         !self.chip.flat_inputs(&self.image).is_empty() && std::mem::take(&mut self.chip.trusts_flat)
     }
@@ -87,9 +74,8 @@ impl Switch {
     pub fn sync_port_tables(&mut self, bus: &mut DeviceRegisters<'_, '_>, id: u16) -> Result<()> {
         let (setting, input) = (Setting::Entry(id & 0xff), Port::default());
         self.chip.read(bus, &mut self.image, input, [setting])?;
-        self.image
-            .get(setting, input)
-            .map_or(Ok(()), |value| self.give_back(bus, (setting, input, value)))
+        let Some(value) = self.image.get(setting, input) else { return Ok(()) };
+        self.tables().write(bus.wire, bus.site.target, Assignment { setting, copy: None, value })
     }
 
     pub fn exit(&self, input: Port, id: u16) -> Option<Port> {
@@ -144,7 +130,8 @@ impl Switch {
         })
     }
 
-    /// To rule an association out takes a question for every mask, which is too much for a guess.
+    /// Runs `guess` as if no ID had an association. To rule one out takes a question for every
+    /// mask, which is too much for a guess.
     fn as_if_unicast<T>(&mut self, guess: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.image.defaults.associations = Some(Value::Off);
         let outcome = guess(self);
@@ -184,70 +171,17 @@ impl Switch {
         decision.entry != Setting::Mode && (is_nobodys || outputs.is_empty())
     }
 
-    /// Sends `id` from `input` to `output`. Each loan is noted before its write begins.
-    pub fn steer(
-        &mut self,
-        bus: &mut DeviceRegisters<'_, '_>,
-        (input, output): (Port, Port),
-        id: u16,
-        loans: &mut Vec<Loan>,
-    ) -> Result<()> {
-        self.learn(bus, input, &[id])?;
-        if self.exit(input, id) == Some(output) {
-            return Ok(());
-        }
-        self.was_disturbed |= !self.is_idle(input, id);
-        for _ in 0..MOST_STEERING_STEPS {
-            match self.chip.steer(&self.image, (input, output), id, true) {
-                Ok(None) => return Ok(()),
-                Ok(Some((setting, value))) => {
-                    loans.extend(self.image.get(setting, input).map(|old| (setting, input, old)));
-                    self.note_parity(setting, input);
-                    let writes = self.writes((setting, input, value));
-                    self.record((setting, input, value));
-                    bus.wire.perform(bus.site, writes)?;
-                    self.confirm(bus, setting, input)?;
-                }
-                Err(setting) => self.chip.read(bus, &mut self.image, input, [setting])?,
-            }
-        }
-        Err(cannot_steer(bus))
-    }
-
-    /// After a failure it can be called again.
-    pub fn give_back(&mut self, bus: &mut DeviceRegisters<'_, '_>, loan: Loan) -> Result<()> {
-        bus.wire.perform(bus.site, self.writes(loan))?;
-        self.record(loan);
-        self.confirm(bus, loan.0, loan.1)
-    }
-
-    /// IDT's library drops an ID by an entry of inverted parity, which reads as "use the default
-    /// port" (`Tsi57x_RT.c`). The two differ only while there is a default port.
-    fn note_parity(&mut self, setting: Setting, input: Port) {
-        let is_unsure = self.chip.default_entry_may_drop()
-            && self.image.get(setting, input) == Some(Value::Default)
-            && self.image.get(Setting::Default, input) != Some(Value::Drop);
-        if is_unsure {
+    /// Notes that an entry which held `old` has been borrowed. One that reads as "use the default
+    /// port" may have dropped instead, which differs only while there is a default port.
+    pub fn note_parity(&mut self, input: Port, old: Value) {
+        let has_default_port = self.image.get(Setting::Default, input) != Some(Value::Drop);
+        if self.chip.default_entry_may_drop() && old == Value::Default && has_default_port {
             self.parity_inputs.insert(input);
         }
     }
 
-    fn writes(&self, (setting, input, value): Loan) -> Vec<Op> {
-        self.chip.writes(&self.image, setting, self.chip.copy_for(setting, input), value)
-    }
-
-    fn record(&mut self, (setting, input, value): Loan) {
-        let is_shared = self.shares_tables() && setting != Setting::Mode;
-        let copy = self.chip.copy_for(setting, input).filter(|_| !is_shared);
-        self.chip.record(&mut self.image, setting, copy, Some(value));
-    }
-
-    fn confirm(
-        &self,
-        bus: &mut DeviceRegisters<'_, '_>,
-        setting: Setting,
-        input: Port,
-    ) -> Result<()> {
-        bus.wire.confirm(bus.site, &|| self.chip.expectations(&self.image, setting, input))
+    pub fn tables(&mut self) -> SwitchTables<'_> {
+        let inputs_share_table = self.shares_tables();
+        SwitchTables { name: "", chip: &self.chip, image: &mut self.image, inputs_share_table }
     }
 }

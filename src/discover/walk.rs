@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 
 use super::Explorer;
+use super::approach::{registers, remote};
 use super::map::{Approach, MOST_HOPS, Peer, PortRef};
 use super::switch::Switch;
-use super::ways::{registers, remote};
 use crate::error::Result;
 use crate::fabric::{IdWidth, Port};
 use crate::reach::Bus;
@@ -13,7 +13,7 @@ use crate::transport::Target;
 
 /// With 16 bits, only this many IDs of most domains are followed.
 const IDS_OF_A_DOMAIN: u16 = 8;
-/// The IDs of a trail that are examined for one that no multicast group claims.
+/// The IDs of a path that are examined for one that no multicast group claims.
 const MOST_IDS_TRIED: usize = 4;
 
 /// IDs that the tables take along the same links from the host.
@@ -51,7 +51,7 @@ impl Explorer<'_> {
         }
     }
 
-    /// The all-ones ID comes first, as an endpoint without an ID is sure to accept it.
+    /// The IDs to follow. The all-ones ID comes first, as an endpoint without an ID accepts it.
     fn likely_ids(&self) -> Vec<u16> {
         let (width, host_id) = (self.map.width, self.map.host_id);
         let is_likely = |&id: &u16| {
@@ -61,7 +61,7 @@ impl Explorer<'_> {
         [width.all_ones()].into_iter().chain((0..width.all_ones()).filter(is_likely)).collect()
     }
 
-    /// A trail waits until a response from its end is known to find the host.
+    /// The next path to follow. One waits until a response from its end is known to find the host.
     fn next_id_path(&mut self, id_paths: &mut VecDeque<IdPath>) -> Result<Option<IdPath>> {
         let ready = |explorer: &Self| {
             id_paths.iter().position(|id_path| explorer.map.returns(id_path.exit, usize::MAX))
@@ -74,7 +74,7 @@ impl Explorer<'_> {
         Ok(ready(self).and_then(|at| id_paths.remove(at)))
     }
 
-    /// Goes one link further, and returns the trails that the IDs part into there.
+    /// Goes one link further, and returns the paths that the IDs part into there.
     fn follow(&mut self, id_path: &IdPath) -> Result<Vec<IdPath>> {
         let is_new = self.map.is_untried(id_path.exit);
         let leads_on =
@@ -82,7 +82,7 @@ impl Explorer<'_> {
         let target = if is_new || leads_on { self.address_along(id_path)? } else { None };
         if let Some(target) = target.filter(|_| is_new) {
             // After silence the port stays untried: an endpoint may just have refused this ID.
-            self.probe(id_path.exit, Approach::Free(target))?;
+            self.probe(id_path.exit, Approach::Existing(target))?;
         }
         let Some(input) = self.map.peer(id_path.exit) else { return Ok(Vec::new()) };
         let node = &mut self.map.nodes[input.node];
@@ -105,7 +105,7 @@ impl Explorer<'_> {
         Ok(exits.into_iter().filter(|&(port, _)| usable.contains(port)).map(onward).collect())
     }
 
-    /// An address that is sure to lead to the end of a trail.
+    /// An address that is sure to lead to the end of a path.
     fn address_along(&mut self, id_path: &IdPath) -> Result<Option<Target>> {
         'ids: for &id in id_path.ids.iter().take(MOST_IDS_TRIED) {
             for (depth, &(input, exit)) in id_path.path.iter().enumerate() {
@@ -120,8 +120,8 @@ impl Explorer<'_> {
         Ok(None)
     }
 
-    /// The host's own entries carry traffic. So first comes a port whose responses return as it
-    /// is, then one where the host's entry is idle. On a fabric in service that leaves none.
+    /// The next port to look behind. The host's own entries carry traffic, so first comes a port
+    /// whose responses already return, and then one where the host's entry is idle.
     fn next_port(&self) -> Option<PortRef> {
         let map = &self.map;
         let switches = map.nodes.iter().enumerate().filter(|(_, node)| node.switch.is_some());
@@ -147,14 +147,16 @@ impl Explorer<'_> {
         Ok(())
     }
 
-    /// A packet may have been lost in an RXS in flat mode. False if none is still relied on.
+    /// Stops relying on unconfirmed flat modes, where a packet may have been lost. False if none
+    /// was still relied on.
     fn doubt_flat_modes(&mut self) -> Result<bool> {
         self.unwind(0)?;
         let switches = self.map.nodes.iter_mut().filter_map(|node| node.switch.as_mut());
         Ok(switches.map(Switch::doubt_flat_mode).filter(|&is_new| is_new).count() > 0)
     }
 
-    /// A response may have been lost in a table that cannot be read. False if none is left.
+    /// Writes the host's entry to the hidden tables of one more switch, where a response may have
+    /// been lost. False if none is left.
     fn sync_a_switch(&mut self) -> Result<bool> {
         let is_suspect = |it: &Switch| it.hides_tables() && !it.has_synced_port_tables;
         let suspect =

@@ -1,14 +1,11 @@
 //! Bringing a live fabric to a wanted state, from whatever state it is in.
 
-use super::LiveOptions;
-use super::session::{Intent, Link, Session};
-use crate::chip::{Chip, Lookup, Network};
+use super::{LiveOptions, Permissions, Session};
+use crate::chip::{Chip, Lookup};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::plan::{Goal, Job, RunningState, multicast_starts, order, tree};
 use crate::progress::Progress;
-use crate::reach::Bus;
-use crate::regs::standard::GeneralControl;
 use crate::scheme::Admissible;
 use crate::transport::Maintenance;
 
@@ -38,7 +35,8 @@ pub fn apply(
     converge(scheme.fabric(), transport, options, make_goal)
 }
 
-/// `make_goal` is given what is absent, the chips as found, and each Tsi57x's lookup mode to keep.
+/// Brings a fabric to a goal. `make_goal` is given what is absent, the chips as they were found,
+/// and the lookups that are to be kept.
 pub(crate) fn converge<'f>(
     fabric: &'f Fabric,
     transport: &mut dyn Maintenance,
@@ -51,21 +49,20 @@ pub(crate) fn converge<'f>(
     // Whatever can be refused without the hardware is refused before the first access.
     let described = make_goal(options.plan.outage(fabric)?, Chip::all(fabric), &[])?;
     tree(&described)?;
-    Session::run(fabric, transport, Intent::Apply, options, |session| {
+    Session::run(fabric, transport, Permissions::APPLY, options, |session| {
         let outage = session.outage(&described)?;
-        let mut goal = make_goal(outage.clone(), session.nav.chips.clone(), &[])?;
+        let mut goal = make_goal(outage.clone(), session.nav.chips().to_vec(), &[])?;
         let loads = session.read_switches_in_service(&goal)?;
         let nav = &mut session.nav;
-        let in_use = |it: Device| {
-            nav.chips[it.index()]
-                .lookup_in_use(&nav.images[it.index()])
-                .filter(|_| !loads[it.index()])
+        let in_use = |it: Device| match loads[it.index()] {
+            true => None,
+            false => nav.chip(it).lookup_in_use(nav.image(it)),
         };
         let lookups: Vec<Option<Lookup>> = fabric.switches().map(in_use).collect();
         if lookups.iter().any(Option::is_some) {
-            goal = make_goal(outage, nav.chips.clone(), &lookups)?;
-            for at in (0..lookups.len()).filter(|&at| lookups[at].is_some()) {
-                nav.chips[at].generalise(&mut nav.images[at], &goal.images[at]);
+            goal = make_goal(outage, nav.chips().to_vec(), &lookups)?;
+            for switch in fabric.switches().filter(|it| lookups[it.index()].is_some()) {
+                nav.generalise(switch, &goal.images[switch.index()]);
             }
         }
         session.carry_out(goal, loads)
@@ -73,18 +70,16 @@ pub(crate) fn converge<'f>(
 }
 
 impl<'f> Session<'f, '_> {
-    /// What is absent. That is no fault if it is optional, or if routes were chosen to do without it.
+    /// The parts that are missing. That is a fault unless they are optional or spare.
     fn outage(&mut self, described: &Goal<'_>) -> Result<Outage> {
-        let (fabric, mut outage) = (self.nav.fabric, described.outage.clone());
-        let (is_lenient, mut warnings) = (self.options.idle_parts_may_be_down, Vec::new());
-        let is_idle = |link: Channel| is_lenient && !described.links_in_use[link.link()];
-        for device in
-            fabric.devices().filter(|&it| !described.outage.lacks(it) && !self.is_present(it))
-        {
-            let is_spare = fabric.is_switch(device) && fabric.outputs(device).all(is_idle);
+        let (fabric, seen) = (self.nav.fabric(), &self.observed);
+        let (gaps, mut outage, mut warnings) =
+            (seen.inventory().gaps, described.outage.clone(), Vec::new());
+        for &device in gaps.keys().filter(|&&it| !described.outage.lacks(it)) {
+            let is_spare = self.is_spare_switch(described, device);
             if fabric.node(device).optional || is_spare {
                 // A slot with a live link is not empty.
-                if let Some(link) = fabric.outputs(device).find(|&it| self.is_up(it) && !is_spare) {
+                if !is_spare && let Some(link) = fabric.outputs(device).find(|&it| seen.is_up(it)) {
                     return Err(self.fault_of(link));
                 }
                 outage.add_device(fabric, device);
@@ -92,16 +87,16 @@ impl<'f> Session<'f, '_> {
                 warnings.push(Diagnostic::warning("absent", cause));
             }
         }
-        let is_needed = |link: &Channel| {
-            let far_ends = [fabric.tail(*link).device, fabric.head(*link).device];
-            let boots_itself = far_ends.iter().any(|&it| {
-                !fabric.is_switch(it) && !fabric.endpoint(it).configure && it != fabric.host
-            });
-            let works = self.is_up(*link) && far_ends.iter().all(|&it| self.is_present(it));
-            !outage.cuts(*link) && !works && !boots_itself && self.ends(*link).next().is_some()
+        let is_dead = |&link: &Channel| {
+            let ends = [fabric.tail(link).device, fabric.head(link).device];
+            let boots_itself = |&end: &Device| {
+                !fabric.is_switch(end) && !fabric.endpoint(end).configure && end != fabric.host
+            };
+            let works = seen.is_up(link) && ends.iter().all(|end| !gaps.contains_key(end));
+            !outage.cuts(link) && !works && !ends.iter().any(boots_itself) && seen.is_seen(link)
         };
-        for link in fabric.links().filter(is_needed).collect::<Vec<Channel>>() {
-            if !is_idle(link) {
+        for link in fabric.links().filter(is_dead).collect::<Vec<Channel>>() {
+            if !self.is_spare_link(described, link) {
                 return Err(self.fault_of(link));
             }
             outage.add_link(link);
@@ -109,9 +104,9 @@ impl<'f> Session<'f, '_> {
                 format!("the link at `{}` is down; no route uses it", fabric.channel_name(link));
             warnings.push(Diagnostic::warning("link-down", cause));
         }
-        let is_missing =
-            |&it: &Device| described.manages(it) && !outage.lacks(it) && !self.is_present(it);
-        if let Some(device) = fabric.devices().find(is_missing) {
+        if let Some(device) =
+            gaps.into_keys().find(|&it| described.manages(it) && !outage.lacks(it))
+        {
             let cause = format!(
                 "`{}` is not optional, but lies behind an absent part",
                 fabric.name(device)
@@ -121,18 +116,20 @@ impl<'f> Session<'f, '_> {
                 .help("put that part back, or give this device `optional = true` too")
                 .into_verdict());
         }
-        self.warnings.append(&mut warnings);
+        self.observed.warnings.append(&mut warnings);
         Ok(outage)
     }
 
     /// Why a link does not lead to its device.
     fn fault_of(&self, link: Channel) -> Error {
-        let fabric = self.nav.fabric;
-        if let Link::Silent(error) = &self.links[link.link()] {
+        let fabric = self.nav.fabric();
+        if let Some(error) = self.observed.silence(link) {
             return error.clone();
         }
-        let barred =
-            self.ends(link).find_map(|(end, state)| Some((end, state.obstacle()?.predicate())));
+        let barred = self
+            .observed
+            .ends(link)
+            .find_map(|(end, state)| Some((end, state.obstacle()?.predicate())));
         let (end, obstacle) = barred.unwrap_or((fabric.tail(link), "cannot be used"));
         let peer = if end == fabric.tail(link) { fabric.head(link) } else { fabric.tail(link) };
         let (name, peer) = (fabric.name(end.device), fabric.name(peer.device));
@@ -144,49 +141,51 @@ impl<'f> Session<'f, '_> {
         Diagnostic::error("link-down", cause).help(remedy).into_device_error()
     }
 
-    fn before<'a>(&'a self, goal: &Goal<'_>) -> RunningState<'a> {
-        let fabric = self.nav.fabric;
-        let id_in_service = |endpoint: Device| match &self.found[endpoint.index()] {
-            None => self.is_present(endpoint).then(|| fabric.id(endpoint)),
+    /// The traffic that the fabric carries now, as far as the survey shows.
+    fn running_state<'a>(&'a self, goal: &Goal<'_>) -> RunningState<'a> {
+        let fabric = self.nav.fabric();
+        let id_in_service = |endpoint: Device| match self.observed.device(endpoint) {
+            None => self.observed.is_present(endpoint).then(|| fabric.id(endpoint)),
             Some(found) if found.id == fabric.id(endpoint) => Some(found.id),
             // An ID that some enumerator handed out is provisional, and nothing is owed to it.
             Some(found) => Some(found.id).filter(|&id| {
                 id != fabric.width.all_ones()
-                    && self.was_ours(endpoint)
-                    && self.is_in_scope(endpoint)
+                    && self.observed.was_ours(endpoint)
+                    && self.may_write(endpoint)
             }),
         };
-        let mut carries = self.links_with_data();
+        let has_data =
+            |link: Channel| self.observed.is_up(link) && self.observed.is_open_for_data(link);
+        let mut carries: Vec<bool> = fabric.links().map(has_data).collect();
         // In a fabric that rioroute set up, a switch with no tag has been reset or replaced, and
         // whatever still crosses it does so by chance.
         let is_reset = |switch: &Device| {
-            self.found[switch.index()]
-                .as_ref()
-                .is_some_and(|it| it.tag == 0 && !GeneralControl(it.general).discovered())
+            self.observed.device(*switch).is_some_and(|it| it.tag == 0 && !it.is_discovered)
         };
-        if fabric.endpoints().any(|it| self.was_ours(it)) {
+        if fabric.endpoints().any(|it| self.observed.was_ours(it)) {
             let links = fabric.switches().filter(is_reset).flat_map(|it| fabric.outputs(it));
             links.for_each(|link| carries[link.link()] = false);
         }
         RunningState {
-            network: Network { fabric, chips: &self.nav.chips, images: &self.nav.images },
+            network: self.nav.network(),
             ids: fabric.endpoints().map(id_in_service).collect(),
             carries,
             replies_only: goal.replies_only.clone(),
             multicast: multicast_starts(fabric).collect(),
-            is_foreign: fabric.switches().map(|switch| !self.was_ours(switch)).collect(),
+            is_foreign: fabric.switches().map(|switch| !self.observed.was_ours(switch)).collect(),
         }
     }
 
     /// Reads the rest of each switch that is ours or busy. Returns, by switch, the others,
     /// which are simply overwritten.
     fn read_switches_in_service(&mut self, goal: &Goal<'_>) -> Result<Vec<bool>> {
-        self.nav.bus.begin("Read the switches that are in service");
-        let fabric = self.nav.fabric;
+        self.nav.begin("Read the switches that are in service");
+        let fabric = self.nav.fabric();
         let progress = Progress::new("reading switches", fabric.switch_count());
         let mut loads: Vec<bool> =
-            fabric.switches().map(|it| goal.manages(it) && self.is_in_scope(it)).collect();
-        let mut is_in_service: Vec<bool> = fabric.switches().map(|it| self.was_ours(it)).collect();
+            fabric.switches().map(|it| goal.manages(it) && self.may_write(it)).collect();
+        let mut is_in_service: Vec<bool> =
+            fabric.switches().map(|it| self.observed.was_ours(it)).collect();
         // Reading ours first shows where the IDs go that are about to be given up.
         for _ in 0..2 {
             for switch in fabric.switches().filter(|it| is_in_service[it.index()]) {
@@ -199,33 +198,32 @@ impl<'f> Session<'f, '_> {
             }
             self.nav.return_loans()?;
             if loads.contains(&true) {
-                is_in_service = self.before(goal).busy_switches();
+                is_in_service = self.running_state(goal).busy_switches();
             }
         }
         Ok(loads)
     }
 
     fn carry_out(&mut self, mut goal: Goal<'f>, loads: Vec<bool>) -> Result<Applied> {
-        let fabric = self.nav.fabric;
-        for switch in fabric.switches().filter(|&switch| !self.is_in_scope(switch)) {
-            goal.images[switch.index()] = self.nav.images[switch.index()].clone();
+        let fabric = self.nav.fabric();
+        for switch in fabric.switches().filter(|&switch| !self.may_write(switch)) {
+            goal.images[switch.index()] = self.nav.image(switch).clone();
             goal.port_writes.get_mut(switch.index()).into_iter().for_each(Vec::clear);
         }
         let (changes, risks) =
-            order(&self.before(&goal), &goal, &loads, self.options.plan.allow_transient)?;
+            order(&self.running_state(&goal), &goal, &loads, self.options.plan.allow_transient)?;
         if !changes.is_empty() || loads.contains(&true) {
             self.check_links()?;
-            let is_dead = |it: &Channel| {
-                matches!(self.links[it.link()], Link::Silent(_)) && !goal.outage.cuts(*it)
-            };
+            let is_dead =
+                |it: &Channel| self.observed.silence(*it).is_some() && !goal.outage.cuts(*it);
             fabric.links().find(is_dead).map_or(Ok(()), |link| Err(self.fault_of(link)))?;
             self.nav.return_loans()?;
         }
         let in_scope = |link: Channel| {
-            [link, link.reverse()].iter().any(|&it| self.is_in_scope(fabric.tail(it).device))
+            [link, link.reverse()].iter().any(|&it| self.may_write(fabric.tail(it).device))
         };
         let job = Job {
-            sets_up: fabric.devices().map(|device| self.is_in_scope(device)).collect(),
+            sets_up: fabric.devices().map(|device| self.may_write(device)).collect(),
             opens: fabric.links().map(|link| !goal.outage.cuts(link) && in_scope(link)).collect(),
             checks: false,
             loads,
@@ -235,7 +233,7 @@ impl<'f> Session<'f, '_> {
         Ok(Applied {
             switches_loaded: job.loads.iter().filter(|&&is_loaded| is_loaded).count(),
             changes: job.changes.len(),
-            warnings: [std::mem::take(&mut self.warnings), goal.warnings, risks].concat(),
+            warnings: [std::mem::take(&mut self.observed.warnings), goal.warnings, risks].concat(),
         })
     }
 }

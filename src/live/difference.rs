@@ -25,24 +25,51 @@ pub struct Difference {
     pub message: String,
 }
 
+/// What a difference is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Cabling,
+    Chip,
+    Endpoint,
+    Host,
+    Id,
+    Link,
+    Masks,
+    Missing,
+    Mode,
+    Port,
+    Route,
+    Tag,
+}
+
+impl Kind {
+    /// The word that `verify` prints.
+    fn word(self) -> &'static str {
+        match self {
+            Self::Cabling => "cabling",
+            Self::Chip => "chip",
+            Self::Endpoint => "endpoint",
+            Self::Host => "host",
+            Self::Id => "id",
+            Self::Link => "link",
+            Self::Masks => "masks",
+            Self::Missing => "missing",
+            Self::Mode => "mode",
+            Self::Port => "port",
+            Self::Route => "route",
+            Self::Tag => "tag",
+        }
+    }
+}
+
 impl Difference {
-    pub(crate) fn of(
-        kind: &'static str,
-        fabric: &Fabric,
-        device: Device,
-        what: impl fmt::Display,
-    ) -> Self {
+    pub(super) fn of(kind: Kind, fabric: &Fabric, device: Device, what: impl fmt::Display) -> Self {
         let device = fabric.name(device).to_owned();
         let message = format!("`{device}`: {what}");
-        Self { kind, device, ports: Vec::new(), ids: None, destination: None, message }
+        Self { kind: kind.word(), device, ports: Vec::new(), ids: None, destination: None, message }
     }
 
-    pub(crate) fn at(
-        kind: &'static str,
-        fabric: &Fabric,
-        end: End,
-        what: impl fmt::Display,
-    ) -> Self {
+    pub(super) fn at(kind: Kind, fabric: &Fabric, end: End, what: impl fmt::Display) -> Self {
         let what = format!("port {} {what}", end.port);
         Self { ports: vec![end.port], ..Self::of(kind, fabric, end.device, what) }
     }
@@ -59,7 +86,7 @@ impl Difference {
             ports: mismatch.inputs.iter().collect(),
             ids: Some([first, last]),
             destination: destination.map(|(name, _)| name.to_owned()),
-            ..Self::of("route", fabric, switch, chip.show_mismatch(mismatch))
+            ..Self::of(Kind::Route, fabric, switch, chip.show_mismatch(mismatch))
         }
     }
 }

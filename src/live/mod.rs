@@ -1,20 +1,27 @@
 //! Working on a fabric that can be read: surveying it, applying, verifying and unlocking.
 
 mod apply;
-mod contact;
+mod devices;
 mod difference;
+mod inventory;
+mod observed;
 mod options;
+mod permissions;
+mod probe;
 mod recovery;
 mod session;
-mod stock;
 mod survey;
+mod tables;
 mod unlock;
 mod verify;
 
 pub(crate) use apply::converge;
 pub use apply::{Applied, apply};
 pub use difference::Difference;
+pub(crate) use inventory::{Gap, Inventory};
+pub(crate) use observed::Observed;
 pub use options::LiveOptions;
-pub(crate) use session::{Intent, Link, Session};
-pub(crate) use unlock::{Unlocked, unlock};
+pub(crate) use permissions::Permissions;
+pub(crate) use session::Session;
+pub use unlock::{FreedLock, Unlocked, unlock};
 pub use verify::{Verification, verify};

@@ -44,13 +44,12 @@ fn whole_fabric(goal: &Goal<'_>, options: &PlanOptions) -> Result<Plan> {
         opens: fabric.links().map(|link| !options.tables_only && !goal.outage.cuts(link)).collect(),
         ..Job::nothing(goal)
     };
-    let mut nav = Navigator::new(fabric, Plan::new(fabric.width));
-    nav.parents = tree(goal)?;
+    let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width), tree(goal)?);
     job.carry_out(&mut nav, goal, options)?;
-    Ok(nav.bus)
+    Ok(nav.into_bus())
 }
 
-/// For a way in that needs no routing, such as I2C. Its target means nothing.
+/// The plan for a way into one switch that needs no routing, such as I2C. Its target means nothing.
 fn one_switch(goal: &Goal<'_>, switch: Device, options: &PlanOptions) -> Result<Plan> {
     let fabric = goal.fabric;
     let (chip, wanted) = (goal.chips[switch.index()].clone(), goal.images[switch.index()].clone());

@@ -78,21 +78,24 @@ pub fn compile_change(
     changes.retain(|change| !matches!(*change, Change::Renumber(it) if !goal.manages(it)));
     job.changes = changes;
 
-    let mut nav = Navigator::new(fabric, Plan::new(fabric.width));
-    nav.parents = tree(&goal)?;
-    nav.images = images.clone();
-    nav.is_open = fabric.links().map(|it| is_old_link(it) && !goal.outage.cuts(it)).collect();
-    nav.host_id = before.ids[fabric.endpoint_index(fabric.host)].unwrap_or(nav.host_id);
-    nav.choose_spare_id(
-        old.fabric.endpoint_ids().map(|(_, id)| id).chain(old.fabric.groups.iter().map(|it| it.id)),
-    );
+    let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width), tree(&goal)?);
+    let old_ids =
+        old.fabric.endpoint_ids().map(|(_, id)| id).chain(old.fabric.groups.iter().map(|it| it.id));
+    nav.assume_running(images.clone(), &old_ids.collect::<Vec<u16>>());
+    if let Some(id) = before.ids[fabric.endpoint_index(fabric.host)] {
+        nav.assume_host_id(id);
+    }
+    for link in fabric.links().filter(|&it| is_old_link(it) && !goal.outage.cuts(it)) {
+        nav.open(link);
+    }
     job.carry_out(&mut nav, &goal, options)?;
-    nav.bus.warnings = [goal.warnings.clone(), risks].concat();
-    nav.bus.outcomes = goal.into_outcomes(None);
-    Ok(nav.bus)
+    let mut plan = nav.into_bus();
+    plan.warnings = [goal.warnings.clone(), risks].concat();
+    plan.outcomes = goal.into_outcomes(None);
+    Ok(plan)
 }
 
-/// The same setup on a fabric that has the old one's remains too. They count as absent.
+/// The same goal on a fabric that has the old one's remains too. They count as absent.
 fn extend<'f>(goal: Goal<'_>, fabric: &'f Fabric) -> Goal<'f> {
     let own = goal.fabric;
     let mut outage = Outage::none(fabric);

@@ -8,7 +8,7 @@ use crate::chip::{Image, Setting, port_driver};
 use crate::device::{Op, expect_identity, expect_layout, expect_tag, set_id, set_tag};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, Port};
-use crate::reach::{Bus, Navigator};
+use crate::reach::{Assignment, Bus, Navigator};
 
 /// What there is to do.
 #[derive(Clone, Debug)]
@@ -37,25 +37,26 @@ impl Job {
         }
     }
 
-    /// The navigator's `parents` reach every device that has work.
+    /// Does the work. The navigator's tree has to reach every device that has some.
     pub fn carry_out<B: Bus>(
         &self,
         nav: &mut Navigator<'_, B>,
         goal: &Goal<'_>,
         options: &PlanOptions,
     ) -> Result<()> {
-        let unchecked = self.expect_old_values(nav, self.old_values(nav, goal), false)?;
+        let checks = if self.checks { self.old_values(nav, goal) } else { BTreeMap::new() };
+        let unchecked = self.expect_old_values(nav, checks, false)?;
         let is_met = vec![false; goal.fabric.device_count()];
         let mut walk = Walk { job: self, nav, goal, options, is_met, order: Vec::new() };
-        walk.nav.bus.begin("Set up each device, and write each idle switch after those behind it");
+        walk.nav.begin("Set up each device, and write each idle switch after those behind it");
         walk.visit(goal.fabric.host)?;
         let order = walk.order;
         self.expect_old_values(nav, unchecked, true)?;
-        nav.bus.begin("Change the entries in use, in an order that keeps packets flowing");
+        nav.begin("Change the entries in use, in an order that keeps packets flowing");
         for &change in &self.changes {
             match change {
                 Change::Write { switch, setting, copy, value } => {
-                    nav.change(switch, setting, copy, value)?
+                    nav.change(switch, Assignment { setting, copy, value })?
                 }
                 Change::Renumber(host) if host == goal.fabric.host => {
                     nav.renumber_host(goal.fabric.id(host))?;
@@ -65,24 +66,27 @@ impl Job {
                 }
             }
         }
-        nav.bus.begin("With every table written, let the endpoints send");
+        nav.begin("With every table written, let the endpoints send");
         for device in order.into_iter().filter(|&it| it != goal.fabric.host) {
             if self.sets_up[device.index()] && goal.manages(device) {
                 // A tag that has changed shows that two paths lead to one chip.
-                nav.perform(
-                    device,
-                    Vec::from_iter(self.checks.then(|| expect_tag(goal.fabric, device))),
-                )?;
-                nav.configure(device, nav.serials[device.index()].release(goal.fabric, device))?;
+                if self.checks {
+                    nav.perform(device, vec![expect_tag(goal.fabric, device)])?;
+                }
+                nav.configure(device, nav.serial(device).release(goal.fabric, device))?;
             }
         }
         nav.return_loans()
     }
 
     /// By switch: checks of every value that the changes replace on a linked input.
-    fn old_values<B>(&self, nav: &Navigator<'_, B>, goal: &Goal<'_>) -> BTreeMap<Device, Vec<Op>> {
+    fn old_values<B: Bus>(
+        &self,
+        nav: &Navigator<'_, B>,
+        goal: &Goal<'_>,
+    ) -> BTreeMap<Device, Vec<Op>> {
         let mut replaced: BTreeSet<(Device, Setting, Port)> = BTreeSet::new();
-        for change in self.changes.iter().filter(|_| self.checks) {
+        for change in &self.changes {
             let &Change::Write { switch, setting, copy, .. } = change else { continue };
             let chip = &goal.chips[switch.index()];
             // An entry means what the plan takes it to mean only under these settings.
@@ -93,7 +97,7 @@ impl Job {
         }
         let mut checks: BTreeMap<Device, Vec<Op>> = BTreeMap::new();
         for (switch, setting, input) in replaced {
-            let (chip, image) = (&goal.chips[switch.index()], &nav.images[switch.index()]);
+            let (chip, image) = (&goal.chips[switch.index()], nav.image(switch));
             checks.entry(switch).or_default().extend(chip.expectations(image, setting, input));
         }
         checks
@@ -106,7 +110,7 @@ impl Job {
         checks: BTreeMap<Device, Vec<Op>>,
         is_last_chance: bool,
     ) -> Result<BTreeMap<Device, Vec<Op>>> {
-        nav.bus.begin("Check every value that will be replaced");
+        nav.begin("Check every value that will be replaced");
         let mut left = BTreeMap::new();
         for (switch, ops) in checks {
             if !is_last_chance && !nav.can_reach(switch) {
@@ -115,13 +119,14 @@ impl Job {
             }
             nav.reach(switch)?;
             let identity =
-                nav.entrance().into_iter().flat_map(|end| expect_identity(nav.fabric, end));
+                nav.entrance().into_iter().flat_map(|end| expect_identity(nav.fabric(), end));
             nav.perform(switch, identity.chain(ops).collect())?;
         }
         Ok(left)
     }
 }
 
+/// One walk of the tree from the host.
 struct Walk<'a, 'f, B> {
     job: &'a Job,
     nav: &'a mut Navigator<'f, B>,
@@ -132,7 +137,7 @@ struct Walk<'a, 'f, B> {
 }
 
 impl<B: Bus> Walk<'_, '_, B> {
-    /// The tree is at most 256 deep.
+    /// Sets up a device and those behind it. The tree, and so the recursion, is at most 256 deep.
     fn visit(&mut self, device: Device) -> Result<()> {
         let fabric = self.goal.fabric;
         self.is_met[device.index()] = true;
@@ -141,7 +146,7 @@ impl<B: Bus> Walk<'_, '_, B> {
             self.arrive(device)?;
         }
         let is_child = |nav: &Navigator<'_, B>, channel: Channel| {
-            nav.parents[fabric.head(channel).device.index()] == Some(channel)
+            nav.parent(fabric.head(channel).device) == Some(channel)
         };
         for channel in fabric.outputs(device) {
             if is_child(self.nav, channel) {
@@ -149,8 +154,8 @@ impl<B: Bus> Walk<'_, '_, B> {
                 self.visit(fabric.head(channel).device)?;
             }
         }
-        for channel in fabric.outputs(device).filter(|_| fabric.is_switch(device)) {
-            self.check_cross_link(channel)?;
+        if fabric.is_switch(device) {
+            fabric.outputs(device).try_for_each(|channel| self.check_cross_link(channel))?;
         }
         if self.is_loaded(device) {
             self.nav.load(device, &self.goal.images[device.index()], self.options.plain_writes)?;
@@ -163,16 +168,18 @@ impl<B: Bus> Walk<'_, '_, B> {
     }
 
     fn arrive(&mut self, device: Device) -> Result<()> {
-        let (fabric, serial) = (self.goal.fabric, self.nav.serials[device.index()]);
+        let (fabric, serial) = (self.goal.fabric, self.nav.serial(device));
         let sets_up = self.job.sets_up[device.index()];
         let ports = fabric.outputs(device).filter(|channel| self.job.opens[channel.link()]);
-        let mut ops: Vec<Op> = Vec::from_iter(sets_up.then(|| set_tag(fabric, device)));
+        let mut ops: Vec<Op> = if sets_up { vec![set_tag(fabric, device)] } else { Vec::new() };
         ops.extend(ports.map(|channel| {
             port_driver(fabric, device).enable_port(serial, fabric.tail(channel).port)
         }));
         ops.extend(self.goal.port_writes.get(device.index()).into_iter().flatten().cloned());
         if sets_up && device == fabric.host {
-            ops.extend(self.job.checks.then(|| serial.shorten_timeout()));
+            if self.job.checks {
+                ops.push(serial.shorten_timeout());
+            }
             ops.push(serial.release(fabric, device));
         }
         // The ID comes last, as an older endpoint may from then on ignore the all-ones ID.
@@ -187,7 +194,9 @@ impl<B: Bus> Walk<'_, '_, B> {
             );
             let is_generic =
                 fabric.is_switch(device) && fabric.switch(device).model.identity.is_none();
-            checks.extend((sets_up && is_generic).then(|| serial.expect_register_map()));
+            if sets_up && is_generic {
+                checks.push(serial.expect_register_map());
+            }
             self.nav.perform(device, checks)?;
         }
         ops.into_iter().try_for_each(|op| self.nav.configure(device, op))?;
@@ -197,24 +206,25 @@ impl<B: Bus> Walk<'_, '_, B> {
     /// Writes the modes that steering through a switch, and loading it, rely on.
     fn prepare(&mut self, switch: Device) -> Result<()> {
         self.nav.reach(switch)?;
-        let (chip, wanted) =
-            (self.nav.chips[switch.index()].clone(), &self.goal.images[switch.index()]);
+        let (chip, wanted) = (self.nav.chip(switch).clone(), &self.goal.images[switch.index()]);
         let mut now = if self.options.from_reset { chip.after_reset() } else { Image::default() };
         now.is_exact = wanted.is_exact;
         // The filter belongs with the ports.
-        let filter =
-            wanted.cells.get_key_value(&Setting::Filter).filter(|_| self.options.tables_only);
-        now.cells.extend(filter.map(|(&setting, cell)| (setting, cell.clone())));
-        let mode_writes = chip.mode_writes(&now, wanted);
-        self.nav.images[switch.index()] = now;
-        self.nav.awaits_load[switch.index()] = true;
-        self.nav.overwritten.push(switch);
-        for (setting, copy, value) in mode_writes {
-            self.nav.change(switch, setting, copy, value)?;
+        if self.options.tables_only
+            && let Some(filter) = wanted.cells.get(&Setting::Filter)
+        {
+            now.cells.insert(Setting::Filter, filter.clone());
         }
-        match chip.layout.filter(|_| self.job.checks && chip.reports_its_layout()) {
-            Some(layout) => self.nav.perform(switch, expect_layout(&layout, chip.linked.iter())),
-            None => Ok(()),
+        let mode_writes = chip.mode_writes(&now, wanted);
+        self.nav.prepare_load(switch, now);
+        for (setting, copy, value) in mode_writes {
+            self.nav.change(switch, Assignment { setting, copy, value })?;
+        }
+        match chip.layout {
+            Some(layout) if self.job.checks && chip.reports_its_layout() => {
+                self.nav.perform(switch, expect_layout(&layout, chip.linked.iter()))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -223,11 +233,11 @@ impl<B: Bus> Walk<'_, '_, B> {
         let (from, to) = (fabric.tail(channel), fabric.head(channel).device);
         let can_ask = self.goal.manages(from.device) && self.goal.manages(to);
         if self.job.checks && self.job.opens[channel.link()] && can_ask {
-            let serial = self.nav.serials[from.device.index()];
+            let serial = self.nav.serial(from.device);
             let poll = serial.await_link(from.port, fabric.name(to), self.options.link_wait);
             self.nav.perform(from.device, vec![poll])?;
         }
-        self.nav.is_open[channel.link()] = true;
+        self.nav.open(channel);
         Ok(())
     }
 
@@ -236,7 +246,7 @@ impl<B: Bus> Walk<'_, '_, B> {
     fn check_cross_link(&mut self, channel: Channel) -> Result<()> {
         let (fabric, end) = (self.goal.fabric, self.goal.fabric.head(channel));
         let is_due =
-            self.job.checks && self.job.opens[channel.link()] && !self.nav.is_open[channel.link()];
+            self.job.checks && self.job.opens[channel.link()] && !self.nav.is_open(channel);
         if !is_due || !self.is_met[end.device.index()] || !self.goal.manages(end.device) {
             return Ok(());
         }
@@ -247,10 +257,10 @@ impl<B: Bus> Walk<'_, '_, B> {
         self.await_link(channel)?;
         if let Some(site) = self.nav.reach_over(channel)? {
             let mut checks = expect_identity(fabric, end);
-            checks.extend(
-                self.job.sets_up[end.device.index()].then(|| expect_tag(fabric, end.device)),
-            );
-            self.nav.bus.perform(site, checks)?;
+            if self.job.sets_up[end.device.index()] {
+                checks.push(expect_tag(fabric, end.device));
+            }
+            self.nav.bus_mut().perform(site, checks)?;
         }
         Ok(())
     }

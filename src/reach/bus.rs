@@ -10,7 +10,7 @@ use crate::transport::Target;
 /// A device, and the address that reaches it just now.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Site<'a> {
-    /// Empty if it is not known.
+    /// The device's name; empty if it is not known.
     pub name: &'a str,
     pub target: Target,
 }
@@ -24,6 +24,7 @@ impl fmt::Display for Site<'_> {
     }
 }
 
+/// What carries accesses out: a plan that records them, or a wire that performs them.
 pub(crate) trait Bus {
     fn perform(&mut self, site: Site<'_>, ops: Vec<Op>) -> Result<()>;
 
@@ -37,6 +38,6 @@ pub(crate) trait Bus {
     /// Names the stage of the work that follows.
     fn begin(&mut self, stage: &'static str);
 
-    /// None for a script, which cannot act on what it reads.
+    /// A device's registers, to read from. A script has none, since it cannot act on what it reads.
     fn registers<'a>(&'a mut self, site: Site<'a>) -> Option<Box<dyn Registers + 'a>>;
 }

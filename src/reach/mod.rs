@@ -1,13 +1,19 @@
 //! Getting a request to a device: the bus, the entries borrowed on the way, and undoing writes.
 
 mod bus;
+mod journal;
+mod loans;
 mod navigator;
 mod retrying;
+mod switch;
 mod wire;
 
 pub(crate) use bus::{Bus, Site};
-pub(crate) use navigator::{Navigator, RequestPath, Undo};
+pub(crate) use journal::{Entry, Journal, Recover, Undo, Unrestored};
+pub(crate) use loans::{Borrowing, Hop, Loans, Steering};
+pub(crate) use navigator::{Navigator, RequestPath};
 pub(crate) use retrying::Retrying;
+pub(crate) use switch::{Assignment, SwitchTables, Switches};
 pub(crate) use wire::{DeviceRegisters, Wire, is_adjacent};
 
 /// The longest path of a request. Its hop count has 8 bits, and counts the channels before the last.

@@ -8,7 +8,8 @@ const ATTEMPTS: usize = 3;
 
 type Outcome<T> = Result<T, TransportError>;
 
-/// Only for callers whose accesses can all be repeated, the lock's aside.
+/// A transport that tries each failed access again. It is only for callers whose accesses can all
+/// be repeated, apart from those to the host lock.
 pub(crate) struct Retrying<'a>(pub &'a mut dyn Maintenance);
 
 fn repeat<T>(mut access: impl FnMut() -> Outcome<T>) -> Outcome<T> {

@@ -14,6 +14,7 @@ use crate::transport::{Maintenance, TransportError};
 const MOST_ADJACENT: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
+/// The bus that performs each access on a transport.
 pub(crate) struct Wire<'a> {
     transport: &'a mut dyn Maintenance,
     /// Once this is set, no further access begins.
@@ -193,6 +194,7 @@ impl Bus for Wire<'_> {
     }
 }
 
+/// The registers of the device at one site.
 pub(crate) struct DeviceRegisters<'b, 'a> {
     pub wire: &'b mut Wire<'a>,
     pub site: Site<'b>,

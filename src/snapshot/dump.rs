@@ -1,14 +1,12 @@
 //! Reading a live fabric into a snapshot.
 
 use crate::chip::{Chip, Image, Setting};
-use crate::device::{Condition, Registers};
+use crate::device::Registers;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
-use crate::live::{Intent, Link, LiveOptions, Session};
+use crate::live::{Gap, LiveOptions, Permissions, Session};
 use crate::progress::Progress;
-use crate::reach::Bus;
-use crate::regs::standard::GeneralControl;
-use crate::snapshot::{Gap, Snapshot, Surroundings};
+use crate::snapshot::Snapshot;
 use crate::transport::Maintenance;
 
 /// Reads every switch's routing state, and changes nothing. As [`verify`](crate::verify) does, it
@@ -47,28 +45,32 @@ fn take(
     options: &LiveOptions,
     read: impl Fn(&Chip, &mut dyn Registers, &Image) -> Result<Image>,
 ) -> Result<Snapshot> {
-    Session::run(fabric, transport, Intent::Inspect, options, |session| {
-        if session.differences.iter().any(|it| it.kind == "host") {
+    Session::run(fabric, transport, Permissions::inspect(options), options, |session| {
+        if !session.observed.host_can_send {
             let cause = "the host cannot send: it has no ID, or no Master Enable";
             return Err(Diagnostic::error("host", cause)
                 .help("the fabric is not in service; `rioroute apply` sets the host up")
                 .into_device_error());
         }
         session.check_links()?;
-        let mut snapshot = Snapshot::empty(as_found(fabric, &session.nav.chips)?);
-        snapshot.around = surroundings(session);
-        session.nav.bus.begin("Read the tables");
+        let mut snapshot = Snapshot::empty(as_found(fabric, session.nav.chips())?);
+        snapshot.inventory = session.observed.inventory();
+        // The file has one word for every device that does not answer.
+        for gap in snapshot.inventory.gaps.values_mut().filter(|gap| **gap == Gap::Unreached) {
+            *gap = Gap::Absent;
+        }
+        session.nav.begin("Read the tables");
         let progress = Progress::new("reading switches", fabric.switch_count());
-        for switch in fabric.switches().filter(|it| !snapshot.around.gaps.contains_key(it)) {
+        for switch in fabric.switches().filter(|it| !snapshot.inventory.gaps.contains_key(it)) {
             session.nav.learn(switch, |chip, bus, surveyed| {
                 read(chip, bus, surveyed).map(|image| snapshot.images[switch.index()] = image)
             })?;
             progress.advance(1);
         }
         let differences =
-            session.differences.iter().map(|it| Diagnostic::warning(it.kind, &it.message));
-        snapshot.warnings = differences.chain(session.warnings.drain(..)).collect();
-        for (&device, &gap) in &snapshot.around.gaps {
+            session.observed.differences.iter().map(|it| Diagnostic::warning(it.kind, &it.message));
+        snapshot.warnings = differences.chain(session.observed.warnings.drain(..)).collect();
+        for (&device, &gap) in &snapshot.inventory.gaps {
             let why = if gap == Gap::Absent { "is absent" } else { "needs a borrowed entry" };
             let cause = format!("`{}` was not read: it {why}", fabric.name(device));
             snapshot.warnings.push(Diagnostic::warning("not-read", cause));
@@ -85,33 +87,4 @@ fn as_found(fabric: &Fabric, chips: &[Chip]) -> Result<Fabric> {
             chip.layout.filter(|_| chip.layout != fabric.switch(switch).layout).or(entry.layout);
     }
     description.build("<snapshot>")
-}
-
-fn surroundings(session: &Session<'_, '_>) -> Surroundings {
-    let (fabric, mut around) = (session.nav.fabric, Surroundings::default());
-    let is_read_only = session.nav.is_hopeful;
-    let may_be_there = session.devices_behind_live_links();
-    for device in fabric.devices() {
-        if !session.is_present(device) {
-            let is_unread = is_read_only && may_be_there[device.index()];
-            around.gaps.insert(device, if is_unread { Gap::Unread } else { Gap::Absent });
-        }
-        let found = session.found[device.index()].as_ref().filter(|_| !fabric.is_switch(device));
-        let Some(found) = found else { continue };
-        around.ids.extend((found.id != fabric.id(device)).then_some((device, found.id)));
-        around
-            .cannot_send
-            .extend((!GeneralControl(found.general).master_enable()).then_some(device));
-    }
-    for link in fabric.links() {
-        let of_link = match session.links[link.link()] {
-            Link::Wrong => Some(Condition::Miswired),
-            Link::Silent(_) if session.is_up(link) && !is_read_only => Some(Condition::Silent),
-            _ => None,
-        };
-        for (end, state) in session.ends(link) {
-            around.ports.extend(of_link.or(state.condition()).map(|condition| (end, condition)));
-        }
-    }
-    around
 }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use crate::chip::{Setting, Value};
 use crate::device::Condition;
 use crate::fabric::{Channel, Device, End, Port};
-use crate::snapshot::{Gap, Snapshot};
+use crate::live::Gap;
+use crate::snapshot::Snapshot;
 use crate::tables::Action;
 
 /// Copies can double at every switch. Two show that there are too many.
@@ -53,10 +54,10 @@ impl Snapshot {
     pub(super) fn barrier(&self, channel: Channel) -> Option<Loss> {
         let (from, to) = (self.fabric.tail(channel), self.fabric.head(channel));
         let at = |end: End, harmless: Condition| {
-            let condition = self.around.ports.get(&end).filter(|&&it| it != harmless);
+            let condition = self.inventory.ports.get(&end).filter(|&&it| it != harmless);
             condition.map(|&condition| Loss::Barred(end, condition))
         };
-        let is_absent = self.around.gaps.get(&to.device) == Some(&Gap::Absent);
+        let is_absent = self.inventory.gaps.get(&to.device) == Some(&Gap::Absent);
         (at(from, Condition::InputOff).or(at(to, Condition::OutputOff)))
             .or(is_absent.then_some(Loss::Absent(to.device)))
     }

@@ -9,13 +9,12 @@ mod rename;
 mod restore;
 mod trace;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::chip::{Chip, Image};
-use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Device, End, Fabric};
+use crate::fabric::Fabric;
+use crate::live::Inventory;
 use crate::plan::{Goal, PlanOptions};
 use crate::scheme::Admissible;
 use crate::text::Source;
@@ -27,24 +26,6 @@ pub(crate) use dump::dump_id;
 pub(crate) use file::is_snapshot;
 pub use restore::restore;
 pub(crate) use trace::Trace;
-
-/// Why a device's state is not in a snapshot.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Gap {
-    Absent,
-    /// It may be there, but only a borrowed entry would lead to it.
-    Unread,
-}
-
-/// All that bears on delivery outside the tables, where it is not as the fabric says.
-#[derive(Clone, Debug, Default)]
-struct Surroundings {
-    pub gaps: BTreeMap<Device, Gap>,
-    pub ports: BTreeMap<End, Condition>,
-    pub ids: BTreeMap<Device, u16>,
-    /// The endpoints whose Master Enable is clear.
-    pub cannot_send: BTreeSet<Device>,
-}
 
 /// A fabric, and what each of its switches held at one time. `docs/auditing.md` gives the file's
 /// format.
@@ -66,7 +47,7 @@ pub struct Snapshot {
     chips: Vec<Chip>,
     /// By switch; empty for one that was not read.
     images: Vec<Image>,
-    around: Surroundings,
+    inventory: Inventory,
     warnings: Vec<Diagnostic>,
 }
 
@@ -102,7 +83,7 @@ impl Snapshot {
             chips: Chip::all(&fabric),
             images: vec![Image::default(); fabric.switch_count()],
             fabric,
-            around: Surroundings::default(),
+            inventory: Inventory::default(),
             warnings: Vec::new(),
         }
     }

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::{Gap, Snapshot};
+use super::Snapshot;
 use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, End, Fabric};
+use crate::live::Gap;
 
 impl Snapshot {
     /// The same state under the names, IDs and groups of `fabric`. Devices are matched by their
@@ -21,25 +22,25 @@ impl Snapshot {
         }
         let (twins, ports) = self.match_cables(&fabric);
         let mut new = Self::empty(fabric);
-        new.around.ports = ports;
+        new.inventory.ports = ports;
         for device in new.fabric.devices() {
             let Some(&twin) = twins.get(&device) else {
-                new.around.gaps.insert(device, Gap::Absent);
+                new.inventory.gaps.insert(device, Gap::Absent);
                 continue;
             };
-            new.around.gaps.extend(self.around.gaps.get(&twin).map(|&gap| (device, gap)));
-            new.around
+            new.inventory.gaps.extend(self.inventory.gaps.get(&twin).map(|&gap| (device, gap)));
+            new.inventory
                 .cannot_send
-                .extend(self.around.cannot_send.contains(&twin).then_some(device));
+                .extend(self.inventory.cannot_send.contains(&twin).then_some(device));
             if new.fabric.is_switch(device) {
                 new.images[device.index()] = self.images[twin.index()].clone();
                 let layout = self.chips[twin.index()].layout;
                 layout.into_iter().for_each(|it| new.chips[device.index()].set_layout(it));
                 continue;
             }
-            let id = self.around.ids.get(&twin).copied().unwrap_or(self.fabric.id(twin));
-            let is_known = !self.around.gaps.contains_key(&twin);
-            new.around
+            let id = self.inventory.ids.get(&twin).copied().unwrap_or(self.fabric.id(twin));
+            let is_known = !self.inventory.gaps.contains_key(&twin);
+            new.inventory
                 .ids
                 .extend((is_known && id != new.fabric.id(device)).then_some((device, id)));
         }
@@ -78,7 +79,7 @@ impl Snapshot {
                 continue;
             }
             for (end, twin) in [(near, own.tail(link)), (far, found)] {
-                ports.extend(self.around.ports.get(&twin).map(|&condition| (end, condition)));
+                ports.extend(self.inventory.ports.get(&twin).map(|&condition| (end, condition)));
             }
             if taken.insert(found.device) {
                 twins.insert(far.device, found.device);

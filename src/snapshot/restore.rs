@@ -4,9 +4,9 @@ use crate::chip::{Chip, Image};
 use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, Outage};
-use crate::live::{Applied, LiveOptions, converge};
+use crate::live::{Applied, Gap, LiveOptions, converge};
 use crate::plan::Goal;
-use crate::snapshot::{Gap, Snapshot};
+use crate::snapshot::Snapshot;
 use crate::transport::Maintenance;
 
 /// Gives the switches a snapshot's tables, and the endpoints the IDs of its fabric, with all the
@@ -46,16 +46,16 @@ impl Snapshot {
     /// The devices and links that the saved fabric did without.
     fn missing_parts(&self) -> Result<Vec<String>> {
         let fabric = &self.fabric;
-        let is_unread = |it: &Device| self.around.gaps.get(it) == Some(&Gap::Unread);
+        let is_unread = |it: &Device| self.inventory.gaps.get(it) == Some(&Gap::Unread);
         if let Some(switch) = fabric.switches().find(is_unread) {
             let cause = format!("the snapshot has no tables for `{}`", fabric.name(switch));
             return Err(Diagnostic::error("incomplete", cause)
                 .help("only a snapshot that was made without --read-only is sure to be whole")
                 .into_input_error());
         }
-        let absent = self.around.gaps.iter().filter(|it| *it.1 == Gap::Absent);
+        let absent = self.inventory.gaps.iter().filter(|it| *it.1 == Gap::Absent);
         let is_dead = |it: Condition| !it.passes_maintenance() && it != Condition::Miswired;
-        let dead = self.around.ports.iter().filter(|it| is_dead(*it.1));
+        let dead = self.inventory.ports.iter().filter(|it| is_dead(*it.1));
         Ok((absent.map(|(&device, _)| fabric.name(device).to_owned()))
             .chain(dead.map(|(end, _)| format!("{}:{}", fabric.name(end.device), end.port)))
             .collect())

@@ -29,7 +29,7 @@ impl<'s> Trace<'s> {
             (_, Some(group)) => group.members.iter().copied().filter(is_due).collect(),
             _ => spread.copies.keys().copied().collect(),
         };
-        let can_send = !snapshot.around.cannot_send.contains(&source) && !snapshot.lacks(source);
+        let can_send = !snapshot.inventory.cannot_send.contains(&source) && !snapshot.lacks(source);
         let is_sound = can_send && !due.is_empty() && spread.flaws(&due).is_empty();
         Self { snapshot, id, spread, is_sound }
     }
@@ -94,7 +94,7 @@ impl fmt::Display for Trace<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (fabric, crossings) = (&self.snapshot.fabric, &self.spread.crossings);
         let source = fabric.tail(crossings[0].channel).device;
-        if self.snapshot.around.cannot_send.contains(&source) {
+        if self.snapshot.inventory.cannot_send.contains(&source) {
             writeln!(
                 out,
                 "`{}` cannot send, as its Master Enable is clear; if it could:",

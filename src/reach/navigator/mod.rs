@@ -4,115 +4,249 @@
 //! Where no ID leads to a device, the navigator borrows entries of the switches on the way, and
 //! gives them back, the farthest first, before it goes elsewhere.
 
-mod loans;
+mod access;
+mod address;
+mod follow;
 mod paths;
 
-use super::bus::{Bus, Site};
-use crate::chip::{Chip, Image, Load, Network, Setting, Value};
-use crate::device::{Access, Op, PORT_BARS, Register, Registers, Serial, set_id};
+use super::{Borrowing, Bus, Hop, Journal, Loans, Site, SwitchTables, Switches};
+use crate::chip::{Chip, Image, Network};
+use crate::device::Serial;
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device, End, Fabric, IdWidth, Port};
-use crate::regs::standard::PortControl;
+use crate::fabric::{Channel, Device, End, Fabric};
 use crate::transport::Target;
 
-use loans::Hop;
+use address::spare_id_under_traffic;
 pub(crate) use paths::RequestPath;
 
-/// What puts one write back.
-#[derive(Clone, Debug)]
-pub(crate) enum Undo {
-    Setting(Device, Setting, Option<Port>, Value),
-    Register(Device, Op),
-    HostId(u16),
-}
-
-impl Undo {
-    pub fn device(&self, fabric: &Fabric) -> Device {
-        match *self {
-            Self::Setting(device, ..) | Self::Register(device, _) => device,
-            Self::HostId(_) => fabric.host,
-        }
-    }
-}
-
+/// Finds the way to each device of a described fabric, and performs accesses there.
 pub(crate) struct Navigator<'f, B> {
-    pub fabric: &'f Fabric,
-    pub bus: B,
-    /// By switch.
-    pub chips: Vec<Chip>,
-    /// By switch: what it holds at this moment, borrowed entries included.
-    pub images: Vec<Image>,
+    fabric: &'f Fabric,
+    bus: B,
+    switches: KnownSwitches<'f>,
     /// By device.
-    pub serials: Vec<Serial>,
+    serials: Vec<Serial>,
     /// The ID that responses return to.
-    pub host_id: u16,
+    host_id: u16,
     /// The ID whose entries are borrowed for requests.
-    pub spare_id: u16,
+    spare_id: u16,
     /// By link: whether maintenance packets may cross it.
-    pub is_open: Vec<bool>,
-    /// By link: it was found not to pass data.
-    pub lacks_data: Vec<bool>,
+    is_open: Vec<bool>,
+    /// By link: whether it was found not to pass data.
+    lacks_data: Vec<bool>,
     /// By switch: whether its entries may be borrowed.
-    pub may_borrow: Vec<bool>,
-    /// By switch: it is about to be written whole, so nothing need be given back.
-    pub awaits_load: Vec<bool>,
+    may_borrow: Vec<bool>,
+    /// By switch: whether it is about to be written whole, so that nothing need be given back.
+    awaits_load: Vec<bool>,
     /// By device: a channel into it, such that all of them form a tree from the host.
-    pub parents: Vec<Option<Channel>>,
-    /// Hope that a response finds its way through switches that have not been read.
-    pub is_hopeful: bool,
-    /// The lasting writes whose old values are known, oldest first.
-    pub journal: Vec<Undo>,
-    /// The same for the writes that first let the host send.
-    pub host_journal: Vec<Undo>,
+    parents: Vec<Option<Channel>>,
+    /// Whether a response is taken to find its way through switches that have not been read.
+    trusts_unread_switches: bool,
+    /// The locks, and the lasting writes whose old values are known.
+    journal: Journal<Device>,
     /// The switches whose old tables are being, or have been, overwritten unread.
-    pub overwritten: Vec<Device>,
-    /// The switches that the last request crossed by the spare ID.
-    hops: Vec<Hop>,
+    overwritten: Vec<Device>,
+    /// The switches that the last request crossed by the spare ID, each by the channel into it.
+    loans: Loans<Channel>,
     /// The channel by which the last request ended, and its address.
     current: Option<(Channel, Target)>,
     /// By device: the ID that last led to it with nothing borrowed.
-    free_ids: Vec<Option<u16>>,
+    last_ids: Vec<Option<u16>>,
+}
+
+/// What each switch is, and what it holds at this moment, borrowed entries included.
+struct KnownSwitches<'f> {
+    fabric: &'f Fabric,
+    chips: Vec<Chip>,
+    images: Vec<Image>,
+}
+
+impl Switches for KnownSwitches<'_> {
+    fn tables(&mut self, switch: usize) -> SwitchTables<'_> {
+        SwitchTables {
+            name: self.fabric.name(Device(switch as u32)),
+            chip: &self.chips[switch],
+            image: &mut self.images[switch],
+            inputs_share_table: false,
+        }
+    }
 }
 
 impl<'f, B: Bus> Navigator<'f, B> {
-    /// It starts with nothing known and no link open.
-    pub fn new(fabric: &'f Fabric, bus: B) -> Self {
-        let (switches, devices) = (fabric.switch_count(), fabric.device_count());
+    /// A navigator for a script, which takes the paths of `parents` and may borrow anywhere. It
+    /// starts with nothing known and no link open.
+    pub fn for_script(fabric: &'f Fabric, bus: B, parents: Vec<Option<Channel>>) -> Self {
+        let (switches, links) = (fabric.switch_count(), fabric.channel_count() / 2);
         Self {
             fabric,
             bus,
-            chips: Chip::all(fabric),
-            images: vec![Image::default(); switches],
+            switches: KnownSwitches {
+                fabric,
+                chips: Chip::all(fabric),
+                images: vec![Image::default(); switches],
+            },
             serials: fabric.devices().map(|device| Serial::of(fabric, device)).collect(),
             host_id: fabric.id(fabric.host),
             spare_id: fabric.width.all_ones(),
-            is_open: vec![false; fabric.channel_count() / 2],
-            lacks_data: vec![false; fabric.channel_count() / 2],
+            is_open: vec![false; links],
+            lacks_data: vec![false; links],
             may_borrow: vec![true; switches],
             awaits_load: vec![false; switches],
-            parents: vec![None; devices],
-            is_hopeful: false,
-            journal: Vec::new(),
-            host_journal: Vec::new(),
+            parents,
+            trusts_unread_switches: false,
+            journal: Journal::new(),
             overwritten: Vec::new(),
-            hops: Vec::new(),
+            loans: Loans::new(),
             current: None,
-            free_ids: vec![None; devices],
+            last_ids: vec![None; fabric.device_count()],
         }
     }
 
-    /// Under traffic the all-ones ID will not do if it shares its domain's entry with other IDs.
-    pub fn choose_spare_id(&mut self, other_ids: impl Iterator<Item = u16>) {
-        let fabric = self.fabric;
-        let ids =
-            fabric.endpoint_ids().map(|(_, id)| id).chain(fabric.groups.iter().map(|it| it.id));
-        let used: Vec<u16> = ids.chain(other_ids).map(|id| id | 0xff).collect();
-        let unused = (0xff..=u16::MAX).rev().step_by(0x100).find(|id| !used.contains(id));
-        self.spare_id = unused.filter(|_| fabric.width == IdWidth::Dev16).unwrap_or(self.spare_id);
+    /// A navigator for a fabric that can be read. It borrows from a switch only once that is
+    /// allowed. One that never will be has to trust the tables that it cannot check.
+    pub fn for_live_fabric(fabric: &'f Fabric, bus: B, will_borrow: bool) -> Self {
+        let mut nav = Self::for_script(fabric, bus, vec![None; fabric.device_count()]);
+        nav.may_borrow.fill(false);
+        nav.trusts_unread_switches = !will_borrow;
+        nav.switches.chips.iter_mut().for_each(|chip| chip.trusts_flat = !will_borrow);
+        nav.spare_id = spare_id_under_traffic(fabric, &[]);
+        nav
+    }
+
+    /// Tells a script that the switches hold `images`, and carry traffic for `old_ids`.
+    pub fn assume_running(&mut self, images: Vec<Image>, old_ids: &[u16]) {
+        self.switches.images = images;
+        self.spare_id = spare_id_under_traffic(self.fabric, old_ids);
+    }
+
+    pub fn fabric(&self) -> &'f Fabric {
+        self.fabric
+    }
+
+    pub fn bus(&self) -> &B {
+        &self.bus
+    }
+
+    pub fn bus_mut(&mut self) -> &mut B {
+        &mut self.bus
+    }
+
+    pub fn into_bus(self) -> B {
+        self.bus
+    }
+
+    pub fn chips(&self) -> &[Chip] {
+        &self.switches.chips
+    }
+
+    pub fn chip(&self, switch: Device) -> &Chip {
+        &self.switches.chips[switch.index()]
+    }
+
+    /// For a switch that turns out to have another layout than described.
+    pub fn chip_mut(&mut self, switch: Device) -> &mut Chip {
+        &mut self.switches.chips[switch.index()]
+    }
+
+    pub fn images(&self) -> &[Image] {
+        &self.switches.images
+    }
+
+    pub fn image(&self, switch: Device) -> &Image {
+        &self.switches.images[switch.index()]
     }
 
     pub fn network(&self) -> Network<'_> {
-        Network { fabric: self.fabric, chips: &self.chips, images: &self.images }
+        Network { fabric: self.fabric, chips: self.chips(), images: self.images() }
+    }
+
+    /// As `Chip::generalise`, on what a switch is known to hold.
+    pub fn generalise(&mut self, switch: Device, goal: &Image) {
+        let tables = self.switches.tables(switch.index());
+        tables.chip.generalise(tables.image, goal);
+    }
+
+    pub fn serial(&self, device: Device) -> Serial {
+        self.serials[device.index()]
+    }
+
+    pub fn set_serial(&mut self, device: Device, serial: Serial) {
+        self.serials[device.index()] = serial;
+    }
+
+    pub fn host_id(&self) -> u16 {
+        self.host_id
+    }
+
+    /// Notes the ID that the host has. It writes nothing.
+    pub fn assume_host_id(&mut self, id: u16) {
+        self.host_id = id;
+    }
+
+    pub fn spare_id(&self) -> u16 {
+        self.spare_id
+    }
+
+    pub fn is_open(&self, link: Channel) -> bool {
+        self.is_open[link.link()]
+    }
+
+    /// Lets requests cross a link.
+    pub fn open(&mut self, link: Channel) {
+        self.is_open[link.link()] = true;
+    }
+
+    /// Sends nothing more over a link.
+    pub fn close(&mut self, link: Channel) {
+        self.is_open[link.link()] = false;
+        self.current = None;
+    }
+
+    /// Closes every link and forgets the tree. Returns, by link, whether it was open.
+    pub fn forget_paths(&mut self) -> Vec<bool> {
+        self.parents.fill(None);
+        std::mem::replace(&mut self.is_open, vec![false; self.lacks_data.len()])
+    }
+
+    pub fn note_lack_of_data(&mut self, link: Channel, lacks_data: bool) {
+        self.lacks_data[link.link()] = lacks_data;
+    }
+
+    /// The channel by which the tree enters a device.
+    pub fn parent(&self, device: Device) -> Option<Channel> {
+        self.parents[device.index()]
+    }
+
+    /// Makes the tree enter the device at the end of a channel by that channel.
+    pub fn set_parent(&mut self, channel: Channel) {
+        self.parents[self.fabric.head(channel).device.index()] = Some(channel);
+    }
+
+    /// Allows or forbids borrowing from a device, if it is a switch.
+    pub fn allow_borrowing(&mut self, device: Device, is_allowed: bool) {
+        if self.fabric.is_switch(device) {
+            self.may_borrow[device.index()] = is_allowed;
+        }
+    }
+
+    fn borrowing(&self, switch: Device) -> Borrowing {
+        match (self.may_borrow[switch.index()], self.awaits_load[switch.index()]) {
+            (false, _) => Borrowing::Forbidden,
+            (true, false) => Borrowing::Allowed,
+            (true, true) => Borrowing::Unreturned,
+        }
+    }
+
+    pub fn journal(&self) -> &Journal<Device> {
+        &self.journal
+    }
+
+    pub fn take_journal(&mut self) -> Journal<Device> {
+        std::mem::replace(&mut self.journal, Journal::new())
+    }
+
+    pub fn overwritten(&self) -> &[Device] {
+        &self.overwritten
     }
 
     /// Makes a device accessible. None of its own entries is then borrowed or relied on.
@@ -125,8 +259,8 @@ impl<'f, B: Bus> Navigator<'f, B> {
         if let Some((_, target)) = self.current.filter(|&(input, _)| is_it(input)) {
             return Ok(Site { name, target });
         }
-        if let Some(depth) = self.hops.iter().position(|hop| is_it(hop.input)) {
-            let Hop { input, target, .. } = self.hops[depth];
+        if let Some(depth) = self.loans.hops().iter().position(|hop| is_it(hop.key)) {
+            let Hop { key: input, target, .. } = self.loans.hops()[depth];
             self.unwind(depth)?;
             self.current = Some((input, target));
             return Ok(Site { name, target });
@@ -148,140 +282,5 @@ impl<'f, B: Bus> Navigator<'f, B> {
     /// The port that the last request arrived by.
     pub fn entrance(&self) -> Option<End> {
         self.current.map(|(input, _)| self.fabric.head(input))
-    }
-
-    /// Sends nothing more over a link.
-    pub fn close(&mut self, link: Channel) {
-        self.is_open[link.link()] = false;
-        self.current = None;
-    }
-
-    /// Gives back everything that is borrowed.
-    pub fn return_loans(&mut self) -> Result<()> {
-        self.unwind(0)
-    }
-
-    pub fn perform(&mut self, device: Device, ops: Vec<Op>) -> Result<()> {
-        if ops.is_empty() {
-            return Ok(());
-        }
-        let site = self.reach(device)?;
-        self.bus.perform(site, ops)
-    }
-
-    /// Reads from a device. A script reads nothing, and gets none.
-    pub fn inspect<T>(
-        &mut self,
-        device: Device,
-        read: impl FnOnce(&mut dyn Registers) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let site = self.reach(device)?;
-        self.bus.registers(site).map(|mut registers| read(registers.as_mut())).transpose()
-    }
-
-    /// Reads more of a switch into its image.
-    pub fn learn(
-        &mut self,
-        switch: Device,
-        read: impl FnOnce(&Chip, &mut dyn Registers, &mut Image) -> Result<()>,
-    ) -> Result<()> {
-        let site = self.reach(switch)?;
-        let (chip, image) = (&self.chips[switch.index()], &mut self.images[switch.index()]);
-        self.bus
-            .registers(site)
-            .map_or(Ok(()), |mut registers| read(chip, registers.as_mut(), image))
-    }
-
-    /// Performs a write to an ordinary register, unless it can be seen to be done already.
-    pub fn configure(&mut self, device: Device, op: Op) -> Result<()> {
-        let (offset, value, mask) = match op.access {
-            Access::Modify { offset, value, mask } => (offset, value, mask),
-            Access::Write { offset, value } => (offset, value, u32::MAX),
-            _ => return self.perform(device, vec![op]),
-        };
-        let register = Register::new(op.register, offset);
-        let Some(old) = self.inspect(device, |registers| registers.read(offset))? else {
-            return self.perform(device, vec![op]);
-        };
-        if old & mask == value {
-            return Ok(());
-        }
-        // A port that was barred again could cut off a device that is still locked.
-        let undone = if op.register == PortControl::NAME { mask & !PORT_BARS } else { mask };
-        self.journal
-            .push(Undo::Register(device, register.modify(old & undone, undone, "as it was")));
-        let write = register.write(old & !mask | value, op.meaning.clone());
-        self.perform(device, vec![write])?;
-        let site = self.reach(device)?;
-        self.bus.confirm(site, &|| vec![register.expect(value, mask, &op.meaning)])
-    }
-
-    /// Writes one setting for good.
-    pub fn change(
-        &mut self,
-        switch: Device,
-        setting: Setting,
-        copy: Option<Port>,
-        value: Value,
-    ) -> Result<()> {
-        let site = self.reach(switch)?;
-        let (chip, image) = (&self.chips[switch.index()], &self.images[switch.index()]);
-        for setting in chip.disturbed_by(image, setting).into_iter().chain([setting]) {
-            let old = chip.restoration(image, setting, copy).into_iter().rev();
-            self.journal
-                .extend(old.map(|(copy, value)| Undo::Setting(switch, setting, copy, value)));
-        }
-        self.write(switch, site, (setting, copy), value)
-    }
-
-    /// Writes all that differs in a switch that no traffic crosses.
-    pub fn load(&mut self, switch: Device, goal: &Image, is_plain: bool) -> Result<()> {
-        let site = self.reach(switch)?;
-        let now = std::mem::take(&mut self.images[switch.index()]);
-        let chip = self.chips[switch.index()].clone();
-        self.awaits_load[switch.index()] = false;
-        self.bus.load(site, Load { chip, now, goal: goal.clone(), is_plain })?;
-        self.images[switch.index()] = goal.clone();
-        Ok(())
-    }
-
-    pub fn renumber_host(&mut self, id: u16) -> Result<()> {
-        self.return_loans()?;
-        self.journal.push(Undo::HostId(self.host_id));
-        self.perform(self.fabric.host, vec![set_id(self.fabric.width, id)])?;
-        self.host_id = id;
-        Ok(())
-    }
-
-    pub fn undo(&mut self, undo: &Undo) -> Result<()> {
-        match *undo {
-            Undo::Setting(switch, setting, copy, value) => {
-                let site = self.reach(switch)?;
-                self.write(switch, site, (setting, copy), value)
-            }
-            Undo::Register(device, ref op) => self.perform(device, vec![op.clone()]),
-            Undo::HostId(id) => self.renumber_host(id),
-        }
-    }
-
-    fn write(
-        &mut self,
-        switch: Device,
-        site: Site<'_>,
-        (setting, copy): (Setting, Option<Port>),
-        value: Value,
-    ) -> Result<()> {
-        let (chip, image) = (&self.chips[switch.index()], &mut self.images[switch.index()]);
-        let result = self.bus.perform(site, chip.writes(image, setting, copy, value));
-        chip.record(image, setting, copy, result.is_ok().then_some(value));
-        let read_back = || {
-            let inputs = chip.copies_in_use(setting, copy);
-            inputs.flat_map(|input| chip.expectations(image, setting, input)).collect()
-        };
-        let result = result.and_then(|()| self.bus.confirm(site, &read_back));
-        if result.is_err() {
-            chip.record(image, setting, copy, None);
-        }
-        result
     }
 }

@@ -11,6 +11,13 @@ pub(crate) struct RequestPath {
     pub channels: Vec<Channel>,
 }
 
+impl RequestPath {
+    /// The channel by which the request arrives.
+    pub fn entrance(&self) -> Channel {
+        self.channels[self.channels.len() - 1]
+    }
+}
+
 impl<B: Bus> Navigator<'_, B> {
     /// Whether the tables already take the response of the device at the end of `path[0]` to
     /// the host, crossing no device on `path`.
@@ -22,8 +29,10 @@ impl<B: Bus> Navigator<'_, B> {
             if is_ahead(device) {
                 return false;
             }
-            let is_unread = self.images.get(device.index()).is_some_and(|it| it.cells.is_empty());
-            if channel == fabric.host_channel().reverse() || (self.is_hopeful && is_unread) {
+            let is_unread = self.images().get(device.index()).is_some_and(|it| it.cells.is_empty());
+            if channel == fabric.host_channel().reverse()
+                || (self.trusts_unread_switches && is_unread)
+            {
                 return true;
             }
             if !self.is_open[channel.link()] && channel != path[0].reverse() {
@@ -33,30 +42,29 @@ impl<B: Bus> Navigator<'_, B> {
         false
     }
 
-    /// Whether the response at the end of a way takes the same links back.
+    /// Whether the response at the end of a path takes the same links back.
     pub fn retraces(&self, request: &RequestPath) -> bool {
         let back = request.channels.iter().rev().map(|channel| channel.reverse());
-        back.clone().eq(self
-            .network()
-            .sure_path(request.channels[request.channels.len() - 1].reverse(), self.host_id))
+        back.clone().eq(self.network().sure_path(request.entrance().reverse(), self.host_id))
     }
 
-    /// Whether a way works as the tables are.
-    pub fn is_free(&self, request: &RequestPath) -> bool {
+    /// Whether a path works as the tables are.
+    pub(super) fn leads_there(&self, request: &RequestPath) -> bool {
         let taken = self.network().sure_path(self.fabric.host_channel(), request.id);
         taken.take(request.channels.len()).eq(request.channels.iter().copied())
             && self.returns(&request.channels[request.channels.len() - 1..])
     }
 
-    /// Where `id` leads over open links, up to the first channel that `is_last`, if it is free.
+    /// Where `id` leads over open links, up to the first channel that `is_last`, if a request can
+    /// go there and back with nothing borrowed.
     pub fn existing_path(&self, id: u16, is_last: impl Fn(Channel) -> bool) -> Option<RequestPath> {
         let mut path = Vec::new();
         for channel in self.network().sure_path(self.fabric.host_channel(), id).take(MOST_CHANNELS)
         {
             path.push(channel);
             if is_last(channel) {
-                let is_free = self.is_simple(&path) && self.returns(&[channel]);
-                return is_free.then_some(RequestPath { id, channels: path });
+                let works = self.is_simple(&path) && self.returns(&[channel]);
+                return works.then_some(RequestPath { id, channels: path });
             }
             if !self.is_open[channel.link()] {
                 break;
@@ -70,11 +78,7 @@ impl<B: Bus> Navigator<'_, B> {
         device: Device,
         is_last: impl Fn(Channel) -> bool,
     ) -> Option<RequestPath> {
-        let fabric = self.fabric;
-        let own = (!fabric.is_switch(device)).then(|| fabric.id(device));
-        let others = fabric.endpoint_ids().map(|(_, id)| id).filter(|_| own.is_none());
-        let mut ids = own.into_iter().chain(self.free_ids[device.index()]).chain(others);
-        ids.find_map(|id| self.existing_path(id, &is_last))
+        self.ids_to_address(device).find_map(|id| self.existing_path(id, &is_last))
     }
 
     pub fn can_reach(&self, device: Device) -> bool {
@@ -108,14 +112,16 @@ impl<B: Bus> Navigator<'_, B> {
         path.iter().any(|channel| self.lacks_data[channel.link()])
     }
 
-    /// First the paths that retrace a route to the host, as they need no entry of the host's.
+    /// The open paths to a device. First come those that retrace a route to the host, as they need
+    /// no entry of the host's.
     fn paths_to(&self, device: Device) -> impl Iterator<Item = Vec<Channel>> + '_ {
         let fabric = self.fabric;
         let retraced = fabric.outputs(device).map(move |output| {
             let back = self.network().sure_path(output, self.host_id).map(Channel::reverse);
             back.collect::<Vec<Channel>>().into_iter().rev().collect()
         });
-        let mut retraced: Vec<Vec<Channel>> = retraced.filter(|_| device != fabric.host).collect();
+        let mut retraced: Vec<Vec<Channel>> =
+            if device == fabric.host { Vec::new() } else { retraced.collect() };
         retraced.sort_by_key(|path| (self.endangers_data(path), path.len()));
         let parent = |channel: &Channel| self.parents[fabric.tail(*channel).device.index()];
         let up = std::iter::successors(self.parents[device.index()], parent);
@@ -124,7 +130,9 @@ impl<B: Bus> Navigator<'_, B> {
         // While its switches await their load, the tree's own entries are the only ones to trust.
         let is_cold =
             |it: &Channel| self.awaits_load.get(fabric.head(*it).device.index()) == Some(&true);
-        retraced.retain(|_| !in_tree.iter().any(is_cold));
+        if in_tree.iter().any(is_cold) {
+            retraced.clear();
+        }
         let is_open = |path: &Vec<Channel>| path.iter().all(|channel| self.is_open[channel.link()]);
         retraced.into_iter().chain([in_tree]).filter(is_open)
     }

@@ -5,8 +5,9 @@ use super::flaw::listed;
 use crate::device::Condition;
 use crate::error::Diagnostic;
 use crate::fabric::{Channel, Device};
+use crate::live::Gap;
+use crate::snapshot::Snapshot;
 use crate::snapshot::forward::Loss;
-use crate::snapshot::{Gap, Snapshot};
 use crate::tables::Action;
 
 /// A response starts with this hop count (RapidIO 4.1 Part 3, §2.5).
@@ -14,16 +15,16 @@ const RESPONSE_HOPS: usize = 0xff;
 
 impl Snapshot {
     pub(in crate::snapshot) fn lacks(&self, device: Device) -> bool {
-        self.around.gaps.get(&device) == Some(&Gap::Absent)
+        self.inventory.gaps.get(&device) == Some(&Gap::Absent)
     }
 
     /// Whether a maintenance response that starts on `first` reaches the host, as far as is known.
     fn may_return(&self, first: Channel) -> bool {
         let (fabric, mut channel) = (&self.fabric, first);
-        let id = self.around.ids.get(&fabric.host).copied().unwrap_or(fabric.id(fabric.host));
+        let id = self.inventory.ids.get(&fabric.host).copied().unwrap_or(fabric.id(fabric.host));
         for _ in 0..=RESPONSE_HOPS {
             let ends = [fabric.tail(channel), fabric.head(channel)];
-            let mut conditions = ends.iter().filter_map(|end| self.around.ports.get(end));
+            let mut conditions = ends.iter().filter_map(|end| self.inventory.ports.get(end));
             if !conditions.all(|it| it.passes_maintenance()) || self.lacks(ends[1].device) {
                 return false;
             } else if !fabric.is_switch(ends[1].device) {
@@ -43,9 +44,9 @@ impl Snapshot {
 
 impl Judge<'_> {
     pub(super) fn check_parts(&mut self) {
-        let (fabric, around) = (&self.snapshot.fabric, &self.snapshot.around);
+        let (fabric, inventory) = (&self.snapshot.fabric, &self.snapshot.inventory);
         let mut unread = Vec::new();
-        for (&device, &gap) in &around.gaps {
+        for (&device, &gap) in &inventory.gaps {
             let name = fabric.name(device);
             if gap == Gap::Unread {
                 unread.push(name);
@@ -60,7 +61,7 @@ impl Judge<'_> {
                 ),
             );
         }
-        for (&endpoint, &id) in &around.ids {
+        for (&endpoint, &id) in &inventory.ids {
             let [has, wanted] = [id, fabric.id(endpoint)].map(|id| fabric.width.show(id));
             let cause = format!("`{}` has ID {has}, not {wanted}", fabric.name(endpoint));
             self.audit.report(
@@ -68,13 +69,13 @@ impl Judge<'_> {
                 Diagnostic::error("wrong-id", cause).help("`rioroute apply` sets IDs"),
             );
         }
-        for &endpoint in &around.cannot_send {
+        for &endpoint in &inventory.cannot_send {
             let cause =
                 format!("`{}` cannot send: its Master Enable is clear", fabric.name(endpoint));
             self.audit
                 .report(true, Diagnostic::error("mute", cause).help("`rioroute apply` sets it"));
         }
-        for (&end, &condition) in &around.ports {
+        for (&end, &condition) in &inventory.ports {
             let far = fabric.channel_from(end.device, end.port).map(|it| fabric.head(it).device);
             let is_miswired = condition == Condition::Miswired;
             if is_miswired || !far.is_some_and(|it| self.snapshot.lacks(it)) {

@@ -8,7 +8,8 @@ use super::{FORMAT, MAGIC};
 use crate::error::{Diagnostic, Error, ErrorKind, Result, suggest};
 use crate::fabric::{Device, Fabric};
 use crate::limits;
-use crate::snapshot::{Gap, Snapshot};
+use crate::live::Gap;
+use crate::snapshot::Snapshot;
 use crate::text::{Line, Source, newer_format, parse_number, without_byte_order_mark};
 
 const KEYWORDS: [&str; 7] = ["switch", "absent", "unread", "port", "id", "mute", "end"];
@@ -113,7 +114,7 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn read_line(&mut self, line: Line<'a>) -> Parsed<()> {
-        let (fabric, around) = (&self.snapshot.fabric, &mut self.snapshot.around);
+        let (fabric, inventory) = (&self.snapshot.fabric, &mut self.snapshot.inventory);
         let (word, rest) = first_word(line.code());
         let (subject, last) = rest.rsplit_once(char::is_whitespace).unwrap_or((rest, ""));
         let word = word.to_lowercase();
@@ -126,9 +127,9 @@ impl<'a> Reader<'a> {
             }
             "absent" | "unread" => {
                 let gap = if word == "absent" { Gap::Absent } else { Gap::Unread };
-                around.gaps.insert(fabric.device_named(rest)?, gap).is_none()
+                inventory.gaps.insert(fabric.device_named(rest)?, gap).is_none()
             }
-            "mute" => around.cannot_send.insert(fabric.endpoint_named(rest)?),
+            "mute" => inventory.cannot_send.insert(fabric.endpoint_named(rest)?),
             "id" => {
                 let endpoint = fabric.endpoint_named(subject.trim())?;
                 let id = parse_number(last).filter(|&id| id <= fabric.width.all_ones());
@@ -136,13 +137,13 @@ impl<'a> Reader<'a> {
                     Diagnostic::error("syntax", format!("`{last}` is not an ID of this fabric"))
                         .help("write `id ENDPOINT ID`, such as `id dsp0 0xff`")
                 })?;
-                around.ids.insert(endpoint, id).is_none()
+                inventory.ids.insert(endpoint, id).is_none()
             }
             "port" => {
                 let end = fabric.tail(fabric.channel_named(subject)?);
                 let row = CONDITIONS.iter().find(|row| row.1.eq_ignore_ascii_case(last));
                 let row = row.ok_or_else(|| unknown(last, CONDITIONS.map(|row| row.1).to_vec()))?;
-                around.ports.insert(end, row.0).is_none()
+                inventory.ports.insert(end, row.0).is_none()
             }
             _ => return self.read_settings(line, word.split(':').next().unwrap_or_default()),
         };
@@ -182,19 +183,19 @@ impl<'a> Reader<'a> {
                 let fault = Diagnostic::error("incomplete", cause).help(remedy);
                 Err(fault.at(snapshot.fabric.declaration(switch), ""))
             };
-            let image = match (sections.remove(&switch), snapshot.around.gaps.contains_key(&switch))
-            {
-                (Some(section), false) => section.into_image(chip),
-                (None, true) => continue,
-                (None, false) => mismatch(
-                    format!("the snapshot has no tables for `{name}`"),
-                    "dump it again, or add a line that says that it is `absent` or `unread`",
-                ),
-                (Some(_), true) => mismatch(
-                    format!("`{name}` has tables, but is said to be absent or unread"),
-                    "remove one or the other",
-                ),
-            };
+            let image =
+                match (sections.remove(&switch), snapshot.inventory.gaps.contains_key(&switch)) {
+                    (Some(section), false) => section.into_image(chip),
+                    (None, true) => continue,
+                    (None, false) => mismatch(
+                        format!("the snapshot has no tables for `{name}`"),
+                        "dump it again, or add a line that says that it is `absent` or `unread`",
+                    ),
+                    (Some(_), true) => mismatch(
+                        format!("`{name}` has tables, but is said to be absent or unread"),
+                        "remove one or the other",
+                    ),
+                };
             match image {
                 Ok(image) => snapshot.images[switch.index()] = image,
                 Err(fault) => faults.push(fault),

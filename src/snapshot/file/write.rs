@@ -7,7 +7,8 @@ use super::words::{condition_word, setting_parts};
 use super::{FORMAT, MAGIC};
 use crate::chip::{Cell, Chip, Image, Setting, Value};
 use crate::fabric::PortSet;
-use crate::snapshot::{Gap, Snapshot};
+use crate::live::Gap;
+use crate::snapshot::Snapshot;
 
 /// Adjacent settings that hold the same values.
 struct Run {
@@ -22,25 +23,26 @@ struct Run {
 impl Snapshot {
     /// Writes the file. The same state always gives the same bytes.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
-        let (fabric, around) = (&self.fabric, &self.around);
+        let (fabric, inventory) = (&self.fabric, &self.inventory);
         writeln!(out, "{MAGIC} {FORMAT}\n")?;
         for line in fabric.description().to_string().lines() {
             writeln!(out, "|{}{line}", if line.is_empty() { "" } else { " " })?;
         }
-        let gaps = around.gaps.iter().map(|(&device, gap)| {
+        let gaps = inventory.gaps.iter().map(|(&device, gap)| {
             let word = if *gap == Gap::Absent { "absent" } else { "unread" };
             format!("{word} {}", fabric.name(device))
         });
-        let ports = (around.ports.iter()).map(|(end, it)| {
+        let ports = (inventory.ports.iter()).map(|(end, it)| {
             format!("port {}:{} {}", fabric.name(end.device), end.port, condition_word(*it))
         });
-        let ids = (around.ids.iter())
+        let ids = (inventory.ids.iter())
             .map(|(&it, &id)| format!("id {} {}", fabric.name(it), fabric.width.show(id)));
-        let cannot_send = around.cannot_send.iter().map(|&it| format!("mute {}", fabric.name(it)));
+        let cannot_send =
+            inventory.cannot_send.iter().map(|&it| format!("mute {}", fabric.name(it)));
         for (index, line) in gaps.chain(ports).chain(ids).chain(cannot_send).enumerate() {
             writeln!(out, "{}{line}", if index == 0 { "\n" } else { "" })?;
         }
-        for switch in fabric.switches().filter(|it| !around.gaps.contains_key(it)) {
+        for switch in fabric.switches().filter(|it| !inventory.gaps.contains_key(it)) {
             writeln!(out, "\nswitch {}", fabric.name(switch))?;
             write_image(&mut out, &self.chips[switch.index()], &self.images[switch.index()])?;
         }

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 use super::Explorer;
-use super::debts::Place;
-use super::map::{Approach, FoundPort, HOST, Node, Peer, PortRef};
+use super::map::{Approach, FoundPort, HOST, Node, Peer, Place, PortRef};
 use crate::chip::Chip;
 use crate::device::{
     Blocks, Condition, PORT_BARS, PortDriver, PortState, Registers, Serial, StandardPorts,
@@ -18,7 +17,7 @@ use crate::regs::standard::{
     BaseDeviceId, ComponentTag, DeviceIdentity, Features, GeneralControl, SwitchPortInfo,
 };
 
-/// For a host that has no ID. The low IDs and 0xfe are somebody's by custom (Part 7, §2.2).
+/// The ID for a host that has none. The low IDs and 0xfe are somebody's by custom (Part 7, §2.2).
 const STAND_IN_ID: u16 = 0xfdfd;
 /// The high half of the tags that tell devices apart during the walk.
 pub(super) const MARKS: u32 = 0x7272_0000;
@@ -28,7 +27,7 @@ pub(super) const MARKS: u32 = 0x7272_0000;
 pub(super) struct DeviceInfo {
     pub identity: u32,
     pub features: Features,
-    /// None for an endpoint that does not report its ports.
+    /// Its port count and the port that was asked by; none for an endpoint that does not say.
     pub ports: Option<SwitchPortInfo>,
     pub blocks: Blocks,
     tag: u32,
@@ -108,8 +107,9 @@ impl Explorer<'_> {
         Ok(true)
     }
 
-    /// Our ID in its lock may be left from a run that was killed, and tags need not be unique. The
-    /// proof is that a tag written by the new way is read by the old one.
+    /// The node that a device is, if it has been met before. Our ID in its lock may be left from a
+    /// run that was killed, and tags need not be unique. The proof is that a tag written by the new
+    /// path is read by the old one.
     fn recognise(&mut self, place: Place, seen: &DeviceInfo) -> Result<Option<usize>> {
         let could_be = |node: &Node| {
             let is_vacant = |found: &FoundPort| !matches!(found.peer, Peer::At(_));
@@ -123,7 +123,7 @@ impl Explorer<'_> {
         if seen.holder != Some(self.map.host_id) || candidates.is_empty() {
             return Ok(None);
         }
-        let (debts, mut found) = (self.debts.len(), None);
+        let (kept, mut found) = (self.journal.entries().len(), None);
         self.borrow_bits(place, register!(ComponentTag), !seen.tag, u32::MAX)?;
         for node in candidates {
             if self.at(self.map.nodes[node].approach)?.read(ComponentTag::OFFSET)? == !seen.tag {
@@ -131,10 +131,11 @@ impl Explorer<'_> {
                 break;
             }
         }
-        self.repay(debts).map(|()| found)
+        self.undo_all_but(kept).map(|()| found)
     }
 
-    /// An endpoint that does not report its ports gets them numbered as they are found.
+    /// Adds a link to a known node. An endpoint that does not report its ports gets them numbered
+    /// as they are found.
     fn join(&mut self, exit: PortRef, node: usize, seen: &DeviceInfo) {
         let found_ports = &mut self.map.nodes[node].found_ports;
         let unused =

@@ -1,0 +1,136 @@
+//! What a survey has seen of a fabric's devices and links.
+
+use super::Difference;
+use crate::device::PortState;
+use crate::error::{Diagnostic, Error};
+use crate::fabric::{Channel, Device, End, Fabric, Outage};
+
+/// All that a survey has seen, apart from the route tables. It is a plain value: nothing here
+/// touches the fabric.
+#[derive(Clone, Debug)]
+pub(crate) struct Observed<'f> {
+    pub fabric: &'f Fabric,
+    /// The parts that were not looked for.
+    pub(super) skipped: Outage,
+    /// Whether entries could be borrowed. If not, a device that was not reached may still be there.
+    pub(super) could_borrow: bool,
+    /// False if the host has no ID or no Master Enable, in which case nothing else was read.
+    pub host_can_send: bool,
+    /// By device; none for one that has not answered.
+    pub(super) devices: Vec<Option<DeviceState>>,
+    /// By link.
+    pub(super) probes: Vec<Probe>,
+    /// Wrong chips and cables, and a host that cannot send.
+    pub differences: Vec<Difference>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A device's registers as the survey first saw them.
+#[derive(Clone, Debug)]
+pub(super) struct DeviceState {
+    pub tag: u32,
+    /// The tag since the survey, which may have given it one.
+    pub tag_now: u32,
+    /// The ID of an endpoint.
+    pub id: u16,
+    pub is_discovered: bool,
+    pub has_master_enable: bool,
+    /// The linked ports.
+    pub ports: Vec<PortState>,
+}
+
+/// What came of sending a request over a link.
+#[derive(Clone, Debug)]
+pub(super) enum Probe {
+    Untried,
+    /// The described device answered at its far end.
+    Answered,
+    /// Nothing answered; this is the error.
+    Silent(Error),
+    /// Another device or port answered.
+    Miswired,
+}
+
+impl<'f> Observed<'f> {
+    pub(super) fn nothing(fabric: &'f Fabric, skipped: Outage, could_borrow: bool) -> Self {
+        Self {
+            fabric,
+            skipped,
+            could_borrow,
+            host_can_send: true,
+            devices: vec![None; fabric.device_count()],
+            probes: vec![Probe::Untried; fabric.channel_count() / 2],
+            differences: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    pub(super) fn device(&self, device: Device) -> Option<&DeviceState> {
+        self.devices[device.index()].as_ref()
+    }
+
+    pub(super) fn probe(&self, link: Channel) -> &Probe {
+        &self.probes[link.link()]
+    }
+
+    pub(super) fn is_untried(&self, link: Channel) -> bool {
+        matches!(self.probe(link), Probe::Untried)
+    }
+
+    /// The error of the last request over a link, if nothing answered it.
+    pub(super) fn silence(&self, link: Channel) -> Option<&Error> {
+        match self.probe(link) {
+            Probe::Silent(error) => Some(error),
+            _ => None,
+        }
+    }
+
+    /// Whether a link is up, and yet nothing answers behind it. Without borrowing that cannot be
+    /// told from a response that found no way back.
+    pub(super) fn is_up_but_silent(&self, link: Channel) -> bool {
+        self.could_borrow && self.silence(link).is_some() && self.is_up(link)
+    }
+
+    pub(super) fn port(&self, end: End) -> Option<PortState> {
+        self.device(end.device)?.ports.iter().copied().find(|it| it.port == end.port)
+    }
+
+    /// The ends of a link that have been seen, the given channel's tail first.
+    pub(super) fn ends(&self, channel: Channel) -> impl Iterator<Item = (End, PortState)> + '_ {
+        let ends = [self.fabric.tail(channel), self.fabric.head(channel)];
+        ends.into_iter().filter_map(|end| Some((end, self.port(end)?)))
+    }
+
+    /// Whether either end of a link has been seen.
+    pub(super) fn is_seen(&self, link: Channel) -> bool {
+        self.ends(link).next().is_some()
+    }
+
+    /// Whether a link has been seen, and nothing about it stops maintenance packets.
+    pub(super) fn is_up(&self, link: Channel) -> bool {
+        !self.skipped.cuts(link)
+            && !matches!(self.probe(link), Probe::Miswired)
+            && self.is_seen(link)
+            && self.ends(link).all(|(_, state)| state.obstacle().is_none())
+    }
+
+    /// Whether the ends of a link that have been seen are enabled for data.
+    pub(super) fn is_open_for_data(&self, link: Channel) -> bool {
+        self.ends(link).all(|(_, state)| state.is_open_for_data())
+    }
+
+    /// Whether a device has answered. An endpoint that sets itself up is never asked, so a live
+    /// link has to stand for it.
+    pub(super) fn is_present(&self, device: Device) -> bool {
+        let fabric = self.fabric;
+        let sets_itself_up = !fabric.is_switch(device) && !fabric.endpoint(device).configure;
+        self.device(device).is_some()
+            || (sets_itself_up && fabric.outputs(device).any(|it| self.is_up(it)))
+    }
+
+    /// Whether rioroute had finished setting a device up.
+    pub(super) fn was_ours(&self, device: Device) -> bool {
+        self.device(device)
+            .is_some_and(|it| it.tag == self.fabric.node(device).tag && it.is_discovered)
+    }
+}

@@ -1,0 +1,64 @@
+//! The survey's step that reads a switch's tables, as far as finding the way on needs them.
+
+use super::Session;
+use crate::chip::{Setting, Value};
+use crate::device::read_layout;
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Device, TableLayout};
+use crate::reach::Assignment;
+
+impl Session<'_, '_> {
+    /// Reads a switch's entries for the assigned IDs, the host's present ID and the spare one.
+    pub(super) fn read_tables(&mut self, switch: Device) -> Result<()> {
+        if self.nav.chip(switch).flat_mode_is_unconfirmed() {
+            self.make_hierarchical(switch)?;
+        }
+        // A tag that the file gives may be another tool's, as `discover` found it.
+        let is_in_sync =
+            self.observed.was_ours(switch) && !self.nav.fabric().node(switch).tag_is_given;
+        if self.nav.chip(switch).facts.hides_port_tables && self.may_write(switch) && !is_in_sync {
+            self.nav.learn(switch, |chip, bus, image| chip.copy_table_to_ports(bus, image))?;
+        }
+        let own_ids = [self.nav.host_id(), self.nav.spare_id()];
+        let ids: Vec<u16> = self.nav.chip(switch).assigned_ids().chain(own_ids).collect();
+        self.nav.learn(switch, |chip, bus, image| chip.read_ids(bus, image, &ids))
+    }
+
+    /// Takes a switch's layout from its routing table block, which is at `block`. Returns whether
+    /// that was seen to differ from the described one.
+    pub(super) fn adopt_layout(&mut self, switch: Device, block: u32) -> Result<bool> {
+        let (fabric, described) = (self.nav.fabric(), self.nav.fabric().switch(switch));
+        self.nav.chip_mut(switch).layout = described.layout.map(|it| TableLayout { block, ..it });
+        if !self.make_hierarchical(switch)? {
+            return Ok(false);
+        }
+        let count = described.ports.iter().last().map_or(0, |last| last + 1);
+        let layout = self.nav.with_registers(switch, |bus| read_layout(bus, block, count))?;
+        let is_shared = |it: &TableLayout| it.table_stride == 0 || it.mask_stride == 0;
+        let Some(layout) = layout.filter(|it| !is_shared(it) || !described.per_port_tables) else {
+            let name = fabric.name(switch);
+            let cause = format!("the tables of `{name}` are not one for each port, evenly spaced");
+            return Err(Diagnostic::error("wrong-chip", cause)
+                .help("if its ports share a table, add `tables = \"shared\"`")
+                .into_verdict());
+        };
+        self.nav.chip_mut(switch).set_layout(layout);
+        Ok(Some(layout) != described.layout)
+    }
+
+    /// Puts every port in hierarchical mode, if the switch may be written. Returns whether all are
+    /// in it. Unless they agree, a broadcast write is undefined (RapidIO 4.1 Part 3, §3.7).
+    fn make_hierarchical(&mut self, switch: Device) -> Result<bool> {
+        let (setting, value) = (Setting::Mode, Value::Hierarchical);
+        self.nav.learn(switch, |chip, bus, image| {
+            chip.ports.iter().try_for_each(|input| chip.read(bus, image, input, [setting]))
+        })?;
+        let mut inputs = self.nav.chip(switch).ports.iter();
+        let is_so = inputs.all(|input| self.nav.image(switch).get(setting, input) == Some(value));
+        if !is_so && self.may_write(switch) {
+            self.nav.change(switch, Assignment { setting, copy: None, value })?;
+            return Ok(true);
+        }
+        Ok(is_so)
+    }
+}

@@ -1,0 +1,146 @@
+//! Reading and writing the devices that the navigator reaches, and keeping the journal.
+
+use std::time::Duration;
+
+use super::Navigator;
+use crate::chip::{Chip, Image, Load};
+use crate::device::{Access, Op, PORT_BARS, Register, Registers, lock, set_id};
+use crate::error::Result;
+use crate::fabric::Device;
+use crate::reach::{Assignment, Bus, DeviceRegisters, Entry, Switches, Undo, Wire};
+use crate::regs::standard::PortControl;
+
+impl<B: Bus> Navigator<'_, B> {
+    /// Names the stage of the work that follows.
+    pub fn begin(&mut self, stage: &'static str) {
+        self.bus.begin(stage);
+    }
+
+    pub fn perform(&mut self, device: Device, ops: Vec<Op>) -> Result<()> {
+        if ops.is_empty() {
+            return Ok(());
+        }
+        let site = self.reach(device)?;
+        self.bus.perform(site, ops)
+    }
+
+    /// Performs a write to an ordinary register, unless it can be seen to be done already.
+    pub fn configure(&mut self, device: Device, op: Op) -> Result<()> {
+        let (offset, value, mask) = match op.access {
+            Access::Modify { offset, value, mask } => (offset, value, mask),
+            Access::Write { offset, value } => (offset, value, u32::MAX),
+            _ => return self.perform(device, vec![op]),
+        };
+        let (site, register) = (self.reach(device)?, Register::new(op.register, offset));
+        let old =
+            self.bus.registers(site).map(|mut registers| registers.read(offset)).transpose()?;
+        let Some(old) = old else { return self.bus.perform(site, vec![op]) };
+        if old & mask == value {
+            return Ok(());
+        }
+        // A port that was barred again could cut off a device that is still locked.
+        let undone = if op.register == PortControl::NAME { mask & !PORT_BARS } else { mask };
+        self.journal
+            .push(device, Undo::Register(register.modify(old & undone, undone, "as it was")));
+        self.bus.perform(site, vec![register.write(old & !mask | value, op.meaning.clone())])?;
+        self.bus.confirm(site, &|| vec![register.expect(value, mask, &op.meaning)])
+    }
+
+    /// Writes one setting for good.
+    pub fn change(&mut self, switch: Device, new: Assignment) -> Result<()> {
+        let target = self.reach(switch)?.target;
+        let mut tables = self.switches.tables(switch.index());
+        let (chip, image) = (tables.chip, &*tables.image);
+        for setting in chip.disturbed_by(image, new.setting).into_iter().chain([new.setting]) {
+            for (copy, value) in chip.restoration(image, setting, new.copy).into_iter().rev() {
+                self.journal.push(switch, Undo::Setting(Assignment { setting, copy, value }));
+            }
+        }
+        tables.write(&mut self.bus, target, new)
+    }
+
+    /// Announces that a switch will be written whole, and is taken to hold `now` until then.
+    pub fn prepare_load(&mut self, switch: Device, now: Image) {
+        self.switches.images[switch.index()] = now;
+        self.awaits_load[switch.index()] = true;
+        self.overwritten.push(switch);
+    }
+
+    /// Writes all that differs in a switch that no traffic crosses.
+    pub fn load(&mut self, switch: Device, goal: &Image, is_plain: bool) -> Result<()> {
+        let site = self.reach(switch)?;
+        let now = std::mem::take(&mut self.switches.images[switch.index()]);
+        let chip = self.chip(switch).clone();
+        self.awaits_load[switch.index()] = false;
+        self.bus.load(site, Load { chip, now, goal: goal.clone(), is_plain })?;
+        self.switches.images[switch.index()] = goal.clone();
+        Ok(())
+    }
+
+    pub fn renumber_host(&mut self, id: u16) -> Result<()> {
+        self.return_loans()?;
+        self.journal.push(self.fabric.host, Undo::HostId(self.host_id));
+        self.perform(self.fabric.host, vec![set_id(self.fabric.width, id)])?;
+        self.host_id = id;
+        Ok(())
+    }
+}
+
+/// What only a fabric that can be read allows.
+impl Navigator<'_, Wire<'_>> {
+    pub fn with_registers<T>(
+        &mut self,
+        device: Device,
+        work: impl FnOnce(&mut dyn Registers) -> Result<T>,
+    ) -> Result<T> {
+        let site = self.reach(device)?;
+        work(&mut DeviceRegisters { wire: &mut self.bus, site })
+    }
+
+    pub fn read(&mut self, device: Device, register: Register) -> Result<u32> {
+        let site = self.reach(device)?;
+        self.bus.read(site, register.offset)
+    }
+
+    /// Reads more of a switch into its image.
+    pub fn learn(
+        &mut self,
+        switch: Device,
+        read: impl FnOnce(&Chip, &mut dyn Registers, &mut Image) -> Result<()>,
+    ) -> Result<()> {
+        let site = self.reach(switch)?;
+        let tables = self.switches.tables(switch.index());
+        read(tables.chip, &mut DeviceRegisters { wire: &mut self.bus, site }, tables.image)
+    }
+
+    /// Takes a device's host lock, under the ID that the fabric gives the host.
+    pub fn lock(&mut self, device: Device, wait: Duration) -> Result<()> {
+        let (name, host_id) = (self.fabric.name(device), self.fabric.id(self.fabric.host));
+        self.journal.push(device, Undo::Unlock);
+        self.with_registers(device, |registers| lock::take(registers, name, host_id, wait))
+    }
+
+    /// Whether `lock` has been called for a device.
+    pub fn has_locked(&self, device: Device) -> bool {
+        self.journal.entries().iter().any(|entry| entry.is_lock() && entry.place == device)
+    }
+
+    pub fn undo(&mut self, entry: &Entry<Device>) -> Result<()> {
+        let (fabric, device) = (self.fabric, entry.place);
+        match entry.undo {
+            Undo::Setting(old) => {
+                let target = self.reach(device)?.target;
+                self.switches.tables(device.index()).put_back(&mut self.bus, target, old)
+            }
+            Undo::Register(ref op) => self.perform(device, vec![op.clone()]),
+            Undo::HostId(id) => self.renumber_host(id),
+            Undo::Unlock => {
+                if device == fabric.host {
+                    self.return_loans()?;
+                }
+                let (name, host_id) = (fabric.name(device), fabric.id(fabric.host));
+                self.with_registers(device, |registers| lock::release(registers, name, host_id))
+            }
+        }
+    }
+}

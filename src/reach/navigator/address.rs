@@ -1,0 +1,38 @@
+//! Choosing the destination ID of a request.
+
+use super::{Navigator, RequestPath};
+use crate::fabric::{Device, Fabric, IdWidth};
+use crate::reach::Bus;
+
+/// The ID whose entries are borrowed under traffic. The all-ones ID will not do if it shares its
+/// domain's entry with an ID of the fabric, or with one of `other_ids`.
+pub(super) fn spare_id_under_traffic(fabric: &Fabric, other_ids: &[u16]) -> u16 {
+    let ids = fabric.endpoint_ids().map(|(_, id)| id).chain(fabric.groups.iter().map(|it| it.id));
+    let used: Vec<u16> = ids.chain(other_ids.iter().copied()).map(|id| id | 0xff).collect();
+    match (0xff..=u16::MAX).rev().step_by(0x100).find(|id| !used.contains(id)) {
+        Some(unused) if fabric.width == IdWidth::Dev16 => unused,
+        _ => fabric.width.all_ones(),
+    }
+}
+
+impl<B: Bus> Navigator<'_, B> {
+    /// The IDs that may address a device with nothing borrowed, in the order to try them. If none
+    /// leads there, the spare ID is steered to it. A switch answers to any ID that crosses it.
+    pub(super) fn ids_to_address(&self, device: Device) -> impl Iterator<Item = u16> + '_ {
+        let fabric = self.fabric;
+        let (own, others) = match fabric.is_switch(device) {
+            true => (None, Some(fabric.endpoint_ids().map(|(_, id)| id))),
+            false => (Some(fabric.id(device)), None),
+        };
+        own.into_iter().chain(self.last_ids[device.index()]).chain(others.into_iter().flatten())
+    }
+
+    /// The ID of a path, if the tables lead it there as they are now. What was given back since
+    /// the path was found may be what made it work.
+    pub(super) fn id_that_still_leads(&self, path: &RequestPath) -> Option<u16> {
+        // The first switch answers to any ID; the spare one is the custom.
+        let is_first_switch = path.channels.len() == 1
+            && self.fabric.is_switch(self.fabric.head(path.entrance()).device);
+        (path.id != self.spare_id && !is_first_switch && self.leads_there(path)).then_some(path.id)
+    }
+}
