@@ -54,6 +54,7 @@ mod traffic;
 mod transport;
 
 pub use design::*;
+pub use device::Access;
 pub use discover::{DiscoverOptions, Discovery, discover};
 pub use emit::Script;
 pub use error::*;
@@ -63,9 +64,9 @@ pub use live::{
     Applied, Difference, FreedLock, LiveOptions, Unlocked, Verification, apply, unlock, verify,
 };
 pub use mock::{Delivery, Mock, StoredMock};
-pub use plan::{Failover, Plan, PlanOptions, compile, compile_change, failover};
+pub use plan::{Failover, Plan, PlanOptions, Step, compile, compile_change, failover};
 pub use routing::*;
 pub use scheme::*;
-pub use snapshot::{Audit, Snapshot, dump, restore};
+pub use snapshot::{Audit, Finding, Snapshot, Trace, dump, restore, trace};
 pub use traffic::*;
 pub use transport::*;

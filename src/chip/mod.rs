@@ -17,6 +17,7 @@ mod network;
 mod place;
 mod read;
 mod sharing;
+mod spread;
 mod strays;
 mod words;
 
@@ -37,6 +38,7 @@ pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
 pub(crate) use image::{Cell, Image, Setting, Value};
 pub(crate) use load::Load;
 pub(crate) use network::Network;
+pub(crate) use spread::{Crossing, Spread};
 pub(crate) use strays::{IdFit, id_fit};
 
 /// One switch, as its registers see it.

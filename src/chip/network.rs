@@ -1,25 +1,14 @@
 //! Following packets through the images of a fabric's switches.
 
-use std::collections::{BTreeMap, BTreeSet};
+use super::{Chip, Image, Spread};
+use crate::fabric::{Channel, Fabric};
 
-use super::{Chip, Image};
-use crate::fabric::{Channel, Device, Fabric};
-
-/// `chips` and `images` are by switch.
+/// A fabric with the chip and the image of each switch.
 #[derive(Clone, Copy)]
 pub(crate) struct Network<'a> {
     pub fabric: &'a Fabric,
     pub chips: &'a [Chip],
     pub images: &'a [Image],
-}
-
-/// Where the copies of one packet go.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Spread {
-    pub receivers: BTreeSet<Device>,
-    /// Each channel, with one that it feeds.
-    pub turns: Vec<(Channel, Channel)>,
-    pub has_loop: bool,
 }
 
 impl<'a> Network<'a> {
@@ -60,26 +49,9 @@ impl<'a> Network<'a> {
     }
 
     /// Follows every copy, over the channels that `is_open`.
-    pub fn spread(self, first: Channel, id: u16, is_open: impl Fn(Channel) -> bool) -> Spread {
-        let mut spread = Spread::default();
-        let mut is_on_path: BTreeMap<Channel, bool> = BTreeMap::new();
-        let mut pending = Vec::from_iter(is_open(first).then_some((first, false)));
-        while let Some((channel, is_leaving)) = pending.pop() {
-            if is_leaving {
-                is_on_path.insert(channel, false);
-            } else if let Some(&is_on_path) = is_on_path.get(&channel) {
-                spread.has_loop |= is_on_path;
-            } else {
-                is_on_path.insert(channel, true);
-                pending.push((channel, true));
-                let device = self.fabric.head(channel).device;
-                spread.receivers.extend(Some(device).filter(|&it| !self.fabric.is_switch(it)));
-                for next in self.outputs(channel, id).filter(|&next| is_open(next)) {
-                    spread.turns.push((channel, next));
-                    pending.push((next, false));
-                }
-            }
-        }
-        spread
+    pub fn spread(self, first: Channel, id: u16, is_open: impl Fn(Channel) -> bool) -> Spread<()> {
+        let exits =
+            |input: Channel| self.outputs(input, id).filter(|&it| is_open(it)).map(Ok).collect();
+        Spread::follow(self.fabric, first, |channel| (!is_open(channel)).then_some(()), exits)
     }
 }

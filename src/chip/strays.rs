@@ -51,7 +51,7 @@ impl Network<'_> {
         let mut packets = ids
             .filter(|&id| !chip.is_assigned(id))
             .flat_map(|id| starts.clone().map(move |it| (it, id)));
-        packets.find(|&(first, id)| self.spread(first, id, |_| true).has_loop)
+        packets.find(|&(first, id)| self.spread(first, id, |_| true).has_loop())
     }
 }
 

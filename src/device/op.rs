@@ -1,34 +1,49 @@
 //! Register accesses as values, so that they can be printed, compared and replayed.
 
-/// What a line of a script does to its target.
+/// What one step of a plan or a script does to a register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Access {
+#[non_exhaustive]
+pub enum Access {
+    /// Writes the whole register.
     Write {
+        /// The register's offset in bytes.
         offset: u32,
+        /// Its new value.
         value: u32,
     },
-    /// Reads, replaces the bits of `mask`, and writes.
+    /// Reads the register, replaces some bits, and writes it.
     Modify {
+        /// The register's offset in bytes.
         offset: u32,
+        /// The new values of those bits.
         value: u32,
+        /// The bits to replace.
         mask: u32,
     },
-    /// Reads, and stops unless equal under `mask`.
+    /// Reads the register, and stops unless some bits are as expected.
     Expect {
+        /// The register's offset in bytes.
         offset: u32,
+        /// The expected values of those bits.
         value: u32,
+        /// The bits to compare.
         mask: u32,
     },
-    /// As `Expect`, retried for that long.
+    /// As `Expect`, but it reads again until the time is up.
     Poll {
+        /// The register's offset in bytes.
         offset: u32,
+        /// The expected values of those bits.
         value: u32,
+        /// The bits to compare.
         mask: u32,
+        /// How long to keep reading, in microseconds.
         micros: u32,
     },
 }
 
 impl Access {
+    /// The register's offset in bytes.
     pub fn offset(self) -> u32 {
         let (Self::Write { offset, .. }
         | Self::Modify { offset, .. }
@@ -37,6 +52,7 @@ impl Access {
         offset
     }
 
+    /// Whether it changes the register.
     pub fn is_write(self) -> bool {
         matches!(self, Self::Write { .. } | Self::Modify { .. })
     }

@@ -32,14 +32,14 @@ impl Plan {
     /// Returns the longest wait. Every poll is for a link, so one serves all and keeps steps small.
     fn write_c_steps(&self, out: &mut impl Write) -> io::Result<u32> {
         let (mut wait, mut index) = (0, 0usize);
-        self.each_step(|step| {
-            if step.starts_stage {
-                writeln!(out, "\n    /* {} */", step.section.stage)?;
+        self.each_step(|step, starts| {
+            if starts.stage {
+                writeln!(out, "\n    /* {} */", step.stage)?;
             }
-            if step.starts_device {
-                writeln!(out, "\n    /* {} */", comment(&step.section.device))?;
+            if starts.device {
+                writeln!(out, "\n    /* {} */", comment(step.device))?;
             }
-            let Fields { keyword, offset, value, mask, micros } = Fields::of(step.op.access);
+            let Fields { keyword, offset, value, mask, micros } = Fields::of(step.access);
             let (kind, mask) = (keyword.to_uppercase(), mask.unwrap_or(u32::MAX));
             wait = wait.max(micros.unwrap_or(0));
             write!(out, "    {{{offset:#08x}, {value:#010x}, {mask:#010x}, RIOROUTE_{kind}")?;
@@ -48,7 +48,7 @@ impl Plan {
                 Some(Target::Local) => write!(out, " | RIOROUTE_LOCAL, 0, 0")?,
                 None => {}
             }
-            writeln!(out, "}}, /* {index}: {} */", comment(&step.op.meaning))?;
+            writeln!(out, "}}, /* {index}: {} */", comment(&step.meaning))?;
             index += 1;
             Ok(())
         })?;

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::step::{Fields, Step};
-use crate::plan::Plan;
+use super::step::Fields;
+use crate::plan::{Plan, Step};
 use crate::transport::Target;
 
 #[derive(Serialize)]
@@ -34,8 +34,8 @@ struct Remote {
 }
 
 impl<'a> Transaction<'a> {
-    fn of(step: &Step<'a>) -> Self {
-        let Fields { keyword, offset, value, mask, micros } = Fields::of(step.op.access);
+    fn of(step: &'a Step<'a>) -> Self {
+        let Fields { keyword, offset, value, mask, micros } = Fields::of(step.access);
         Self {
             op: keyword,
             target: step.target.map(|target| target.to_string()),
@@ -47,10 +47,10 @@ impl<'a> Transaction<'a> {
             value,
             mask,
             microseconds: micros,
-            device: &step.section.device,
-            register: step.op.register,
-            meaning: &step.op.meaning,
-            stage: step.section.stage,
+            device: step.device,
+            register: step.register,
+            meaning: &step.meaning,
+            stage: step.stage,
         }
     }
 }
@@ -60,7 +60,7 @@ impl Plan {
     pub fn write_json(&self, mut out: impl Write) -> io::Result<()> {
         write!(out, r#"{{"format":1,"id_bits":{},"transactions":["#, self.width.bits())?;
         let mut separator = "";
-        self.each_step(|step| {
+        self.each_step(|step, _| {
             writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;
             Ok(serde_json::to_writer(&mut out, &Transaction::of(&step))?)
         })?;

@@ -15,25 +15,25 @@ impl Plan {
         self.write_sh_header(&mut out)?;
         out.write_all(FUNCTIONS.as_bytes())?;
         let mut last_target = None;
-        self.each_step(|step| {
-            if step.starts_stage {
-                writeln!(out, "\n## {}", step.section.stage)?;
+        self.each_step(|step, starts| {
+            if starts.stage {
+                writeln!(out, "\n## {}", step.stage)?;
             }
-            if step.starts_device || step.target != last_target {
-                write!(out, "\nat_device {}", quoted(&step.section.device))?;
+            if starts.device || step.target != last_target {
+                write!(out, "\nat_device {}", quoted(step.device))?;
                 step.target.map_or(Ok(()), |target| write!(out, " {target}"))?;
                 writeln!(out)?;
                 last_target = step.target;
             }
-            let fields = Fields::of(step.op.access);
+            let fields = Fields::of(step.access);
             write!(out, "do_{:6} {fields}", fields.keyword)?;
-            if step.op.access.is_write() {
-                return writeln!(out, "  # {}", on_one_line(&step.op.meaning));
+            if step.access.is_write() {
+                return writeln!(out, "  # {}", on_one_line(&step.meaning));
             }
             // POSIX `sleep` takes whole seconds.
             let seconds = fields.micros.map(|micros| micros.div_ceil(1_000_000));
             seconds.map_or(Ok(()), |seconds| write!(out, " {seconds}"))?;
-            writeln!(out, " {}", quoted(&step.op.meaning))
+            writeln!(out, " {}", quoted(&step.meaning))
         })
     }
 

@@ -2,37 +2,29 @@
 
 use std::{fmt, io};
 
-use crate::device::{Access, Op};
-use crate::plan::{Plan, Section};
-use crate::transport::Target;
+use crate::device::Access;
+use crate::plan::{Plan, Step};
 
-pub(super) struct Step<'a> {
-    pub section: &'a Section,
-    /// None in a plan for one switch.
-    pub target: Option<Target>,
-    pub op: &'a Op,
-    pub starts_stage: bool,
-    /// Also at the start of a stage.
-    pub starts_device: bool,
+/// Which headings come before a step.
+#[derive(Clone, Copy)]
+pub(super) struct Starts {
+    pub stage: bool,
+    /// True also at the start of a stage.
+    pub device: bool,
 }
 
 impl Plan {
     pub(super) fn each_step(
         &self,
-        mut visit: impl FnMut(Step<'_>) -> io::Result<()>,
+        mut visit: impl FnMut(Step<'_>, Starts) -> io::Result<()>,
     ) -> io::Result<()> {
-        let mut last: Option<&Section> = None;
-        for section in &self.sections {
-            let target = Some(section.target).filter(|_| !self.is_for_one_switch);
-            for op in section.ops().iter() {
-                let starts_stage = last.is_none_or(|last| last.stage != section.stage);
-                let starts_device =
-                    starts_stage || last.is_some_and(|last| last.device != section.device);
-                visit(Step { section, target, op, starts_stage, starts_device })?;
-                last = Some(section);
-            }
-        }
-        Ok(())
+        let mut last: Option<(&str, &str)> = None;
+        self.steps().try_for_each(|step| {
+            let stage = last.is_none_or(|(stage, _)| stage != step.stage);
+            let device = last != Some((step.stage, step.device));
+            last = Some((step.stage, step.device));
+            visit(step, Starts { stage, device })
+        })
     }
 }
 

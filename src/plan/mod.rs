@@ -19,7 +19,7 @@ pub(crate) use goal::Goal;
 pub(crate) use job::Job;
 pub use options::PlanOptions;
 pub(crate) use order::{Change, order};
-pub use script::Plan;
 pub(crate) use script::Section;
+pub use script::{Plan, Step};
 pub(crate) use traffic::{RunningState, multicast_starts};
 pub(crate) use tree::tree;

@@ -1,10 +1,8 @@
 //! A plan as a straight line of accesses.
 
-use std::borrow::Cow;
-
 use super::outcome::Outcome;
 use crate::chip::Load;
-use crate::device::{Op, Registers};
+use crate::device::{Access, Op, Registers};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::IdWidth;
 use crate::reach::{Bus, Site};
@@ -23,6 +21,24 @@ pub struct Plan {
     stage: &'static str,
 }
 
+/// One access of a [`Plan`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Step<'p> {
+    /// The switch or endpoint that it is for.
+    pub device: &'p str,
+    /// The address that reaches the device at that moment; none in a plan for one switch.
+    pub target: Option<Target>,
+    /// What to do to which register.
+    pub access: Access,
+    /// The register's name.
+    pub register: &'static str,
+    /// What the access is for, in one line.
+    pub meaning: String,
+    /// The stage of the work that it belongs to, as a sentence.
+    pub stage: &'static str,
+}
+
 /// Consecutive accesses to one device.
 #[derive(Clone, Debug)]
 pub(crate) struct Section {
@@ -39,11 +55,11 @@ enum Body {
 }
 
 impl Section {
-    /// A switch's tables are spelled out anew on each call.
-    pub fn ops(&self) -> Cow<'_, [Op]> {
+    /// The accesses. A switch's tables are spelled out anew on each call.
+    pub fn ops(&self) -> Vec<Op> {
         match &self.body {
-            Body::Ops(ops) => Cow::Borrowed(ops),
-            Body::Load(load) => Cow::Owned(load.ops()),
+            Body::Ops(ops) => ops.clone(),
+            Body::Load(load) => load.ops(),
         }
     }
 }
@@ -60,10 +76,25 @@ impl Plan {
         }
     }
 
+    /// Every access, in order. Only one switch's writes are held in memory at a time.
+    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        self.sections.iter().flat_map(|section| {
+            let (device, stage) = (section.device.as_str(), section.stage);
+            let target = if self.is_for_one_switch { None } else { Some(section.target) };
+            section.ops().into_iter().map(move |Op { access, register, meaning }| Step {
+                device,
+                target,
+                access,
+                register,
+                meaning,
+                stage,
+            })
+        })
+    }
+
     /// How many registers it writes, counting each read-modify-write once.
     pub fn write_count(&self) -> usize {
-        let of_section = |it: &Section| it.ops().iter().filter(|op| op.access.is_write()).count();
-        self.sections.iter().map(of_section).sum()
+        self.steps().filter(|step| step.access.is_write()).count()
     }
 
     /// What the user should know before running it.

@@ -109,9 +109,9 @@ impl RunningState<'_> {
         }
         for &(first, id) in &self.multicast {
             let spread = self.network.spread(first, id, |it| self.carries[it.link()]);
-            let is_in_service = |&it: &Device| self.ids[fabric.endpoint_index(it)].is_some();
-            if spread.receivers.iter().any(is_in_service) {
-                spread.turns.iter().for_each(|&(_, next)| mark(next));
+            let is_in_service = |it: Device| self.ids[fabric.endpoint_index(it)].is_some();
+            if spread.receivers().any(is_in_service) {
+                spread.turns().for_each(|(_, next)| mark(next));
             }
         }
         is_busy.truncate(fabric.switch_count());
@@ -121,8 +121,11 @@ impl RunningState<'_> {
     /// By switch: it is foreign, and most of the pairs that are to cross it do not work now.
     fn doubtful_switches(&self, goal: &Goal<'_>) -> Vec<bool> {
         let fabric = goal.fabric;
+        if !self.is_foreign.contains(&true) {
+            return self.is_foreign.clone();
+        }
         let mut balance = vec![0_i64; fabric.device_count()];
-        for destination in fabric.endpoints().filter(|_| self.is_foreign.contains(&true)) {
+        for destination in fabric.endpoints() {
             for first in starts_towards(fabric, destination) {
                 let Some(path) = goal.path(first, destination) else { continue };
                 let vote = if self.path(first, destination).is_some() { 1 } else { -1 };
@@ -178,22 +181,26 @@ impl<'f> Traffic<'f> {
                     add_path(&mut old, &path);
                 }
             }
-            unicast.extend(old_id.map(|id| (id, inbound)));
+            if let Some(id) = old_id {
+                unicast.insert(id, inbound);
+            }
         }
         let spread_after =
             |first: Channel, id: u16| goal.network().spread(first, id, |it| !goal.outage.cuts(it));
         for (first, id) in multicast_starts(fabric) {
-            spread_after(first, id).turns.iter().for_each(|&(held, next)| new.add(held, next));
+            spread_after(first, id).turns().for_each(|(held, next)| new.add(held, next));
         }
         let mut multicast = Vec::new();
         for &(first, id) in &before.multicast {
             let spread = before.network.spread(first, id, |it| before.carries[it.link()]);
-            if !spread.has_loop
-                && !spread.receivers.is_empty()
-                && spread.turns.iter().all(|it| is_sound(it.0))
+            if !spread.has_loop()
+                && !spread.copies.is_empty()
+                && spread.turns().all(|it| is_sound(it.0))
             {
-                spread.turns.iter().for_each(|&(held, next)| old.add(held, next));
-                let receivers = &spread.receivers & &spread_after(first, id).receivers;
+                spread.turns().for_each(|(held, next)| old.add(held, next));
+                let after = spread_after(first, id);
+                let receivers =
+                    spread.receivers().filter(|it| after.copies.contains_key(it)).collect();
                 multicast.push(Multicast { first, id, receivers });
             }
         }

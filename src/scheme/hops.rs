@@ -22,7 +22,7 @@ pub struct RouteHop<'f> {
 }
 
 impl<'f> RouteHop<'f> {
-    fn new(fabric: &'f Fabric, channel: Channel) -> Self {
+    pub(crate) fn new(fabric: &'f Fabric, channel: Channel) -> Self {
         let (tail, head) = (fabric.tail(channel), fabric.head(channel));
         let (from, to) = (fabric.name(tail.device), fabric.name(head.device));
         Self { from, from_port: tail.port, to, to_port: head.port }

@@ -19,13 +19,13 @@ use crate::plan::{Goal, PlanOptions};
 use crate::scheme::Admissible;
 use crate::text::Source;
 
-pub use audit::Audit;
-pub(crate) use audit::Finding;
+pub use audit::{Audit, Finding};
 pub use dump::dump;
 pub(crate) use dump::dump_id;
 pub(crate) use file::is_snapshot;
 pub use restore::restore;
-pub(crate) use trace::Trace;
+pub(crate) use trace::Packet;
+pub use trace::{Trace, trace};
 
 /// A fabric, and what each of its switches held at one time. `docs/auditing.md` gives the file's
 /// format.
@@ -47,6 +47,7 @@ pub struct Snapshot {
     chips: Vec<Chip>,
     /// By switch; empty for one that was not read.
     images: Vec<Image>,
+    /// What is not as described outside the tables. It has no `Gap::Unreached`.
     inventory: Inventory,
     warnings: Vec<Diagnostic>,
 }
@@ -72,8 +73,9 @@ impl Snapshot {
         &self.warnings
     }
 
-    /// The tables that `apply` would write.
-    pub(crate) fn planned(scheme: &Admissible<'_>) -> Result<Self> {
+    /// The tables that [`apply`](crate::apply) would write, for [`trace`](Self::trace) and
+    /// [`audit`](Self::audit).
+    pub fn planned(scheme: &Admissible<'_>) -> Result<Self> {
         let Goal { fabric, chips, images, .. } = Goal::new(scheme, &PlanOptions::default())?;
         Ok(Self { chips, images, ..Self::empty(fabric.clone()) })
     }

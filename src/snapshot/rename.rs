@@ -11,7 +11,7 @@ use crate::live::Gap;
 impl Snapshot {
     /// The same state under the names, IDs and groups of `fabric`. Devices are matched by their
     /// cables from the host, so a snapshot of a discovered fabric will do.
-    pub(crate) fn described_by(&self, fabric: Fabric) -> Result<Self> {
+    pub fn described_by(&self, fabric: Fabric) -> Result<Self> {
         if fabric.width != self.fabric.width {
             let (ours, theirs) = (self.fabric.width.bits(), fabric.width.bits());
             let cause =
@@ -29,9 +29,9 @@ impl Snapshot {
                 continue;
             };
             new.inventory.gaps.extend(self.inventory.gaps.get(&twin).map(|&gap| (device, gap)));
-            new.inventory
-                .cannot_send
-                .extend(self.inventory.cannot_send.contains(&twin).then_some(device));
+            if self.inventory.cannot_send.contains(&twin) {
+                new.inventory.cannot_send.insert(device);
+            }
             if new.fabric.is_switch(device) {
                 new.images[device.index()] = self.images[twin.index()].clone();
                 let layout = self.chips[twin.index()].layout;
@@ -40,9 +40,9 @@ impl Snapshot {
             }
             let id = self.inventory.ids.get(&twin).copied().unwrap_or(self.fabric.id(twin));
             let is_known = !self.inventory.gaps.contains_key(&twin);
-            new.inventory
-                .ids
-                .extend((is_known && id != new.fabric.id(device)).then_some((device, id)));
+            if is_known && id != new.fabric.id(device) {
+                new.inventory.ids.insert(device, id);
+            }
         }
         Ok(new)
     }

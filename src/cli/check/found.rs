@@ -20,18 +20,18 @@ pub(super) fn print(audit: &Audit, as_json: bool) -> Result<Status> {
 
 fn summary(audit: &Audit) -> String {
     let kinds: Vec<String> =
-        audit.counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
+        audit.problem_counts().map(|(code, count)| format!("{count} {code}")).collect();
     let mut lines = vec![match audit.problem_count() {
         0 => "the tables are sound".to_owned(),
         count => format!("{}: {}", counted(count, "problem"), kinds.join(", ")),
     }];
-    let others = [(audit.undelivered_pairs, "not"), (audit.unknown_pairs, "unknown")];
+    let others = [(audit.undelivered_pairs(), "not"), (audit.unknown_pairs(), "unknown")];
     let others =
         others.iter().filter(|it| it.0 > 0).map(|(count, what)| format!(", {count} {what}"));
-    let (pairs, others) = (counted(audit.delivered_pairs, "pair"), others.collect::<String>());
-    lines.push(format!("{pairs} delivered{others}; max load {}", audit.max_load));
-    if !audit.hidden_switches.is_empty() {
-        let names = audit.hidden_switches.join(", ");
+    let (pairs, others) = (counted(audit.delivered_pairs(), "pair"), others.collect::<String>());
+    lines.push(format!("{pairs} delivered{others}; max load {}", audit.max_load()));
+    if !audit.hidden_switches().is_empty() {
+        let names = audit.hidden_switches().join(", ");
         lines.push(format!("the host reaches these only by borrowing an entry: {names}"));
     }
     lines.join("\n")
@@ -48,16 +48,23 @@ fn object(audit: &Audit) -> Value {
             "cycle": cycle,
         })
     };
+    let entries = |are_warnings: bool| -> Vec<Value> {
+        audit
+            .findings()
+            .filter(|it| it.diagnostic.is_warning() == are_warnings)
+            .map(entry)
+            .collect()
+    };
     json!({
-        "admissible": audit.counts.keys().all(|code| code == "deadlock"),
-        "deadlock_free": !audit.can_deadlock,
-        "routes": audit.delivered_pairs,
-        "unrouted_pairs": audit.undelivered_pairs,
-        "unknown_pairs": audit.unknown_pairs,
-        "max_load": audit.max_load,
+        "admissible": audit.problem_counts().all(|(code, _)| code == "deadlock"),
+        "deadlock_free": !audit.can_deadlock(),
+        "routes": audit.delivered_pairs(),
+        "unrouted_pairs": audit.undelivered_pairs(),
+        "unknown_pairs": audit.unknown_pairs(),
+        "max_load": audit.max_load(),
         "problem_count": audit.problem_count(),
-        "problems": audit.problems.iter().map(entry).collect::<Vec<Value>>(),
-        "warnings": audit.warnings.iter().map(entry).collect::<Vec<Value>>(),
-        "hidden_switches": audit.hidden_switches,
+        "problems": entries(false),
+        "warnings": entries(true),
+        "hidden_switches": audit.hidden_switches(),
     })
 }

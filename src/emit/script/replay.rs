@@ -73,10 +73,7 @@ impl Plan {
         transport.set_id_width(self.width)?;
         let mut wire = Wire::new(transport, None);
         self.sections.iter().try_for_each(|section| {
-            wire.perform(
-                Site { name: &section.device, target: section.target },
-                section.ops().into_owned(),
-            )
+            wire.perform(Site { name: &section.device, target: section.target }, section.ops())
         })
     }
 }

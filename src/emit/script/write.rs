@@ -29,20 +29,20 @@ impl Plan {
             writeln!(out, "format {FORMAT}\nid_bits {}", self.width.bits())?;
         }
         let mut count = 0;
-        self.each_step(|step| {
+        self.each_step(|step, starts| {
             count += 1;
-            if step.starts_stage {
-                writeln!(out, "\n## {}", step.section.stage)?;
+            if starts.stage {
+                writeln!(out, "\n## {}", step.stage)?;
             }
-            if step.starts_device {
-                writeln!(out, "\n# {}", on_one_line(&step.section.device))?;
+            if starts.device {
+                writeln!(out, "\n# {}", on_one_line(step.device))?;
             }
-            let fields = Fields::of(step.op.access);
+            let fields = Fields::of(step.access);
             write!(out, "{:6} ", fields.keyword)?;
             step.target.map_or(Ok(()), |target| write!(out, "{target} "))?;
             write!(out, "{fields}")?;
             fields.micros.map_or(Ok(()), |micros| write!(out, " {micros}"))?;
-            writeln!(out, "  # {}", on_one_line(&step.op.meaning))
+            writeln!(out, "  # {}", on_one_line(&step.meaning))
         })?;
         Ok(count)
     }

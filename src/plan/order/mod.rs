@@ -45,7 +45,7 @@ struct Orderer<'a, 'f> {
     /// By switch: the tables after the changes so far.
     images: Vec<Image>,
     traffic: Traffic<'f>,
-    /// The loosest grip that still holds.
+    /// The lowest priority of the streams that are still kept flowing.
     priority: StreamPriority,
     pending: BTreeMap<Device, Vec<Setting>>,
     changes: Vec<Change>,
@@ -138,10 +138,9 @@ impl Orderer<'_, '_> {
                     return true;
                 }
                 let is_finished = self.work_on(switch, setting, strategy);
-                split.extend(
-                    (strategy == WriteStrategy::Split && self.changes.len() > count)
-                        .then_some(setting),
-                );
+                if strategy == WriteStrategy::Split && self.changes.len() > count {
+                    split.insert(setting);
+                }
                 !is_finished
             });
             self.requeue(switch, settings, done);

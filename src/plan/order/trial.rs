@@ -150,7 +150,7 @@ impl Orderer<'_, '_> {
     /// A member may get two copies while a tree moves, but never none.
     fn is_whole(&self, stream: &Multicast) -> bool {
         let spread = self.network().spread(stream.first, stream.id, |it| self.is_open[it.link()]);
-        !spread.has_loop && spread.receivers.is_superset(&stream.receivers)
+        !spread.has_loop() && stream.receivers.iter().all(|it| spread.copies.contains_key(it))
     }
 
     /// Stops holding the streams that a forced write has broken.
@@ -193,7 +193,8 @@ impl Orderer<'_, '_> {
         let streams = self.traffic.multicast.iter().filter(|it| chip.may_use(setting, it.id));
         let spreads =
             streams.map(|it| self.network().spread(it.first, it.id, |it| self.is_open[it.link()]));
-        let turns: Vec<(Channel, Channel)> = spreads.flat_map(|spread| spread.turns).collect();
-        turns.into_iter().for_each(|(held, next)| self.traffic.dependencies.add(held, next));
+        for spread in spreads.collect::<Vec<_>>() {
+            spread.turns().for_each(|(held, next)| self.traffic.dependencies.add(held, next));
+        }
     }
 }

@@ -15,9 +15,11 @@ use crate::progress::Progress;
 use crate::scheme::{Admissible, Routes};
 use crate::snapshot::Snapshot;
 
-/// One problem or warning, with what a program needs to act on it.
+/// One problem or warning of an [`Audit`], with what a program needs to act on it.
 #[derive(Clone, Debug)]
-pub(crate) struct Finding {
+#[non_exhaustive]
+pub struct Finding {
+    /// The cause and the remedy, and whether it is only a warning.
     pub diagnostic: Diagnostic,
     /// The endpoints whose packets it befalls.
     pub sources: Vec<String>,
@@ -27,8 +29,8 @@ pub(crate) struct Finding {
     pub cycle: Vec<String>,
 }
 
-impl From<Diagnostic> for Finding {
-    fn from(diagnostic: Diagnostic) -> Self {
+impl Finding {
+    fn plain(diagnostic: Diagnostic) -> Self {
         Self { diagnostic, sources: Vec::new(), ids: None, cycle: Vec::new() }
     }
 }
@@ -36,21 +38,17 @@ impl From<Diagnostic> for Finding {
 /// What [`Snapshot::audit`] found. Of each kind of problem it keeps the first 50.
 #[derive(Clone, Debug, Default)]
 pub struct Audit {
-    pub(crate) problems: Vec<Finding>,
-    pub(crate) warnings: Vec<Finding>,
+    problems: Vec<Finding>,
+    warnings: Vec<Finding>,
     /// By code: how many problems there are, kept or not.
-    pub(crate) counts: BTreeMap<String, usize>,
+    counts: BTreeMap<String, usize>,
     warning_counts: BTreeMap<String, usize>,
-    pub(crate) delivered_pairs: u64,
-    pub(crate) undelivered_pairs: u64,
-    /// Those that cross a switch that was not read.
-    pub(crate) unknown_pairs: u64,
-    /// The most delivered pairs on one channel between switches.
-    pub(crate) max_load: u64,
-    /// Also if that has been accepted.
-    pub(crate) can_deadlock: bool,
-    /// The switches that no ID leads to from the host.
-    pub(crate) hidden_switches: Vec<String>,
+    delivered_pairs: u64,
+    undelivered_pairs: u64,
+    unknown_pairs: u64,
+    max_load: u64,
+    can_deadlock: bool,
+    hidden_switches: Vec<String>,
 }
 
 impl Audit {
@@ -64,12 +62,53 @@ impl Audit {
         self.warnings.iter().map(|it| &it.diagnostic).collect()
     }
 
-    pub(crate) fn problem_count(&self) -> usize {
+    /// The problems and then the warnings, with their sources, IDs and cycles.
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.problems.iter().chain(&self.warnings)
+    }
+
+    /// How many problems there are, including those that were not kept.
+    pub fn problem_count(&self) -> usize {
         self.counts.values().sum()
     }
 
+    /// The same count for each diagnostic code, in alphabetical order.
+    pub fn problem_counts(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.counts.iter().map(|(code, &count)| (code.as_str(), count))
+    }
+
+    /// How many pairs of endpoints are delivered.
+    pub fn delivered_pairs(&self) -> u64 {
+        self.delivered_pairs
+    }
+
+    /// How many pairs should be delivered, and are not.
+    pub fn undelivered_pairs(&self) -> u64 {
+        self.undelivered_pairs
+    }
+
+    /// How many pairs cross a switch that was not read.
+    pub fn unknown_pairs(&self) -> u64 {
+        self.unknown_pairs
+    }
+
+    /// The most delivered pairs on one channel between switches.
+    pub fn max_load(&self) -> u64 {
+        self.max_load
+    }
+
+    /// Whether the delivered traffic can deadlock, even if that has been accepted.
+    pub fn can_deadlock(&self) -> bool {
+        self.can_deadlock
+    }
+
+    /// The switches that no ID leads to from the host, so that it needs a borrowed entry.
+    pub fn hidden_switches(&self) -> &[String] {
+        &self.hidden_switches
+    }
+
     /// Turns the deadlocks into warnings.
-    pub(crate) fn accept_deadlock(&mut self) {
+    pub fn accept_deadlock(&mut self) {
         self.counts.remove("deadlock");
         let deadlocks = self.problems.extract_if(.., |it| it.diagnostic.code() == "deadlock");
         self.warnings
@@ -92,7 +131,7 @@ impl Audit {
     }
 
     fn report(&mut self, is_problem: bool, diagnostic: Diagnostic) {
-        self.add(diagnostic.code(), is_problem, || diagnostic.into());
+        self.add(diagnostic.code(), is_problem, || Finding::plain(diagnostic));
     }
 }
 

@@ -61,6 +61,6 @@ impl<'f> Waits<'f> {
                 .note("this depends on which port an endpoint with several sends by")
                 .help("give the routes file with --routes, which says so");
         }
-        Finding { cycle: names, ..diagnostic.into() }
+        Finding { cycle: names, ..Finding::plain(diagnostic) }
     }
 }

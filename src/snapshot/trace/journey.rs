@@ -1,37 +1,36 @@
-//! One packet's way through the tables, with the register behind each decision.
+//! The copies of a packet that leaves by one port, and how they are printed.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::forward::{Crossing, Spread};
-use crate::chip::{Setting, Value};
-use crate::fabric::{Channel, Device, End, IdWidth};
+use crate::chip::{Crossing, Setting, Value};
+use crate::fabric::{Device, End, IdWidth};
 use crate::snapshot::Snapshot;
+use crate::snapshot::forward::{Loss, Spread};
 
-/// `Display` prints a line for each link that a copy crosses.
-pub(crate) struct Trace<'s> {
-    snapshot: &'s Snapshot,
-    id: u16,
-    spread: Spread,
-    /// Whether it reaches those that it should, once each, and nobody else. Any endpoint will do
-    /// for an unassigned ID.
-    pub is_sound: bool,
+/// What becomes of a packet that leaves by one port. `Display` prints a line for each link that a
+/// copy crosses.
+pub(super) struct Journey<'s> {
+    pub snapshot: &'s Snapshot,
+    pub id: u16,
+    pub spread: &'s Spread,
 }
 
-impl<'s> Trace<'s> {
-    pub fn new(snapshot: &'s Snapshot, first: Channel, id: u16) -> Self {
-        let (fabric, spread) = (&snapshot.fabric, snapshot.spread(first, id));
-        let source = fabric.tail(first).device;
+impl Journey<'_> {
+    /// Whether it reaches those that it should, once each, and nobody else. Any endpoint will do
+    /// for an unassigned ID.
+    pub fn is_sound(&self) -> bool {
+        let (&Self { snapshot, id, spread }, fabric) = (self, &self.snapshot.fabric);
+        let source = fabric.tail(spread.crossings[0].channel).device;
         let owner = fabric.endpoints().find(|&it| fabric.id(it) == id);
         let is_due = |it: &Device| *it != source && !snapshot.lacks(*it);
         let due: BTreeSet<Device> = match (owner, fabric.groups.iter().find(|it| it.id == id)) {
             (Some(owner), _) => BTreeSet::from([owner]),
             (_, Some(group)) => group.members.iter().copied().filter(is_due).collect(),
-            _ => spread.copies.keys().copied().collect(),
+            _ => spread.receivers().collect(),
         };
         let can_send = !snapshot.inventory.cannot_send.contains(&source) && !snapshot.lacks(source);
-        let is_sound = can_send && !due.is_empty() && spread.flaws(&due).is_empty();
-        Self { snapshot, id, spread, is_sound }
+        can_send && !due.is_empty() && spread.flaws(&due).is_empty()
     }
 
     /// Each setting that the switch at `input` consults, with its value and its register.
@@ -71,7 +70,7 @@ impl<'s> Trace<'s> {
     fn write_crossing(
         &self,
         out: &mut fmt::Formatter<'_>,
-        it: &Crossing,
+        it: &Crossing<Loss>,
         indent: usize,
     ) -> fmt::Result {
         let (fabric, channel) = (&self.snapshot.fabric, it.channel);
@@ -90,7 +89,7 @@ impl<'s> Trace<'s> {
     }
 }
 
-impl fmt::Display for Trace<'_> {
+impl fmt::Display for Journey<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (fabric, crossings) = (&self.snapshot.fabric, &self.spread.crossings);
         let source = fabric.tail(crossings[0].channel).device;
