@@ -11,24 +11,25 @@ use clap_complete::Shell;
 use crate::cross::{PROCESSORS, Processor};
 use crate::workspace::{self, fresh_directory, output_of, root, target_directory};
 
-const BOARD_BYTES: u64 = 4_000_000;
-
 /// Pack static binaries with the manual pages and completions, in target/dist
 #[derive(clap::Args)]
 pub struct Args {
     /// The processors to build for [default: all]
     #[arg(value_parser = PossibleValuesParser::new(PROCESSORS.map(|it| it.name)))]
     processors: Vec<String>,
+    /// The most bytes that a board's binary may have
+    #[arg(long, value_name = "BYTES", default_value_t = 4_000_000)]
+    size_limit: u64,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let is_wanted = |it: &&Processor| {
         args.processors.is_empty() || args.processors.iter().any(|name| name == it.name)
     };
-    PROCESSORS.iter().filter(is_wanted).try_for_each(pack)
+    PROCESSORS.iter().filter(is_wanted).try_for_each(|it| pack(it, args.size_limit))
 }
 
-fn pack(processor: &Processor) -> Result<()> {
+fn pack(processor: &Processor, size_limit: u64) -> Result<()> {
     let command = rioroute::cli::command();
     let name = format!("rioroute-{}-{}", command.get_version().unwrap_or_default(), processor.name);
     let dist = target_directory().join("dist");
@@ -37,8 +38,8 @@ fn pack(processor: &Processor) -> Result<()> {
     let binary = fresh_directory(package.join("bin"))?.join("rioroute");
     let bytes = fs::copy(processor.build()?, &binary)?;
     ensure!(
-        !processor.is_board() || bytes <= BOARD_BYTES,
-        "{name} has {bytes} bytes, and a board's build may have {BOARD_BYTES}"
+        !processor.is_board() || bytes <= size_limit,
+        "{name} has {bytes} bytes, and a board's build may have {size_limit}"
     );
     let segments = output_of(Command::new("readelf").arg("--program-headers").arg(&binary))?;
     ensure!(!segments.contains("INTERP"), "{name} is not static");
