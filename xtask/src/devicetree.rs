@@ -119,7 +119,10 @@ fn check_binding(rioroute: &Path, work: &Path) -> Result<()> {
     fs::write(&source, output_of(Command::new("dt-extract-example").arg(&binding))?)?;
     workspace::run(Command::new("dtc").args(["-q", "-o"]).args([&tree, &source]))?;
     workspace::run(Command::new(rioroute).arg("check").arg(&tree))?;
-    for tree in [tree, root().join("tests/fixtures/fabric-1.dtb")] {
+    let released = ["fabric-1.dtb", "fabric-1-rest.dtb"];
+    for tree in
+        released.map(|name| root().join("tests/fixtures").join(name)).into_iter().chain([tree])
+    {
         without_complaint(
             Command::new("dt-validate").args(["-l", "rioroute", "-s"]).args([&folder, &tree]),
         )?;

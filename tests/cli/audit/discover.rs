@@ -5,9 +5,13 @@ use std::collections::BTreeSet;
 use rioroute::{Discovery, Fabric, Maintenance, Mock, apply, discover};
 
 use super::{options_for, running_chassis, shape, state};
-use crate::program::random::{Design, EVERY_KIND, Numbering, WIDE_FAMILIES, seeds};
 use crate::program::support::{live_options, running, scheme, tap};
+use crate::random::{Design, EVERY_KIND, Numbering, Tally, WIDE_FAMILIES, scheme_that_fits, seeds};
 use crate::support::{Folder, bundled};
+
+fn has_cps_gen1(text: &str) -> bool {
+    text.contains("cps16\"")
+}
 
 #[track_caller]
 fn discovers(mock: &mut Mock, text: &str, context: &str) -> Discovery {
@@ -17,7 +21,7 @@ fn discovers(mock: &mut Mock, text: &str, context: &str) -> Discovery {
     assert_eq!(shape(&found.to_string()), shape(text), "{context}\n{found}\n{text}");
     // Garbage gives each port of a CPS Gen1 entries of its own, which cannot be put back.
     let (after, hides_tables) =
-        (state(mock, text), text.contains("cps16\"") && context.contains("garbage"));
+        (state(mock, text), has_cps_gen1(text) && context.contains("garbage"));
     assert!(after.0 == before.0 || hides_tables, "{context}: the routes have changed\n{text}");
     assert!(after.1 == before.1, "{context}: a register has changed\n{text}");
     found
@@ -35,8 +39,10 @@ fn designs(narrow: u64, wide: u64) -> impl Iterator<Item = (u64, Design)> {
 fn a_cold_fabric_is_found_unchanged_and_its_file_brings_it_up() {
     // Its CPS Gen1 has another tool's tag, and ports whose hidden tables differ.
     let hidden = (34, Design::random(34, &EVERY_KIND, Numbering::Narrow));
+    let mut compared = Tally::default();
     for (seed, design) in designs(16, 4).chain([hidden]) {
         let (text, fabric) = (design.text(), design.fabric());
+        compared.count(!has_cps_gen1(&text));
         for (start, mut mock) in
             [("reset", Mock::new(&fabric)), ("garbage", Mock::with_garbage(&fabric, seed))]
         {
@@ -52,23 +58,21 @@ fn a_cold_fabric_is_found_unchanged_and_its_file_brings_it_up() {
             }
         }
     }
+    compared.require_percent(60, "fabrics have their garbage compared too");
 }
 
 #[test]
 fn traffic_flows_after_every_write_and_the_ids_are_kept() {
+    let mut fitting = Tally::default();
     for (seed, design) in designs(24, 8) {
         let (text, fabric) = (design.text(), design.fabric());
-        let Ok(scheme) = scheme(&fabric) else { continue };
-        if rioroute::compile(&scheme, &Default::default()).is_err() {
-            continue;
-        }
+        let scheme = scheme_that_fits(&design, &fabric);
+        fitting.count(scheme.is_some());
+        let Some(scheme) = scheme else { continue };
         let mut mock = running(&scheme, seed);
-        let groups = text.lines().filter_map(|line| line.strip_prefix("id = 0x"));
-        let groups = groups.map(|digits| u16::from_str_radix(digits, 16).unwrap());
-        let ids = || fabric.endpoint_ids().map(|it| it.1).chain(groups.clone());
         let mut streams = Vec::new();
         for (from, own, ports) in &design.endpoints {
-            for id in ids().filter(|id| id != own) {
+            for id in design.ids().filter(|id| id != own) {
                 streams.extend((0..ports.len() as u8).map(|port| (from, port, id)));
             }
         }
@@ -100,6 +104,7 @@ fn traffic_flows_after_every_write_and_the_ids_are_kept() {
         let sorted = |it: &Fabric| it.endpoint_ids().map(|it| it.1).collect::<BTreeSet<_>>();
         assert_eq!(sorted(&found.fabric().unwrap()), sorted(&fabric), "seed {seed}");
     }
+    fitting.require_percent(90, "fabrics fit their chips");
 }
 
 #[test]

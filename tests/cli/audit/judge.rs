@@ -6,7 +6,7 @@ use rioroute::Mock;
 use serde_json::Value;
 
 use super::{dumped, running_chassis, text_of};
-use crate::program::random::{Design, EVERY_KIND, Numbering, seeds};
+use crate::random::{Design, EVERY_KIND, Numbering, seeds};
 use crate::support::Folder;
 
 /// A ring of three type A switches, each with one endpoint, and the shortest routes.

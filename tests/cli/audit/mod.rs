@@ -27,7 +27,7 @@ fn running_chassis() -> Folder {
     folder
 }
 
-fn text_of(snapshot: &Snapshot) -> String {
+pub fn text_of(snapshot: &Snapshot) -> String {
     let mut text = Vec::new();
     snapshot.write(&mut text).unwrap();
     String::from_utf8(text).unwrap()

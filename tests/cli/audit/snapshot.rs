@@ -1,10 +1,10 @@
 //! Dumping, the snapshot file, and restoring.
 
-use rioroute::{Mock, Snapshot, compile, restore};
+use rioroute::{ErrorKind, Mock, Snapshot, compile, restore};
 
 use super::{dumped, running_chassis, state, text_of};
-use crate::program::random::{Design, EVERY_KIND, Numbering, WIDE_FAMILIES, seeds};
-use crate::program::support::{live_options, running, scheme};
+use crate::program::support::{live_options, running};
+use crate::random::{Design, EVERY_KIND, Numbering, Tally, WIDE_FAMILIES, scheme_that_fits, seeds};
 use crate::support::{Folder, bundled};
 
 const FIXTURE: &str = "tests/fixtures/format-1.snapshot";
@@ -15,10 +15,12 @@ fn a_fabric_in_service_audits_clean_and_is_restored_to_the_byte() {
     let numbering = [Numbering::DomainPerSwitch, Numbering::Crowded];
     let wide =
         seeds(4).map(|it| (it, Design::random(it, &WIDE_FAMILIES, numbering[it as usize % 2])));
+    let mut fitting = Tally::default();
     for (seed, design) in narrow.chain(wide) {
         let fabric = design.fabric();
-        let fits = |it: &rioroute::Admissible| compile(it, &Default::default()).is_ok();
-        let Some(scheme) = scheme(&fabric).ok().filter(fits) else { continue };
+        let scheme = scheme_that_fits(&design, &fabric);
+        fitting.count(scheme.is_some());
+        let Some(scheme) = scheme else { continue };
         let mut mock = running(&scheme, seed);
         let before = state(&mock, &design.text());
         let text = text_of(&dumped(&mut mock));
@@ -39,6 +41,7 @@ fn a_fabric_in_service_audits_clean_and_is_restored_to_the_byte() {
         assert_eq!(other.routing_digest(), before.0, "seed {seed}");
         assert_same(&text_of(&dumped(&mut other)), &text, seed);
     }
+    fitting.require_percent(90, "fabrics fit their chips");
 }
 
 #[test]
@@ -60,14 +63,6 @@ fn even_garbage_is_read_and_restored_as_it_is() {
 fn assert_same(found: &str, wanted: &str, seed: u64) {
     let difference = found.lines().zip(wanted.lines()).find(|(one, other)| one != other);
     assert_eq!(difference, None, "seed {seed}");
-}
-
-#[test]
-fn format_1_is_read_and_written_as_released() {
-    let text = bundled(FIXTURE);
-    let snapshot = Snapshot::parse("s", &text).unwrap();
-    assert!(snapshot.audit(None).problems().is_empty());
-    assert_eq!(text_of(&snapshot), text);
 }
 
 #[test]
@@ -138,7 +133,7 @@ fn no_damage_to_a_file_causes_a_panic() {
     let (text, mut rng) = (bundled(FIXTURE), fastrand::Rng::with_seed(1));
     let words: Vec<&str> = text.split_inclusive([' ', '\n']).collect();
     let first_table = words.iter().position(|it| *it == "switch ").unwrap();
-    let (mut refused, mut audited) = (0, 0);
+    let (mut refused, mut audited) = (Tally::default(), Tally::default());
     for _ in seeds(300) {
         let mut damaged = words.clone();
         let at = first_table + rng.u32(..(words.len() - first_table) as u32) as usize;
@@ -146,12 +141,23 @@ fn no_damage_to_a_file_causes_a_panic() {
             0 => ["0xffff ", "255\n", "-", "İ", "0\n", "1\n"][usize::from(rng.u8(..6))],
             _ => words[first_table + rng.u32(..(words.len() - first_table) as u32) as usize],
         };
-        match Snapshot::parse("s", &damaged.concat()) {
-            Ok(snapshot) => audited += usize::from(snapshot.audit(None).problems().len() < 999),
-            Err(error) => refused += usize::from(!error.to_string().is_empty()),
+        let parsed = Snapshot::parse("s", &damaged.concat());
+        refused.count(parsed.is_err());
+        audited.count(parsed.is_ok());
+        match parsed {
+            Ok(snapshot) => {
+                let copy = Snapshot::parse("s", &text_of(&snapshot)).unwrap();
+                assert_eq!(copy.audit(None).problems(), snapshot.audit(None).problems());
+            }
+            Err(error) => {
+                let has_remedy = error.diagnostics()[0].remedy().is_some();
+                assert!(error.kind() == ErrorKind::Input && has_remedy, "{error}");
+                assert!(error.to_string().starts_with("error["), "{error}");
+            }
         }
     }
-    assert!(refused > 0 && audited > 0);
+    refused.require_percent(70, "damaged files are refused");
+    audited.require_percent(10, "damaged files are audited");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! `rioroute check`, and the library's checkers.
 
 mod multicast;
-mod naive;
+pub mod naive;
 mod properties;
 mod routes_file;
 mod verdicts;

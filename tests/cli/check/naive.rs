@@ -1,80 +1,84 @@
 //! The definitions, word for word and with no thought of speed, on random fabrics.
 
 use std::collections::BTreeSet;
+use std::fmt;
 
 use fastrand::Rng;
 
-/// Devices are numbered with the switches first.
+use crate::random::Design;
+
 pub struct Net {
     /// By switch.
     is_type_b: Vec<bool>,
-    device_count: usize,
+    devices: Vec<Device>,
+    /// The two of a link are neighbours.
     channels: Vec<Channel>,
+}
+
+/// A device, which prints as its name in a [`Design`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Device {
+    Switch(usize),
+    Endpoint(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Channel {
-    from: usize,
+    from: Device,
     port: usize,
-    to: usize,
+    to: Device,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Route {
-    pub source: usize,
-    pub destination: usize,
+    pub source: Device,
+    pub destination: Device,
     pub channels: BTreeSet<Channel>,
 }
 
+impl Device {
+    fn named(name: &str) -> Self {
+        let number = name[1..].trim_end_matches(':').parse().unwrap();
+        if name.starts_with('s') { Self::Switch(number) } else { Self::Endpoint(number) }
+    }
+
+    fn is_switch(self) -> bool {
+        matches!(self, Self::Switch(_))
+    }
+}
+
+impl fmt::Display for Device {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Switch(number) => write!(out, "s{number}"),
+            Self::Endpoint(number) => write!(out, "e{number}"),
+        }
+    }
+}
+
 impl Net {
-    /// Connected, with loops, parallel links and endpoints of two ports.
-    pub fn random(random: &mut Rng) -> Self {
-        let switches = random.usize(2..7);
-        let is_type_b = (0..switches).map(|_| random.bool()).collect();
-        let device_count = switches + random.usize(2..7);
-        let mut net = Self { is_type_b, device_count, channels: Vec::new() };
-        for device in 1..device_count {
-            net.link(device, random.usize(..device.min(switches)));
+    /// The design has only generic switches, with tables of their own type.
+    pub fn of(design: &Design) -> Self {
+        let channel = |near: &str, far: &str| {
+            let [(from, port), (to, _)] = [near, far].map(|end| end.split_once(':').unwrap());
+            Channel {
+                from: Device::named(from),
+                port: port.parse().unwrap(),
+                to: Device::named(to),
+            }
+        };
+        let both_ways = |[one, other]: [String; 2]| [channel(&one, &other), channel(&other, &one)];
+        let switches = (0..design.switches.len()).map(Device::Switch);
+        Self {
+            is_type_b: design.switches.iter().map(|it| it.0 == "generic-b").collect(),
+            devices: switches.chain((0..design.endpoints.len()).map(Device::Endpoint)).collect(),
+            channels: design.cables().into_iter().flat_map(both_ways).collect(),
         }
-        for _ in 0..random.usize(..7) {
-            net.link(random.usize(..device_count), random.usize(..switches));
-        }
-        if random.u8(..8) == 0 {
-            net.link(switches, switches + 1);
-        }
-        net
-    }
-
-    fn link(&mut self, one: usize, other: usize) {
-        for (from, to) in [(one, other), (other, one)].into_iter().filter(|_| one != other) {
-            let port = self.channels.iter().filter(|channel| channel.from == from).count();
-            self.channels.push(Channel { from, port, to });
-        }
-    }
-
-    fn is_switch(&self, device: usize) -> bool {
-        device < self.is_type_b.len()
-    }
-
-    pub fn toml(&self) -> String {
-        let link = |ends: &[Channel]| format!("[\"{}\", \"{}\"]", word(&ends[0]), word(&ends[1]));
-        let links: Vec<String> = self.channels.chunks(2).map(link).collect();
-        let mut text = format!("host = \"n{}\"\n", self.is_type_b.len());
-        text += &format!("links = [{}]\n", links.join(", "));
-        for device in 0..self.device_count {
-            text += &match self.is_type_b.get(device).map(|&is_b| if is_b { 'b' } else { 'a' }) {
-                Some(kind) => {
-                    format!("switches.n{device} = {{ model = \"generic-{kind}\", ports = 32 }}\n")
-                }
-                None => format!("endpoints.n{device} = {{ id = {device} }}\n"),
-            };
-        }
-        text
     }
 
     /// Every ordered pair of endpoints, shuffled.
-    pub fn pairs(&self, random: &mut Rng) -> Vec<(usize, usize)> {
-        let endpoints = || self.is_type_b.len()..self.device_count;
+    pub fn pairs(&self, random: &mut Rng) -> Vec<(Device, Device)> {
+        let endpoints = || self.devices.iter().copied().filter(|it| !it.is_switch());
         let pairs = endpoints().flat_map(|source| endpoints().map(move |it| (source, it)));
         let mut pairs: Vec<_> = pairs.filter(|(source, it)| source != it).collect();
         random.shuffle(&mut pairs);
@@ -82,13 +86,13 @@ impl Net {
     }
 
     /// A random walk between the two, which now and then is spoilt.
-    pub fn random_route(&self, random: &mut Rng, (source, destination): (usize, usize)) -> Route {
+    pub fn random_route(&self, random: &mut Rng, (source, destination): (Device, Device)) -> Route {
         let is_wild = random.u8(..12) == 0;
         let mut path: Vec<Channel> = Vec::new();
         while path.last().is_none_or(|last| last.to != destination) {
             let at = path.last().map_or(source, |last| last.to);
             let is_new = |to| path.iter().all(|it| it.from != to);
-            let is_fit = |to| is_wild || to == destination || self.is_switch(to) && is_new(to);
+            let is_fit = |to: Device| is_wild || to == destination || to.is_switch() && is_new(to);
             let exits = self.channels.iter().filter(|it| it.from == at && is_fit(it.to));
             match random.choice(exits.copied().collect::<Vec<_>>()) {
                 Some(exit) => path.push(exit),
@@ -107,18 +111,17 @@ impl Net {
 
     pub fn parse(&self, line: &str) -> Route {
         let words: Vec<&str> = line.split(' ').collect();
-        let device = |word: &str| word.trim_matches(['n', ':']).parse().unwrap();
         let channel = |name: &&str| *self.channels.iter().find(|it| word(it) == *name).unwrap();
         let channels = words[3..].iter().map(channel).collect();
-        Route { source: device(words[0]), destination: device(words[2]), channels }
+        Route { source: Device::named(words[0]), destination: Device::named(words[2]), channels }
     }
 
     pub fn broken_rules(&self, route: &Route) -> Vec<&'static str> {
         let &Route { source, destination, ref channels } = route;
         let leaving = |device| channels.iter().filter(|it| it.from == device).count();
         let entering = |device| channels.iter().filter(|it| it.to == device).count();
-        let (switches, endpoints): (Vec<_>, Vec<_>) =
-            (0..self.device_count).partition(|&device| self.is_switch(device));
+        let (switches, endpoints): (Vec<Device>, Vec<Device>) =
+            self.devices.iter().partition(|it| it.is_switch());
         let mut strangers = endpoints.into_iter().filter(|&it| it != source && it != destination);
         let holds = [
             ("R1", leaving(source) == 1),
@@ -136,8 +139,8 @@ impl Net {
     pub fn conflict(&self, one: &Route, other: &Route) -> bool {
         let conflict_at = |(input, exit): (Channel, Channel)| {
             other.turns().into_iter().any(|(other_input, other_exit)| {
-                let depend = input.to == other_input.to
-                    && (!self.is_type_b[input.to] || input == other_input);
+                let is_type_b = matches!(input.to, Device::Switch(it) if self.is_type_b[it]);
+                let depend = input.to == other_input.to && (!is_type_b || input == other_input);
                 depend && exit != other_exit
             })
         };
@@ -152,7 +155,7 @@ impl Net {
     }
 
     pub fn max_load(&self, routes: &[Route]) -> usize {
-        let inner = self.channels.iter().filter(|it| self.is_switch(it.from.max(it.to)));
+        let inner = self.channels.iter().filter(|it| it.from.is_switch() && it.to.is_switch());
         let load = |channel| routes.iter().filter(|it| it.channels.contains(channel)).count();
         inner.map(load).max().unwrap_or(0)
     }
@@ -163,7 +166,7 @@ impl Route {
     pub fn line(&self, random: &mut Rng) -> String {
         let mut words: Vec<String> = self.channels.iter().map(word).collect();
         random.shuffle(&mut words);
-        format!("n{} -> n{}: {}", self.source, self.destination, words.join(" "))
+        format!("{} -> {}: {}", self.source, self.destination, words.join(" "))
     }
 
     fn turns(&self) -> Vec<(Channel, Channel)> {
@@ -177,7 +180,7 @@ pub fn can_deadlock(routes: &[Route]) -> bool {
 }
 
 /// Arcs that nothing leads to are in no cycle. What is left when none can go is cycles.
-fn has_cycle<T: Copy + Ord>(mut arcs: BTreeSet<(T, T)>) -> bool {
+pub fn has_cycle<T: Copy + Ord>(mut arcs: BTreeSet<(T, T)>) -> bool {
     loop {
         let heads: BTreeSet<T> = arcs.iter().map(|&(_, to)| to).collect();
         let before = arcs.len();
@@ -189,5 +192,5 @@ fn has_cycle<T: Copy + Ord>(mut arcs: BTreeSet<(T, T)>) -> bool {
 }
 
 fn word(channel: &Channel) -> String {
-    format!("n{}:{}", channel.from, channel.port)
+    format!("{}:{}", channel.from, channel.port)
 }

@@ -6,8 +6,10 @@ use fastrand::Rng;
 use rioroute::{Checker, Fabric, Routes};
 
 use super::naive::{Net, Route, can_deadlock};
+use crate::random::{Design, Recipe, seeds_on_any_processor};
 
 struct Case {
+    design: Design,
     net: Net,
     lines: Vec<String>,
     sound: Vec<Route>,
@@ -17,8 +19,8 @@ struct Case {
 
 impl Case {
     fn new(seed: u64) -> Self {
-        let random = &mut Rng::with_seed(seed);
-        let net = Net::random(random);
+        let design = Design::of(seed, Recipe::to_check());
+        let (net, random) = (Net::of(&design), &mut Rng::with_seed(!seed));
         let (mut lines, mut sound, mut faulty) = (Vec::new(), Vec::new(), Vec::new());
         let pairs = net.pairs(random);
         for &pair in &pairs[..random.usize(1..=pairs.len())] {
@@ -29,11 +31,7 @@ impl Case {
                 rules => faulty.push((lines.len(), rules)),
             }
         }
-        Self { net, lines, sound, faulty }
-    }
-
-    fn fabric(&self) -> Fabric {
-        Fabric::parse("f.toml", &self.net.toml()).unwrap()
+        Self { design, net, lines, sound, faulty }
     }
 }
 
@@ -56,9 +54,9 @@ fn assert_scheme(net: &Net, fabric: &Fabric, routes: Routes, expected: &[Route])
 #[test]
 fn a_file_is_refused_for_exactly_the_routes_that_the_definitions_refuse() {
     let mut rules_seen = BTreeSet::new();
-    for seed in 0..600 {
+    for seed in seeds_on_any_processor(600) {
         let case = Case::new(seed);
-        let fabric = case.fabric();
+        let fabric = case.design.fabric();
         let read = Routes::read(&fabric, "f.routes", case.lines.join("\n").as_bytes());
         let faults = read.as_ref().err().map_or(&[][..], |error| error.diagnostics());
         assert_eq!(faults.len(), case.faulty.len(), "seed {seed}");
@@ -85,10 +83,11 @@ fn a_file_is_refused_for_exactly_the_routes_that_the_definitions_refuse() {
 #[test]
 fn the_command_reports_what_the_definitions_give() {
     let cases = || (0..).map(Case::new);
-    let deadlocking = cases().filter(|case| can_deadlock(&case.sound)).take(10);
-    for case in cases().take(20).chain(deadlocking) {
+    let deadlocking =
+        cases().filter(|case| can_deadlock(&case.sound)).take(seeds_on_any_processor(10).count());
+    for case in cases().take(seeds_on_any_processor(20).count()).chain(deadlocking) {
         let is_stuck = can_deadlock(&case.sound);
-        let outcome = super::check(&case.net.toml(), case.lines.join("\n"), "--json");
+        let outcome = super::check(&case.design.text(), case.lines.join("\n"), "--json");
         let report = outcome.exits(i32::from(is_stuck || !case.faulty.is_empty())).json();
         assert_eq!(report["admissible"], case.faulty.is_empty());
         assert_eq!(report["deadlock_free"], !is_stuck);
@@ -102,15 +101,14 @@ fn the_command_reports_what_the_definitions_give() {
 
 #[test]
 fn the_incremental_checker_agrees_with_the_definitions_after_every_edit() {
-    for seed in 0..100 {
-        let random = &mut Rng::with_seed(seed);
-        let net = Net::random(random);
-        let fabric = Fabric::parse("f.toml", &net.toml()).unwrap();
+    for seed in seeds_on_any_processor(100) {
+        let design = Design::of(seed, Recipe::to_check());
+        let (net, fabric, random) = (Net::of(&design), design.fabric(), &mut Rng::with_seed(!seed));
         let mut checker = Checker::new(&fabric);
         let mut held: Vec<Route> = Vec::new();
         for _ in 0..80 {
             let pair = net.pairs(random)[0];
-            let (source, destination) = (format!("n{}", pair.0), format!("n{}", pair.1));
+            let (source, destination) = (pair.0.to_string(), pair.1.to_string());
             let before = held.len();
             held.retain(|route| (route.source, route.destination) != pair);
             assert_eq!(checker.remove(&source, &destination).unwrap(), held.len() < before);
@@ -143,9 +141,15 @@ fn add_or_take_offer(
     };
     let fault = &error.diagnostics()[0];
     assert!(objections.contains(&fault.code()), "{fault} is not {objections:?}");
-    let offer = checker.offer(&line).ok()?.unwrap();
+    if fault.code() != "conflict" {
+        // Only a route that is sound by itself gets an offer.
+        let refusal = checker.offer(&line).unwrap_err();
+        assert!(objections.contains(&refusal.diagnostics()[0].code()), "{refusal}");
+        return None;
+    }
+    let offer = checker.offer(&line).unwrap().unwrap();
     let is_named = |other: &Route| {
-        fault.message().contains(&format!("but n{} -> n{} ", other.source, other.destination))
+        fault.message().contains(&format!("but {} -> {} ", other.source, other.destination))
     };
     assert!(held.iter().any(|other| is_named(other) && net.conflict(&route, other)), "{fault}");
     assert!(net.objections(&net.parse(&offer), held).is_empty(), "{offer}");

@@ -106,7 +106,8 @@ fn requests_of_the_script(folder: &Folder) -> String {
     recorder.1
 }
 
-struct Recorder(Mock, String);
+/// A mock, and each request that it has had, in the words of `exec:`.
+pub struct Recorder(pub Mock, pub String);
 
 impl Maintenance for Recorder {
     fn set_id_width(&mut self, width: IdWidth) -> Result<(), TransportError> {

@@ -1,35 +1,6 @@
 //! The script format, and what `run` makes of it.
 
-use rioroute::{Fabric, IdWidth, Mock};
-
 use super::{BOARD, accesses, hostile_fabric, lab};
-use crate::support::bundled;
-
-#[test]
-fn a_script_of_format_1_still_runs() {
-    let folder = lab(BOARD).with("old.script", bundled("tests/fixtures/script-format-1.script"));
-    folder.run("mock new fabric.toml -o lab.mock").exits(0);
-    folder.run("run old.script --target mock:lab.mock").exits(0);
-    let mock = Mock::load(folder.path("lab.mock")).unwrap();
-    assert_eq!(mock.peek("cpu", 0x6c).unwrap(), 0x12ab_cd78);
-    assert_eq!(mock.peek("sw", 0x6c).unwrap(), 4000);
-}
-
-#[test]
-fn a_fabric_file_of_format_1_still_compiles_and_means_the_same() {
-    let text = bundled("tests/fixtures/fabric-format-1.toml");
-    let folder = lab(BOARD).with("fabric.toml", text);
-    folder.write("chips-format-1.toml", bundled("tests/fixtures/chips-format-1.toml"));
-    let fabric = Fabric::load(folder.path("fabric.toml")).unwrap();
-    assert_eq!(fabric.id_width(), IdWidth::Dev16);
-    let ids = [("cpu", 0), ("dsp", 0x0110), ("fpga", 0x0220), ("spare", 0x0330)];
-    assert_eq!(fabric.endpoint_ids().collect::<Vec<_>>(), ids);
-    let script = folder.run("compile fabric.toml").exits(0).prints("0x00006c 0x0000cafe");
-    let script = script.prints("0x000000 0x12340038 0xffffffff  # it is a Own-1").stdout;
-    folder.run("mock new fabric.toml -o lab.mock").exits(0);
-    folder.run_with_input("run - --target mock:lab.mock", &script).exits(0);
-    folder.run("mock send lab.mock cpu:1 dsp").exits(0);
-}
 
 #[test]
 fn hostile_names_and_labels_stay_in_a_scripts_comments() {

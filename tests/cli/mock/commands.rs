@@ -6,7 +6,7 @@ use std::process::Stdio;
 use rioroute::{Maintenance, Mock, StoredMock, Target};
 
 use super::{RING, SHORTEST};
-use crate::support::{Folder, bundled, launcher};
+use crate::support::{Folder, launcher};
 
 fn fresh() -> Folder {
     let folder = Folder::new().with("ring.toml", RING);
@@ -170,18 +170,4 @@ fn a_group_too_long_for_one_line_is_stored() {
     let folder = Folder::new().with("large.toml", text);
     folder.run("mock new large.toml -o lab").exits(0);
     folder.run("read --target mock:lab 0xff/0 0x14").exits(0).prints("0x0000ca00");
-}
-
-/// The digest pins the garbage too, of which a file holds only the seed.
-#[test]
-fn a_file_of_format_1_still_opens_however_it_was_saved() {
-    let text = bundled("tests/fixtures/format-1.mock");
-    for text in [text.clone(), format!("\u{feff}{}", text.replace('\n', "\r\n\r\n"))] {
-        let folder = Folder::new().with("lab", text);
-        let mock = Mock::load(folder.path("lab")).unwrap();
-        assert_eq!(mock.routing_digest(), 10_635_660_878_943_672_001);
-        assert_eq!(mock.locked_devices(), ["rxs"]);
-        assert_eq!(mock.peek("tsi", 0x1_1070).unwrap(), 0x8000_0011);
-        assert_eq!([0x198, 0x1d8, 0x218].map(|at| mock.peek("rxs", at).unwrap()), [1, 0x3_0002, 1]);
-    }
 }

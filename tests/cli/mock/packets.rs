@@ -3,6 +3,7 @@
 use rioroute::{Fabric, IdWidth, Maintenance, Mock, Target};
 
 use super::{RING, associate, ring, route, working_ring};
+use crate::random::seeds_on_any_processor;
 use crate::support::bundled;
 
 const TAG: u32 = 0x6c;
@@ -181,7 +182,8 @@ fn garbage_follows_from_its_seed_and_leaves_a_way_in() {
     assert!(digest(1) == digest(1) && digest(1) != digest(2));
 
     let fabric = Fabric::parse("ring", RING).unwrap();
-    let mocks: Vec<Mock> = (0..40).map(|seed| Mock::with_garbage(&fabric, seed)).collect();
+    let mocks: Vec<Mock> =
+        seeds_on_any_processor(40).map(|seed| Mock::with_garbage(&fabric, seed)).collect();
     let is_ever_locked_out = |(device, port): (&str, u32)| {
         mocks.iter().any(|mock| mock.peek(device, 0x15c + 0x20 * port).unwrap() & 2 != 0)
     };

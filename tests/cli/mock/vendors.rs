@@ -1,8 +1,9 @@
 //! What the vendors' chips do that the standard does not say.
 
-use rioroute::{Maintenance, Mock, Target};
+use rioroute::{Maintenance, Mock, Target, TransportErrorKind};
 
 use super::{drops, outputs, peek, poke, star, star_fabric};
+use crate::random::{Tally, seeds_on_any_processor};
 
 const CPS: &str = "model = 'cps1848'";
 const RXS: &str = "model = 'rxs2448'";
@@ -168,7 +169,8 @@ fn no_value_in_any_register_upsets_any_chip() {
     let generic = ["generic-a', ports = 255", "generic-b', ports = 255", "generic-b', ports = 8"];
     let real = ["cps1432'", "cps8'", "rxs1632'", "tsi574'", "tsi568'"];
     let mut random = fastrand::Rng::with_seed(1);
-    for (seed, model) in (0..).zip(generic.into_iter().chain(real)) {
+    let mut answered = Tally::default();
+    for (seed, model) in seeds_on_any_processor(8).zip(generic.into_iter().chain(real).cycle()) {
         let mut mock = Mock::with_garbage(&star_fabric(&format!("model = '{model}"), 16, 8), seed);
         let identity = peek(&mock, 0);
         for _ in 0..4000 {
@@ -180,7 +182,14 @@ fn no_value_in_any_register_upsets_any_chip() {
             let packet = mock.send("e1", random.u16(..) >> random.u32(..16)).unwrap();
             assert!(!packet.to_string().is_empty());
             let answer = mock.read(Target::Remote { id: 0, hops: 0 }, 0);
-            assert!(answer.is_err() || answer == Ok(identity));
+            // A poke may have barred the port.
+            let answer = answer.map_err(|fault| fault.kind());
+            assert!(
+                [Ok(identity), Err(TransportErrorKind::Timeout)].contains(&answer),
+                "{answer:?}"
+            );
+            answered.count(answer.is_ok());
         }
     }
+    answered.require_percent(70, "requests are answered");
 }

@@ -2,10 +2,10 @@
 
 use rioroute::{Maintenance, Mock, apply, verify};
 
-use super::random::{Design, EVERY_KIND, Numbering, WIDE_FAMILIES, seeds};
 use super::support::{
     assert_carries, chassis, chassis_with, edited_chassis, live_options, running, scheme, tap,
 };
+use crate::random::{Design, EVERY_KIND, Numbering, Tally, WIDE_FAMILIES, seeds};
 
 #[test]
 fn apply_works_from_garbage_and_then_finds_nothing_to_do() {
@@ -152,19 +152,27 @@ fn apply_waits_for_a_link_that_is_training() {
 fn no_write_can_be_lost_silently() {
     let fabric = rioroute::Fabric::parse("f.toml", &edited_chassis(&[])).unwrap();
     let scheme = scheme(&fabric).unwrap();
-    let mut caught = 0;
+    let mut caught = Tally::default();
     for lost in (0..6000).step_by(if cfg!(target_arch = "powerpc") { 997 } else { 53 }) {
         let (mut mock, mut count) = (Mock::with_garbage(&fabric, 2), 0);
         let mut lossy = tap(&mut mock, |mock, target, offset, value| {
             count += 1;
             if count - 1 == lost { Ok(()) } else { mock.write(target, offset, value) }
         });
-        match apply(&scheme, &mut lossy, &live_options()) {
+        let outcome = apply(&scheme, &mut lossy, &live_options());
+        if count > lost {
+            caught.count(outcome.is_err());
+        }
+        match outcome {
             Ok(_) => assert_carries(&mock, &scheme, &format!("write {lost}")),
-            Err(_) => caught += 1,
+            Err(error) => {
+                // A lost entry may cost the next request its way, before anything is read back.
+                let is_noticed = ["read-back", "access"].contains(&error.diagnostics()[0].code());
+                assert!(count > lost && is_noticed, "write {lost}: {error}");
+            }
         }
     }
-    assert!(caught > 0);
+    caught.require_percent(30, "lost writes are caught");
 }
 
 #[test]

@@ -2,12 +2,15 @@
 
 use fastrand::Rng;
 use rioroute::{
-    Admissible, ErrorKind, Maintenance, Mock, PlanOptions, RouteOptions, apply, check, compile,
+    Admissible, Maintenance, Mock, PlanOptions, RouteOptions, apply, check, compile,
     compile_change, route,
 };
 
-use super::random::{Design, EVERY_KIND, FAMILIES, Numbering, WIDE_FAMILIES, seeds};
-use super::support::{assert_carries, chassis, edited_chassis, live_options, running, scheme, tap};
+use super::support::{assert_carries, chassis, edited_chassis, live_options, running, scheme};
+use super::traffic::Traffic;
+use crate::random::{
+    Design, EVERY_KIND, FAMILIES, Numbering, Tally, WIDE_FAMILIES, scheme_that_fits, seeds,
+};
 
 /// The new design has all the old one's cables, so one mock can stand for both.
 fn edited(old: &Design, seed: u64) -> Design {
@@ -17,9 +20,7 @@ fn edited(old: &Design, seed: u64) -> Design {
             0 => new.add_endpoint(&format!("n{}", new.endpoints.len()), &mut rng),
             1 => new.link(rng.u32(..new.switch_count()), rng.u32(..new.switch_count()), &mut rng),
             2 if new.switch_count() < 6 => new.add_switch(&mut rng),
-            3 if !old.text().contains("tsi568") && seed.is_multiple_of(2) => {
-                new.add_group(&mut rng)
-            }
+            3 if old.has_masks() && seed.is_multiple_of(2) => new.add_group(&mut rng),
             _ => {
                 let at = rng.u32(..new.endpoints.len() as u32) as usize;
                 new.endpoints[at].1 = new.free_id(new.endpoints[at].2[0].0, &mut rng);
@@ -29,152 +30,139 @@ fn edited(old: &Design, seed: u64) -> Design {
     new
 }
 
-/// Each source port and destination, by the ID that the destination has at this moment.
-fn working(mock: &Mock, design: &Design, is_wide: bool) -> Vec<(String, u8, String)> {
-    let mut pairs = Vec::new();
-    for (to, ..) in &design.endpoints {
-        let register = mock.peek(to, 0x60).unwrap();
-        let id = if is_wide { register as u16 } else { (register >> 16) as u16 & 0xff };
-        for (from, _, ports) in design.endpoints.iter().filter(|it| it.0 != *to) {
-            for port in 0..ports.len() as u8 {
-                if mock.send_from(from, port, id).unwrap().receivers() == [(to.as_str(), 1)] {
-                    pairs.push((from.clone(), port, to.clone()));
-                }
-            }
+/// Whether the script makes the change without consent. If not, the risk has to be real.
+fn script_is_seamless(traffic: &Traffic, from: &Admissible) -> bool {
+    let mut options = PlanOptions::default();
+    match compile_change(from, traffic.goal, &options) {
+        Ok(plan) => {
+            traffic.assert_seamless(&|it| plan.replay(it));
+            true
+        }
+        Err(refusal) => {
+            options.allow_transient = true;
+            let plan = compile_change(from, traffic.goal, &options).unwrap();
+            traffic.assert_risk_is_real(&refusal, &|it| plan.replay(it));
+            false
         }
     }
-    pairs
 }
 
-/// Sends all pairs after each write of `change`.
-fn assert_seamless(
-    mut mock: Mock,
-    (old, new): (&Design, &Admissible),
-    context: &str,
-    change: impl Fn(&mut dyn Maintenance) -> rioroute::Result<()>,
-) -> Mock {
-    let is_wide = new.fabric().id_width().bits() == 16;
-    let mut after = mock.clone();
-    change(&mut after).unwrap_or_else(|error| panic!("{error}\n{context}"));
-    assert_carries(&after, new, context);
-    let mut kept = working(&mock, old, is_wide);
-    let at_the_end = working(&after, old, is_wide);
-    kept.retain(|pair| at_the_end.contains(pair));
-    assert!(!kept.is_empty());
-    let mut watched = tap(&mut mock, |mock, target, offset, value| {
-        mock.write(target, offset, value)?;
-        // Locks, selectors and questions decide nothing.
-        let is_question =
-            [(0x80, 0x70), (0x88, 0x60)].iter().any(|it| offset == it.0 && value & it.1 == 0);
-        if ![0x68, 0x70, 0x84].contains(&offset) && offset & 0xff0ff != 0x11070 && !is_question {
-            let now = working(mock, old, is_wide);
-            let lost = kept.iter().find(|pair| !now.contains(pair));
-            assert_eq!(lost, None, "after {target} {offset:#x} = {value:#x}\n{context}");
+/// As `script_is_seamless`, for `apply`.
+fn apply_is_seamless(traffic: &Traffic) -> bool {
+    let &Traffic { goal, context, .. } = traffic;
+    let (mut tried, mut options) = (traffic.mock.clone(), live_options());
+    let outcome = apply(goal, &mut tried, &options);
+    let mut after = match &outcome {
+        Ok(_) => traffic.assert_seamless(&|it| apply(goal, it, &options).map(drop)),
+        Err(refusal) => {
+            assert_eq!(tried.routing_digest(), traffic.mock.routing_digest(), "{context}");
+            options.plan.allow_transient = true;
+            let forced = |it: &mut dyn Maintenance| apply(goal, it, &options).map(drop);
+            forced(&mut tried).unwrap_or_else(|error| panic!("{error}\n{context}"));
+            assert_carries(&tried, goal, context);
+            traffic.assert_risk_is_real(refusal, &forced)
         }
-        Ok(())
-    });
-    change(&mut watched).unwrap();
-    after
+    };
+    let again = apply(goal, &mut after, &live_options()).unwrap();
+    assert_eq!((again.changes, again.switches_loaded), (0, 0), "{context}");
+    outcome.is_ok()
 }
 
-/// Returns how many changes were made, and how many refused.
+/// Counts the seeds whose fabrics fit, and are changed without consent by script and by `apply`.
 fn change_random_fabrics(
-    models: &[&str],
+    models: &[&'static str],
     numbering: Numbering,
     seeds: impl IntoIterator<Item = u64>,
-) -> [u32; 2] {
-    let mut outcomes = [0, 0];
+) -> Tally {
+    let mut seamless = Tally::default();
     for seed in seeds {
         let old = Design::random(seed, models, numbering);
         let new = edited(&old, seed);
         let (old_fabric, new_fabric) = (old.fabric(), new.fabric());
         let context = format!("seed {seed}\n{}\n{}", old.text(), new.text());
-        let fits = |it: &Admissible| compile(it, &PlanOptions::default()).is_ok();
-        let (Some(from), Some(to)) =
-            (scheme(&old_fabric).ok().filter(fits), scheme(&new_fabric).ok().filter(fits))
-        else {
+        let schemes = scheme_that_fits(&old, &old_fabric).zip(scheme_that_fits(&new, &new_fabric));
+        let Some((from, to)) = schemes else {
+            seamless.count(false);
             continue;
         };
         let mut mock = Mock::new(&new_fabric);
         compile(&from, &PlanOptions::default()).unwrap().replay(&mut mock).unwrap();
-        let mut daring = live_options();
-        daring.plan.allow_transient = true;
-        match compile_change(&from, &to, &PlanOptions::default()) {
-            Ok(plan) => {
-                assert_seamless(mock.clone(), (&old, &to), &context, |it| plan.replay(it));
-                outcomes[0] += 1;
-            }
-            Err(error) => {
-                assert!(
-                    error.kind() == ErrorKind::Verdict
-                        && error.to_string().contains("--allow-transient"),
-                    "{error}\n{context}"
-                );
-                let mut mock = mock.clone();
-                compile_change(&from, &to, &daring.plan)
-                    .unwrap()
-                    .replay(&mut mock)
-                    .unwrap_or_else(|error| panic!("{error}\n{context}"));
-                assert_carries(&mock, &to, &context);
-                outcomes[1] += 1;
-            }
-        }
-        let digest = mock.routing_digest();
-        let mut mock = match apply(&to, &mut mock.clone(), &live_options()) {
-            Ok(_) => assert_seamless(mock, (&old, &to), &context, |it| {
-                apply(&to, it, &live_options()).map(drop)
-            }),
-            Err(error) => {
-                assert!(error.to_string().contains("--allow-transient"), "{error}\n{context}");
-                apply(&to, &mut mock, &live_options()).unwrap_err();
-                assert_eq!(mock.routing_digest(), digest, "{context}");
-                apply(&to, &mut mock, &daring).unwrap_or_else(|error| panic!("{error}\n{context}"));
-                assert_carries(&mock, &to, &context);
-                mock
-            }
-        };
-        let again = apply(&to, &mut mock, &live_options()).unwrap();
-        assert_eq!((again.changes, again.switches_loaded), (0, 0), "{context}");
+        let traffic = Traffic { mock: &mock, old: &old, new: &new, goal: &to, context: &context };
+        let outcomes = [script_is_seamless(&traffic, &from), apply_is_seamless(&traffic)];
+        seamless.count(outcomes == [true; 2]);
     }
-    outcomes
+    seamless
 }
+
+const SEAMLESS: &str = "changes fit and need no consent";
 
 #[test]
 fn every_pair_is_delivered_after_each_write_on_every_family() {
     for family in FAMILIES {
-        assert!(change_random_fabrics(&[family], Numbering::Narrow, seeds(3))[0] > 0, "{family}");
+        change_random_fabrics(&[family], Numbering::Narrow, seeds(3)).require_percent(80, family);
     }
-    let [made, refused] = change_random_fabrics(&EVERY_KIND, Numbering::Narrow, seeds(16));
-    assert!(made > 3 * refused, "{made} made, {refused} refused");
+    change_random_fabrics(&EVERY_KIND, Numbering::Narrow, seeds(16)).require_percent(85, SEAMLESS);
 }
 
 #[test]
 #[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn every_pair_is_delivered_after_each_write_with_16_bit_ids() {
-    assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::DomainPerSwitch, seeds(4))[0] > 0);
-    assert!(change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, seeds(8))[0] > 0);
+    change_random_fabrics(&WIDE_FAMILIES, Numbering::DomainPerSwitch, seeds(4))
+        .require_percent(75, SEAMLESS);
+    change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, seeds(8))
+        .require_percent(35, SEAMLESS);
+}
+
+/// How many ordered pairs of endpoints the switches still join without the last link.
+fn pairs_without_last_link(design: &Design) -> u64 {
+    let mut parts = Vec::from_iter(0..design.switch_count());
+    for [(one, _), (other, _)] in &design.links[..design.links.len() - 1] {
+        let (kept, merged) = (parts[*one as usize], parts[*other as usize]);
+        parts.iter_mut().filter(|part| **part == merged).for_each(|part| *part = kept);
+    }
+    let parts_of =
+        |ports: &[(u32, u32)]| Vec::from_iter(ports.iter().map(|it| parts[it.0 as usize]));
+    let mut pairs = 0;
+    for (from, _, ports) in &design.endpoints {
+        for (_, _, far_ports) in design.endpoints.iter().filter(|it| it.0 != *from) {
+            pairs += u64::from(parts_of(ports).iter().any(|it| parts_of(far_ports).contains(it)));
+        }
+    }
+    pairs
+}
+
+/// Whether the fabric can do without its last link, and the traffic leaves it without consent.
+fn moves_off_the_last_link(seed: u64) -> bool {
+    let design = Design::random(seed, &EVERY_KIND, Numbering::Narrow);
+    let (fabric, context) = (design.fabric(), format!("seed {seed}\n{}", design.text()));
+    let Some([(switch, port), _]) = design.links.last() else { return false };
+    let (old, mut options) = (scheme(&fabric).unwrap(), RouteOptions::default());
+    options.previous = Some(old.routes().clone());
+    options.avoid(&fabric, &format!("s{switch}:{port}")).unwrap();
+    let verdict = match route(&fabric, &options) {
+        Ok(routes) => check(&fabric, routes),
+        Err(error) => {
+            let may_cut_a_group = !design.has_spare_link() && !design.groups.is_empty();
+            let is_cut = error.diagnostics().iter().all(|it| it.code() == "no-path");
+            assert!(may_cut_a_group && is_cut, "{error}\n{context}");
+            return false;
+        }
+    };
+    let (pairs, endpoints) = (pairs_without_last_link(&design), design.endpoints.len() as u64);
+    assert_eq!(verdict.route_count(), pairs, "{context}");
+    let new = verdict.accept().unwrap_or_else(|error| panic!("{error}\n{context}"));
+    let mock = &running(&old, seed);
+    let traffic = Traffic { mock, old: &design, new: &design, goal: &new, context: &context };
+    pairs == endpoints * (endpoints - 1) && script_is_seamless(&traffic, &old)
 }
 
 #[test]
 fn traffic_is_moved_off_a_link_without_loss() {
-    let mut moved = 0;
+    let mut moved = Tally::default();
     for seed in seeds(20) {
-        let design = Design::random(seed, &EVERY_KIND, Numbering::Narrow);
-        let (fabric, mut options) = (design.fabric(), RouteOptions::default());
-        let Some([(switch, port), _]) = design.links.last() else { continue };
-        let old = scheme(&fabric).unwrap();
-        options.previous = Some(old.routes().clone());
-        options.avoid(&fabric, &format!("s{switch}:{port}")).unwrap();
-        let Ok(verdict) = route(&fabric, &options).map(|routes| check(&fabric, routes)) else {
-            continue;
-        };
-        let is_whole = verdict.route_count() == check(&fabric, old.routes().clone()).route_count();
-        let Some(new) = verdict.accept().ok().filter(|_| is_whole) else { continue };
-        let Ok(plan) = compile_change(&old, &new, &PlanOptions::default()) else { continue };
-        assert_seamless(running(&old, seed), (&design, &new), &design.text(), |it| plan.replay(it));
-        moved += 1;
+        moved.count(moves_off_the_last_link(seed));
     }
-    assert!(moved > 0 || cfg!(target_arch = "powerpc"));
+    moved.require_percent(50, "fabrics move their traffic off a link");
 }
 
 #[test]
@@ -232,10 +220,10 @@ fn old_and_new_routes_that_can_deadlock_together_need_consent() {
 
 #[test]
 fn responses_are_not_steered_over_a_new_cable_that_passes_no_data_yet() {
-    assert_eq!(change_random_fabrics(&["generic-a"], Numbering::Narrow, [58]), [1, 0]);
+    change_random_fabrics(&["generic-a"], Numbering::Narrow, [58]).require_percent(100, SEAMLESS);
 }
 
 #[test]
 fn a_tsi57x_that_keeps_its_local_domain_needs_no_second_change() {
-    assert_eq!(change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, [149]), [1, 0]);
+    change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, [149]).require_percent(100, SEAMLESS);
 }

@@ -2,8 +2,10 @@
 
 use rioroute::{Mock, PlanOptions, compile};
 
-use super::random::{Design, EVERY_KIND, Numbering, WIDE_FAMILIES, seeds};
 use super::support::{assert_carries, chassis, chassis_with, edited_chassis, running, scheme};
+use crate::random::{
+    Design, EVERY_KIND, Numbering, Tally, WIDE_FAMILIES, assert_ids_may_collide, seeds,
+};
 
 #[test]
 fn a_script_over_garbage_delivers_every_pair_and_drops_the_rest_twice() {
@@ -57,18 +59,19 @@ fn one_domain_per_switch_always_fits() {
 
 #[test]
 fn crowded_16_bit_ids_are_delivered_or_refused_with_a_numbering_that_fits() {
-    let mut outcomes = [0, 0];
+    let (mut delivered, mut refused) = (Tally::default(), Tally::default());
     for seed in seeds(30) {
         let mut design = Design::random(seed, &WIDE_FAMILIES, Numbering::Crowded);
         let fabric = design.fabric();
-        match scheme(&fabric).and_then(|it| compile(&it, &PlanOptions::default()).map(|_| it)) {
-            Ok(scheme) => {
-                assert_carries(&running(&scheme, seed), &scheme, &design.text());
-                outcomes[0] += 1;
-            }
+        let routed = scheme(&fabric).unwrap();
+        let plan = compile(&routed, &PlanOptions::default());
+        delivered.count(plan.is_ok());
+        refused.count(plan.is_err());
+        match plan {
+            Ok(_) => assert_carries(&running(&routed, seed), &routed, &design.text()),
             Err(error) => {
+                assert_ids_may_collide(&design, &error);
                 let remedy = error.diagnostics().last().unwrap().remedy().unwrap();
-                assert_eq!(error.diagnostics()[0].code(), "id-collision", "{error}");
                 for (name, id, _) in &mut design.endpoints {
                     let digits = remedy.split(&format!("{name} = 0x")).nth(1).unwrap();
                     *id = u16::from_str_radix(&digits[..4], 16).unwrap();
@@ -82,25 +85,22 @@ fn crowded_16_bit_ids_are_delivered_or_refused_with_a_numbering_that_fits() {
                 }
                 let fabric = rioroute::Fabric::parse("renumbered.toml", &text).unwrap();
                 compile(&scheme(&fabric).unwrap(), &PlanOptions::default()).unwrap();
-                outcomes[1] += 1;
             }
         }
     }
-    assert!(
-        cfg!(target_arch = "powerpc") || outcomes.iter().all(|&count| count > 2),
-        "{outcomes:?}"
-    );
+    delivered.require_percent(60, "numberings fit");
+    refused.require_percent(20, "numberings are refused");
 }
 
 #[test]
 #[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_generic_a_switch_holds_any_16_bit_id() {
-    let design = (0..)
-        .map(|seed| Design::random(seed, &["generic-a"], Numbering::Crowded))
-        .find(|it| it.switch_count() == 2);
-    let fabric = design.unwrap().fabric();
-    let scheme = scheme(&fabric).unwrap();
-    running(&scheme, 1).audit_routes(scheme.routes()).unwrap();
+    let designs = (0..).map(|seed| Design::random(seed, &["generic-a"], Numbering::Crowded));
+    for (seed, design) in seeds(1).zip(designs.filter(|it| it.switch_count() == 2)) {
+        let fabric = design.fabric();
+        let scheme = scheme(&fabric).unwrap();
+        running(&scheme, seed + 1).audit_routes(scheme.routes()).unwrap();
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `rioroute route`, its flags and its refusals.
 
-use super::random::paths;
+use super::routes_text::paths;
 use super::{SQUARE, fabric, route};
 use crate::support::{Folder, bundled};
 

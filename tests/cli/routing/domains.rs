@@ -1,37 +1,7 @@
 //! 16-bit IDs on chips that cannot route each of them by itself.
 
-use fastrand::Rng;
-
-use super::properties::seeds;
-use super::random::{self, Features};
+use crate::random::{Design, Numbering, Recipe, seeds_on_any_processor};
 use crate::support::Folder;
-
-/// A random fabric of mixed chips. `domain_of` gives the domain of a switch's endpoints.
-fn mixed_chips(seed: u64, dual_ports: bool, domain_of: impl Fn(u32) -> u32) -> String {
-    let random =
-        random::fabric(seed, &["generic-a"], Features { dual_ports, ..Features::default() });
-    let mut rng = Rng::with_seed(seed);
-    let mut counts = [0; 256];
-    let renumbered = |line: &str| match line.split_once(" = {") {
-        Some((name, _)) if name.starts_with('s') => {
-            let model = ["tsi578", "tsi578", "cps1848", "rxs2448"][rng.u8(..4) as usize];
-            let is_small = random.text.matches(&format!("\"{name}:")).count() <= 16;
-            if is_small {
-                format!("{name} = {{ model = \"{model}\" }}\n")
-            } else {
-                format!("{line}\n")
-            }
-        }
-        Some((name, _)) => {
-            let (_, link) = random.text.split_once(&format!("\"{name}:0\", \"s")).unwrap();
-            let domain = domain_of(link.split_once(':').unwrap().0.parse().unwrap());
-            counts[domain as usize] += 1;
-            format!("{name} = {{ id = {} }}\n", domain << 8 | counts[domain as usize])
-        }
-        None => format!("{line}\n"),
-    };
-    ["id_bits = 16\n".to_owned()].into_iter().chain(random.text.lines().map(renumbered)).collect()
-}
 
 #[track_caller]
 fn assert_fits(text: &str, flags: &str) {
@@ -42,8 +12,16 @@ fn assert_fits(text: &str, flags: &str) {
 
 #[test]
 fn one_domain_for_each_switch_always_fits() {
-    for seed in seeds() {
-        assert_fits(&mixed_chips(seed, seed % 2 == 0, |switch| 2 + switch), "--effort fast");
+    // The Tsi578 has the least room, and so comes most often.
+    let models = [&["tsi578"; 4][..], &["cps1848"; 2], &["rxs2448"; 2], &["generic-a"]].concat();
+    for seed in seeds_on_any_processor(40) {
+        let mut recipe = Recipe::to_route(&models);
+        (recipe.numbering, recipe.most_groups, recipe.most_flows) =
+            (Numbering::DomainPerSwitch, 0, 0);
+        if seed % 2 == 1 {
+            recipe.second_port_one_in = None;
+        }
+        assert_fits(&Design::of(seed, recipe).text(), "--effort fast");
     }
 }
 

@@ -2,7 +2,7 @@ mod command;
 mod domains;
 mod needs;
 mod properties;
-mod random;
+mod routes_text;
 mod shapes;
 
 use crate::support::{Folder, Outcome};

@@ -1,6 +1,6 @@
 //! Flows, rates, dual ports, empty slots and multicast.
 
-use super::random::paths;
+use super::routes_text::paths;
 use super::{SQUARE, fabric, route};
 use crate::support::Folder;
 

@@ -3,12 +3,15 @@
 use fastrand::Rng;
 use rioroute::{Effort, Fabric, RouteOptions, Routes, add_multicast, check, lower_bound, route};
 
-use super::random::{self, EVERYTHING, Features, paths, text_of};
+use super::routes_text::{paths, text_of};
+use crate::random::{Design, GENERIC, Recipe, Tally, seeds_on_any_processor};
 
-const MIXED: &[&str] = &["generic-a", "generic-b"];
+fn seeds() -> std::ops::Range<u64> {
+    seeds_on_any_processor(40)
+}
 
-pub fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("RIOROUTE_TEST_SEEDS").map_or(40, |count| count.parse().unwrap())
+fn without_flows(seed: u64, models: &[&'static str]) -> Design {
+    Design::of(seed, Recipe { most_flows: 0, ..Recipe::to_route(models) })
 }
 
 fn fast() -> RouteOptions {
@@ -30,12 +33,12 @@ fn routed(fabric: &Fabric, options: &RouteOptions, seed: u64) -> (String, u64) {
 }
 
 /// Deadlock-free routes that the router would not choose: those for other traffic.
-fn foreign_routes(seed: u64, models: &[&str]) -> (random::RandomFabric, String) {
-    let random = random::fabric(seed, models, Features { flows: false, ..EVERYTHING });
-    let other = format!("{}[[flows]]\nfrom = \"e0\"\nto = \"e1\"\n", random.text);
+fn foreign_routes(seed: u64) -> (Design, String) {
+    let design = without_flows(seed, &GENERIC);
+    let other = format!("{}[[flows]]\nfrom = \"e0\"\nto = \"e1\"\n", design.text());
     let other = Fabric::parse("other.toml", &other).unwrap();
     let text = routed(&other, &RouteOptions::default(), seed).0;
-    (random, text)
+    (design, text)
 }
 
 fn read(fabric: &Fabric, text: &str) -> Routes {
@@ -45,7 +48,7 @@ fn read(fabric: &Fabric, text: &str) -> Routes {
 #[test]
 fn routes_and_trees_are_admissible_deadlock_free_and_no_better_than_the_bound() {
     for seed in seeds() {
-        let fabric = random::fabric(seed, MIXED, EVERYTHING).parsed();
+        let fabric = Design::of(seed, Recipe::to_route(&GENERIC)).fabric();
         for options in [fast(), RouteOptions::default()] {
             assert!(routed(&fabric, &options, seed).1 >= lower_bound(&fabric), "seed {seed}");
         }
@@ -54,23 +57,22 @@ fn routes_and_trees_are_admissible_deadlock_free_and_no_better_than_the_bound() 
 
 #[test]
 fn type_b_is_never_worse_than_type_a() {
-    let mut times_better = 0;
+    let mut better = Tally::default();
     for seed in seeds() {
         let [type_a, type_b] = ["generic-a", "generic-b"].map(|model| {
-            let fabric = random::fabric(seed, &[model], Features { flows: false, ..EVERYTHING });
-            routed(&fabric.parsed(), &RouteOptions::default(), seed).1
+            routed(&without_flows(seed, &[model]).fabric(), &RouteOptions::default(), seed).1
         });
         assert!(type_b <= type_a, "seed {seed}");
-        times_better += u32::from(type_b < type_a);
+        better.count(type_b < type_a);
     }
-    assert!(times_better > 0);
+    better.require_percent(20, "fabrics gain from type B");
 }
 
 #[test]
 fn any_part_of_sound_routes_is_kept_and_completed() {
     for seed in seeds() {
-        let (random, whole) = foreign_routes(seed, MIXED);
-        let (fabric, mut rng) = (random.parsed(), Rng::with_seed(seed));
+        let (design, whole) = foreign_routes(seed);
+        let (fabric, mut rng) = (design.fabric(), Rng::with_seed(seed));
         let share = rng.u32(..100);
         let lines = whole.lines().filter(|line| !line.starts_with('#') && rng.u32(..100) < share);
         let given: String = lines.map(|line| format!("{line}\n")).collect();
@@ -85,8 +87,8 @@ fn any_part_of_sound_routes_is_kept_and_completed() {
 #[test]
 fn trees_are_found_around_routes_that_leave_room_for_them() {
     for seed in seeds() {
-        let (random, whole) = foreign_routes(seed, MIXED);
-        let fabric = random.parsed();
+        let (design, whole) = foreign_routes(seed);
+        let fabric = design.fabric();
         let unicast: Vec<&str> = whole.lines().filter(|line| !line.starts_with('#')).collect();
         let mut routes = read(&fabric, &unicast.join("\n"));
         add_multicast(&fabric, &mut routes).unwrap();
@@ -97,27 +99,26 @@ fn trees_are_found_around_routes_that_leave_room_for_them() {
 
 #[test]
 fn rerouting_round_a_link_moves_little_more_than_what_crossed_it() {
-    let (mut crossed, mut moved) = (0, 0);
+    let (mut crossed, mut moved, mut rerouted) = (0, 0, Tally::default());
     for seed in seeds() {
-        let (random, before) = foreign_routes(seed, MIXED);
-        // The first links form a spanning tree, so the fabric can do without the last.
-        let switches = random.text.matches("model").count();
-        let Some(link) = random.links.last().filter(|_| random.links.len() >= switches) else {
+        let (design, before) = foreign_routes(seed);
+        if !rerouted.count(design.has_spare_link()) {
             continue;
-        };
-        let line = random.text.lines().find(|line| line.contains(&format!("\"{link}\""))).unwrap();
-        let crosses = |path: &[&str]| path.iter().any(|it| line.contains(&format!("\"{it}\"")));
-        let fabric = random.parsed();
+        }
+        let ends = &design.cables()[design.links.len() - 1];
+        let crosses = |path: &[&str]| ends.iter().any(|end| path.contains(&end.as_str()));
+        let fabric = design.fabric();
         let mut options = RouteOptions::default();
         options.previous = Some(read(&fabric, &before));
         assert_eq!(routed(&fabric, &options, seed).0, before, "seed {seed}");
 
-        options.avoid(&fabric, link).unwrap();
+        options.avoid(&fabric, &ends[0]).unwrap();
         let after = routed(&fabric, &options, seed).0;
         let (before, after) = (paths(&before), paths(&after));
         assert!(!after.values().any(|path| crosses(path)), "seed {seed}");
         crossed += before.values().filter(|path| crosses(path)).count();
         moved += before.iter().filter(|(pair, path)| after[*pair] != **path).count();
     }
+    rerouted.require_percent(70, "fabrics can do without a link");
     assert!(crossed > 0 && moved * 10 <= crossed * 11, "{moved} moved for {crossed}");
 }

@@ -3,17 +3,18 @@
 use fastrand::Rng;
 
 use super::route;
+use crate::random::seeds_on_any_processor;
 use crate::support::Folder;
 
 /// Gives each numbered device a random name, which also changes their order.
-fn renamed(text: &str) -> String {
+fn renamed(text: &str, seed: u64) -> String {
     let words = text.split_inclusive(|it: char| !it.is_ascii_alphanumeric() && it != '_');
     let rename = |word: &str| {
         let name = word.trim_end_matches(|it: char| !it.is_ascii_alphanumeric());
         if !name.starts_with(char::is_alphabetic) || !name.ends_with(char::is_numeric) {
             return word.to_owned();
         }
-        let seed = name.bytes().fold(0, |seed: u64, byte| seed.rotate_left(7) ^ u64::from(byte));
+        let seed = name.bytes().fold(seed, |seed: u64, byte| seed.rotate_left(7) ^ u64::from(byte));
         format!("n{}{word}", Rng::with_seed(seed).u32(..))
     };
     words.map(rename).collect()
@@ -33,9 +34,9 @@ fn regular_shapes_meet_the_lower_bound_under_any_names() {
         ("tree 3x4", 27 * 54),
     ] {
         let text = Folder::new().run(&format!("generate {shape}")).exits(0).stdout;
-        let other = renamed(&text);
-        assert_ne!(text, other);
-        for text in [text, other] {
+        let others = Vec::from_iter(seeds_on_any_processor(1).map(|seed| renamed(&text, seed)));
+        assert!(!others.contains(&text));
+        for text in [text].into_iter().chain(others) {
             route(&text, "").exits(0).says(&format!("max load {load} (lower bound {load})"));
         }
     }
