@@ -4,6 +4,16 @@
 //! [`Admissible`]. Only then can [`compile`] turn them into a [`Plan`], or [`apply`] write them
 //! through a [`Maintenance`] transport: one from [`open_target`], a [`Mock`], or your own.
 //!
+//! | Job | Start from |
+//! | --- | --- |
+//! | Describe a fabric | [`Fabric::load`], [`FabricBuilder`], [`generate`], [`import`], [`discover`] |
+//! | Get routes and check them | [`route`], [`check`], [`check_file`], [`check_fit`], [`Judgement`] |
+//! | Program it | [`compile`], [`compile_change`], [`apply`], [`failover`], [`restore`] |
+//! | Examine it | [`verify`], [`dump`], [`Snapshot::audit`], [`trace`] |
+//! | Study a design | [`Report`], [`FailureStudy`] |
+//!
+//! `docs/library.md` leads through three whole programs. This is the shortest one:
+//!
 //! ```
 //! use rioroute::{Fabric, LiveOptions, Mock, PlanOptions, RouteOptions};
 //!
@@ -53,20 +63,30 @@ mod threads;
 mod traffic;
 mod transport;
 
-pub use design::*;
+#[cfg(feature = "pictures")]
+pub use design::Picture;
+pub use design::{
+    Failure, FailureOptions, FailureStudy, GenerateOptions, Report, ReportOptions, Shape, generate,
+};
 pub use device::Access;
 pub use discover::{DiscoverOptions, Discovery, discover};
 pub use emit::Script;
-pub use error::*;
-pub use fabric::*;
-pub use import::*;
+pub use error::{Diagnostic, Error, ErrorKind, Result, TransportError, TransportErrorKind};
+pub use fabric::{
+    EndpointBuilder, EndpointInfo, Evidence, Fabric, FabricBuilder, FlowBuilder, FlowInfo,
+    GroupBuilder, GroupInfo, IdWidth, LinkBuilder, LinkEnd, LinkInfo, LinkRate, ModelInfo,
+    SwitchBuilder, SwitchInfo, switch_models,
+};
+pub use import::{ImportOptions, Imported, import, import_text};
 pub use live::{
     Applied, Difference, FreedLock, LiveOptions, Unlocked, Verification, apply, unlock, verify,
 };
 pub use mock::{Delivery, Mock, StoredMock};
 pub use plan::{Failover, Plan, PlanOptions, Step, compile, compile_change, failover};
-pub use routing::*;
-pub use scheme::*;
+pub use routing::{
+    Effort, Judgement, RouteOptions, add_multicast, check_file, check_fit, lower_bound, route,
+};
+pub use scheme::{Admissible, Checker, RouteHop, Routes, RoutesFile, Verdict, check};
 pub use snapshot::{Audit, Finding, Snapshot, Trace, dump, restore, trace};
-pub use traffic::*;
-pub use transport::*;
+pub use traffic::TrafficPattern;
+pub use transport::{Maintenance, Target, open_target, open_target_within, serve};

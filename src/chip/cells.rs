@@ -128,7 +128,8 @@ impl Chip {
         let cell = now.cell(setting);
         let old = match copy {
             Some(input) => cell.get(input),
-            None => cell.common.filter(|_| cell.exceptions.is_empty()),
+            None if cell.exceptions.is_empty() => cell.common,
+            None => None,
         };
         let (old_ports, new_ports) =
             (old.and_then(Value::ports), value.ports().unwrap_or_default());

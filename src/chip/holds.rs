@@ -51,7 +51,9 @@ impl Chip {
                 (Setting::Entry(at), _) => {
                     let differs =
                         |other: u16| image.cells.get(&Setting::Entry(other)) != Some(cell);
-                    in_tables.extend(differs(at.wrapping_sub(1)).then_some(at));
+                    if differs(at.wrapping_sub(1)) {
+                        in_tables.insert(at);
+                    }
                     in_tables.extend(at.checked_add(1).filter(|&next| differs(next)));
                 }
                 _ => {}

@@ -92,10 +92,9 @@ impl Chip {
         let mut writes = Vec::new();
         for &setting in settings {
             let pending = self.pending(now, goal, setting);
-            match pending
-                .broadcast
-                .or(goal.cell(setting).common.filter(|_| setting == Setting::LocalDomain))
-            {
+            let local_domain =
+                if setting == Setting::LocalDomain { goal.cell(setting).common } else { None };
+            match pending.broadcast.or(local_domain) {
                 Some(value) => writes.push((setting, None, value)),
                 None => writes.extend(pending.copies.iter().map(|&(copy, it)| (setting, copy, it))),
             }

@@ -56,7 +56,8 @@ impl Chip {
                 decider = Setting::Mask(mask);
                 let mut ports = get(decider)?.ports().unwrap_or_default();
                 // No source says what becomes of an ID in two such masks, so expect both.
-                for other in (mask + 1..self.mask_count).take_while(|_| self.has_group_ids()) {
+                let end = if self.has_group_ids() { self.mask_count } else { 0 };
+                for other in mask + 1..end {
                     if image.get(Setting::GroupId(other), input) == Some(Value::Id(id)) {
                         ports = ports.union(get(Setting::Mask(other))?.ports().unwrap_or_default());
                     }

@@ -121,7 +121,9 @@ impl Chip {
         for (id, key) in keys {
             let place = distinct.iter().position(|(_, known)| *known == key);
             places.push(place.unwrap_or(distinct.len()));
-            distinct.extend(place.is_none().then_some((id, key)));
+            if place.is_none() {
+                distinct.push((id, key));
+            }
         }
         let mut is_taken = vec![false; self.mask_count.into()];
         let take = |&(id, _): &(u16, K)| {

@@ -28,7 +28,8 @@ impl<'a> Network<'a> {
     /// The channel after `input`, if there is exactly one.
     pub fn next(self, input: Channel, id: u16) -> Option<Channel> {
         let mut outputs = self.outputs(input, id);
-        outputs.next().filter(|_| outputs.next().is_none())
+        let first = outputs.next()?;
+        outputs.next().is_none().then_some(first)
     }
 
     /// The channels from `first` on. A packet that loops is followed only so far.

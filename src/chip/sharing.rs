@@ -84,7 +84,8 @@ impl Chip {
             let free = (0..count).find(|&table| users(table).next().is_none());
             let agrees = |&table: &usize| users(table).all(|it| it.0.clash(domain).is_none());
             let may_share = domain.is_local(self) && can_share;
-            if let Some(table) = free.or_else(|| (0..count).filter(|_| may_share).find(agrees)) {
+            let shared = || if may_share { (0..count).find(agrees) } else { None };
+            if let Some(table) = free.or_else(shared) {
                 split.push(domain);
                 tables.push(table);
             }

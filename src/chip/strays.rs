@@ -71,6 +71,9 @@ impl Chip {
 
     /// An unassigned ID that reaches an endpoint, as it shares an assigned one's entry.
     pub fn stray_id(&self, image: &Image) -> Option<u16> {
+        if self.holds_any_unicast() {
+            return None;
+        }
         let is_open = |&high: &u8| {
             image.get(Setting::LocalDomain, self.first_input()) == Some(Value::Domain(high))
                 || image
@@ -84,7 +87,7 @@ impl Chip {
                 .map(|it| it.action)
                 .any(|action: Action| !action.outputs().intersection(self.edge).is_empty())
         };
-        let domains = (0..=u8::MAX).filter(|_| !self.holds_any_unicast()).filter(is_open);
+        let domains = (0..=u8::MAX).filter(is_open);
         let ids =
             domains.flat_map(|high| (0..=u8::MAX).map(move |low| u16::from_be_bytes([high, low])));
         ids.filter(|id| !self.is_assigned(*id)).find(|&id| is_delivered(id))

@@ -37,8 +37,10 @@ impl<'m> Named<'m> {
             names[node] = format!("{}{count}", if is_switch { "sw" } else { "ep" });
             *count += 1;
             order.push(node);
-            let ports = map.nodes[node].found_ports.keys().filter(|_| is_switch);
-            pending.extend(ports.map(|&port| PortRef { node, port }));
+            if is_switch {
+                pending
+                    .extend(map.nodes[node].found_ports.keys().map(|&port| PortRef { node, port }));
+            }
         }
         Self { map, order, names }
     }

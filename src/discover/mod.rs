@@ -22,7 +22,6 @@ use crate::fabric::{Catalog, Description, Fabric, IdWidth};
 use crate::live::LiveOptions;
 use crate::progress::Progress;
 use crate::reach::{Journal, Loans, Retrying, Wire};
-use crate::text::Source;
 use crate::transport::Maintenance;
 
 /// Choices for [`discover`]. Start from `DiscoverOptions::default()`.
@@ -71,10 +70,7 @@ impl fmt::Display for Discovery {
 /// locks. Whatever it borrows is put back, also after a failure; if that cannot be done, the
 /// error says what is left.
 pub fn discover(transport: &mut dyn Maintenance, options: &DiscoverOptions) -> Result<Discovery> {
-    let mut catalog = Catalog::built_in().clone();
-    for path in &options.chip_files {
-        catalog.add_file(&Source::read(path)?)?;
-    }
+    let catalog = Catalog::with_files(&options.chip_files)?;
     transport.set_id_width(options.width)?;
     let host_port = transport.host_port();
     let mut transport = Retrying(transport);

@@ -88,7 +88,7 @@ impl Remarks {
         }
         let has_traffic = named.nodes().any(|(_, _, node)| node.is_in_service);
         let is_disturbed = |node: &Node| node.switch.as_ref().is_some_and(|it| it.was_disturbed);
-        if let Some(names) = names(&is_disturbed).filter(|_| has_traffic) {
+        if has_traffic && let Some(names) = names(&is_disturbed) {
             let cause = format!("packets may have been diverted for a moment at {names}");
             let note = "the only way on was by an entry or a mode in use; it is put back";
             self.warnings.push(Diagnostic::warning("disturbed", cause).note(note));

@@ -80,7 +80,7 @@ impl Explorer<'_> {
         let leads_on =
             self.map.peer(id_path.exit).is_some_and(|it| self.map.nodes[it.node].switch.is_some());
         let target = if is_new || leads_on { self.address_along(id_path)? } else { None };
-        if let Some(target) = target.filter(|_| is_new) {
+        if is_new && let Some(target) = target {
             // After silence the port stays untried: an endpoint may just have refused this ID.
             self.probe(id_path.exit, Approach::Existing(target))?;
         }
@@ -92,7 +92,7 @@ impl Explorer<'_> {
         let has_looped = id_path.path.iter().any(|&(port, it)| PortRef { port, ..it } == input);
         let shows_tables = node.switch.as_ref().is_some_and(|it| !it.hides_tables());
         let may_go_on = shows_tables && !has_looped && id_path.path.len() < MOST_HOPS;
-        let Some(target) = target.filter(|_| may_go_on) else { return Ok(Vec::new()) };
+        let (true, Some(target)) = (may_go_on, target) else { return Ok(Vec::new()) };
         self.unwind(0)?;
         let mut bus = registers(&mut self.wire, target);
         let exits =

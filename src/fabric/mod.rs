@@ -273,6 +273,13 @@ impl Fabric {
         self.node(device).outputs.iter().flatten().copied()
     }
 
+    /// The channels that a device can pass a packet on by. An endpoint has none.
+    pub(crate) fn onward(&self, device: Device) -> impl Iterator<Item = Channel> + '_ {
+        let outputs: &[Option<Channel>] =
+            if self.is_switch(device) { &self.node(device).outputs } else { &[] };
+        outputs.iter().flatten().copied()
+    }
+
     pub(crate) fn linked_ports(&self, device: Device) -> PortSet {
         self.outputs(device).map(|channel| self.tail(channel).port).collect()
     }

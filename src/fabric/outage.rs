@@ -92,11 +92,8 @@ impl Outage {
         let mut pending = vec![fabric.host_channel()];
         while let Some(channel) = pending.pop() {
             let device = fabric.head(channel).device;
-            if !self.cuts(channel)
-                && !std::mem::replace(&mut is_reached[device.index()], true)
-                && fabric.is_switch(device)
-            {
-                pending.extend(fabric.outputs(device));
+            if !self.cuts(channel) && !std::mem::replace(&mut is_reached[device.index()], true) {
+                pending.extend(fabric.onward(device));
             }
         }
         for device in fabric.devices().filter(|device| !is_reached[device.index()]) {

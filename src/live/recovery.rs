@@ -142,9 +142,7 @@ impl Recover for Session<'_, '_> {
             self.nav.open(channel);
             if device != fabric.host && self.nav.parent(device).is_none() {
                 self.nav.set_parent(channel);
-                if fabric.is_switch(device) {
-                    pending.extend(fabric.outputs(device));
-                }
+                pending.extend(fabric.onward(device));
             }
         }
         true

@@ -49,7 +49,9 @@ pub fn compile_change(
         false => options.removed_links_are_dead,
     };
     // A device that has none of its links left has been moved, and so perhaps reset.
-    let stays = |device: Device| former(device).filter(|_| fabric.outputs(device).any(is_old_link));
+    let stays = |device: Device| {
+        if fabric.outputs(device).any(is_old_link) { former(device) } else { None }
+    };
     let image = |switch: Device| stays(switch).map(|it| old.images[it.index()].clone());
     let images: Vec<Image> = fabric.switches().map(|it| image(it).unwrap_or_default()).collect();
     let renamed =

@@ -10,6 +10,7 @@ use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::Admissible;
 use crate::tables::Tables;
 
+/// The state that a fabric is to be brought to.
 #[derive(Clone)]
 pub(crate) struct Goal<'f> {
     pub fabric: &'f Fabric,
@@ -22,7 +23,7 @@ pub(crate) struct Goal<'f> {
     pub links_in_use: Vec<bool>,
     /// An endpoint's channel and an ID that it reaches only because responses need the entries.
     pub replies_only: BTreeSet<(Channel, u16)>,
-    /// By switch, if there are any.
+    /// By switch: the accesses that aim its port-writes. Empty if none were asked for.
     pub port_writes: Vec<Vec<Op>>,
     pub warnings: Vec<Diagnostic>,
 }
@@ -33,6 +34,7 @@ impl<'f> Goal<'f> {
         Self::with_outage(scheme, options, options.outage(fabric)?, Chip::all(fabric), &[])
     }
 
+    /// The goal of a scheme when some parts are missing. It fails if the routes need them.
     pub fn with_outage(
         scheme: &Admissible<'f>,
         options: &PlanOptions,
@@ -64,7 +66,7 @@ impl<'f> Goal<'f> {
         Ok(goal)
     }
 
-    /// For tables that did not come from routes. The caller has audited them.
+    /// A goal of tables that did not come from routes. The caller has audited them.
     pub fn of_images(fabric: &'f Fabric, chips: Vec<Chip>, images: Vec<Image>) -> Self {
         Self {
             fabric,

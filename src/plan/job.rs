@@ -154,9 +154,7 @@ impl<B: Bus> Walk<'_, '_, B> {
                 self.visit(fabric.head(channel).device)?;
             }
         }
-        if fabric.is_switch(device) {
-            fabric.outputs(device).try_for_each(|channel| self.check_cross_link(channel))?;
-        }
+        fabric.onward(device).try_for_each(|channel| self.check_cross_link(channel))?;
         if self.is_loaded(device) {
             self.nav.load(device, &self.goal.images[device.index()], self.options.plain_writes)?;
         }

@@ -38,7 +38,7 @@ pub(super) enum StreamPriority {
 #[derive(Clone)]
 pub(super) struct Inbound {
     pub destination: Device,
-    /// By `StreamPriority`: those held at least so hard.
+    /// By `StreamPriority`: those of at least that priority.
     pub held: [FixedBitSet; 3],
     /// Those whose packets count towards a deadlock.
     pub counted: FixedBitSet,

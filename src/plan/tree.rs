@@ -21,7 +21,7 @@ pub(crate) fn tree(goal: &Goal<'_>) -> Result<Vec<Option<Channel>>> {
             continue;
         }
         parents[device.index()] = Some(channel);
-        for next in fabric.outputs(device).filter(|_| fabric.is_switch(device)) {
+        for next in fabric.onward(device) {
             let idle_links = idle_links + u32::from(!goal.links_in_use[next.link()]);
             pending.push(Reverse((length + 1, idle_links, next)));
         }

@@ -83,8 +83,9 @@ fn take(
 fn as_found(fabric: &Fabric, chips: &[Chip]) -> Result<Fabric> {
     let mut description = fabric.description();
     for ((switch, entry), chip) in fabric.switches().zip(&mut description.switches).zip(chips) {
-        entry.layout =
-            chip.layout.filter(|_| chip.layout != fabric.switch(switch).layout).or(entry.layout);
+        if chip.layout != fabric.switch(switch).layout {
+            entry.layout = chip.layout;
+        }
     }
     description.build("<snapshot>")
 }

@@ -83,7 +83,7 @@ impl Snapshot {
             }
             if taken.insert(found.device) {
                 twins.insert(far.device, found.device);
-                pending.extend(fabric.outputs(far.device).filter(|_| fabric.is_switch(far.device)));
+                pending.extend(fabric.onward(far.device));
             }
         }
         (twins, ports)

@@ -14,6 +14,7 @@ use crate::chip::{Image, Setting, Value};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Port};
 
+/// One step of a change under traffic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Change {
     Write {
@@ -178,10 +179,10 @@ impl Orderer<'_, '_> {
             && !self.try_write(switch, setting, None, value, strategy)
             && pending(self).copies.iter().any(|&(copy, _)| matters(copy))
         {
-            for (copy, value) in
-                pending(self).copies.into_iter().filter(|_| strategy >= WriteStrategy::Split)
-            {
-                let _ = matters(copy) && self.try_write(switch, setting, copy, value, strategy);
+            if strategy >= WriteStrategy::Split {
+                for (copy, value) in pending(self).copies.into_iter().filter(|it| matters(it.0)) {
+                    self.try_write(switch, setting, copy, value, strategy);
+                }
             }
             return false;
         }
@@ -216,7 +217,9 @@ impl Orderer<'_, '_> {
                 continue;
             }
             paths.iter().flatten().for_each(|path| add_path(&mut self.traffic.dependencies, path));
-            if let Some(mut inbound) = self.traffic.unicast.remove(&old).filter(|_| !is_taken) {
+            if let Some(mut inbound) = self.traffic.unicast.remove(&old)
+                && !is_taken
+            {
                 inbound.held[StreamPriority::Retiring as usize] =
                     inbound.held[StreamPriority::Doubtful as usize].clone();
                 let displaced = self.traffic.unicast.insert(new, inbound).map(|it| it.destination);
@@ -238,8 +241,12 @@ impl Orderer<'_, '_> {
             )
             .note(loss)
         });
-        let cycles = self.traffic.dependencies.cycles();
-        let deadlock = cycles.first().filter(|_| !self.traffic.deadlock_is_accepted).map(|cycle| {
+        let cycles = if self.traffic.deadlock_is_accepted {
+            Vec::new()
+        } else {
+            self.traffic.dependencies.cycles()
+        };
+        let deadlock = cycles.first().map(|cycle| {
             let names: Vec<String> = cycle.iter().map(|&it| fabric.channel_name(it)).collect();
             Diagnostic::error("transient-deadlock", "the old and new routes together can deadlock")
                 .note(format!(

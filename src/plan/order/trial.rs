@@ -136,9 +136,7 @@ impl Orderer<'_, '_> {
             if starts.contains(channel.index()) {
                 return true;
             }
-            for feeder in
-                fabric.outputs(from).map(Channel::reverse).filter(|_| fabric.is_switch(from))
-            {
+            for feeder in fabric.onward(from).map(Channel::reverse) {
                 if self.network().next(feeder, id) == Some(channel) && seen.insert(feeder) {
                     pending.push(feeder);
                 }

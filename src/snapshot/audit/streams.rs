@@ -115,7 +115,9 @@ impl Judge<'_> {
                 risks.entry(flaw.clone()).or_default().insert(source);
             }
             if starts.contains(&first) {
-                sound.extend(own.is_empty().then_some(spread));
+                if own.is_empty() {
+                    sound.push(spread);
+                }
                 flaws.extend(own);
             }
         }
@@ -171,7 +173,9 @@ impl Judge<'_> {
                 [first, last] => format!("the unassigned IDs {first} to {last}"),
             };
             let more = count - u32::from(ids[1] - ids[0]) - 1;
-            target.extend((more > 0).then(|| format!(" and {more} more")));
+            if more > 0 {
+                target += &format!(" and {more} more");
+            }
             self.audit
                 .add(flaw.code(), true, || flaw.finding(self.snapshot, &sources, &target, ids));
         }

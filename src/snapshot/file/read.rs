@@ -58,7 +58,7 @@ pub(in crate::snapshot) fn read(source: &Source) -> Result<Snapshot> {
         }
         faults.extend(reader.read_line(line).err().map(|fault| at_line(fault, line)));
     }
-    if let Some(line) = lines.next().filter(|_| has_end) {
+    if has_end && let Some(line) = lines.next() {
         let fault = Diagnostic::error("syntax", "the snapshot goes on after its `end`");
         faults.push(at_line(fault.help("a file holds one snapshot; `end` is its last line"), line));
     } else if !has_end && faults.len() < limits::FAULTS_SHOWN {

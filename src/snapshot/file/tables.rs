@@ -49,9 +49,11 @@ impl<'a> Section<'a> {
         }
         let range = parse_range(numbers);
         let [first, last] = [range.map(|it| it.0), range.map(|it| it.1)];
-        let setting = setting_of(word, last).and(setting_of(word, first));
-        let setting = (setting.filter(|_| range.is_some() || numbers.is_empty()))
-            .ok_or_else(|| syntax(format!("`{}` names no slot", settings.trim())))?;
+        let is_well_formed = range.is_some() || numbers.is_empty();
+        let setting =
+            if is_well_formed { setting_of(word, last).and(setting_of(word, first)) } else { None };
+        let setting =
+            setting.ok_or_else(|| syntax(format!("`{}` names no slot", settings.trim())))?;
         let ports = |text: &str| {
             let ports = parse_ports(text).filter(|ports| !ports.is_empty());
             ports.ok_or_else(|| syntax(format!("`{}` is not a list of ports", text.trim())))

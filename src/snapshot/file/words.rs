@@ -77,7 +77,10 @@ pub(super) fn parse_range(text: &str) -> Option<(u16, u16)> {
 /// What `PortSet` prints.
 pub(super) fn parse_ports(text: &str) -> Option<PortSet> {
     let mut ports = PortSet::default();
-    for part in text.split(',').filter(|_| text.trim() != "none") {
+    if text.trim() == "none" {
+        return Some(ports);
+    }
+    for part in text.split(',') {
         let (first, last) = parse_range(part)?;
         (Port::try_from(first).ok()?..=Port::try_from(last).ok()?).for_each(|it| ports.insert(it));
     }

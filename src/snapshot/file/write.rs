@@ -59,7 +59,9 @@ fn write_image(out: &mut impl Write, chip: &Chip, image: &Image) -> io::Result<(
             (_, Some(mask)) => mask.to_string(),
         };
         let mut key = format!("{} {}", setting_parts(first).0, number(first)).trim_end().to_owned();
-        key.extend((last != first).then(|| format!("-{}", number(last))));
+        if last != first {
+            key += &format!("-{}", number(last));
+        }
         let comment = owner.map_or(String::new(), |owner| format!("  # {owner}"));
         for (inputs, value) in values {
             match inputs == chip.linked {

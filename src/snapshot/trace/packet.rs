@@ -37,7 +37,7 @@ fn starts(fabric: &Fabric, from: &str) -> std::result::Result<Vec<Channel>, Diag
 
 /// The ID that `to` stands for. A name wins over a number that is spelt the same.
 fn id_of(fabric: &Fabric, to: &str) -> std::result::Result<u16, Diagnostic> {
-    let Some(number) = parse_number::<u64>(to).filter(|_| fabric.find(to).is_none()) else {
+    let (None, Some(number)) = (fabric.find(to), parse_number::<u64>(to)) else {
         return fabric.endpoint_named(to).map(|endpoint| fabric.id(endpoint));
     };
     u16::try_from(number).ok().filter(|&id| id <= fabric.width.all_ones()).ok_or_else(|| {
