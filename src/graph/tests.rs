@@ -1,7 +1,7 @@
 //! The searches against trying every cut, on small random fabrics.
 
 use super::{Graph, Sets, bisect, link_connectivity, switch_connectivity};
-use crate::fabric::{Description, EndpointEntry, LinkEntry, Number, SwitchEntry};
+use crate::fabric::FabricBuilder;
 
 /// Connected, with parallel links, bare switches, and `twice_linked` endpoints on two switches.
 fn random_graph(seed: u64, twice_linked: u32) -> Graph {
@@ -16,25 +16,22 @@ fn random_graph(seed: u64, twice_linked: u32) -> Graph {
     for endpoint in (0..endpoints).chain(0..twice_linked) {
         pairs.push([format!("e{endpoint}"), switch(random.u32(..switches))]);
     }
-    let description = Description {
-        host: "e0".into(),
-        links: (pairs.into_iter().zip(0..))
-            .map(|(names, port)| LinkEntry::new(names.map(|name| (name, port)), None))
-            .collect(),
-        switches: (0..switches)
-            .map(|it| SwitchEntry {
-                name: switch(it).into(),
-                model: "generic-a".into(),
-                ports: Some(Number::of(64)),
-                ..SwitchEntry::default()
-            })
-            .collect(),
-        endpoints: (0..endpoints)
-            .map(|it| EndpointEntry { name: format!("e{it}").into(), ..<_>::default() })
-            .collect(),
-        ..Description::default()
-    };
-    Graph::new(&description.build("random").unwrap())
+    let mut fabric = FabricBuilder::new("e0");
+    for ([one, other], port) in pairs.iter().zip(0..) {
+        fabric.link((one, port), (other, port));
+    }
+    for number in 0..switches {
+        fabric.switch(&switch(number), "generic-a").ports(64);
+    }
+    for number in 0..endpoints {
+        fabric.endpoint(&format!("e{number}"));
+    }
+    Graph::new(&fabric.build().unwrap())
+}
+
+/// `RIOROUTE_TEST_SEEDS` multiplies the seeds, for a longer search.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("RIOROUTE_TEST_SEEDS").map_or(1, |factor| factor.parse().unwrap())
 }
 
 fn has(set: u32, node: usize) -> bool {
@@ -63,7 +60,7 @@ fn usable_links(graph: &Graph, pair: [usize; 2]) -> impl Iterator<Item = [usize;
 
 #[test]
 fn the_bisection_is_the_smallest_of_the_most_even_cuts() {
-    for seed in 0..150 {
+    for seed in seeds(150) {
         let graph = random_graph(seed, seed as u32 % 3);
         let total: usize = graph.weights.iter().sum();
         let score = |set| {
@@ -83,7 +80,7 @@ fn the_bisection_is_the_smallest_of_the_most_even_cuts() {
 
 #[test]
 fn link_connectivity_is_the_fewest_links_that_part_two_endpoints() {
-    for seed in 0..100 {
+    for seed in seeds(100) {
         let graph = random_graph(seed, seed as u32 % 3);
         let fewest = |pair @ [a, b]: [usize; 2]| {
             let size = |set| {
@@ -98,7 +95,7 @@ fn link_connectivity_is_the_fewest_links_that_part_two_endpoints() {
 
 #[test]
 fn switch_connectivity_is_the_fewest_switches_that_part_two_endpoints() {
-    for seed in 0..100 {
+    for seed in seeds(100) {
         let graph = random_graph(seed, seed as u32 % 3);
         let fewest = |pair @ [a, b]: [usize; 2]| {
             let is_direct = |ends: &[usize; 2]| ends.iter().all(|end| pair.contains(end));

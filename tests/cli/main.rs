@@ -8,6 +8,8 @@ mod fabric_file;
 mod formats;
 mod guides;
 mod import;
+mod layers;
+mod library;
 mod linux;
 mod mock;
 mod program;

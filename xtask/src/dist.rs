@@ -46,8 +46,15 @@ fn pack(processor: &Processor, size_limit: u64) -> Result<()> {
     processor.require_same_scripts(&binary)?;
 
     write_help(command, &package.join("share"))?;
-    let documents =
-        ["README.md", "LICENSE-APACHE", "LICENSE-MIT", "docs", "examples", "devicetree"];
+    let documents = [
+        "README.md",
+        "CHANGELOG.md",
+        "LICENSE-APACHE",
+        "LICENSE-MIT",
+        "docs",
+        "examples",
+        "devicetree",
+    ];
     workspace::run(
         (Command::new("cp").current_dir(root()).arg("-r").args(documents))
             .arg(fresh_directory(package.join("share/doc/rioroute"))?),
