@@ -95,8 +95,9 @@ impl Chip {
         }
     }
 
-    /// Whether a table entry of `goal` has its final address yet.
-    pub fn is_addressable(
+    /// Whether a table entry of `goal` may be written yet. It needs its final address, and must not
+    /// overwrite an association that the chip may be keeping in it.
+    pub fn is_ready_for(
         &self,
         now: &Image,
         goal: &Image,
@@ -107,6 +108,16 @@ impl Chip {
         let is_final = |setting: Setting| {
             goal.get(setting, input).is_none_or(|value| now.get(setting, input) == Some(value))
         };
+        if let Setting::Entry(id) = setting {
+            let association = Setting::Association(id);
+            let is_kept_here = self.driver.side_effect(association, None) == Some(setting);
+            if is_kept_here
+                && goal.get(association, input) == Some(Value::Off)
+                && !is_final(association)
+            {
+                return false;
+            }
+        }
         !matches!(setting, Setting::Entry(_) | Setting::Domain(_))
             || !self.entries_move_with_mode()
             || (is_final(Setting::Mode) && is_final(Setting::LocalDomain))

@@ -28,7 +28,7 @@ impl Orderer<'_, '_> {
         strategy: WriteStrategy,
     ) -> bool {
         let (chip, now) = (&self.goal.chips[switch.index()], &self.images[switch.index()]);
-        if !chip.is_addressable(now, &self.goal.images[switch.index()], setting, copy) {
+        if !chip.is_ready_for(now, &self.goal.images[switch.index()], setting, copy) {
             return false;
         }
         let mut steps = vec![value];

@@ -105,6 +105,11 @@ fn every_pair_is_delivered_after_each_write_on_every_family() {
 }
 
 #[test]
+fn a_multicast_tree_moves_off_a_cps_gen1_without_losing_a_copy() {
+    change_random_fabrics(&EVERY_KIND, Numbering::Narrow, [127]).require_percent(100, SEAMLESS);
+}
+
+#[test]
 #[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn every_pair_is_delivered_after_each_write_with_16_bit_ids() {
     change_random_fabrics(&WIDE_FAMILIES, Numbering::DomainPerSwitch, seeds(4))
