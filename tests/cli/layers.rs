@@ -86,7 +86,8 @@ fn the_table_has_a_row_for_each_folder_and_no_other() {
 #[test]
 fn each_folder_uses_only_what_the_table_allows() {
     let (table, mut faults) = (table(), Vec::new());
-    for file in source_files() {
+    // A file of unit tests may drive the whole library, as the window's does.
+    for file in source_files().iter().filter(|file| !file.path.ends_with("tests.rs")) {
         for used in file.uses().into_iter().filter(|&it| !table[file.folder()].contains(it)) {
             faults.push(format!("{} uses `{used}`", file.path.display()));
         }
