@@ -1,4 +1,5 @@
-//! The standard multicast registers: masks by command, and associations (RapidIO 4.1 Part 11, §4.3).
+//! The standard multicast registers: masks by command, and associations (RapidIO 4.1 Part 11,
+//! §4.3).
 
 use super::{Chip, Value};
 use crate::device::{Op, Register, register};

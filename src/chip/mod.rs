@@ -169,7 +169,8 @@ impl Chip {
         self.driver.default_entry_may_drop()
     }
 
-    /// Whether the switch itself says where its tables are, which it does only in hierarchical mode.
+    /// Whether the switch itself says where its tables are, which it does only in hierarchical
+    /// mode.
     pub fn reports_its_layout(&self) -> bool {
         self.facts.table_block == Some(TableBlock::Reported)
     }

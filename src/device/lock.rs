@@ -15,6 +15,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 /// How often to write a lock that does not take what is written.
 const MOST_WRITES: u32 = 3;
 
+/// The ID of the host that holds the lock, if one does.
 pub(crate) fn holder(bus: &mut dyn Registers) -> Result<Option<u16>> {
     Ok(Some(HostLock(bus.read(HostLock::OFFSET)?).holder()).filter(|&holder| holder != FREE))
 }

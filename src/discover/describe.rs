@@ -64,7 +64,7 @@ impl<'m> Named<'m> {
         links
     }
 
-    /// `ids` are by node.
+    /// The description of what was found, with the IDs that `ids` gives by node.
     fn description(&self, ids: &BTreeMap<usize, u16>) -> Description {
         let map = self.map;
         let mut tags: BTreeMap<u32, usize> = BTreeMap::new();
@@ -108,7 +108,8 @@ impl<'m> Named<'m> {
         file
     }
 
-    /// Of endpoints that share an ID, the host keeps it, or else the one that it leads to.
+    /// The ID of each endpoint, by node. Of endpoints that share an ID, the host keeps it, or else
+    /// the one that it leads to.
     fn distinct_ids(&self, remarks: &mut Remarks) -> BTreeMap<usize, u16> {
         let mut owners: BTreeMap<u16, Vec<usize>> = BTreeMap::new();
         for (index, _, node) in self.nodes().filter(|it| it.2.id != self.map.width.all_ones()) {

@@ -53,8 +53,8 @@ impl Explorer<'_> {
         self.catalog.with_identity(seen.identity).or_else(generic)
     }
 
-    /// The Info registers give the layout only in three-level mode (Part 3, §3.6). Returns whether
-    /// some port was in flat mode.
+    /// Puts a switch in three-level mode for a moment, since its Info registers give the layout
+    /// only then (Part 3, §3.6). Returns whether some port was in flat mode.
     fn borrow_levels(&mut self, place: Place, block: u32, ports: Port) -> Result<bool> {
         let control =
             |set: u32| Register::new(TableControl::NAME, block + TableControl::offset(set));

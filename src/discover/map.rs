@@ -10,7 +10,7 @@ use crate::transport::Target;
 
 /// The host's place among the nodes, which are in the order that they were met in.
 pub(super) const HOST: usize = 0;
-/// What a hop count can hold.
+/// The most switches that a request can cross, since its hop count has 8 bits.
 pub(super) const MOST_HOPS: usize = 255;
 
 /// One port of one node.
@@ -143,7 +143,8 @@ impl Map {
         path
     }
 
-    /// `host/0/4`: the ports that lead to whatever is behind `exit`. Names come only at the end.
+    /// A label such as `host/0/4`, made of the ports that lead to whatever is behind `exit`.
+    /// Devices get their names only after the walk.
     pub fn label(&self, exit: Option<PortRef>) -> String {
         let path = exit.into_iter().flat_map(|exit| self.path_to(exit));
         let ports = exit.map(|_| self.host_port).into_iter().chain(path.map(|(_, it)| it.port));

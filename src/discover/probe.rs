@@ -27,7 +27,8 @@ pub(super) const MARKS: u32 = 0x7272_0000;
 pub(super) struct DeviceInfo {
     pub identity: u32,
     pub features: Features,
-    /// Its port count and the port that was asked by; none for an endpoint that does not say.
+    /// Its port count and the port that the request came in by; none for an endpoint that does not
+    /// say.
     pub ports: Option<SwitchPortInfo>,
     pub blocks: Blocks,
     tag: u32,

@@ -11,7 +11,7 @@ use crate::text::counted;
 
 #[derive(Default)]
 pub(super) struct Remarks {
-    /// For the head of the file.
+    /// The comments for the head of the file.
     comments: Vec<String>,
     pub warnings: Vec<Diagnostic>,
 }

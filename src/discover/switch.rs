@@ -33,11 +33,11 @@ pub(super) struct Switch {
     image: Image,
     /// The cost of borrowing each of `spare_ids`, at the input that it was first met by.
     pub spare_costs: Vec<BorrowCost>,
-    /// Something was changed for a while that packets may have been using.
+    /// Whether something was changed for a while that packets may have been using.
     pub was_disturbed: bool,
     /// The inputs at which a Tsi57x's parity drop may have been lost.
     pub parity_inputs: PortSet,
-    /// It hides its ports' tables, and the host's entry has been written in all of them.
+    /// Whether the host's entry has been written to all of its hidden port tables.
     pub has_synced_port_tables: bool,
 }
 

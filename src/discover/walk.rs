@@ -11,9 +11,9 @@ use crate::fabric::{IdWidth, Port};
 use crate::reach::Bus;
 use crate::transport::Target;
 
-/// With 16 bits, only this many IDs of most domains are followed.
+/// How many IDs of most domains are followed when IDs have 16 bits.
 const IDS_OF_A_DOMAIN: u16 = 8;
-/// The IDs of a path that are examined for one that no multicast group claims.
+/// How many IDs of a path are examined to find one that no multicast group claims.
 const MOST_IDS_TRIED: usize = 4;
 
 /// IDs that the tables take along the same links from the host.

@@ -16,5 +16,6 @@ pub(crate) use retrying::Retrying;
 pub(crate) use switch::{Assignment, SwitchTables, Switches};
 pub(crate) use wire::{DeviceRegisters, Wire, is_adjacent};
 
-/// The longest path of a request. Its hop count has 8 bits, and counts the channels before the last.
+/// The longest path of a request. Its hop count has 8 bits, and counts the channels before the
+/// last.
 pub(crate) const MOST_CHANNELS: usize = 256;

@@ -10,7 +10,7 @@ use crate::device::{Access, Op, Registers};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::transport::{Maintenance, TransportError};
 
-/// Adjacent registers share a call, but not so many that a signal waits long.
+/// The most adjacent registers in one call, so that a signal does not wait long.
 const MOST_ADJACENT: usize = 64;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
@@ -76,7 +76,7 @@ impl<'a> Wire<'a> {
         Ok(())
     }
 
-    /// `meaning` says what an `Expect` or `Poll` shows.
+    /// Performs one access. `meaning` says what an `Expect` or `Poll` shows.
     pub fn access(&mut self, site: Site<'_>, access: Access, meaning: &str) -> Result<()> {
         let mismatch = |code: &'static str, offset: u32, found: u32, value: u32, mask: u32| {
             let cause = format!(
@@ -112,7 +112,7 @@ impl<'a> Wire<'a> {
         }
     }
 
-    /// The first value that `is_ready`, or else the last one read.
+    /// Reads until a value `is_ready` or the time is up, and returns the last value.
     pub fn poll(
         &mut self,
         site: Site<'_>,

@@ -11,7 +11,7 @@ use crate::tables::Action;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Loss {
     Dropped(Device),
-    /// By the RXS route filter.
+    /// The input's route filter bars the output.
     Filtered(Device),
     Undefined(Device, Value),
     /// The entry names the port that the packet came in by.

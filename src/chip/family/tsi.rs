@@ -106,7 +106,8 @@ impl TableDriver for Tsi {
             || kept.map_or(chip.highest_id < FLAT_IDS, |lookup| lookup == Lookup::Flat)
     }
 
-    /// Each input's local domain is the one that needs the table of low bytes, or else an unused one.
+    /// Each input's local domain is the one that needs the table of low bytes, or else an unused
+    /// one.
     fn place_local_domain(&self, chip: &Chip, divisions: &[Division], image: &mut Image) {
         let unused = chip.spare_domain();
         let base = |it: &Division| it.tables.keys().next().copied().unwrap_or(unused);

@@ -10,7 +10,8 @@ use crate::limits;
 use crate::text::{Line, Lines, newer_format, parse_number};
 use crate::transport::{Target, is_register_offset};
 
-/// Past this much text, a check that fails is shown by its line number alone.
+/// How much text of the checks is kept. Past that, a check that fails is shown by its line number
+/// alone.
 const KEPT_CHECK_BYTES: usize = 8 << 20;
 /// Each keyword, with what follows it.
 const FORMS: [(&str, &str); 7] = [
@@ -26,7 +27,7 @@ const FORMS: [(&str, &str); 7] = [
 type Parsed<T> = std::result::Result<T, Diagnostic>;
 
 impl Script {
-    /// Diagnostics call the input `name`.
+    /// Reads a script. Diagnostics call the input `name`.
     pub fn read(name: &str, input: impl BufRead) -> Result<Self> {
         let mut script = Self {
             name: name.to_owned(),

@@ -12,7 +12,7 @@ const NAMES_SHOWN: usize = 4;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::snapshot) enum Flaw {
-    /// From its lowest channel on.
+    /// It circles round these channels, of which the lowest comes first.
     Loop(Vec<Channel>),
     /// An endpoint gets it that should not.
     Stray(Device),
@@ -24,7 +24,8 @@ pub(in crate::snapshot) enum Flaw {
 }
 
 impl Spread {
-    /// Empty if each of `due` gets one copy, and nobody else any. A branch may end in a drop.
+    /// What goes wrong with a packet. It is empty if each of `due` gets one copy, and nobody else
+    /// any. A branch may end in a drop.
     pub(in crate::snapshot) fn flaws(&self, due: &BTreeSet<Device>) -> Vec<Flaw> {
         if let Some(mut cycle) = self.cycle() {
             let lowest = (0..cycle.len()).min_by_key(|&it| cycle[it]).unwrap_or_default();
@@ -65,7 +66,8 @@ impl Flaw {
         matches!(self, Self::Lost(Loss::Unknown(_)))
     }
 
-    /// `target` is whom the packets are for: an endpoint's name, a group, or IDs.
+    /// The report of this flaw. `target` is whom the packets are for: an endpoint's name, a group,
+    /// or IDs.
     pub(super) fn finding(
         &self,
         snapshot: &Snapshot,
@@ -96,7 +98,7 @@ impl Flaw {
     }
 }
 
-/// `` `a`, `b` and 7 more ``
+/// A short list of names, such as `` `a`, `b` and 7 more ``.
 pub(super) fn listed(names: &[impl AsRef<str>]) -> String {
     let shown = names.iter().take(NAMES_SHOWN).map(|name| format!("`{}`", name.as_ref()));
     let shown = shown.collect::<Vec<String>>().join(", ");

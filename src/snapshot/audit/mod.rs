@@ -21,7 +21,7 @@ use crate::snapshot::Snapshot;
 pub struct Finding {
     /// The cause and the remedy, and whether it is only a warning.
     pub diagnostic: Diagnostic,
-    /// The endpoints whose packets it befalls.
+    /// The endpoints whose packets are affected.
     pub sources: Vec<String>,
     /// The first and last destination ID.
     pub ids: Option<[u16; 2]>,
@@ -52,7 +52,7 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// Empty if the tables are sound.
+    /// The problems, of which there are none if the tables are sound.
     pub fn problems(&self) -> Vec<&Diagnostic> {
         self.problems.iter().map(|it| &it.diagnostic).collect()
     }
@@ -115,7 +115,7 @@ impl Audit {
             .extend(deadlocks.map(|it| Finding { diagnostic: it.diagnostic.into_warning(), ..it }));
     }
 
-    /// `finding` is only called for those that are kept.
+    /// Counts a problem or a warning. `finding` is called only if it is kept.
     fn add(&mut self, code: &str, is_problem: bool, finding: impl FnOnce() -> Finding) {
         let (counts, list) = match is_problem {
             true => (&mut self.counts, &mut self.problems),

@@ -10,7 +10,7 @@ use crate::snapshot::Snapshot;
 use crate::snapshot::forward::Loss;
 use crate::tables::Action;
 
-/// A response starts with this hop count (RapidIO 4.1 Part 3, §2.5).
+/// The hop count that a response starts with (RapidIO 4.1 Part 3, §2.5).
 const RESPONSE_HOPS: usize = 0xff;
 
 impl Snapshot {
@@ -111,7 +111,8 @@ impl Judge<'_> {
         }
     }
 
-    /// A request can borrow the all-ones ID, but the response needs the host's own entries.
+    /// Checks that each switch's responses can reach the host. A request can borrow the all-ones
+    /// ID, but the response needs the host's own entries.
     pub(super) fn check_host_paths(&mut self) {
         let (snapshot, fabric) = (self.snapshot, &self.snapshot.fabric);
         for switch in fabric.switches().filter(|&it| !snapshot.lacks(it)) {

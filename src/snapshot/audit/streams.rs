@@ -97,8 +97,8 @@ impl Judge<'_> {
         }
     }
 
-    /// It is enough that one of `starts` works, as an endpoint chooses its port. A loop from any
-    /// other port is only a risk. None if there is no start.
+    /// Sends one ID from one endpoint. It is enough that one of `starts` works, as an endpoint
+    /// chooses its port. A loop from any other port is only a risk. None if there is no start.
     fn send(
         &mut self,
         (source, id): (Device, u16),
@@ -136,7 +136,8 @@ impl Judge<'_> {
         starts.first().map(|_| Outcome::Fails)
     }
 
-    /// Nobody is owed these, but a loop hangs the fabric, and they may be a group's.
+    /// Follows a run of unassigned IDs. They need not arrive, but a loop would hang the fabric, and
+    /// they may belong to a group that is not described.
     fn check_unassigned(&mut self, ids: [u16; 2], strays: &mut Strays) {
         let (snapshot, fabric) = (self.snapshot, &self.snapshot.fabric);
         let (mut victims, mut most_receivers) = (Victims::new(), 0);

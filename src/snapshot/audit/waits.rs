@@ -27,8 +27,8 @@ impl<'f> Waits<'f> {
         }
     }
 
-    /// Tables do not say which port an endpoint sends by. So a cycle that needs the choice of some
-    /// endpoint with two working ports is only a warning.
+    /// Adds each cycle to the audit. Tables do not say which port an endpoint sends by. So a cycle
+    /// that needs the choice of some endpoint with two working ports is only a warning.
     pub fn report(&self, audit: &mut Audit) {
         let (certain, possible) = (self.cycles(true), self.cycles(false));
         let is_problem = !certain.is_empty();
