@@ -2,9 +2,12 @@
 
 use std::sync::atomic::Ordering;
 
-use rioroute::{Admissible, Fabric, Maintenance, Mock, Routes, TransportError, apply, check};
+use rioroute::{
+    Admissible, Fabric, Maintenance, Mock, Routes, TransportError, apply, check, verify,
+};
 
 use super::support::{assert_carries, live_options, running, scheme, tap};
+use crate::support::bundled;
 
 /// A ring whose third switch is off the host's paths, so that entries have to be borrowed.
 const RING: &str = r#"host = "h"
@@ -150,4 +153,24 @@ fn when_a_link_dies_the_rest_is_rolled_back_the_other_way_round() {
         assert_carries(&mock, &new, &said);
     }
     assert!(failures > 0);
+}
+
+#[test]
+fn a_borrowed_rxs_output_is_barred_again_after_the_answer_to_its_write_is_lost() {
+    const OUTPUTS_OF_INPUT_0: u32 = 0x1_4174;
+    let fabric = Fabric::parse("f.toml", &bundled("examples/chassis.toml")).unwrap();
+    let scheme = scheme(&fabric).unwrap();
+    let mut mock = running(&scheme, 1);
+    mock.poke("hub", OUTPUTS_OF_INPUT_0, 0).unwrap();
+    let mut is_first = true;
+    let mut losing = tap(&mut mock, |mock, target, offset, value| {
+        mock.write(target, offset, value)?;
+        match offset == OUTPUTS_OF_INPUT_0 && std::mem::take(&mut is_first) {
+            true => Err(TransportError::access("no answer")),
+            false => Ok(()),
+        }
+    });
+    let error = verify(&scheme, &mut losing, &live_options()).unwrap_err();
+    assert_eq!(error.diagnostics()[0].code(), "access");
+    assert_eq!(mock.peek("hub", OUTPUTS_OF_INPUT_0).unwrap(), 0);
 }
