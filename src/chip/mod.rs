@@ -28,8 +28,7 @@ use self::driver::TableDriver;
 use self::place::{Place, Word};
 use crate::device::{PortDriver, StandardPorts};
 use crate::fabric::{
-    Device, Fabric, FamilyFacts, IdWidth, Model, MulticastLookup, Port, PortSet, TableBlock,
-    TableLayout,
+    Device, Fabric, FamilyFacts, IdWidth, Model, MulticastLookup, Port, PortSet, TableLayout,
 };
 
 pub(crate) use compare::{Mismatch, show_inputs};
@@ -167,12 +166,6 @@ impl Chip {
     /// Whether an entry that reads as "use the default port" may drop instead.
     pub fn default_entry_may_drop(&self) -> bool {
         self.driver.default_entry_may_drop()
-    }
-
-    /// Whether the switch itself says where its tables are, which it does only in hierarchical
-    /// mode.
-    pub fn reports_its_layout(&self) -> bool {
-        self.facts.table_block == Some(TableBlock::Reported)
     }
 
     /// Whether each input has its own copy of a setting.

@@ -146,7 +146,7 @@ impl Chip {
             self.read_until_known(bus, image, input, |image| {
                 let mut settings = self.reachable_settings(image, input);
                 // What no lookup reaches yet may be as the goal wants it all the same.
-                let has_places = !self.reports_its_layout()
+                let has_places = !self.facts.reports_its_layout()
                     || settings.contains(&Setting::Entry(0))
                     || settings.contains(&Setting::Domain(0));
                 let is_fixed = |setting: &&Setting| match setting {

@@ -2,10 +2,10 @@
 
 use super::output;
 use super::target_args::{TargetArgs, id_width};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Result, TransportError};
 use crate::fabric::IdWidth;
 use crate::text::parse_number;
-use crate::transport::{Maintenance, Target, TransportError, is_register_offset};
+use crate::transport::{Maintenance, Target, is_register_offset};
 
 /// Print one register
 #[derive(clap::Args)]

@@ -57,7 +57,7 @@ pub(crate) fn expect_identity(fabric: &Fabric, end: End) -> Vec<Op> {
         false => (Features::STANDARD_ROUTE, Features::STANDARD_ROUTE | Features::DEV32),
         true => (Features::DEV32, Features::DEV32),
     };
-    let count = switch.ports.iter().last().map_or(0, |last| last + 1);
+    let count = switch.ports.port_count();
     let fields = SwitchPortInfo::PORT_TOTAL | SwitchPortInfo::PORT_NUMBER;
     let entered = format!("it has {count} ports, and {entered}");
     vec![

@@ -130,7 +130,7 @@ impl<'m> Named<'m> {
 
 fn chip_keys(switch: &Switch) -> SwitchEntry {
     let (model, layout) = (&switch.model, switch.chip.layout);
-    let count = switch.chip.ports.iter().last().map_or(0, |last| last + 1);
+    let count = switch.chip.ports.port_count();
     let is_shared = layout.is_some_and(|it| it.table_stride == 0 || it.mask_stride == 0);
     SwitchEntry {
         model: model.name.as_str().into(),

@@ -7,7 +7,7 @@ use super::switch::Switch;
 use crate::chip::Chip;
 use crate::device::{Register, Registers, read_layout};
 use crate::error::Result;
-use crate::fabric::{Catalog, Model, Port, TableBlock, TableLayout, generic_model_name};
+use crate::fabric::{Catalog, Model, Port, TableLayout, generic_model_name};
 use crate::reach::Undo;
 use crate::regs::standard::{LevelInfo, TableControl};
 
@@ -27,7 +27,7 @@ impl Explorer<'_> {
         if !(2..=model.most_ports()).contains(&count) || !ports.contains(seen.entrance()) {
             return Ok(Err(strange(&format!("that reports port {} of {count}", seen.entrance()))));
         }
-        let is_reported = model.facts().table_block == Some(TableBlock::Reported);
+        let is_reported = model.facts().reports_its_layout();
         let mut layout = if is_reported { model.layout } else { model.usual_layout(count) };
         let mut was_flat = false;
         if is_reported && let Some(block) = seen.blocks.routing_table {
@@ -85,6 +85,5 @@ impl Explorer<'_> {
 
 /// The layout that a switch's entry need not give.
 pub(super) fn usual_layout(model: &Model, ports: Port) -> Option<TableLayout> {
-    model.layout.or((model.facts().table_block == Some(TableBlock::Reported))
-        .then(|| TableLayout::generic(ports)))
+    model.layout.or(model.facts().reports_its_layout().then(|| TableLayout::generic(ports)))
 }

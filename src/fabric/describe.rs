@@ -54,7 +54,7 @@ impl Fabric {
     fn switch_entry(&self, device: Device) -> SwitchEntry {
         let (node, switch) = (self.node(device), self.switch(device));
         let facts = switch.model.facts();
-        let count = switch.ports.iter().last().map_or(0, |port| port + 1);
+        let count = switch.ports.port_count();
         let usual_layout = switch.model.layout.unwrap_or(TableLayout::generic(count));
         SwitchEntry {
             name: node.name.as_str().into(),

@@ -75,6 +75,11 @@ impl FamilyFacts {
         self.table_block.is_some()
     }
 
+    /// Whether each switch says where its tables are, which it does only in hierarchical mode.
+    pub fn reports_its_layout(&self) -> bool {
+        self.table_block == Some(TableBlock::Reported)
+    }
+
     /// The usual number of bytes between the LP-Serial registers of two ports.
     pub fn port_stride(&self) -> u32 {
         0x20 * self.register_map

@@ -183,6 +183,11 @@ impl Fabric {
         self.endpoints().map(|endpoint| (self.name(endpoint), self.id(endpoint)))
     }
 
+    /// The IDs of the endpoints, and then those of the multicast groups.
+    pub(crate) fn assigned_ids(&self) -> impl Iterator<Item = u16> + '_ {
+        self.endpoint_ids().map(|(_, id)| id).chain(self.groups.iter().map(|group| group.id))
+    }
+
     pub(crate) fn switch_count(&self) -> usize {
         self.switches.len()
     }

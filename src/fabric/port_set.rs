@@ -43,6 +43,11 @@ impl PortSet {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    /// The port count of a device with these ports: one more than the highest, gaps included.
+    pub fn port_count(self) -> Port {
+        self.iter().last().map_or(0, |highest| highest + 1)
+    }
+
     pub fn is_empty(&self) -> bool {
         *self == Self::default()
     }

@@ -138,7 +138,7 @@ impl Session<'_, '_> {
         let mut ports = fabric.linked_ports(device).iter();
         let mut differs = ports.any(|it| serial.status(it).offset != described.status(it).offset);
         if fabric.is_switch(device)
-            && self.nav.chip(device).reports_its_layout()
+            && self.nav.chip(device).facts.reports_its_layout()
             && let Some(block) = blocks.routing_table
         {
             differs |= self.adopt_layout(device, block)?;

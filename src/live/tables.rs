@@ -32,7 +32,7 @@ impl Session<'_, '_> {
         if !self.make_hierarchical(switch)? {
             return Ok(false);
         }
-        let count = described.ports.iter().last().map_or(0, |last| last + 1);
+        let count = described.ports.port_count();
         let layout = self.nav.with_registers(switch, |bus| read_layout(bus, block, count))?;
         let is_shared = |it: &TableLayout| it.table_stride == 0 || it.mask_stride == 0;
         let Some(layout) = layout.filter(|it| !is_shared(it) || !described.per_port_tables) else {

@@ -5,10 +5,9 @@ use super::event::Event;
 use super::links::Packet;
 use super::loss::{Cause, Loss};
 use super::switch::Address;
+use crate::error::{TransportError, TransportErrorKind};
 use crate::fabric::{End, IdWidth};
-use crate::transport::{
-    Maintenance, Target, TransportError, TransportErrorKind, is_register_offset,
-};
+use crate::transport::{Maintenance, Target, is_register_offset};
 
 /// A response starts with this hop count (RapidIO 4.1 Part 3, §2.5).
 const RESPONSE_HOPS: u8 = 0xff;

@@ -11,11 +11,11 @@ use std::time::Duration;
 
 use super::Mock;
 use super::record::{read_file, write_event, write_header};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Result, TransportError};
 use crate::fabric::{Fabric, IdWidth};
 use crate::limits::LINE_BYTES;
 use crate::text::{replace_file, unreadable};
-use crate::transport::{DEFAULT_TIMEOUT, Maintenance, Target, TransportError, exclude_others};
+use crate::transport::{DEFAULT_TIMEOUT, Maintenance, Target, exclude_others};
 
 type Access<T> = std::result::Result<T, TransportError>;
 

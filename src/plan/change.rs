@@ -81,9 +81,7 @@ pub fn compile_change(
     job.changes = changes;
 
     let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width), tree(&goal)?);
-    let old_ids =
-        old.fabric.endpoint_ids().map(|(_, id)| id).chain(old.fabric.groups.iter().map(|it| it.id));
-    nav.assume_running(images.clone(), &old_ids.collect::<Vec<u16>>());
+    nav.assume_running(images.clone(), &Vec::from_iter(old.fabric.assigned_ids()));
     if let Some(id) = before.ids[fabric.endpoint_index(fabric.host)] {
         nav.assume_host_id(id);
     }

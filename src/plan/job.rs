@@ -219,7 +219,7 @@ impl<B: Bus> Walk<'_, '_, B> {
             self.nav.change(switch, Assignment { setting, copy, value })?;
         }
         match chip.layout {
-            Some(layout) if self.job.checks && chip.reports_its_layout() => {
+            Some(layout) if self.job.checks && chip.facts.reports_its_layout() => {
                 self.nav.perform(switch, expect_layout(&layout, chip.linked.iter()))
             }
             _ => Ok(()),

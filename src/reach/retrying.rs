@@ -1,8 +1,9 @@
 //! Trying an access again, so that one lost packet does not pass for an empty port.
 
+use crate::error::TransportError;
 use crate::fabric::IdWidth;
 use crate::regs::standard::HostLock;
-use crate::transport::{Maintenance, Target, TransportError};
+use crate::transport::{Maintenance, Target};
 
 const ATTEMPTS: usize = 3;
 

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use super::{Bus, Site};
 use crate::chip::{Image, Load};
 use crate::device::{Access, Op, Registers};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::transport::{Maintenance, TransportError};
+use crate::error::{Diagnostic, Error, ErrorKind, Result, TransportError};
+use crate::transport::Maintenance;
 
 /// The most adjacent registers in one call, so that a signal does not wait long.
 const MOST_ADJACENT: usize = 64;

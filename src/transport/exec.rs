@@ -13,8 +13,8 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
-use super::{Maintenance, Target, TransportError};
-use crate::error::{Diagnostic, Error};
+use super::{Maintenance, Target};
+use crate::error::{Diagnostic, Error, TransportError};
 use crate::fabric::IdWidth;
 use crate::limits::LINE_BYTES;
 use crate::text::{parse_number, without_byte_order_mark};

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 
-use super::{SPACE_BYTES, Target, TransportError, TransportErrorKind, is_register_offset};
+use super::{SPACE_BYTES, Target, is_register_offset};
 use crate::device::{Block, find_block};
-use crate::error::{Diagnostic, Error};
+use crate::error::{Diagnostic, Error, TransportError, TransportErrorKind};
 use crate::fabric::IdWidth;
 use crate::regs::standard::PortStatus;
 

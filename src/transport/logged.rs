@@ -2,7 +2,8 @@
 
 use log::{Level, debug, log_enabled};
 
-use super::{Maintenance, Target, TransportError};
+use super::{Maintenance, Target};
+use crate::error::TransportError;
 use crate::fabric::IdWidth;
 
 /// Wraps a transport, if anyone listens at debug level.

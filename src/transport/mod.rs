@@ -11,10 +11,10 @@ mod window;
 use std::fmt;
 use std::str::FromStr;
 
+use crate::error::TransportError;
 use crate::fabric::IdWidth;
 use crate::text::parse_number;
 
-pub use crate::error::{TransportError, TransportErrorKind};
 pub(crate) use backend::{Backend, DEFAULT_TIMEOUT};
 pub use backend::{open_target, open_target_within};
 pub(crate) use host::exclude_others;

@@ -2,8 +2,8 @@
 
 use std::io::{BufRead, ErrorKind, Write};
 
-use super::{Maintenance, TransportError};
-use crate::error::Result;
+use super::Maintenance;
+use crate::error::{Result, TransportError};
 use crate::fabric::IdWidth;
 use crate::text::{Lines, parse_number};
 

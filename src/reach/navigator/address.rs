@@ -7,8 +7,8 @@ use crate::reach::Bus;
 /// The ID whose entries are borrowed under traffic. The all-ones ID will not do if it shares its
 /// domain's entry with an ID of the fabric, or with one of `other_ids`.
 pub(super) fn spare_id_under_traffic(fabric: &Fabric, other_ids: &[u16]) -> u16 {
-    let ids = fabric.endpoint_ids().map(|(_, id)| id).chain(fabric.groups.iter().map(|it| it.id));
-    let used: Vec<u16> = ids.chain(other_ids.iter().copied()).map(|id| id | 0xff).collect();
+    let ids = fabric.assigned_ids().chain(other_ids.iter().copied());
+    let used: Vec<u16> = ids.map(|id| id | 0xff).collect();
     match (0xff..=u16::MAX).rev().step_by(0x100).find(|id| !used.contains(id)) {
         Some(unused) if fabric.width == IdWidth::Dev16 => unused,
         _ => fabric.width.all_ones(),

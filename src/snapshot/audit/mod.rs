@@ -192,10 +192,8 @@ impl Snapshot {
     /// All IDs, in runs that every switch treats alike. An assigned ID is a run of its own.
     fn id_classes(&self) -> Vec<[u16; 2]> {
         let (fabric, last) = (&self.fabric, self.fabric.width.all_ones());
-        let assigned =
-            fabric.endpoint_ids().map(|it| it.1).chain(fabric.groups.iter().map(|it| it.id));
         let mut edges: BTreeSet<u16> = (0..=last).step_by(0x100).collect();
-        edges.extend(assigned.flat_map(|id| [id, id + 1]));
+        edges.extend(fabric.assigned_ids().flat_map(|id| [id, id + 1]));
         for (chip, image) in self.chips.iter().zip(&self.images) {
             chip.add_edges(image, &mut edges);
         }

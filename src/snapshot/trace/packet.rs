@@ -52,7 +52,6 @@ fn starts_route(scheme: &Admissible<'_>, first: Channel, id: u16) -> bool {
     let (fabric, routes) = (scheme.fabric(), scheme.routes());
     let source = fabric.tail(first).device;
     let mut destinations = fabric.endpoints().filter(|&it| fabric.id(it) == id);
-    let mut trees = routes.trees.iter().filter(|tree| fabric.groups[tree.group].id == id);
     destinations.any(|it| routes.to(fabric, it).first(fabric, source) == Some(first))
-        || trees.any(|tree| tree.channels.first() == Some(&first))
+        || routes.tree(fabric, id, source).is_some_and(|tree| tree.channels.first() == Some(&first))
 }

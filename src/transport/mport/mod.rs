@@ -10,8 +10,8 @@ use std::time::Duration;
 use nix::errno::Errno;
 
 use super::host::{HostPort, exclude_others};
-use super::{Maintenance, Target, TransportError};
-use crate::error::{Diagnostic, Error};
+use super::{Maintenance, Target};
+use crate::error::{Diagnostic, Error, TransportError};
 use crate::fabric::IdWidth;
 use crate::regs::standard::DeviceIdentity;
 use crate::text::counted;

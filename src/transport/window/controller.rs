@@ -3,14 +3,14 @@
 use std::ops::{Range, RangeInclusive};
 
 use crate::devicetree::Region;
-use crate::error::{Diagnostic, Error};
+use crate::error::{Diagnostic, Error, TransportError, TransportErrorKind};
 use crate::fabric::IdWidth;
 use crate::regs::fsl_srio::{
     LogicalErrors, WindowAttributes, WindowBase, WindowTarget, WindowTargetExtension,
 };
 use crate::regs::standard::Features;
 use crate::transport::host::HostPort;
-use crate::transport::{Maintenance, Target, TransportError, TransportErrorKind};
+use crate::transport::{Maintenance, Target};
 
 /// Every controller's block is at least this large (Linux `fsl/srio.txt`).
 pub(super) const REGISTER_BYTES: u32 = 0x1_1000;

@@ -15,10 +15,10 @@ use std::time::Duration;
 
 use nix::fcntl::OFlag;
 
+use super::Maintenance;
 use super::host::exclude_others;
-use super::{Maintenance, TransportError};
 use crate::devicetree::{Controller, Region};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::error::{Diagnostic, Error, ErrorKind, Result, TransportError};
 use controller::{REGISTER_BYTES, WINDOW_BYTES, Window};
 use mapping::Mapping;
 use options::Route;

@@ -6,7 +6,8 @@ use std::rc::Rc;
 
 use super::controller::Words;
 use super::*;
-use crate::transport::{Target, TransportError, TransportErrorKind};
+use crate::error::{TransportError, TransportErrorKind};
+use crate::transport::Target;
 use crate::{Fabric, IdWidth, LiveOptions, Mock, RouteOptions, apply, check, route};
 
 const RANGE: Region = Region { start: 0xc_2000_0000, bytes: 256 << 20 };
