@@ -63,6 +63,8 @@ properties:
           $ref: /schemas/types.yaml#/definitions/uint32
           maximum: 0xfffe
           description: Without it, an ID is chosen.
+        model:
+          description: Its family of parts, which is tsi721, keystone, qoriq or generic.
         identity:
           $ref: /schemas/types.yaml#/definitions/uint32
           description: The Device Identity CAR to insist on.

@@ -18,7 +18,7 @@ const SECTIONS: [&str; 4] = ["switches", "endpoints", "multicast", "flows"];
 const DEVICE: &[&str] =
     &["label", "links", "link-rate", "optional", "component-tag", "lp-serial", "register-map"];
 const SWITCH: &[&str] = &["model", "num-ports", "shared-tables"];
-const ENDPOINT: &[&str] = &["device-id", "identity", "self-configured"];
+const ENDPOINT: &[&str] = &["device-id", "model", "identity", "self-configured"];
 const GROUP: &[&str] = &["device-id", "from", "to"];
 const FLOW: &[&str] = &["from", "to", "load"];
 
@@ -184,6 +184,7 @@ fn endpoint(node: Node) -> Result<EndpointEntry> {
     Ok(EndpointEntry {
         name: device_name(node)?.into(),
         id: node.number::<u16>("device-id")?.map(Number::of),
+        model: node.text("model")?.map(Into::into),
         ports: None,
         optional: node.flag("optional")?,
         configure: Some(!node.flag("self-configured")?),

@@ -182,6 +182,12 @@ impl EndpointBuilder<'_> {
         self
     }
 
+    /// Names the family of parts: `tsi721`, `keystone`, `qoriq` or `generic`.
+    pub fn model(self, model: &str) -> Self {
+        self.0.model = Some(model.into());
+        self
+    }
+
     /// Sets the port count, to check the links against.
     pub fn ports(self, count: u8) -> Self {
         self.0.ports = Some(Number::of(count));

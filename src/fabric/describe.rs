@@ -74,6 +74,7 @@ impl Fabric {
         EndpointEntry {
             name: node.name.as_str().into(),
             id: Some(Number::of(endpoint.id)),
+            model: endpoint.model.map(|model| model.name().into()),
             ports: None,
             optional: node.optional,
             configure: Some(endpoint.configure),

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Channel, Device, End, Fabric, LinkRate};
+use super::{Channel, Device, End, EndpointModel, Fabric, LinkRate};
 
 /// A switch, from [`Fabric::list_switches`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub struct EndpointInfo<'f> {
     pub id: u16,
     /// Whether the description gave the ID. A chosen one can change when devices are added.
     pub id_is_given: bool,
+    /// Its model in lower case, if the description names one.
+    pub model: Option<&'f str>,
     /// False if it sets itself up, and is never accessed.
     pub configure: bool,
     /// The value that its Device Identity CAR must hold.
@@ -123,6 +125,7 @@ impl Fabric {
                 name: &node.name,
                 id: endpoint.id,
                 id_is_given: endpoint.id_is_given,
+                model: endpoint.model.map(EndpointModel::name),
                 configure: endpoint.configure,
                 identity: endpoint.identity,
                 optional: node.optional,

@@ -6,6 +6,7 @@ mod builder;
 mod catalog;
 mod describe;
 mod description;
+mod endpoint_model;
 mod family;
 mod format;
 mod id;
@@ -36,6 +37,7 @@ pub(crate) use catalog::Catalog;
 pub(crate) use description::{
     Description, EndpointEntry, FlowTable, GroupTable, LinkEntry, SwitchEntry,
 };
+pub(crate) use endpoint_model::EndpointModel;
 pub(crate) use family::{
     Family, FamilyFacts, MulticastLookup, TableBlock, WideIds, generic_model_name,
 };
@@ -127,6 +129,7 @@ pub(crate) struct Endpoint {
     pub configure: bool,
     /// The Device Identity CAR to insist on.
     pub identity: Option<u32>,
+    pub model: Option<EndpointModel>,
 }
 
 /// A multicast group. Both lists are sorted and hold no endpoint twice.

@@ -65,6 +65,7 @@ pub(crate) struct EndpointEntry {
     #[serde(skip)]
     pub name: Word,
     pub id: Option<Number>,
+    pub model: Option<Word>,
     pub ports: Option<Number>,
     #[serde(default)]
     pub optional: bool,

@@ -64,6 +64,7 @@ fn write_endpoint(
 ) -> fmt::Result {
     let keys = [
         endpoint.id.as_ref().map(|id| format!("id = 0x{:0id_digits$x}", id.value)),
+        endpoint.model.as_ref().map(|model| format!("model = {}", quoted(model))),
         decimal("ports", &endpoint.ports),
         endpoint.optional.then(|| "optional = true".to_owned()),
         (endpoint.configure == Some(false)).then(|| "configure = false".to_owned()),
