@@ -14,3 +14,5 @@ pub(crate) mod rxs;
 pub(crate) mod standard;
 #[rustfmt::skip]
 pub(crate) mod tsi;
+#[rustfmt::skip]
+pub(crate) mod tsi721;

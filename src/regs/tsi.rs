@@ -49,6 +49,22 @@ impl LookupSelect {
 }
 
 bitfield! {
+    /// SMAC Digital Loopback and Clock Selection, of an even port and the next one (IDT Tsi578.h, Tsi57x_PC.c).
+    #[derive(Clone, Copy)]
+    pub struct MacControl(pub u32);
+    pub bool, even_is_down, set_even_is_down: 2;
+    pub bool, odd_is_down, set_odd_is_down: 3;
+}
+impl MacControl {
+    pub const NAME: &str = "MacControl";
+    pub fn offset(even_port: impl Into<u32>) -> u32 { 0x130c8 + 0x100 * even_port.into() }
+    pub const EVEN_IS_DOWN: u32 = 0x00000004;
+    pub fn with_even_is_down(mut self, value: bool) -> Self { self.set_even_is_down(value); self }
+    pub const ODD_IS_DOWN: u32 = 0x00000008;
+    pub fn with_odd_is_down(mut self, value: bool) -> Self { self.set_odd_is_down(value); self }
+}
+
+bitfield! {
     /// Multicast Write ID (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
     pub struct MulticastId(pub u32);
