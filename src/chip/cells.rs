@@ -183,6 +183,8 @@ impl Chip {
                 let raw = self.encode_value(setting, value);
                 let mask = match (setting, value) {
                     (Setting::Filter, _) => raw,
+                    // It reads either as it should or as 0.
+                    _ if self.hides(setting) => word.mask & !raw,
                     // The default port drops, so an entry that uses it is as good.
                     (Setting::Entry(_) | Setting::Domain(_), Value::Drop) => {
                         word.mask & !(raw ^ self.encode_value(setting, Value::Default))
@@ -259,6 +261,9 @@ impl Chip {
             now.set(other, copy, None);
         }
         now.set(setting, copy, value);
+        if value.is_some() {
+            now.doubt.note_write(setting, copy);
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use super::load::EntryWrites;
 use super::lookup::Known;
 use super::place::Place;
 use super::{Chip, Image, Lookup, Setting, Value};
+use crate::device::Register;
 use crate::fabric::Port;
 
 /// How one family keeps its routing state in registers, and looks IDs up in it. The defaults
@@ -87,6 +88,17 @@ pub(super) trait TableDriver: Debug + Sync + RefUnwindSafe {
     /// Whether an entry that reads as "use the default port" may drop instead.
     fn default_entry_may_drop(&self) -> bool {
         false
+    }
+
+    /// Whether a write of 0xFFFF can take the host lock, which then reads as free.
+    fn lock_may_jam(&self) -> bool {
+        false
+    }
+
+    /// The register and the bit that show port 0 to be powered down, on a chip that then hides its
+    /// chip-wide registers.
+    fn port_0_power(&self) -> Option<(Register, u32)> {
+        None
     }
 
     /// Whether `side_effect` gives something for any value of a setting.

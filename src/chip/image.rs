@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::doubt::Doubt;
 use crate::fabric::{Port, PortSet};
 use crate::tables::commonest;
 
@@ -105,6 +106,7 @@ pub(crate) struct Image {
     pub defaults: Defaults,
     /// As a goal it is met only by these very values, not by others that route as well.
     pub is_exact: bool,
+    pub doubt: Doubt,
 }
 
 impl Image {

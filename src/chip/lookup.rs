@@ -140,6 +140,7 @@ impl Chip {
     pub fn sure_exit(&self, image: &Image, input: Port, id: u16) -> Option<Port> {
         let decision = self.lookup(image, input, id).ok()?;
         let may_drop = (decision.decider != decision.entry && self.default_entry_may_drop())
+            || image.doubt.covers(decision.entry, input)
             || self.doubts_mode(image, input);
         match decision.action {
             Action::Forward(port) if !may_drop && port != input => Some(port),
@@ -173,7 +174,8 @@ impl Chip {
         if needs_levels {
             return Ok(Some((Setting::Mode, Value::Hierarchical)));
         }
-        let is_steered = known(image, entry, input)? == Value::Port(output);
+        let is_steered =
+            known(image, entry, input)? == Value::Port(output) && !image.doubt.covers(entry, input);
         Ok((!is_steered).then_some((entry, Value::Port(output))))
     }
 }

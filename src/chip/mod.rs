@@ -4,6 +4,7 @@ mod associations;
 mod cells;
 mod compare;
 mod domains;
+mod doubt;
 mod driver;
 mod encode;
 mod family;
@@ -58,6 +59,8 @@ pub(crate) struct Chip {
     pub mask_count: u16,
     /// Whether maintenance packets may cross an input whose flat mode is unconfirmed.
     pub trusts_flat: bool,
+    /// Whether the tag and the settings that serve all inputs may read as 0; see `doubt.rs`.
+    pub hides_shared_registers: bool,
     /// The owner of each assigned ID, for annotations.
     names: Arc<BTreeMap<u16, String>>,
 }
@@ -79,6 +82,7 @@ impl Chip {
             layout,
             mask_count: masks as u16,
             trusts_flat: true,
+            hides_shared_registers: false,
             names: Arc::default(),
         }
     }
@@ -161,6 +165,11 @@ impl Chip {
     /// Whether flat mode seems to work, but no document confirms it.
     pub fn flat_mode_is_unconfirmed(&self) -> bool {
         self.driver.flat_mode_is_unconfirmed()
+    }
+
+    /// Whether a write of 0xFFFF can take its host lock, which then reads as free.
+    pub fn lock_may_jam(&self) -> bool {
+        self.driver.lock_may_jam()
     }
 
     /// Whether an entry that reads as "use the default port" may drop instead.

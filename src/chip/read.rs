@@ -31,6 +31,9 @@ impl Chip {
         for setting in settings {
             let copy = self.copy_for(setting, input);
             let value = match self.place(image, setting, copy) {
+                _ if self.hides(setting) => {
+                    image.get(setting, input).unwrap_or(Self::assumed_value(setting))
+                }
                 Place::Word(word) => {
                     let Some((selector, selection)) = word.select else {
                         direct.push((word.register.offset, word.mask, setting));

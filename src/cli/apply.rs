@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// Accept devices that carry each other's tags, as after a deliberate swap
     #[arg(long)]
     retag: bool,
+    /// Bring links that are stopped or out of step back to work
+    #[arg(long)]
+    repair: bool,
     /// Say what was done; by default a successful run prints only warnings
     #[arg(long)]
     summary: bool,
@@ -66,7 +69,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
     }
     drop(script);
     args.writing.save_routes(&scheme)?;
-    let options = LiveOptions { retag: args.retag, ..args.live.options_for(&args.goal, plan)? };
+    let options = LiveOptions {
+        retag: args.retag,
+        repair: args.repair,
+        ..args.live.options_for(&args.goal, plan)?
+    };
     let applied = args.live.target.with(Some(&fabric), |it| apply(&scheme, it, &options))?;
     report(&applied, args.summary)
 }

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod driver;
+mod endpoint;
 mod feature_list;
 mod identity;
 pub(crate) mod lock;
@@ -12,10 +13,11 @@ mod serial;
 
 pub(crate) use blocks::{Blocks, expect_layout, read_layout};
 pub(crate) use driver::{PortDriver, StandardPorts};
+pub(crate) use endpoint::{EndpointKind, Patience, runs_at_other_width, wrong_width};
 pub(crate) use feature_list::{Block, find_block};
 pub(crate) use identity::{expect_identity, expect_tag, id_field, id_in, set_id, set_tag};
 pub use op::Access;
 pub(crate) use op::{Op, Register, register};
-pub(crate) use port::{Condition, PORT_BARS, PortState};
-pub(crate) use registers::Registers;
+pub(crate) use port::{Condition, PORT_BARS, PORT_ENABLES, PortState};
+pub(crate) use registers::{Registers, unless_lost};
 pub(crate) use serial::{RESPONSE_TIMEOUT, Serial};

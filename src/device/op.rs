@@ -40,6 +40,13 @@ pub enum Access {
         /// How long to keep reading, in microseconds.
         micros: u32,
     },
+    /// As `Write`, but a failure is ignored. A later `Expect` shows whether it took effect.
+    Attempt {
+        /// The register's offset in bytes.
+        offset: u32,
+        /// Its new value.
+        value: u32,
+    },
 }
 
 impl Access {
@@ -48,13 +55,14 @@ impl Access {
         let (Self::Write { offset, .. }
         | Self::Modify { offset, .. }
         | Self::Expect { offset, .. }
-        | Self::Poll { offset, .. }) = self;
+        | Self::Poll { offset, .. }
+        | Self::Attempt { offset, .. }) = self;
         offset
     }
 
     /// Whether it changes the register.
     pub fn is_write(self) -> bool {
-        matches!(self, Self::Write { .. } | Self::Modify { .. })
+        matches!(self, Self::Write { .. } | Self::Modify { .. } | Self::Attempt { .. })
     }
 }
 
@@ -83,6 +91,10 @@ impl Register {
         self.op(Access::Write { offset: self.offset, value }, meaning)
     }
 
+    pub fn attempt(self, value: u32, meaning: impl Into<String>) -> Op {
+        self.op(Access::Attempt { offset: self.offset, value }, meaning)
+    }
+
     pub fn modify(self, value: u32, mask: u32, meaning: impl Into<String>) -> Op {
         self.op(Access::Modify { offset: self.offset, value, mask }, meaning)
     }
@@ -91,8 +103,8 @@ impl Register {
         self.op(Access::Expect { offset: self.offset, value: value & mask, mask }, meaning)
     }
 
-    pub fn poll(self, bits: u32, micros: u32, meaning: impl Into<String>) -> Op {
-        self.op(Access::Poll { offset: self.offset, value: bits, mask: bits, micros }, meaning)
+    pub fn poll(self, value: u32, mask: u32, micros: u32, meaning: impl Into<String>) -> Op {
+        self.op(Access::Poll { offset: self.offset, value, mask, micros }, meaning)
     }
 
     fn op(self, access: Access, meaning: impl Into<String>) -> Op {

@@ -4,7 +4,7 @@ use crate::fabric::Port;
 use crate::regs::standard::{PortControl, PortStatus};
 
 /// The bits of Port Control that let packets other than maintenance pass.
-pub(super) const PORT_ENABLES: u32 = PortControl::INPUT_ENABLE | PortControl::OUTPUT_ENABLE;
+pub(crate) const PORT_ENABLES: u32 = PortControl::INPUT_ENABLE | PortControl::OUTPUT_ENABLE;
 /// The bits of Port Control that stop every packet, maintenance included.
 pub(crate) const PORT_BARS: u32 = PortControl::LOCKOUT | PortControl::DISABLED;
 
@@ -15,6 +15,8 @@ pub(crate) enum Condition {
     Disabled,
     LockedOut,
     ErrorStopped,
+    /// It has met an error that it cannot recover from, as when its ackIDs are out of step.
+    PortError,
     /// It has a link, but nothing answers behind it. Only a request shows this.
     Silent,
     /// It leads somewhere else than described. Only a request shows this.
@@ -38,6 +40,7 @@ impl Condition {
             Self::Disabled => "is disabled",
             Self::LockedOut => "is locked out",
             Self::ErrorStopped => "is error-stopped",
+            Self::PortError => "has Port Error set",
             Self::Silent => "has a link, but nothing answers",
             Self::Miswired => "leads to another device or port than the described one",
             Self::InputOff => "has its input enable clear",
@@ -68,6 +71,7 @@ impl PortState {
             (control.disabled(), Condition::Disabled),
             (!status.ok(), Condition::Down),
             (control.lockout(), Condition::LockedOut),
+            (status.port_error(), Condition::PortError),
             (status.input_stopped() || status.output_stopped(), Condition::ErrorStopped),
             (!control.input_enable() && !control.output_enable(), Condition::DataOff),
             (!control.input_enable(), Condition::InputOff),
@@ -84,6 +88,12 @@ impl PortState {
     /// Whether a condition applies, even if another one comes first.
     pub fn is(self, condition: Condition) -> bool {
         self.conditions().any(|it| it == condition)
+    }
+
+    /// Whether the link has trained, and an error has stopped it.
+    pub fn is_stopped(self) -> bool {
+        !self.is(Condition::Down)
+            && (self.is(Condition::ErrorStopped) || self.is(Condition::PortError))
     }
 
     /// The condition, if it stops maintenance packets too.

@@ -13,3 +13,8 @@ pub(crate) trait Registers {
         self.read_adjacent(offset, &mut value).map(|()| value[0])
     }
 }
+
+/// Ignores a write that was not answered, for a caller that reads the register next.
+pub(crate) fn unless_lost(written: Result<()>) -> Result<()> {
+    written.or_else(|error| if error.is_lost_access() { Ok(()) } else { Err(error) })
+}

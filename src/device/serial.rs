@@ -51,7 +51,9 @@ impl Serial {
 
     pub fn await_link(self, port: Port, peer: &str, wait: Duration) -> Op {
         let micros = u32::try_from(wait.as_micros()).unwrap_or(u32::MAX);
-        self.status(port).poll(PortStatus::OK, micros, format!("port {port} has a link to {peer}"))
+        let stops = PortStatus::INPUT_STOPPED | PortStatus::OUTPUT_STOPPED | PortStatus::PORT_ERROR;
+        let meaning = format!("port {port} has a link to {peer}, and is not stopped");
+        self.status(port).poll(PortStatus::OK, PortStatus::OK | stops, micros, meaning)
     }
 
     pub fn shorten_timeout(self) -> Op {

@@ -41,6 +41,7 @@ impl Fields {
     pub fn of(access: Access) -> Self {
         let (keyword, value, mask, micros) = match access {
             Access::Write { value, .. } => ("write", value, None, None),
+            Access::Attempt { value, .. } => ("attempt", value, None, None),
             Access::Modify { value, mask, .. } => ("modify", value, Some(mask), None),
             Access::Expect { value, mask, .. } => ("expect", value, Some(mask), None),
             Access::Poll { value, mask, micros, .. } => ("poll", value, Some(mask), Some(micros)),

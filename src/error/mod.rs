@@ -65,6 +65,14 @@ impl Error {
         self.transport_error()?.errno()
     }
 
+    /// Whether one access failed, and another may still work.
+    pub(crate) fn is_lost_access(&self) -> bool {
+        let is_lost = |kind: TransportErrorKind| {
+            !matches!(kind, TransportErrorKind::Fatal | TransportErrorKind::Refused)
+        };
+        self.transport_error().is_some_and(|fault| is_lost(fault.kind()))
+    }
+
     /// Adds what the caller knows to the first fault.
     pub(crate) fn map_first(mut self, add: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
         if let Some(first) = self.diagnostics.first_mut() {

@@ -12,6 +12,10 @@ pub enum IdWidth {
 }
 
 impl IdWidth {
+    pub(crate) fn other(self) -> Self {
+        if self == Self::Dev8 { Self::Dev16 } else { Self::Dev8 }
+    }
+
     /// The width with that many bits.
     pub fn from_bits(bits: u32) -> Option<Self> {
         [Self::Dev8, Self::Dev16].into_iter().find(|width| width.bits() == bits)

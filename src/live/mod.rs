@@ -9,6 +9,7 @@ mod options;
 mod permissions;
 mod probe;
 mod recovery;
+mod repair;
 mod session;
 mod survey;
 mod tables;

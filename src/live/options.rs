@@ -17,6 +17,8 @@ pub struct LiveOptions {
     pub lock_wait: Duration,
     /// Applying: accept a device that carries the tag of another described device.
     pub retag: bool,
+    /// Applying: bring links that are stopped or out of step back to work.
+    pub repair: bool,
     /// Verifying: borrow no entry, and leave out what cannot be reached without.
     pub read_only: bool,
     /// A switch or link that no route uses may be down, as when routes were made to avoid it.
@@ -31,6 +33,7 @@ impl Default for LiveOptions {
             plan: PlanOptions::default(),
             lock_wait: Duration::from_secs(5),
             retag: false,
+            repair: false,
             read_only: false,
             idle_parts_may_be_down: false,
             stop: Arc::default(),

@@ -1,6 +1,7 @@
 //! One visit to a live fabric: the survey, the work, and tidying up.
 
 use super::{LiveOptions, Observed, Permissions};
+use crate::device::lock;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::plan::Goal;
@@ -29,7 +30,7 @@ impl<'f, 'w> Session<'f, 'w> {
         transport: &'w mut dyn Maintenance,
         may: Permissions,
         options: &'w LiveOptions,
-        work: impl FnOnce(&mut Self) -> Result<T>,
+        work: impl FnOnce(&mut Session<'f, '_>) -> Result<T>,
     ) -> Result<T> {
         let skipped = Outage::named(fabric, &options.plan.without)?;
         transport.set_id_width(fabric.width)?;
@@ -43,18 +44,24 @@ impl<'f, 'w> Session<'f, 'w> {
                 ))
                 .into_input_error());
         }
-        let wire = Wire::new(transport, Some(&options.stop));
-        let mut session = Self {
-            nav: Navigator::for_live_fabric(fabric, wire, may.borrow),
-            observed: Observed::nothing(fabric, skipped, may.borrow),
-            may,
-            options,
-            freed: Vec::new(),
-            host_entries: 0,
-            has_rechecked_links: false,
-        };
-        let outcome = session.survey().and_then(|()| work(&mut session));
-        session.close(outcome)
+        // Every lock is taken by the survey, so the work never has to give way.
+        let mut work = Some(work);
+        lock::giving_way(options.lock_wait, &mut || {
+            let wire = Wire::new(&mut *transport, Some(&options.stop));
+            let mut session = Session {
+                nav: Navigator::for_live_fabric(fabric, wire, may.borrow),
+                observed: Observed::nothing(fabric, skipped.clone(), may.borrow),
+                may,
+                options,
+                freed: Vec::new(),
+                host_entries: 0,
+                has_rechecked_links: false,
+            };
+            let outcome = session
+                .survey()
+                .and_then(|()| work.take().expect("only the survey is repeated")(&mut session));
+            session.close(outcome)
+        })
     }
 
     /// Whether a device may be changed. With one switch named, only it and its endpoints may be.

@@ -12,6 +12,8 @@ use crate::transport::Target;
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub(crate) width: IdWidth,
+    /// The oldest script format that can hold it.
+    pub(crate) format: u32,
     pub(crate) sections: Vec<Section>,
     /// It is for a way in that needs no routing, and its targets mean nothing.
     pub(crate) is_for_one_switch: bool,
@@ -68,6 +70,7 @@ impl Plan {
     pub(super) fn new(width: IdWidth) -> Self {
         Self {
             width,
+            format: 1,
             sections: Vec::new(),
             is_for_one_switch: false,
             outcomes: Vec::new(),
@@ -110,6 +113,9 @@ impl Plan {
 
 impl Bus for Plan {
     fn perform(&mut self, site: Site<'_>, mut ops: Vec<Op>) -> Result<()> {
+        if ops.iter().any(|op| matches!(op.access, Access::Attempt { .. })) {
+            self.format = 2;
+        }
         match self.sections.last_mut() {
             _ if ops.is_empty() => {}
             Some(Section { stage, device, target, body: Body::Ops(earlier) })

@@ -5,6 +5,7 @@ mod journal;
 mod loans;
 mod navigator;
 mod retrying;
+mod search;
 mod switch;
 mod wire;
 
@@ -13,6 +14,7 @@ pub(crate) use journal::{Entry, Journal, Recover, Undo, Unrestored};
 pub(crate) use loans::{Borrowing, Hop, Loans, Steering};
 pub(crate) use navigator::{Navigator, RequestPath};
 pub(crate) use retrying::Retrying;
+pub(crate) use search::{BOOT_ID, every_id};
 pub(crate) use switch::{Assignment, SwitchTables, Switches};
 pub(crate) use wire::{DeviceRegisters, Wire, is_adjacent};
 

@@ -1,4 +1,4 @@
-//! Trying an access again, so that one lost packet does not pass for an empty port.
+//! Trying a write again.
 
 use crate::error::TransportError;
 use crate::fabric::IdWidth;
@@ -9,8 +9,8 @@ const ATTEMPTS: usize = 3;
 
 type Outcome<T> = Result<T, TransportError>;
 
-/// A transport that tries each failed access again. It is only for callers whose accesses can all
-/// be repeated, apart from those to the host lock.
+/// A transport that tries each failed write again, as `Wire` does for reads. It is only for callers
+/// whose writes can all be repeated, apart from those to the host lock.
 pub(crate) struct Retrying<'a>(pub &'a mut dyn Maintenance);
 
 fn repeat<T>(mut access: impl FnMut() -> Outcome<T>) -> Outcome<T> {
@@ -29,11 +29,11 @@ impl Maintenance for Retrying<'_> {
     }
 
     fn read(&mut self, target: Target, offset: u32) -> Outcome<u32> {
-        repeat(|| self.0.read(target, offset))
+        self.0.read(target, offset)
     }
 
     fn read_adjacent(&mut self, target: Target, offset: u32, values: &mut [u32]) -> Outcome<()> {
-        repeat(|| self.0.read_adjacent(target, offset, values))
+        self.0.read_adjacent(target, offset, values)
     }
 
     fn write(&mut self, target: Target, offset: u32, value: u32) -> Outcome<()> {
@@ -41,9 +41,6 @@ impl Maintenance for Retrying<'_> {
             return repeat(|| self.0.write(target, offset, value));
         }
         // The lock toggles. `device::lock` reads it after each write, and so learns what happened.
-        match self.0.write(target, offset, value) {
-            Err(fault) if !fault.is_fatal() => Ok(()),
-            outcome => outcome,
-        }
+        self.0.write(target, offset, value)
     }
 }

@@ -6,12 +6,14 @@ use std::time::{Duration, Instant};
 
 use super::{Bus, Site};
 use crate::chip::{Image, Load};
-use crate::device::{Access, Op, Registers};
+use crate::device::{Access, Op, Registers, unless_lost};
 use crate::error::{Diagnostic, Error, ErrorKind, Result, TransportError};
 use crate::transport::Maintenance;
 
 /// The most adjacent registers in one call, so that a signal does not wait long.
 const MOST_ADJACENT: usize = 64;
+/// How often a read is sent, so that one lost packet does not pass for a missing device.
+const READ_ATTEMPTS: usize = 3;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// The bus that performs each access on a transport.
@@ -59,10 +61,26 @@ impl<'a> Wire<'a> {
         .into_device_error()
     }
 
+    /// Reads a register, and tries again if that fails.
     pub fn read(&mut self, site: Site<'_>, offset: u32) -> Result<u32> {
+        self.repeat(&mut |wire| wire.read_once(site, offset))
+    }
+
+    /// For a register that reading changes, or a device that is unlikely to answer.
+    pub fn read_once(&mut self, site: Site<'_>, offset: u32) -> Result<u32> {
         self.require_running()?;
         let value = self.transport.read(site.target, offset);
         value.map_err(|fault| self.failure("read", site, offset, &fault))
+    }
+
+    fn repeat<T>(&mut self, read: &mut dyn FnMut(&mut Self) -> Result<T>) -> Result<T> {
+        for _ in 1..READ_ATTEMPTS {
+            match read(self) {
+                Err(error) if error.is_lost_access() => {}
+                outcome => return outcome,
+            }
+        }
+        read(self)
     }
 
     fn write(&mut self, site: Site<'_>, offset: u32, values: &[u32]) -> Result<()> {
@@ -87,6 +105,7 @@ impl<'a> Wire<'a> {
         };
         match access {
             Access::Write { offset, value } => self.write(site, offset, &[value]),
+            Access::Attempt { offset, value } => unless_lost(self.write(site, offset, &[value])),
             Access::Modify { offset, value, mask } => {
                 let old = self.read(site, offset)?;
                 self.write(site, offset, &[old & !mask | value & mask])
@@ -206,9 +225,11 @@ impl Registers for DeviceRegisters<'_, '_> {
         for (values, offset) in
             values.chunks_mut(MOST_ADJACENT).zip((offset..).step_by(4 * MOST_ADJACENT))
         {
-            wire.require_running()?;
-            let read = wire.transport.read_adjacent(site.target, offset, values);
-            read.map_err(|fault| wire.failure("read", *site, offset, &fault))?;
+            wire.repeat(&mut |wire| {
+                wire.require_running()?;
+                let read = wire.transport.read_adjacent(site.target, offset, values);
+                read.map_err(|fault| wire.failure("read", *site, offset, &fault))
+            })?;
         }
         Ok(())
     }

@@ -6,11 +6,11 @@ use crate::chip::load::{EntryWrites, entry_number};
 use crate::chip::lookup::{FLAT_IDS, Known, known};
 use crate::chip::place::{Place, Word};
 use crate::chip::{Cell, Chip, Image, Lookup, Setting, Value};
-use crate::device::{Op, PortDriver, register};
+use crate::device::{Op, PortDriver, Register, register};
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::regs::standard::DefaultPort;
 use crate::regs::tsi::{
-    LookupBase, LookupEntry, LookupSelect, MulticastId, MulticastPorts, PortLookupBase,
+    LookupBase, LookupEntry, LookupSelect, MacControl, MulticastId, MulticastPorts, PortLookupBase,
     PortLookupEntry, PortLookupSelect, PortMode,
 };
 
@@ -150,6 +150,15 @@ impl TableDriver for Tsi {
     /// IDT's library drops an ID by an entry of inverted parity, and that bit cannot be read.
     fn default_entry_may_drop(&self) -> bool {
         *self == Self::Tsi57x
+    }
+
+    /// IDT's `riocp_pe_lock` warns of this.
+    fn lock_may_jam(&self) -> bool {
+        *self == Self::Tsi57x
+    }
+
+    fn port_0_power(&self) -> Option<(Register, u32)> {
+        (*self == Self::Tsi57x).then(|| (register!(MacControl, 0_u32), MacControl::EVEN_IS_DOWN))
     }
 
     fn has_side_effect(&self, setting: Setting) -> bool {

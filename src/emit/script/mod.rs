@@ -10,7 +10,8 @@ use crate::fabric::IdWidth;
 use crate::limits;
 use crate::transport::Target;
 
-const FORMAT: u32 = 1;
+/// The newest format.
+const FORMAT: u32 = 2;
 
 /// A maintenance script, read whole so that a bad line stops it before its first write.
 #[derive(Clone, Debug)]

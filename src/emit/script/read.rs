@@ -14,10 +14,11 @@ use crate::transport::{Target, is_register_offset};
 /// alone.
 const KEPT_CHECK_BYTES: usize = 8 << 20;
 /// Each keyword, with what follows it.
-const FORMS: [(&str, &str); 7] = [
+const FORMS: [(&str, &str); 8] = [
     ("format", "NUMBER"),
     ("id_bits", "BITS"),
     ("write", "TARGET OFFSET VALUE"),
+    ("attempt", "TARGET OFFSET VALUE"),
     ("modify", "TARGET OFFSET VALUE MASK"),
     ("expect", "TARGET OFFSET VALUE MASK"),
     ("poll", "TARGET OFFSET VALUE MASK MICROSECONDS"),
@@ -85,7 +86,7 @@ impl Script {
                 .ok_or_else(|| fault(word, format!("`{word}` is not a number"), remedy))
         };
         let kind = match keyword {
-            "format" if number(0)? == FORMAT => return Ok(()),
+            "format" if (1..=FORMAT).contains(&number(0)?) => return Ok(()),
             "format" => {
                 return Err(newer_format("script", number(0)?, FORMAT).at(line.excerpt(first), ""));
             }
@@ -112,6 +113,7 @@ impl Script {
                 }
                 let access = match keyword {
                     "write" => Access::Write { offset, value },
+                    "attempt" => Access::Attempt { offset, value },
                     "modify" => Access::Modify { offset, value, mask: number(3)? },
                     "expect" => Access::Expect { offset, value, mask: number(3)? },
                     _ => Access::Poll { offset, value, mask: number(3)?, micros: number(4)? },

@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use super::FORMAT;
 use crate::emit::printable::on_one_line;
 use crate::emit::step::Fields;
 use crate::plan::Plan;
@@ -26,7 +25,7 @@ impl Plan {
             writeln!(out, "{ONE_SWITCH}")?;
         } else {
             writeln!(out, "# A RapidIO maintenance script, compiled by rioroute.")?;
-            writeln!(out, "format {FORMAT}\nid_bits {}", self.width.bits())?;
+            writeln!(out, "format {}\nid_bits {}", self.format, self.width.bits())?;
         }
         let mut count = 0;
         self.each_step(|step, starts| {

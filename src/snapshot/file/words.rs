@@ -6,11 +6,12 @@ use crate::fabric::{Port, PortSet};
 use crate::text::parse_number;
 
 /// Each condition of a port, with its word in the file.
-pub(super) const CONDITIONS: [(Condition, &str); 9] = [
+pub(super) const CONDITIONS: [(Condition, &str); 10] = [
     (Condition::Down, "down"),
     (Condition::Disabled, "disabled"),
     (Condition::LockedOut, "locked-out"),
     (Condition::ErrorStopped, "error-stopped"),
+    (Condition::PortError, "port-error"),
     (Condition::Silent, "silent"),
     (Condition::Miswired, "miswired"),
     (Condition::InputOff, "input-off"),
