@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::output::FabricOutput;
 use super::paths::refuse_clashes;
 use super::routes_args::RoutesArgs;
 use super::traffic_args::PatternName;
@@ -48,6 +49,9 @@ struct RecoveryArgs {
     /// Save the fabric file of what is then left
     #[arg(long, value_name = "FILE", requires = "script")]
     fabric_out: Option<PathBuf>,
+    /// Replace the fabric file even if it was written or edited by hand
+    #[arg(long, requires = "fabric_out")]
+    force: bool,
     /// Save its routes
     #[arg(long, value_name = "FILE", requires = "script")]
     routes_out: Option<PathBuf>,
@@ -102,7 +106,7 @@ fn write_script(
     failed: &str,
     options: &RouteOptions,
 ) -> Result<()> {
-    let RecoveryArgs { fabric_out, routes_out, allow_transient, port_writes_to, .. } =
+    let RecoveryArgs { fabric_out, force, routes_out, allow_transient, port_writes_to, .. } =
         &args.recovery;
     let failover = failover(before, failed, options)?;
     output::tell_each(failover.warnings());
@@ -113,11 +117,15 @@ fn write_script(
     };
     let plan = failover.plan(&options)?;
     output::tell_each(plan.warnings());
-    let fabric = output::prepare_extra(fabric_out.as_deref(), |out| failover.write_fabric(out))?;
     let routes = output::prepare_extra(routes_out.as_deref(), |out| {
         failover.routes().write(failover.fabric(), out)
     })?;
+    let fabric = fabric_out.as_deref().map(|path| {
+        FabricOutput { path: Some(path), command: "failures", force: *force }
+            .prepare(&failover.description)
+    });
+    let fabric = fabric.transpose()?;
     output::write(args.output.as_deref(), |out| plan.write_script(out))?;
-    fabric.commit()?;
+    fabric.map_or(Ok(()), output::Prepared::commit)?;
     routes.commit()
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::output;
+use super::output::FabricOutput;
 use crate::design::{GenerateOptions, generate};
 use crate::error::{Error, Result};
 use crate::fabric::{IdWidth, LinkRate};
@@ -34,6 +34,9 @@ pub(super) struct Args {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace the fabric file even if it was written or edited by hand
+    #[arg(long, requires = "output")]
+    force: bool,
 }
 
 const AFTER_HELP: &str = "\
@@ -69,5 +72,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         rate: args.rate,
     };
     let generated = generate(args.shape.parse()?, &args.size, &options)?;
-    output::write(args.output.as_deref(), |out| write!(out, "{generated}"))
+    FabricOutput { path: args.output.as_deref(), command: "generate", force: args.force }
+        .write(&generated)
 }

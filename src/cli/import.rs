@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::output;
+use super::output::{self, FabricOutput};
 use super::paths::refuse_clashes;
 use super::status::Status;
 use crate::error::Result;
@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// Write the fabric file here instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace the fabric file even if it was written or edited by hand
+    #[arg(long, requires = "output")]
+    force: bool,
     /// Write the routes that the daemon's tables give to this file
     #[arg(long, value_name = "FILE")]
     routes_out: Option<PathBuf>,
@@ -52,7 +55,8 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let imported = import(&args.conf, &options)?;
     let routes =
         output::prepare_extra(args.routes_out.as_deref(), |out| imported.write_routes(out))?;
-    output::write(Some(fabric_out), |out| imported.write_fabric(out))?;
+    FabricOutput { path: Some(fabric_out), command: "import", force: args.force }
+        .write(&imported.description)?;
     routes.commit()?;
     output::tell_each(imported.warnings().iter().chain(imported.faults()));
     output::tell(summary(&imported));

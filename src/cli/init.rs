@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::output;
-use crate::error::{Diagnostic, Result};
+use super::output::{self, FabricOutput};
+use crate::error::Result;
 use crate::text::is_standard_stream;
 
 const STARTER: &str = include_str!("../../examples/starter.toml");
@@ -22,11 +22,7 @@ pub(super) struct Args {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let file = args.output.as_deref().filter(|path| !is_standard_stream(path));
-    if let Some(path) = file.filter(|path| path.is_file() && !args.force) {
-        return Err(Diagnostic::error("exists", format!("{} exists already", path.display()))
-            .help("name another file, or add --force to replace it")
-            .into_input_error());
-    }
+    FabricOutput { path: file, command: "init", force: args.force }.require_replaceable()?;
     output::write(file, |out| out.write_all(STARTER.as_bytes()))?;
     if let Some(name) = file.map(|path| path.display()) {
         output::tell(format_args!("wrote {name}; edit it, then run `rioroute check {name}`"));

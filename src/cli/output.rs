@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use crate::error::{Diagnostic, Error, Result};
-use crate::text::{Replacement, is_standard_stream, write_buffered};
+use crate::text::{
+    Replacement, Source, is_sealed, is_standard_stream, seal, would_replace, write_buffered,
+};
 
 /// Writes a result to a file, or to standard output for none or `-`. A file is replaced
 /// whole or not at all. A reader that closes its pipe early has what it wanted.
@@ -23,6 +25,47 @@ pub(super) fn prepare_extra<'a>(
     content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> Result<Prepared<'a>> {
     if path.is_some() { prepare(path, content) } else { Ok(Prepared { path, replacement: None }) }
+}
+
+/// Where a command puts a fabric file. People edit those, so without `--force` it replaces only
+/// an empty file, or one that the same command wrote and that is unchanged since.
+pub(super) struct FabricOutput<'a> {
+    /// None or `-` is standard output.
+    pub path: Option<&'a Path>,
+    /// The command's name, such as `discover`.
+    pub command: &'static str,
+    pub force: bool,
+}
+
+impl<'a> FabricOutput<'a> {
+    /// `write` and `prepare` ask this too. Ask first if it takes long to make the file.
+    pub fn require_replaceable(&self) -> Result<()> {
+        let Some(path) = self.path else { return Ok(()) };
+        let is_no_loss =
+            |old: Source| old.text.trim().is_empty() || is_sealed(self.command, &old.text);
+        if self.force
+            || is_standard_stream(path)
+            || !would_replace(path)
+            || Source::read(path).is_ok_and(is_no_loss)
+        {
+            return Ok(());
+        }
+        let cause = format!("{} exists already, and may have been written by hand", path.display());
+        Err(Diagnostic::error("exists", cause)
+            .help("name another file, or add --force to replace it")
+            .into_input_error())
+    }
+
+    pub fn write(&self, fabric: &dyn Display) -> Result<()> {
+        self.prepare(fabric)?.commit()
+    }
+
+    /// As `prepare_extra`, but no path is standard output.
+    pub fn prepare(&self, fabric: &dyn Display) -> Result<Prepared<'a>> {
+        self.require_replaceable()?;
+        let text = fabric.to_string();
+        prepare(self.path, |out| writeln!(out, "{text}\n{}", seal(self.command, &text)))
+    }
 }
 
 fn prepare<'a>(
@@ -58,8 +101,14 @@ impl Prepared<'_> {
 
 fn unwritable(path: Option<&Path>, fault: &io::Error) -> Error {
     let name = path.map_or("standard output".to_owned(), |path| path.display().to_string());
+    let remedy = match fault.kind() {
+        io::ErrorKind::PermissionDenied => {
+            "name another file, or allow writing to this one and to its folder"
+        }
+        _ => "check that the folder exists, may be written and has room",
+    };
     Diagnostic::error("unwritable", format!("cannot write {name}: {fault}"))
-        .help("check that the folder exists, may be written and has room")
+        .help(remedy)
         .into_input_error()
 }
 

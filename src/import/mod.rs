@@ -23,7 +23,7 @@ pub use options::ImportOptions;
 /// The fabric and the routes that a daemon's configuration comes to, and what is wrong with it.
 #[derive(Clone, Debug)]
 pub struct Imported {
-    description: Description,
+    pub(crate) description: Description,
     fabric: Fabric,
     routes: Routes,
     route_count: u64,

@@ -15,7 +15,7 @@ const MOST_NAMED: usize = 20;
 #[derive(Debug)]
 pub struct Failover<'a> {
     running: &'a Admissible<'a>,
-    description: Description,
+    pub(crate) description: Description,
     fabric: Fabric,
     routes: Routes,
     warnings: Vec<Diagnostic>,

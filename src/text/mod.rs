@@ -1,6 +1,8 @@
 //! Users' text files: reading them, and pointing into them.
 
 mod columns;
+mod destination;
+mod seal;
 mod toml_file;
 mod write;
 
@@ -13,8 +15,9 @@ use crate::error::{Diagnostic, Error, Excerpt, Result};
 use crate::limits;
 
 pub(crate) use columns::in_columns;
+pub(crate) use seal::{is_sealed, seal};
 pub(crate) use toml_file::in_any_case;
-pub(crate) use write::{Replacement, replace_file, write_buffered};
+pub(crate) use write::{Replacement, replace_file, would_replace, write_buffered};
 
 /// A text file held whole.
 #[derive(Clone, Debug)]

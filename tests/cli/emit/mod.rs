@@ -2,6 +2,7 @@
 
 mod c;
 mod data;
+mod hand_written;
 mod init;
 mod limits;
 mod outputs;

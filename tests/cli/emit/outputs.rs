@@ -2,10 +2,10 @@
 
 use std::fs::{self, File};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use super::{BOARD, chassis};
-use crate::support::Folder;
+use crate::support::{Folder, launcher};
 
 const FORMATS: [&str; 6] = ["script", "dump", "c", "json", "sh", "tables"];
 
@@ -121,4 +121,61 @@ fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
         let (status, stderr) = run(closed.into());
         assert!(status == Some(0) && !stderr.contains("error"), "{arguments}: {stderr}");
     }
+}
+
+#[test]
+fn a_name_for_an_open_descriptor_appends() {
+    let folder = Folder::new().with("fabric.toml", BOARD);
+    symlink("/dev/stdout", folder.path("alias")).unwrap();
+    symlink("/dev/fd", folder.path("open")).unwrap();
+    for command in ["route fabric.toml", "generate ring 3"] {
+        let result = folder.run(command).exits(0).stdout;
+        for output in [
+            "/dev/stdout >>",
+            "alias >>",
+            "/dev/fd/1 >>",
+            "/dev/fd/7 7>>",
+            "/proc/self/fd/3 3>>",
+            "open/3 3>>",
+        ] {
+            folder.write("log", "earlier\n");
+            assert_eq!(in_shell(&folder, &format!("{command} -o {output} log")), Some(0));
+            assert_eq!(folder.read("log"), format!("earlier\n{result}"), "{output}");
+        }
+    }
+    folder.write("log", "earlier\n");
+    assert_eq!(in_shell(&folder, "route fabric.toml -o /dev/stdin < log"), Some(2));
+    assert_eq!(folder.read("log"), "earlier\n");
+}
+
+fn in_shell(folder: &Folder, arguments: &str) -> Option<i32> {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", &format!("\"$@\" {arguments}"), "sh"]).args(launcher());
+    shell.current_dir(folder.path("")).output().unwrap().status.code()
+}
+
+#[test]
+fn a_read_only_file_is_never_replaced() {
+    let folder = Folder::new().with("fabric.toml", BOARD).with("kept", "old");
+    fs::set_permissions(folder.path("kept"), fs::Permissions::from_mode(0o444)).unwrap();
+    symlink("kept", folder.path("alias")).unwrap();
+    for arguments in [
+        "route fabric.toml -o kept",
+        "compile fabric.toml -o alias",
+        "compile fabric.toml -o new --routes-out kept",
+        "generate ring 3 -o kept --force",
+        "mock new fabric.toml -o kept",
+    ] {
+        folder.run(arguments).exits(2).says("read-only");
+        assert_eq!(folder.read("kept"), "old");
+        assert_eq!(files(&folder), ["alias", "fabric.toml", "kept"]);
+    }
+}
+
+#[test]
+fn a_link_to_a_file_that_is_yet_to_come_stays_a_link() {
+    let folder = Folder::new().with("fabric.toml", BOARD);
+    symlink("new", folder.path("alias")).unwrap();
+    folder.run("route fabric.toml -o alias").exits(0);
+    assert!(folder.path("alias").is_symlink() && folder.read("new").contains("cpu -> dsp"));
 }
