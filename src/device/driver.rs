@@ -4,6 +4,7 @@ use std::fmt::Debug;
 use std::panic::RefUnwindSafe;
 
 use super::port::{PORT_BARS, PORT_ENABLES};
+use super::repair::{Recovery, StandardRecovery};
 use super::{Op, PortState, Register, Registers, Serial};
 use crate::error::Result;
 use crate::fabric::{Device, Fabric, IdWidth, Port, PortSet};
@@ -21,13 +22,35 @@ pub(crate) trait PortDriver: Debug + Sync + RefUnwindSafe {
         // Control follows Error and Status in both register maps.
         let mut values = [0; 2];
         registers.read_adjacent(serial.status(port).offset, &mut values)?;
-        Ok(PortState { port, status: values[0], control: values[1] })
+        let routes_maintenance = match self.maintenance_enable(port) {
+            Some((register, bit)) => registers.read(register.offset)? & bit != 0,
+            None => true,
+        };
+        Ok(PortState { port, status: values[0], control: values[1], routes_maintenance })
+    }
+
+    /// The register and the bit without which a port may route no maintenance packet, if the chip
+    /// has one.
+    fn maintenance_enable(&self, _port: Port) -> Option<(Register, u32)> {
+        None
+    }
+
+    /// Sets that bit.
+    fn route_maintenance(&self, port: Port) -> Option<Op> {
+        let (register, bit) = self.maintenance_enable(port)?;
+        Some(register.modify(bit, bit, format!("let port {port} route maintenance packets")))
+    }
+
+    /// How a stopped port is freed.
+    fn recovery(&self) -> &'static dyn Recovery {
+        &StandardRecovery
     }
 
     /// Lets every kind of packet through a port.
-    fn enable_port(&self, serial: Serial, port: Port) -> Op {
+    fn enable_port(&self, serial: Serial, port: Port) -> Vec<Op> {
         let meaning = format!("enable port {port}, with no lockout");
-        serial.control(port).modify(PORT_ENABLES, PORT_ENABLES | PORT_BARS, meaning)
+        let enable = serial.control(port).modify(PORT_ENABLES, PORT_ENABLES | PORT_BARS, meaning);
+        [enable].into_iter().chain(self.route_maintenance(port)).collect()
     }
 
     /// The offset of the Error Management block, if a source gives it.

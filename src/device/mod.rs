@@ -9,6 +9,7 @@ pub(crate) mod lock;
 mod op;
 mod port;
 mod registers;
+pub(crate) mod repair;
 mod serial;
 
 pub(crate) use blocks::{Blocks, expect_layout, read_layout};

@@ -25,12 +25,15 @@ pub(crate) enum Condition {
     OutputOff,
     /// Both enables are clear.
     DataOff,
+    /// An RXS's maintenance route enable is clear. No source says which packets that stops, so
+    /// requests are still tried.
+    MaintenanceOff,
 }
 
 impl Condition {
     /// Whether maintenance packets still pass. The enables apply only to other packets.
     pub fn passes_maintenance(self) -> bool {
-        matches!(self, Self::InputOff | Self::OutputOff | Self::DataOff)
+        matches!(self, Self::InputOff | Self::OutputOff | Self::DataOff | Self::MaintenanceOff)
     }
 
     /// The rest of a sentence that starts with the port.
@@ -46,6 +49,7 @@ impl Condition {
             Self::InputOff => "has its input enable clear",
             Self::OutputOff => "has its output enable clear",
             Self::DataOff => "has its input and output enables clear",
+            Self::MaintenanceOff => "has its maintenance route enable clear",
         }
     }
 }
@@ -56,12 +60,14 @@ pub(crate) struct PortState {
     pub port: Port,
     pub status: u32,
     pub control: u32,
+    /// False if the chip has an enable for that, and it is clear.
+    pub routes_maintenance: bool,
 }
 
 impl PortState {
     /// A port that was not read, but that a request has just come through.
     pub fn assumed_up(port: Port) -> Self {
-        Self { port, status: PortStatus::OK, control: 0 }
+        Self { port, status: PortStatus::OK, control: 0, routes_maintenance: true }
     }
 
     /// Everything that is wrong with the port. A cause comes before what follows from it.
@@ -76,6 +82,7 @@ impl PortState {
             (!control.input_enable() && !control.output_enable(), Condition::DataOff),
             (!control.input_enable(), Condition::InputOff),
             (!control.output_enable(), Condition::OutputOff),
+            (!self.routes_maintenance, Condition::MaintenanceOff),
         ];
         conditions.into_iter().filter(|&(applies, _)| applies).map(|(_, condition)| condition)
     }

@@ -238,6 +238,12 @@ impl Explorer<'_> {
     ) -> Result<FoundPort> {
         let state = driver.read_port(&mut self.at(place.approach)?, serial, port)?;
         let mut now = state;
+        if let Some((register, bit)) = driver.maintenance_enable(port)
+            && !state.routes_maintenance
+            && !state.is(Condition::Down)
+        {
+            self.borrow_bits(place, register, bit, bit)?;
+        }
         if self.options.open_ports && state.is_barred() {
             self.borrow_bits(place, serial.control(port), 0, PORT_BARS)?;
             now = state.unbarred();

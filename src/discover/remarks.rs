@@ -29,6 +29,9 @@ fn remark_on(
         (Peer::At(_), Some(Condition::Disabled)) => ("disabled", None),
         (Peer::At(_), Some(Condition::LockedOut)) => ("locked out", None),
         (Peer::At(_), Some(Condition::ErrorStopped)) => ("error-stopped", None),
+        (Peer::At(_), None) if !found.state.routes_maintenance => {
+            ("not enabled to route maintenance packets", Some("`rioroute apply` enables it"))
+        }
         (Peer::At(_), obstacle) => (obstacle?.predicate(), None),
         (Peer::Strange(what), _) => {
             let remedy = "it is left out; --chips adds a model for a chip of a known family";

@@ -84,8 +84,14 @@ impl Session<'_, '_> {
         let fabric = self.nav.fabric();
         let End { device, port } = fabric.tail(channel);
         let (driver, serial) = (port_driver(fabric, device), self.nav.serial(device));
-        let state = self.nav.with_registers(device, |bus| driver.read_port(bus, serial, port))?;
+        let mut state =
+            self.nav.with_registers(device, |bus| driver.read_port(bus, serial, port))?;
         let may_unbar = self.may_write(device) || self.may_write(fabric.head(channel).device);
+        if !state.routes_maintenance && may_unbar && !self.observed.skipped.cuts(channel) {
+            // This is not rolled back, as that could cut off a device that is still locked.
+            self.nav.perform(device, Vec::from_iter(driver.route_maintenance(port)))?;
+            state.routes_maintenance = true;
+        }
         if !state.is_barred() || !may_unbar || self.observed.skipped.cuts(channel) {
             return Ok(state);
         }

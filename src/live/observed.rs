@@ -86,9 +86,12 @@ impl<'f> Observed<'f> {
     }
 
     /// Whether a link is up, and yet nothing answers behind it. Without borrowing that cannot be
-    /// told from a response that found no way back.
+    /// told from a response that found no way back. A port that routes no maintenance explains it.
     pub(super) fn is_up_but_silent(&self, link: Channel) -> bool {
-        self.could_borrow && self.silence(link).is_some() && self.is_up(link)
+        self.could_borrow
+            && self.silence(link).is_some()
+            && self.is_up(link)
+            && self.ends(link).all(|(_, state)| state.routes_maintenance)
     }
 
     pub(super) fn port(&self, end: End) -> Option<PortState> {

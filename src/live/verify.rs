@@ -114,6 +114,9 @@ impl Session<'_, '_> {
             let (kind, what) = match state.obstacle() {
                 Some(down @ Condition::Down) => (Kind::Link, down.predicate()),
                 Some(obstacle) => (Kind::Port, obstacle.predicate()),
+                None if !state.routes_maintenance => {
+                    (Kind::Port, Condition::MaintenanceOff.predicate())
+                }
                 None if !state.is_open_for_data() => {
                     (Kind::Port, "is disabled for data: its input or output enable is clear")
                 }

@@ -63,7 +63,9 @@ fn one_switch(goal: &Goal<'_>, switch: Device, options: &PlanOptions) -> Result<
         let links = fabric.outputs(switch).filter(|&channel| !goal.outage.cuts(channel));
         ops.push(set_tag(fabric, switch));
         ops.extend(
-            links.map(|channel| chip.port_driver.enable_port(serial, fabric.tail(channel).port)),
+            links.flat_map(|channel| {
+                chip.port_driver.enable_port(serial, fabric.tail(channel).port)
+            }),
         );
     }
     for (setting, copy, value) in chip.mode_writes(&now, &wanted) {

@@ -170,7 +170,7 @@ impl<B: Bus> Walk<'_, '_, B> {
         let sets_up = self.job.sets_up[device.index()];
         let ports = fabric.outputs(device).filter(|channel| self.job.opens[channel.link()]);
         let mut ops: Vec<Op> = if sets_up { vec![set_tag(fabric, device)] } else { Vec::new() };
-        ops.extend(ports.map(|channel| {
+        ops.extend(ports.flat_map(|channel| {
             port_driver(fabric, device).enable_port(serial, fabric.tail(channel).port)
         }));
         ops.extend(self.goal.port_writes.get(device.index()).into_iter().flatten().cloned());

@@ -96,6 +96,22 @@ impl PortOperations {
 }
 
 bitfield! {
+    /// Device Reset and Control (IDT CPS1848.h, CPS_PC.c).
+    #[derive(Clone, Copy)]
+    pub struct ResetControl(pub u32);
+    pub u32, ports, set_ports: 17, 0;
+    pub bool, start, set_start: 31;
+}
+impl ResetControl {
+    pub const NAME: &str = "ResetControl";
+    pub const OFFSET: u32 = 0xf20300;
+    pub const PORTS: u32 = 0x0003ffff;
+    pub fn with_ports(mut self, value: u32) -> Self { self.set_ports(value); self }
+    pub const START: u32 = 0x80000000;
+    pub fn with_start(mut self, value: bool) -> Self { self.set_start(value); self }
+}
+
+bitfield! {
     /// Route Port Select: 0 for all ports, or the port plus 1 (IDT CPS1848.h, CPS_RT.c; Linux idt_gen2.c).
     #[derive(Clone, Copy)]
     pub struct TableSelect(pub u32);
@@ -106,4 +122,14 @@ impl TableSelect {
     pub const OFFSET: u32 = 0x10070;
     pub const TABLE: u32 = 0x0000001f;
     pub fn with_table(mut self, value: u8) -> Self { self.set_table(value); self }
+}
+
+bitfield! {
+    /// Port Implementation Specific Error Detect (IDT CPS1848.h, CPS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct VendorErrorDetect(pub u32);
+}
+impl VendorErrorDetect {
+    pub const NAME: &str = "VendorErrorDetect";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40008 + 0x100 * port.into() }
 }

@@ -4,6 +4,64 @@
 use bitfield::bitfield;
 
 bitfield! {
+    /// Port ackID Capture: the ackID of a packet that the port has refused (IDT RXS2448.h, RXS_PC.c).
+    #[derive(Clone, Copy)]
+    pub struct AckIdCapture(pub u32);
+    pub u16, ack_id, set_ack_id: 11, 0;
+    pub bool, valid, set_valid: 31;
+}
+impl AckIdCapture {
+    pub const NAME: &str = "AckIdCapture";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x1016c + 0x100 * port.into() }
+    pub const ACK_ID: u32 = 0x00000fff;
+    pub fn with_ack_id(mut self, value: u16) -> Self { self.set_ack_id(value); self }
+    pub const VALID: u32 = 0x80000000;
+    pub fn with_valid(mut self, value: bool) -> Self { self.set_valid(value); self }
+}
+
+bitfield! {
+    /// Port Maintenance Route Enable (IDT RXS2448.h, RXS_PC.c).
+    #[derive(Clone, Copy)]
+    pub struct MaintenanceRouteEnable(pub u32);
+    pub bool, enable, set_enable: 0;
+}
+impl MaintenanceRouteEnable {
+    pub const NAME: &str = "MaintenanceRouteEnable";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x14170 + 0x100 * port.into() }
+    pub const ENABLE: u32 = 0x00000001;
+    pub fn with_enable(mut self, value: bool) -> Self { self.set_enable(value); self }
+}
+
+bitfield! {
+    /// Port Implementation Specific Control (IDT RXS2448.h, RXS_PC.c; Linux idt_gen3.c).
+    #[derive(Clone, Copy)]
+    pub struct PhysicalControl(pub u32);
+    pub bool, infer_self_reset, set_infer_self_reset: 10;
+    pub bool, reset_registers, set_reset_registers: 22;
+    pub bool, soft_reset, set_soft_reset: 25;
+}
+impl PhysicalControl {
+    pub const NAME: &str = "PhysicalControl";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x10100 + 0x100 * port.into() }
+    pub const INFER_SELF_RESET: u32 = 0x00000400;
+    pub fn with_infer_self_reset(mut self, value: bool) -> Self { self.set_infer_self_reset(value); self }
+    pub const RESET_REGISTERS: u32 = 0x00400000;
+    pub fn with_reset_registers(mut self, value: bool) -> Self { self.set_reset_registers(value); self }
+    pub const SOFT_RESET: u32 = 0x02000000;
+    pub fn with_soft_reset(mut self, value: bool) -> Self { self.set_soft_reset(value); self }
+}
+
+bitfield! {
+    /// Port Reset Status: a bit for each port, cleared by writing 1 (IDT RXS2448.h, RXS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct PortResetEvents(pub u32);
+}
+impl PortResetEvents {
+    pub const NAME: &str = "PortResetEvents";
+    pub const OFFSET: u32 = 0x40060;
+}
+
+bitfield! {
     /// Port-Write Routing: the ports that port-writes leave by (IDT RXS2448.h; Linux idt_gen3.c).
     #[derive(Clone, Copy)]
     pub struct PortWriteRoute(pub u32);

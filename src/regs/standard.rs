@@ -201,6 +201,19 @@ impl HostLock {
 }
 
 bitfield! {
+    /// Port 0 Inbound ackID CSR, in an LP-Serial block of register map II (RapidIO 4.1 Part 6, §7.6).
+    #[derive(Clone, Copy)]
+    pub struct InboundAckId(pub u32);
+    pub u16, inbound, set_inbound: 11, 0;
+}
+impl InboundAckId {
+    pub const NAME: &str = "InboundAckId";
+    pub const OFFSET: u32 = 0x64;
+    pub const INBOUND: u32 = 0x00000fff;
+    pub fn with_inbound(mut self, value: u16) -> Self { self.set_inbound(value); self }
+}
+
+bitfield! {
     /// Level Info CSR, in the routing table block (RapidIO 4.1 Part 3, §3.6).
     #[derive(Clone, Copy)]
     pub struct LevelInfo(pub u32);
@@ -214,6 +227,60 @@ impl LevelInfo {
     pub fn with_base_kib(mut self, value: u16) -> Self { self.set_base_kib(value); self }
     pub const COUNT: u32 = 0xff000000;
     pub fn with_count(mut self, value: u8) -> Self { self.set_count(value); self }
+}
+
+bitfield! {
+    /// Port 0 Link Maintenance Request CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6.5).
+    #[derive(Clone, Copy)]
+    pub struct LinkRequest(pub u32);
+    pub u8, command, set_command: 2, 0;
+}
+impl LinkRequest {
+    pub const NAME: &str = "LinkRequest";
+    pub const OFFSET: u32 = 0x40;
+    pub const COMMAND: u32 = 0x00000007;
+    pub fn with_command(mut self, value: u8) -> Self { self.set_command(value); self }
+}
+
+bitfield! {
+    /// Port 0 Link Maintenance Response CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6.6).
+    #[derive(Clone, Copy)]
+    pub struct LinkResponse(pub u32);
+    pub u16, ack_id, set_ack_id: 16, 5;
+    pub u8, state, set_state: 4, 0;
+    pub bool, valid, set_valid: 31;
+}
+impl LinkResponse {
+    pub const NAME: &str = "LinkResponse";
+    pub const OFFSET: u32 = 0x44;
+    pub const ACK_ID: u32 = 0x0001ffe0;
+    pub fn with_ack_id(mut self, value: u16) -> Self { self.set_ack_id(value); self }
+    pub const STATE: u32 = 0x0000001f;
+    pub fn with_state(mut self, value: u8) -> Self { self.set_state(value); self }
+    pub const VALID: u32 = 0x80000000;
+    pub fn with_valid(mut self, value: bool) -> Self { self.set_valid(value); self }
+}
+
+bitfield! {
+    /// Port 0 Local ackID CSR, in an LP-Serial block of register map I (RapidIO 4.1 Part 6, §7.6.7).
+    #[derive(Clone, Copy)]
+    pub struct LocalAckIds(pub u32);
+    pub bool, discard, set_discard: 31;
+    pub u8, inbound, set_inbound: 29, 24;
+    pub u8, outbound, set_outbound: 5, 0;
+    pub u8, outstanding, set_outstanding: 13, 8;
+}
+impl LocalAckIds {
+    pub const NAME: &str = "LocalAckIds";
+    pub const OFFSET: u32 = 0x48;
+    pub const DISCARD: u32 = 0x80000000;
+    pub fn with_discard(mut self, value: bool) -> Self { self.set_discard(value); self }
+    pub const INBOUND: u32 = 0x3f000000;
+    pub fn with_inbound(mut self, value: u8) -> Self { self.set_inbound(value); self }
+    pub const OUTBOUND: u32 = 0x0000003f;
+    pub fn with_outbound(mut self, value: u8) -> Self { self.set_outbound(value); self }
+    pub const OUTSTANDING: u32 = 0x00003f00;
+    pub fn with_outstanding(mut self, value: u8) -> Self { self.set_outstanding(value); self }
 }
 
 bitfield! {
@@ -274,6 +341,25 @@ impl MulticastInfo {
 }
 
 bitfield! {
+    /// Port 0 Outbound ackID CSR, in an LP-Serial block of register map II (RapidIO 4.1 Part 6, §7.6).
+    #[derive(Clone, Copy)]
+    pub struct OutboundAckId(pub u32);
+    pub bool, discard, set_discard: 31;
+    pub u16, outbound, set_outbound: 11, 0;
+    pub u16, outstanding, set_outstanding: 23, 12;
+}
+impl OutboundAckId {
+    pub const NAME: &str = "OutboundAckId";
+    pub const OFFSET: u32 = 0x60;
+    pub const DISCARD: u32 = 0x80000000;
+    pub fn with_discard(mut self, value: bool) -> Self { self.set_discard(value); self }
+    pub const OUTBOUND: u32 = 0x00000fff;
+    pub fn with_outbound(mut self, value: u16) -> Self { self.set_outbound(value); self }
+    pub const OUTSTANDING: u32 = 0x00fff000;
+    pub fn with_outstanding(mut self, value: u16) -> Self { self.set_outstanding(value); self }
+}
+
+bitfield! {
     /// Port 0 Control CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6; Part 8, §2.2).
     #[derive(Clone, Copy)]
     pub struct PortControl(pub u32);
@@ -299,9 +385,40 @@ impl PortControl {
 }
 
 bitfield! {
+    /// Port Error Detect CSR, in the Error Management block (RapidIO 4.1 Part 8, §2.5).
+    #[derive(Clone, Copy)]
+    pub struct PortErrorDetect(pub u32);
+}
+impl PortErrorDetect {
+    pub const NAME: &str = "PortErrorDetect";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x40 + 0x40 * port.into() }
+}
+
+bitfield! {
+    /// Port Error Rate CSR, in the Error Management block (RapidIO 4.1 Part 8, §2.5).
+    #[derive(Clone, Copy)]
+    pub struct PortErrorRate(pub u32);
+    pub u8, count, set_count: 7, 0;
+    pub u8, peak, set_peak: 15, 8;
+}
+impl PortErrorRate {
+    pub const NAME: &str = "PortErrorRate";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x68 + 0x40 * port.into() }
+    pub const COUNT: u32 = 0x000000ff;
+    pub fn with_count(mut self, value: u8) -> Self { self.set_count(value); self }
+    pub const PEAK: u32 = 0x0000ff00;
+    pub fn with_peak(mut self, value: u8) -> Self { self.set_peak(value); self }
+}
+
+bitfield! {
     /// Port 0 Error and Status CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6).
     #[derive(Clone, Copy)]
     pub struct PortStatus(pub u32);
+    pub bool, dme_enable, set_dme_enable: 6;
+    pub bool, idle2_enable, set_idle2_enable: 30;
+    pub bool, idle3_enable, set_idle3_enable: 22;
+    pub u8, idle_sequence, set_idle_sequence: 29, 28;
+    pub bool, input_error_seen, set_input_error_seen: 9;
     pub bool, input_stopped, set_input_stopped: 8;
     pub bool, ok, set_ok: 1;
     pub bool, output_stopped, set_output_stopped: 16;
@@ -312,6 +429,16 @@ bitfield! {
 impl PortStatus {
     pub const NAME: &str = "PortStatus";
     pub const OFFSET: u32 = 0x58;
+    pub const DME_ENABLE: u32 = 0x00000040;
+    pub fn with_dme_enable(mut self, value: bool) -> Self { self.set_dme_enable(value); self }
+    pub const IDLE2_ENABLE: u32 = 0x40000000;
+    pub fn with_idle2_enable(mut self, value: bool) -> Self { self.set_idle2_enable(value); self }
+    pub const IDLE3_ENABLE: u32 = 0x00400000;
+    pub fn with_idle3_enable(mut self, value: bool) -> Self { self.set_idle3_enable(value); self }
+    pub const IDLE_SEQUENCE: u32 = 0x30000000;
+    pub fn with_idle_sequence(mut self, value: u8) -> Self { self.set_idle_sequence(value); self }
+    pub const INPUT_ERROR_SEEN: u32 = 0x00000200;
+    pub fn with_input_error_seen(mut self, value: bool) -> Self { self.set_input_error_seen(value); self }
     pub const INPUT_STOPPED: u32 = 0x00000100;
     pub fn with_input_stopped(mut self, value: bool) -> Self { self.set_input_stopped(value); self }
     pub const OK: u32 = 0x00000002;

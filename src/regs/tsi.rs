@@ -138,3 +138,13 @@ impl PortMode {
     pub const FLAT: u32 = 0x01000000;
     pub fn with_flat(mut self, value: bool) -> Self { self.set_flat(value); self }
 }
+
+bitfield! {
+    /// Port Control Symbol Transmit (IDT Tsi578.h, Tsi57x_PC.c; kernel-rapidio tsi57x.c).
+    #[derive(Clone, Copy)]
+    pub struct SendSymbol(pub u32);
+}
+impl SendSymbol {
+    pub const NAME: &str = "SendSymbol";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x13014 + 0x100 * port.into() }
+}

@@ -28,3 +28,13 @@ impl ResponseTimer {
     pub const COUNT: u32 = 0x00ffffff;
     pub fn with_count(mut self, value: u32) -> Self { self.set_count(value); self }
 }
+
+bitfield! {
+    /// Long Control Symbol Transmit 1 (IDT Tsi721.h, tsi721_rio_pc_clr_errs).
+    #[derive(Clone, Copy)]
+    pub struct SendSymbol(pub u32);
+}
+impl SendSymbol {
+    pub const NAME: &str = "SendSymbol";
+    pub const OFFSET: u32 = 0x100e0;
+}

@@ -1,6 +1,7 @@
 //! IDT's second generation of CPS switches. The codes are those of IDT's `CPS_RT.c` and Linux's
 //! `idtcps.c`.
 
+use super::recovery::CpsRecovery;
 use crate::chip::domains::Division;
 use crate::chip::driver::TableDriver;
 use crate::chip::image::Defaults;
@@ -8,6 +9,7 @@ use crate::chip::load::{EntryWrites, entry_number};
 use crate::chip::lookup::{Known, entry_by_domain, known};
 use crate::chip::place::{Place, Word};
 use crate::chip::{Chip, Image, Setting, Value};
+use crate::device::repair::Recovery;
 use crate::device::{Op, PortDriver, register};
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::regs::cps::{
@@ -133,6 +135,10 @@ impl PortDriver for CpsGen2 {
     /// From IDT's `CPS1848.h`.
     fn error_management_block(&self) -> Option<u32> {
         Some(0x1000)
+    }
+
+    fn recovery(&self) -> &'static dyn Recovery {
+        &CpsRecovery
     }
 }
 

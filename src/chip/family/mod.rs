@@ -4,6 +4,7 @@ mod cps_gen1;
 mod cps_gen2;
 mod generic_a;
 mod generic_b;
+mod recovery;
 mod rxs;
 mod tsi;
 

@@ -1,13 +1,15 @@
 //! IDT's RXS switches: the standard routing table block, and a filter of each input's outputs.
 
 use super::generic_b::GenericB;
+use super::recovery::RxsRecovery;
 use crate::chip::driver::TableDriver;
 use crate::chip::lookup::{Known, entry_by_domain, known};
 use crate::chip::place::{Place, Word};
 use crate::chip::{Chip, Image, Setting, Value};
-use crate::device::{Op, PortDriver, register};
+use crate::device::repair::Recovery;
+use crate::device::{Op, PortDriver, Register, register};
 use crate::fabric::{IdWidth, Port, PortSet};
-use crate::regs::rxs::{PortWriteRoute, RouteEnable};
+use crate::regs::rxs::{MaintenanceRouteEnable, PortWriteRoute, RouteEnable};
 
 #[derive(Debug)]
 pub(super) struct Rxs;
@@ -66,6 +68,15 @@ impl PortDriver for Rxs {
     /// From IDT's `RXS2448.h`.
     fn error_management_block(&self) -> Option<u32> {
         Some(0x1000)
+    }
+
+    /// IDT's library clears it while it changes a port (`rxs_pc_set_cfg_halt_traffic`).
+    fn maintenance_enable(&self, port: Port) -> Option<(Register, u32)> {
+        Some((register!(MaintenanceRouteEnable, port), MaintenanceRouteEnable::ENABLE))
+    }
+
+    fn recovery(&self) -> &'static dyn Recovery {
+        &RxsRecovery
     }
 
     fn route_port_writes(&self, ports: PortSet, exit: Port) -> Option<Op> {

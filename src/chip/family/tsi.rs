@@ -1,11 +1,13 @@
 //! The Tsi57x and Tsi568 (IDT `Tsi57x_RT.c`; kernel-rapidio `tsi57x.c` and `tsi568.c`).
 
+use super::recovery::Tsi57xRecovery;
 use crate::chip::domains::Division;
 use crate::chip::driver::TableDriver;
 use crate::chip::load::{EntryWrites, entry_number};
 use crate::chip::lookup::{FLAT_IDS, Known, known};
 use crate::chip::place::{Place, Word};
 use crate::chip::{Cell, Chip, Image, Lookup, Setting, Value};
+use crate::device::repair::{Recovery, StandardRecovery};
 use crate::device::{Op, PortDriver, Register, register};
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::regs::standard::DefaultPort;
@@ -190,6 +192,10 @@ impl PortDriver for Tsi {
     /// From IDT's `Tsi578.h`. No source gives the Tsi568's.
     fn error_management_block(&self) -> Option<u32> {
         (*self == Self::Tsi57x).then_some(0x1000)
+    }
+
+    fn recovery(&self) -> &'static dyn Recovery {
+        if *self == Self::Tsi57x { &Tsi57xRecovery } else { &StandardRecovery }
     }
 }
 

@@ -6,7 +6,7 @@ use crate::fabric::{Port, PortSet};
 use crate::text::parse_number;
 
 /// Each condition of a port, with its word in the file.
-pub(super) const CONDITIONS: [(Condition, &str); 10] = [
+pub(super) const CONDITIONS: [(Condition, &str); 11] = [
     (Condition::Down, "down"),
     (Condition::Disabled, "disabled"),
     (Condition::LockedOut, "locked-out"),
@@ -17,6 +17,7 @@ pub(super) const CONDITIONS: [(Condition, &str); 10] = [
     (Condition::InputOff, "input-off"),
     (Condition::OutputOff, "output-off"),
     (Condition::DataOff, "data-off"),
+    (Condition::MaintenanceOff, "maintenance-off"),
 ];
 
 pub(super) fn condition_word(condition: Condition) -> &'static str {
