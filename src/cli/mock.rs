@@ -43,6 +43,9 @@ enum Action {
         /// Give endpoints their IDs and open every port, as a script from --tables-only expects
         #[arg(long)]
         ports_set_up: bool,
+        /// Leave the endpoints' IDs out of the garbage; a script cannot search for an endpoint
+        #[arg(long, requires = "garbage", conflicts_with = "ports_set_up")]
+        fresh_ids: bool,
     },
     /// Answer the exec: protocol on standard input and output
     #[command(
@@ -69,9 +72,41 @@ enum Action {
         /// The other port
         other: String,
     },
-    /// Give a device's registers their reset values
+    /// Give a device's registers their reset values, and bring its links up in step
     #[command(after_help = "Examples:\n  rioroute mock reset lab.mock sw1")]
     Reset(Device),
+    /// Reset a device while its partners keep their ackIDs, so that its links stop with Port Error
+    #[command(after_help = "Examples:\n  rioroute mock reboot lab.mock dsp0")]
+    Reboot(Device),
+    /// Stop a port's output on an error, while its link stays up
+    #[command(after_help = "Examples:\n  rioroute mock stop lab.mock sw0:4 --port-error")]
+    Stop {
+        #[command(flatten)]
+        port: Port,
+        /// Stop its input instead
+        #[arg(long)]
+        input: bool,
+        /// Stop it with Port Error instead
+        #[arg(long, conflicts_with = "input")]
+        port_error: bool,
+    },
+    /// Power down a port of a Tsi57x, which loses its tables
+    #[command(after_help = "Examples:\n  rioroute mock power-down lab.mock sw0:0")]
+    PowerDown(Port),
+    /// Power a port of a Tsi57x up again
+    #[command(after_help = "Examples:\n  rioroute mock power-up lab.mock sw0:0")]
+    PowerUp(Port),
+    /// Lose a maintenance request, or its response, that is yet to be sent
+    #[command(after_help = "Examples:\n  rioroute mock lose lab.mock response --after 40")]
+    Lose {
+        #[command(flatten)]
+        file: File,
+        /// What to lose
+        packet: Packet,
+        /// Let this many other requests go first
+        #[arg(long, value_name = "COUNT", default_value_t = 0)]
+        after: u64,
+    },
     /// Leave a device's slot empty
     #[command(after_help = "Examples:\n  rioroute mock remove lab.mock dsp0")]
     Remove(Device),
@@ -106,6 +141,12 @@ enum Action {
     },
 }
 
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Packet {
+    Request,
+    Response,
+}
+
 #[derive(clap::Args)]
 struct File {
     /// The mock file
@@ -117,7 +158,7 @@ struct File {
 struct Port {
     #[command(flatten)]
     file: File,
-    /// A linked port, as DEVICE:PORT
+    /// A port, as DEVICE:PORT
     #[arg(value_name = "PORT")]
     name: String,
 }
@@ -133,12 +174,16 @@ struct Device {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     match &args.action {
-        Action::New { fabric, output, garbage, ports_set_up } => {
+        Action::New { fabric, output, garbage, ports_set_up, fresh_ids } => {
             require_file_of_its_own(fabric, output)?;
             StoredMock::create(output, &load_fabric_for(fabric, &[Some(output)])?, *garbage)?;
-            if *ports_set_up {
+            if *ports_set_up || *fresh_ids {
                 StoredMock::change_file(output, |mock| {
-                    mock.set_up_ports();
+                    if *fresh_ids {
+                        mock.reset_ids()
+                    } else {
+                        mock.set_up_ports()
+                    }
                     Ok(())
                 })?;
             }
@@ -156,6 +201,23 @@ pub(super) fn run(args: &Args) -> Result<()> {
             port.file.change(&|mock| mock.swap_cables(&port.name, other))
         }
         Action::Reset(device) => device.file.change(&|mock| mock.reset(&device.name)),
+        Action::Reboot(device) => device.file.change(&|mock| mock.reboot(&device.name)),
+        Action::Stop { port, input, port_error } => {
+            port.file.change(&|mock| match (input, port_error) {
+                (true, _) => mock.stop_input(&port.name),
+                (_, true) => mock.stop_with_port_error(&port.name),
+                _ => mock.stop_on_error(&port.name),
+            })
+        }
+        Action::PowerDown(port) => port.file.change(&|mock| mock.power_down(&port.name)),
+        Action::PowerUp(port) => port.file.change(&|mock| mock.power_up(&port.name)),
+        Action::Lose { file, packet, after } => file.change(&|mock| {
+            match packet {
+                Packet::Request => mock.lose_request(*after),
+                Packet::Response => mock.lose_response(*after),
+            }
+            Ok(())
+        }),
         Action::Remove(device) => device.file.change(&|mock| mock.remove(&device.name)),
         Action::Insert(device) => device.file.change(&|mock| mock.insert(&device.name)),
         Action::Send { file, from, to } => {

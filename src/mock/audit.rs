@@ -1,9 +1,9 @@
 //! Sending every packet that a fabric should carry, and every one that it should not.
 
-use super::Mock;
 use super::links::Packet;
 use super::loss::{Cause, port_name};
 use super::scout::{Fate, Scout};
+use super::{Delivery, Mock};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Device, End, Group};
 use crate::limits::FAULTS_SHOWN;
@@ -13,8 +13,8 @@ impl Mock {
     /// Checks that each endpoint has its ID, that every pair and group is delivered exactly
     /// once, and that every other ID is dropped. Endpoints whose slots are empty are left out.
     ///
-    /// The faults have the codes `wrong-id`, `undelivered`, `misdelivered`, `multicast`, `loop`
-    /// and `stray`. Each part of the audit stops at 50 of them.
+    /// The faults have the codes `wrong-id`, `undelivered`, `no-response`, `misdelivered`,
+    /// `multicast`, `loop` and `stray`. Each part of the audit stops at 50 of them.
     pub fn audit(&self) -> Result<()> {
         self.audit_against(None)
     }
@@ -69,24 +69,36 @@ impl Mock {
 
     fn id_fault(&self, endpoint: Device) -> Option<Diagnostic> {
         let (due, width) = (self.data_address(self.fabric.id(endpoint)), self.fabric.width);
-        let found = self.chip(endpoint)?.id(due.is_wide);
-        (found != due.id).then(|| {
-            let (name, found, due) =
-                (self.fabric.name(endpoint), width.show(found), width.show(due.id));
-            Diagnostic::error("wrong-id", format!("`{name}` has ID {found}, not {due}"))
-        })
+        let chip = self.chip(endpoint)?;
+        let (what, found) = match (chip.id(due.is_wide), chip.message_id()) {
+            (found, _) if found != due.id => ("has ID", found),
+            (_, Some(found)) if found != due.id => ("takes messages by ID", found),
+            _ => return None,
+        };
+        let (name, found, due) =
+            (self.fabric.name(endpoint), width.show(found), width.show(due.id));
+        Some(Diagnostic::error("wrong-id", format!("`{name}` {what} {found}, not {due}")))
     }
 
-    /// One port has to deliver; the others may lead nowhere, but not astray.
+    /// One port has to deliver, and get a response. The others may lead nowhere, but not astray.
     fn pair_fault(&self, scout: &mut Scout<'_>, from: Device, to: Device) -> Option<Diagnostic> {
         let id = self.fabric.id(to);
         let is_direct =
             |port| self.may_send(port).is_ok() && scout.fate(port, id) == Fate::Reaches(to);
-        if self.ports_of(from).all(is_direct) {
+        let holds_id = self.take(End { device: to, port: 0 }, self.data_address(id)).is_ok();
+        if holds_id && !self.has_several_links(to) && self.ports_of(from).all(is_direct) {
             return None;
         }
-        if self.ports_of(from).any(|port| self.deliver(port, id).reaches_exactly([to])) {
+        let deliveries = self.ports_of(from).map(|port| self.deliver(port, id));
+        let unanswered: Vec<Option<Diagnostic>> = (deliveries
+            .filter(|it| it.reaches_exactly([to])))
+        .map(|request| self.response_fault(from, &request))
+        .collect();
+        if unanswered.iter().any(Option::is_none) {
             return self.astray(from, to);
+        }
+        if let Some(fault) = unanswered.into_iter().next() {
+            return fault;
         }
         let port = self.ports_of(from).next()?;
         Some(self.fault(
@@ -107,7 +119,25 @@ impl Mock {
             let what = format!("does not reach `{}` alone", fabric.name(to));
             return Some(self.fault("undelivered", port, id, &what));
         }
-        (delivery.exits != path).then(|| self.detour(port, id, &path))
+        if delivery.exits != path {
+            return Some(self.detour(port, id, &path));
+        }
+        routes.to(fabric, from).first(fabric, to).and_then(|_| self.response_fault(from, &delivery))
+    }
+
+    /// A response leaves by the port that its request came in on (RapidIO 4.1 Part 7, §2.3.1).
+    /// Where that is the only port, the pair in the other direction has shown the way.
+    fn response_fault(&self, asker: Device, request: &Delivery<'_>) -> Option<Diagnostic> {
+        let (port, id) = (self.socket(*request.exits.last()?).peer?, self.fabric.id(asker));
+        if !self.has_several_links(port.device) || self.deliver(port, id).reaches_exactly([asker]) {
+            return None;
+        }
+        let what = format!("is a response to `{}`, and does not reach it", self.fabric.name(asker));
+        Some(self.fault("no-response", port, id, &what))
+    }
+
+    fn has_several_links(&self, endpoint: Device) -> bool {
+        self.ports_of(endpoint).nth(1).is_some()
     }
 
     /// A packet that need not arrive must still not loop, or reach a third party.

@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use super::endpoint::{self, KEYSTONE_PORTS, TSI721_MESSAGE_ID, TSI721_PORT_INFORMATION};
 use super::noise::Garbage;
+use super::port::{ENABLES, LOCKOUT, PortState};
+use super::port_registers::FIRST_PORT;
 use super::switch::{self, Router};
-use crate::fabric::{Device, Fabric, Family, Port};
+use crate::fabric::{Device, EndpointModel, Fabric, Family, Port};
 
 // RapidIO 4.1 Part 1, §5.4, and Part 3, §3.5.
 const IDENTITY: u32 = 0x00;
@@ -13,7 +16,7 @@ const FEATURES: u32 = 0x10;
 const PORT_INFORMATION: u32 = 0x14;
 const SOURCE_OPERATIONS: u32 = 0x18;
 const DESTINATION_OPERATIONS: u32 = 0x1c;
-const BASE_ID: u32 = 0x60;
+pub(super) const BASE_ID: u32 = 0x60;
 const HOST_LOCK: u32 = 0x68;
 const COMPONENT_TAG: u32 = 0x6c;
 const VENDOR_SPACE: u32 = 0x1_0000;
@@ -31,28 +34,20 @@ const UNLOCKED: u16 = 0xffff;
 const LINK_TIMEOUT: u32 = 0x20;
 const RESPONSE_TIMEOUT: u32 = 0x24;
 const GENERAL_CONTROL: u32 = 0x3c;
-const FIRST_PORT: u32 = 0x40;
-// Within one port's registers.
-const PORT_STATUS: u32 = 0x18;
+/// Within one port's registers.
 const PORT_CONTROL: u32 = 0x1c;
 
 const LONGEST_TIMEOUT: u32 = 0xffff_ff00;
+/// A Tsi721 keeps its response timeout in the low bits (IDT's `Tsi721.h`).
+const TSI721_TIMEOUT: u32 = 0x00ff_ffff;
 const IS_HOST: u32 = 0x8000_0000;
 const MASTER_ENABLE: u32 = 0x4000_0000;
 const DISCOVERED: u32 = 0x2000_0000;
 
-pub(super) const PORT_DISABLE: u32 = 0x80_0000;
-pub(super) const OUTPUT_ENABLE: u32 = 0x40_0000;
-pub(super) const INPUT_ENABLE: u32 = 0x20_0000;
-pub(super) const LOCKOUT: u32 = 0x2;
-const ENABLES: u32 = OUTPUT_ENABLE | INPUT_ENABLE;
-/// A serial port that has trained to four lanes. These bits cannot be written.
-const PORT_KIND: u32 = 0xd000_0001;
-const WRITABLE_CONTROL: u32 = 0x07ff_fffe;
-
-// The IDs of register blocks (Part 3, §3.6; Part 6, §7.5; Part 8, §2.5).
-const ENDPOINT_BLOCK: u32 = 0x01;
-const SWITCH_BLOCK: u32 = 0x03;
+// The IDs of register blocks (Part 3, §3.6; Part 6, §7.5; Part 8, §2.5). These two promise the
+// link request and ackID registers.
+const ENDPOINT_BLOCK: u32 = 0x02;
+const SWITCH_BLOCK: u32 = 0x09;
 const IN_MAP_TWO: u32 = 0x10;
 const ERROR_BLOCK: u32 = 0x07;
 const TABLE_BLOCK: u32 = 0x0e;
@@ -60,7 +55,7 @@ const TABLE_BLOCK: u32 = 0x0e;
 const ERROR_BLOCK_BYTES: u32 = 0x40;
 
 /// What a model or an endpoint without an identity answers with.
-const NO_VENDOR: u32 = 0xffff;
+pub(super) const NO_VENDOR: u32 = 0xffff;
 
 /// A register that only holds what is written.
 #[derive(Clone, Copy, Debug)]
@@ -73,13 +68,14 @@ struct Cell {
 pub(super) struct Chip {
     /// None on an endpoint.
     pub router: Option<Box<dyn Router>>,
-    /// By port: its Control register.
-    pub controls: Vec<u32>,
+    pub family: Option<Family>,
+    /// None on a switch.
+    pub model: Option<EndpointModel>,
+    pub ports: Vec<PortState>,
     pub lock: Option<u16>,
-    /// Writing 0xFFFF can lock a Tsi578 (IDT's `riocp_pe_lock`).
-    locks_on_any_value: bool,
-    lp_serial: u32,
-    port_stride: u32,
+    pub lp_serial: u32,
+    pub port_stride: u32,
+    pub error_block: u32,
     cells: BTreeMap<u32, Cell>,
 }
 
@@ -87,7 +83,9 @@ pub(super) struct Chip {
 pub(super) fn port_count(fabric: &Fabric, device: Device) -> Port {
     let is_switch = fabric.is_switch(device);
     let ports = if is_switch { fabric.switch(device).ports } else { fabric.linked_ports(device) };
-    ports.iter().last().map_or(1, |port| port + 1)
+    let is_keystone =
+        !is_switch && endpoint::model_of(fabric.endpoint(device)) == EndpointModel::Keystone;
+    ports.port_count().max(if is_keystone { KEYSTONE_PORTS } else { 1 })
 }
 
 impl Chip {
@@ -96,18 +94,15 @@ impl Chip {
         let (node, ports) = (fabric.node(device), port_count(fabric, device));
         let switch = fabric.is_switch(device).then(|| fabric.switch(device));
         let family = switch.map(|switch| switch.model.family);
-        let enables = match family {
-            Some(Family::CpsGen2) => OUTPUT_ENABLE,
-            Some(Family::Tsi568 | Family::Tsi57x) => ENABLES,
-            _ => 0,
-        };
         let mut chip = Self {
             router: switch.map(|switch| switch::router(switch, ports, garbage)),
-            controls: vec![PORT_KIND | enables; ports.into()],
+            family,
+            model: switch.is_none().then(|| endpoint::model_of(fabric.endpoint(device))),
+            ports: vec![PortState::new(family); ports.into()],
             lock: None,
-            locks_on_any_value: family == Some(Family::Tsi57x),
             lp_serial: node.lp_serial,
             port_stride: node.port_stride,
+            error_block: 0,
             cells: BTreeMap::new(),
         };
         chip.add_cells(fabric, device);
@@ -134,12 +129,19 @@ impl Chip {
             self.add_cell(SOURCE_OPERATIONS, PORT_WRITES, 0);
             return self.add_cell(general, 0, DISCOVERED);
         }
-        let multiport = if self.controls.len() > 1 { IS_MULTIPORT } else { 0 };
-        self.add_cell(IDENTITY, fabric.endpoint(device).identity.unwrap_or(NO_VENDOR), 0);
+        // TI's `keystone_rio_hw_init` declares four ports, and leaves the bit out.
+        let is_multiport = self.ports.len() > 1 && self.model != Some(EndpointModel::Keystone);
+        let multiport = if is_multiport { IS_MULTIPORT } else { 0 };
+        self.add_cell(IDENTITY, endpoint::identity_of(fabric.endpoint(device)), 0);
         self.add_cell(FEATURES, IS_PROCESSOR | COMMON_FEATURES | multiport, 0);
         self.add_cell(SOURCE_OPERATIONS, READS_AND_WRITES, 0);
         self.add_cell(DESTINATION_OPERATIONS, READS_AND_WRITES | PORT_WRITES, 0);
-        self.add_cell(self.lp_serial + RESPONSE_TIMEOUT, LONGEST_TIMEOUT, LONGEST_TIMEOUT);
+        let is_tsi721 = self.model == Some(EndpointModel::Tsi721);
+        let timeout = if is_tsi721 { TSI721_TIMEOUT } else { LONGEST_TIMEOUT };
+        self.add_cell(self.lp_serial + RESPONSE_TIMEOUT, timeout, timeout);
+        if is_tsi721 {
+            self.add_cell(TSI721_MESSAGE_ID, 0xffff, 0xffff);
+        }
         // The state at power-up of Part 7, §2.2.
         let (roles, is_host) = (IS_HOST | MASTER_ENABLE | DISCOVERED, device == fabric.host);
         self.add_cell(BASE_ID, if is_host { 0 } else { 0xff_ffff }, 0xff_ffff);
@@ -147,7 +149,7 @@ impl Chip {
     }
 
     fn add_feature_list(&mut self, table_block: Option<u32>) {
-        let (is_switch, ports) = (self.router.is_some(), self.controls.len() as u32);
+        let (is_switch, ports) = (self.router.is_some(), self.ports.len() as u32);
         let serial = self.lp_serial..self.lp_serial + FIRST_PORT + ports * self.port_stride;
         let tables = table_block.map_or(0..0, |block| block..block + 0x40 + 0x20 * ports);
         let is_free = |start: &u32| {
@@ -158,7 +160,8 @@ impl Chip {
         let usual = if is_switch { 0x1000 } else { 0x600 };
         let errors = (usual..VENDOR_SPACE).step_by(0x1000).find(is_free).unwrap_or(usual);
         let kind = if is_switch { SWITCH_BLOCK } else { ENDPOINT_BLOCK };
-        let map = if self.port_stride == 0x20 { 0 } else { IN_MAP_TWO };
+        let map = if self.has_map_two() { IN_MAP_TWO } else { 0 };
+        self.error_block = errors;
         self.add_cell(ASSEMBLY_INFORMATION, self.lp_serial, 0);
         self.add_cell(self.lp_serial, errors << 16 | kind | map, 0);
         self.add_cell(errors, table_block.unwrap_or(0) << 16 | ERROR_BLOCK, 0);
@@ -176,55 +179,79 @@ impl Chip {
         for offset in [COMPONENT_TAG, self.lp_serial + GENERAL_CONTROL] {
             self.write(offset, garbage.at(offset).bits());
         }
-        for (port, control) in (0_u32..).zip(&mut self.controls) {
-            *control = PORT_KIND | garbage.at(PORT_CONTROL).at(port).bits() & ENABLES;
+        for (number, port) in (0_u32..).zip(&mut self.ports) {
+            port.set_control(garbage.at(PORT_CONTROL).at(number).bits() & ENABLES);
         }
     }
 
     /// Does what firmware does: gives an endpoint its ID, and opens every port.
     pub fn set_up(&mut self, fabric: &Fabric, device: Device) {
-        self.controls.iter_mut().for_each(|control| *control = *control & !LOCKOUT | ENABLES);
+        for port in &mut self.ports {
+            port.set_control(port.control & !LOCKOUT | ENABLES);
+            port.passes_maintenance = true;
+        }
         if let Some(router) = &mut self.router {
             return router.set_up_ports();
         }
         let (id, general) = (u32::from(fabric.id(device)), self.lp_serial + GENERAL_CONTROL);
         self.write(BASE_ID, id << 16 | id);
+        if self.message_id().is_some() {
+            self.write(TSI721_MESSAGE_ID, id);
+        }
         self.write(general, self.cell(general) | MASTER_ENABLE | DISCOVERED);
     }
 
-    fn cell(&self, offset: u32) -> u32 {
+    pub fn cell(&self, offset: u32) -> u32 {
         self.cells.get(&offset).map_or(0, |cell| cell.value)
-    }
-
-    pub fn id(&self, is_wide: bool) -> u16 {
-        (self.cell(BASE_ID) >> if is_wide { 0 } else { 16 }) as u16
     }
 
     pub fn may_send_requests(&self) -> bool {
         self.cell(self.lp_serial + GENERAL_CONTROL) & MASTER_ENABLE != 0
     }
 
-    fn port_with(&self, register: u32, offset: u32) -> Option<Port> {
-        let past = offset.checked_sub(self.lp_serial + FIRST_PORT + register)?;
-        let port = past / self.port_stride;
-        (past.is_multiple_of(self.port_stride) && port < self.controls.len() as u32)
-            .then_some(port as Port)
+    pub fn has_map_two(&self) -> bool {
+        self.port_stride > 0x20
     }
 
-    /// The port whose Error and Status register this is. Its value depends on the cable.
-    pub fn port_with_status_at(&self, offset: u32) -> Option<Port> {
-        self.port_with(PORT_STATUS, offset)
+    pub fn has_register(&self, offset: u32) -> bool {
+        self.cells.contains_key(&offset)
+            || self.router.as_ref().is_some_and(|router| router.read(offset).is_some())
     }
 
-    /// A register as a request that came in by `ingress` sees it.
-    pub fn read(&self, ingress: Port, offset: u32) -> u32 {
-        if let Some(port) = self.port_with(PORT_CONTROL, offset) {
-            return self.controls[usize::from(port)];
-        }
-        match offset {
-            PORT_INFORMATION if self.cell(FEATURES) & (IS_SWITCH | IS_MULTIPORT) != 0 => {
-                (self.controls.len() as u32) << 8 | u32::from(ingress)
+    /// The registers of which each port of a Tsi57x has a copy, besides those of its router. A
+    /// write reaches every copy that has power, and a read sees port 0's (IDT's `tsi57x_ReadReg`).
+    fn copied_registers(&self) -> [(u32, u32); 5] {
+        let error = |register: u32| (self.error_block + register, 0);
+        let timeout = (self.lp_serial + LINK_TIMEOUT, LONGEST_TIMEOUT);
+        [(COMPONENT_TAG, 0), timeout, error(0x0c), error(0x28), error(0x2c)]
+    }
+
+    /// A port of a Tsi57x comes back from a power-down as from reset.
+    pub fn set_power(&mut self, port: Port, is_on: bool) {
+        let state = &mut self.ports[usize::from(port)];
+        let vendor_control = state.vendor_control;
+        *state = PortState { vendor_control, is_off: !is_on, ..PortState::new(self.family) };
+        self.router.iter_mut().for_each(|router| router.set_power(port, is_on));
+        if port == 0 {
+            for (offset, at_reset) in self.copied_registers() {
+                self.write(offset, at_reset);
             }
+        }
+    }
+
+    /// A register that is not a port's, as a request that came in by `ingress` sees it.
+    pub fn read(&self, ingress: Port, offset: u32) -> u32 {
+        let lacks_port_0 = self.family == Some(Family::Tsi57x) && self.ports[0].is_off;
+        if lacks_port_0 && self.copied_registers().iter().any(|&(copied, _)| copied == offset) {
+            return 0;
+        }
+        let tells_ports = self.cell(FEATURES) & (IS_SWITCH | IS_MULTIPORT) != 0
+            || self.model == Some(EndpointModel::Keystone);
+        match offset {
+            PORT_INFORMATION if self.model == Some(EndpointModel::Tsi721) => {
+                TSI721_PORT_INFORMATION
+            }
+            PORT_INFORMATION if tells_ports => (self.ports.len() as u32) << 8 | u32::from(ingress),
             HOST_LOCK => self.lock.unwrap_or(UNLOCKED).into(),
             _ => (self.router.as_ref().and_then(|router| router.read(offset)))
                 .unwrap_or_else(|| self.cell(offset)),
@@ -232,11 +259,10 @@ impl Chip {
     }
 
     pub fn write(&mut self, offset: u32, value: u32) {
-        if let Some(port) = self.port_with(PORT_CONTROL, offset) {
-            self.controls[usize::from(port)] = PORT_KIND | value & WRITABLE_CONTROL;
-        } else if offset == HOST_LOCK {
+        if offset == HOST_LOCK {
             self.lock = match (self.lock, value as u16) {
-                (None, UNLOCKED) if !self.locks_on_any_value => None,
+                // Writing 0xFFFF can lock a Tsi578 (IDT's `riocp_pe_lock`).
+                (None, UNLOCKED) if self.family != Some(Family::Tsi57x) => None,
                 (None, host) => Some(host),
                 (Some(holder), host) => (holder != host).then_some(holder),
             };

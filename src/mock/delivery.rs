@@ -28,6 +28,8 @@ pub struct Delivery<'m> {
 
 impl<'m> Delivery<'m> {
     /// Each endpoint that the packet reached, with its number of copies, sorted by name.
+    /// One that discards the packet, because it holds another ID, is among the
+    /// [`losses`](Self::losses) too.
     pub fn receivers(&self) -> Vec<(&'m str, u32)> {
         self.copies.iter().map(|(&device, &count)| (self.fabric.name(device), count)).collect()
     }
@@ -37,7 +39,7 @@ impl<'m> Delivery<'m> {
         self.exits.iter().map(|&exit| port_name(self.fabric, exit)).collect()
     }
 
-    /// Where and why each copy that reached no endpoint went no further.
+    /// Where and why each copy that no endpoint took went no further.
     pub fn losses(&self) -> Vec<String> {
         self.losses.iter().map(|loss| loss.describe(self.fabric)).collect()
     }
@@ -52,11 +54,13 @@ impl<'m> Delivery<'m> {
         self.copies.is_empty() && self.loses_only_by_drops()
     }
 
-    /// Fails, with the code `undelivered`, if it reached nobody, or if a copy is stuck or arrived
-    /// twice.
+    /// Fails, with the code `undelivered`, if it reached nobody, or if a copy is stuck, is
+    /// discarded or arrived twice.
     pub fn require_delivered(&self) -> Result<()> {
         let cause = if self.copies.is_empty() {
             "the packet reaches nobody"
+        } else if self.losses.iter().any(|loss| matches!(loss.cause, Cause::WrongId(_))) {
+            "the packet reaches an endpoint that holds another ID"
         } else if !self.reaches_exactly(self.copies.keys().copied()) {
             "a copy of the packet is stuck or arrives twice"
         } else {
@@ -72,7 +76,7 @@ impl<'m> Delivery<'m> {
     }
 
     fn loses_only_by_drops(&self) -> bool {
-        self.losses.iter().all(|loss| loss.cause == Cause::Dropped)
+        self.losses.iter().all(|loss| loss.is_drop())
     }
 }
 
@@ -104,16 +108,18 @@ enum Step {
 }
 
 impl Mock {
-    /// Sends a data packet from an endpoint: by its lowest port from which the packet reaches
-    /// anyone, or else by its lowest. No register changes.
+    /// Sends a data packet from an endpoint: by its lowest port from which the packet is
+    /// delivered, or else reaches anyone, or else by its lowest. No register changes.
     pub fn send(&self, from: &str, id: u16) -> Result<Delivery<'_>> {
         let mut best: Option<Delivery<'_>> = None;
         for port in self.ports_of(self.sender(from, id)?) {
             let delivery = self.deliver(port, id);
-            if !delivery.copies.is_empty() {
+            if delivery.require_delivered().is_ok() {
                 return Ok(delivery);
             }
-            best.get_or_insert(delivery);
+            if best.as_ref().is_none_or(|it| it.copies.is_empty() && !delivery.copies.is_empty()) {
+                best = Some(delivery);
+            }
         }
         Ok(best.expect("every endpoint of a fabric has a link"))
     }
@@ -170,6 +176,8 @@ impl Mock {
         let mut delivery = Delivery { fabric: &self.fabric, copies, exits, losses };
         let mut crossings: FxHashMap<End, Crossings> = FxHashMap::default();
         let mut steps = Vec::new();
+        // An endpoint's software is taken to accept the ID of any group.
+        let mut is_multicast = self.fabric.groups.binary_search_by_key(&id, |it| it.id).is_ok();
         match self.may_send(from) {
             Ok(()) => steps.push(Step::Leave(from)),
             Err(loss) => delivery.losses.push(loss),
@@ -188,10 +196,17 @@ impl Mock {
                     *crossed = Crossings { count: crossed.count + 1, is_upstream: true };
                     delivery.exits.push(exit);
                     steps.push(Step::Finish(exit));
-                    if !self.fabric.is_switch(input.device) {
+                    let Some(router) = self.router(input.device) else {
                         *delivery.copies.entry(input.device).or_default() += 1;
-                    }
-                    self.push_exits(input, id, &mut steps)
+                        return if is_multicast {
+                            Ok(())
+                        } else {
+                            self.take(input, self.data_address(id))
+                        };
+                    };
+                    let decision = router.decide(input.port, self.data_address(id));
+                    is_multicast |= matches!(decision, Decision::Replicate(_));
+                    push_exits(input, decision, &mut steps)
                 }),
             };
             if let Some(loss) = outcome.err().filter(|loss| !delivery.losses.contains(loss)) {
@@ -201,24 +216,30 @@ impl Mock {
         delivery
     }
 
-    fn push_exits(
-        &self,
-        input: End,
-        id: u16,
-        steps: &mut Vec<Step>,
-    ) -> std::result::Result<(), Loss> {
-        let Some(router) = self.router(input.device) else { return Ok(()) };
-        let first = steps.len();
-        match router.decide(input.port, self.data_address(id)) {
-            Decision::Replicate(ports) if ports.is_empty() => {
-                return Err(Loss { at: input, cause: Cause::Dropped });
-            }
-            Decision::Replicate(ports) => {
-                steps.extend(ports.iter().map(|port| Step::Leave(End { port, ..input })));
-            }
-            decision => steps.push(Step::Leave(decision.exit(input)?)),
+    /// An endpoint takes a packet only by the ID that it holds at that width.
+    pub(super) fn take(&self, at: End, address: Address) -> std::result::Result<(), Loss> {
+        match self.chip(at.device).map(|chip| chip.id(address.is_wide)) {
+            Some(held) if held != address.id => Err(Loss { at, cause: Cause::WrongId(held) }),
+            _ => Ok(()),
         }
-        steps[first..].reverse();
-        Ok(())
     }
+}
+
+fn push_exits(
+    input: End,
+    decision: Decision,
+    steps: &mut Vec<Step>,
+) -> std::result::Result<(), Loss> {
+    let first = steps.len();
+    match decision {
+        Decision::Replicate(ports) if ports.is_empty() => {
+            return Err(Loss { at: input, cause: Cause::Dropped });
+        }
+        Decision::Replicate(ports) => {
+            steps.extend(ports.iter().map(|port| Step::Leave(End { port, ..input })));
+        }
+        decision => steps.push(Step::Leave(decision.exit(input)?)),
+    }
+    steps[first..].reverse();
+    Ok(())
 }

@@ -3,6 +3,10 @@
 use super::Mock;
 use super::chip::Chip;
 use super::links::Condition;
+use super::maintenance::Leg;
+use super::port::{
+    INPUT_ERROR_SEEN, INPUT_STOPPED, LinkState, OUTPUT_ERROR_SEEN, OUTPUT_STOPPED, PORT_ERROR,
+};
 use crate::fabric::{Device, End};
 
 #[derive(Clone, Copy, Debug)]
@@ -12,45 +16,68 @@ pub(super) enum Event {
         offset: u32,
         value: u32,
     },
-    /// A read can move a selector on, or count as a poll.
+    /// A read can move a selector on, clear a valid bit, or count as a poll.
     Read {
         device: Device,
         offset: u32,
     },
     /// Gives a port a condition, and makes the other end of its link sound.
     Link(End, Condition),
+    Stop(End, Stop),
+    /// What packets have made of one end of a link.
+    Counts(End, LinkState),
+    /// Powers a port of a Tsi57x up or down.
+    Power(End, bool),
     Swap(End, End),
     /// Also puts a device into its empty slot.
     Reset(Device),
+    Reboot(Device),
     Remove(Device),
     SetUp,
+    /// Dooms half of the transaction that follows this many others.
+    Lose(Leg, u64),
+    /// A request is sent while a loss is due.
+    Request,
+}
+
+/// How a port whose link is up has stopped.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Stop {
+    Output,
+    Input,
+    PortError,
 }
 
 impl Mock {
     pub(super) fn happen(&mut self, event: Event) {
         match event {
-            Event::Write { device, offset, value } => {
-                if let Some(chip) = &mut self.chips[device.index()] {
-                    chip.write(offset, value);
-                }
-            }
+            Event::Write { device, offset, value } => self.take_write(device, offset, value),
             Event::Read { device, offset } if !self.note_read(device, offset) => return,
             Event::Read { .. } => {}
-            Event::Link(end, condition) => {
-                if let Some(peer) = self.socket(end).peer {
-                    self.socket_mut(peer).condition = Condition::Sound;
-                }
-                self.socket_mut(end).condition = condition;
+            Event::Link(end, condition) => self.retrain(end, condition),
+            Event::Stop(end, stop) => self.stop(end, stop),
+            Event::Counts(end, link) => {
+                self.socket_mut(end).is_watched = true;
+                self.port_mut(end).link = link;
             }
+            Event::Power(end, is_on) => self.switch_tsi_port(end, is_on),
             Event::Swap(one, other) => self.swap_plugs(one, other),
             Event::Reset(device) => {
                 self.chips[device.index()] = Some(Chip::new(&self.fabric, device, None));
+                let ends: Vec<End> = self.ports_of(device).collect();
+                ends.into_iter().for_each(|end| self.bring_in_step(end));
             }
+            Event::Reboot(device) => self.restart(device),
             Event::Remove(device) => self.chips[device.index()] = None,
             Event::SetUp => {
                 for (device, chip) in self.fabric.devices().zip(&mut self.chips) {
                     chip.iter_mut().for_each(|chip| chip.set_up(&self.fabric, device));
                 }
+            }
+            Event::Lose(leg, later) => self.doomed.push((leg, later)),
+            Event::Request => {
+                self.doomed.retain(|&(_, later)| later > 0);
+                self.doomed.iter_mut().for_each(|(_, later)| *later -= 1);
             }
         }
         if let Some(unsaved) = &mut self.unsaved {
@@ -58,13 +85,52 @@ impl Mock {
         }
     }
 
+    fn take_write(&mut self, device: Device, offset: u32, value: u32) {
+        let Some(chip) = &mut self.chips[device.index()] else { return };
+        match chip.port_register(offset) {
+            Some((port, register)) => self.write_port(End { device, port }, register, value),
+            None => chip.write(offset, value),
+        }
+    }
+
     /// True if the read changed anything.
     fn note_read(&mut self, device: Device, offset: u32) -> bool {
         let Some(chip) = &mut self.chips[device.index()] else { return false };
-        match chip.port_with_status_at(offset) {
-            Some(port) => self.note_poll(End { device, port }),
+        match chip.port_register(offset) {
+            Some((port, register)) => self.after_port_read(End { device, port }, register),
             None => chip.router.as_mut().is_some_and(|router| router.after_read(offset)),
         }
+    }
+
+    fn plug_in(&mut self, end: End, condition: Condition) {
+        if let Some(peer) = self.socket(end).peer {
+            self.socket_mut(peer).condition = Condition::Sound;
+        }
+        self.socket_mut(end).condition = condition;
+    }
+
+    /// Both ends keep their ackIDs, so an error that is due to those comes back.
+    fn retrain(&mut self, end: End, condition: Condition) {
+        self.plug_in(end, condition);
+        for end in self.link_ends(end) {
+            let link = &mut self.port_mut(end).link;
+            (link.errors, link.detected, link.is_halted) = (0, 0, false);
+        }
+        self.settle(end);
+    }
+
+    fn stop(&mut self, end: End, stop: Stop) {
+        self.plug_in(end, Condition::Sound);
+        if self.chip(end.device).is_none() {
+            return;
+        }
+        let link = &mut self.port_mut(end).link;
+        link.is_halted |= matches!(stop, Stop::PortError);
+        link.errors |= match stop {
+            Stop::Output => OUTPUT_STOPPED | OUTPUT_ERROR_SEEN,
+            Stop::Input => INPUT_STOPPED | INPUT_ERROR_SEEN,
+            Stop::PortError => PORT_ERROR,
+        };
     }
 
     fn swap_plugs(&mut self, one: End, other: End) {
@@ -78,6 +144,7 @@ impl Mock {
             if let Some(far) = far {
                 self.socket_mut(far).peer = Some(near);
             }
+            self.bring_in_step(near);
         }
     }
 }

@@ -2,10 +2,14 @@
 
 use std::collections::VecDeque;
 
-use super::chip::{Chip, LOCKOUT};
+use super::chip::Chip;
+use super::event::Event;
 use super::noise::{Garbage, Noise};
-use crate::fabric::{Channel, Device, Fabric};
+use super::port::LOCKOUT;
+use super::port_registers::RXS_MAINTENANCE_ENABLE;
+use crate::fabric::{Channel, Device, Fabric, Family};
 
+/// What the `start garbage` line of a mock file stands for, which therefore must never change.
 pub(super) fn chips(fabric: &Fabric, seed: u64) -> Vec<Option<Chip>> {
     let mut ids: Vec<u16> = fabric.endpoints().map(|endpoint| fabric.id(endpoint)).collect();
     ids.extend(fabric.groups.iter().map(|group| group.id));
@@ -19,18 +23,36 @@ pub(super) fn chips(fabric: &Fabric, seed: u64) -> Vec<Option<Chip>> {
         let noise = Noise(seed).at(device.0);
         let mut chip = Chip::new(fabric, device, Some(Garbage { noise, ids }));
         let sets_itself_up = !fabric.is_switch(device) && !fabric.endpoint(device).configure;
-        for output in fabric.outputs(device).filter(|_| !sets_itself_up) {
-            // Nobody could ever clear a lockout on the way in.
-            let is_way_in = carries_requests(fabric, output.reverse())
-                && distances[fabric.head(output).device.index()] < distances[device.index()];
+        for output in fabric.outputs(device) {
+            let may_be_barred = !sets_itself_up && !is_way_in(fabric, &distances, output);
             let port = fabric.tail(output).port;
-            if !is_way_in && noise.at(u32::MAX).at(port).one_in(4) {
-                chip.controls[usize::from(port)] |= LOCKOUT;
+            if may_be_barred && noise.at(u32::MAX).at(port).one_in(4) {
+                chip.ports[usize::from(port)].control |= LOCKOUT;
             }
         }
         Some(chip)
     };
     fabric.devices().map(chip).collect()
+}
+
+/// The rest of the garbage, which a mock file spells out.
+pub(super) fn writes(fabric: &Fabric, seed: u64) -> Vec<Event> {
+    let distances = distances(fabric);
+    let is_rxs = |&switch: &Device| fabric.switch(switch).model.family == Family::Rxs;
+    let outputs = fabric.switches().filter(is_rxs).flat_map(|switch| fabric.outputs(switch));
+    let cleared = outputs.filter(|&it| !is_way_in(fabric, &distances, it)).filter_map(|output| {
+        let end = fabric.tail(output);
+        let offset = RXS_MAINTENANCE_ENABLE + 0x100 * u32::from(end.port);
+        let is_clear = Noise(seed).at(end.device.0).at(offset).one_in(4);
+        is_clear.then_some(Event::Write { device: end.device, offset, value: 0 })
+    });
+    cleared.collect()
+}
+
+/// Whether requests enter by the port that `output` leaves. Nobody could ever open it again.
+fn is_way_in(fabric: &Fabric, distances: &[u32], output: Channel) -> bool {
+    let distance = |channel: Channel| distances[fabric.tail(channel).device.index()];
+    carries_requests(fabric, output.reverse()) && distance(output.reverse()) < distance(output)
 }
 
 fn carries_requests(fabric: &Fabric, channel: Channel) -> bool {

@@ -1,21 +1,29 @@
 //! Cables, and which packets get across them.
 
 use super::Mock;
-use super::chip::{INPUT_ENABLE, LOCKOUT, OUTPUT_ENABLE, PORT_DISABLE, port_count};
+use super::chip::port_count;
 use super::loss::{Cause, Loss};
-use crate::fabric::{End, Fabric};
+use super::port::{
+    INPUT_ENABLE, INPUT_STOPPED, LOCKOUT, OUTPUT_ENABLE, OUTPUT_STOPPED, PORT_DISABLE, PortState,
+};
+use crate::fabric::{End, Fabric, Family};
 
 // Bits of a port's Error and Status register (RapidIO 4.1 Part 6, §7.6).
 const UNINITIALISED: u32 = 0x1;
 const PORT_OK: u32 = 0x2;
-const OUTPUT_ERROR_STOPPED: u32 = 0x1_0000;
-const OUTPUT_ERROR_SEEN: u32 = 0x2_0000;
+
+// The slowest lanes that need each idle sequence, in Mbaud (Part 6, §4.7 and §5.1).
+const IDLE2_SPEED: u32 = 6250;
+const IDLE3_SPEED: u32 = 10_312;
 
 /// What is plugged into a port.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Socket {
     pub peer: Option<End>,
     pub condition: Condition,
+    pub idle: IdleSequence,
+    /// A mock file holds the port's ackIDs.
+    pub is_watched: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -25,7 +33,15 @@ pub(super) enum Condition {
     Cut,
     /// Down for this many more reads of either end's status, which is never 0.
     Training(u32),
-    ErrorStopped,
+}
+
+/// Numbered as Error and Status shows it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum IdleSequence {
+    #[default]
+    One = 0,
+    Two = 2,
+    Three = 3,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,12 +52,28 @@ pub(super) enum Packet {
 
 /// By device and port: the cables as the fabric describes them.
 pub(super) fn sockets(fabric: &Fabric) -> Vec<Vec<Socket>> {
-    let of_device = |device| {
-        let peer = |port| fabric.channel_from(device, port).map(|channel| fabric.head(channel));
-        let socket = |port| Socket { peer: peer(port), condition: Condition::Sound };
-        (0..port_count(fabric, device)).map(socket).collect()
+    let socket = |end: End| {
+        let channel = fabric.channel_from(end.device, end.port);
+        let speed = channel.and_then(|it| fabric.rate(it)).map_or(0, |rate| rate.megabaud());
+        let peer = channel.map(|channel| fabric.head(channel));
+        Socket { peer, idle: idle_sequence(fabric, end, speed), ..Socket::default() }
     };
+    let of_device =
+        |device| (0..port_count(fabric, device)).map(|port| socket(End { device, port })).collect();
     fabric.devices().map(of_device).collect()
+}
+
+/// The sequence that a port would choose at that speed.
+fn idle_sequence(fabric: &Fabric, End { device, .. }: End, megabaud: u32) -> IdleSequence {
+    let family = fabric.is_switch(device).then(|| fabric.switch(device).model.family);
+    match megabaud {
+        _ if matches!(family, Some(Family::Tsi568 | Family::Tsi57x | Family::CpsGen1)) => {
+            IdleSequence::One
+        }
+        IDLE3_SPEED.. if fabric.node(device).port_stride > 0x20 => IdleSequence::Three,
+        IDLE2_SPEED.. => IdleSequence::Two,
+        _ => IdleSequence::One,
+    }
 }
 
 impl Mock {
@@ -54,44 +86,83 @@ impl Mock {
         &mut self.sockets[end.device.index()][usize::from(end.port)]
     }
 
-    /// A port's Control register, if its side of the link can train.
-    fn live_control(&self, end: End) -> Option<u32> {
-        let control = self.chip(end.device)?.controls[usize::from(end.port)];
-        let can_train =
-            matches!(self.socket(end).condition, Condition::Sound | Condition::ErrorStopped);
-        (can_train && control & PORT_DISABLE == 0).then_some(control)
+    /// A port of a device that is in its slot.
+    pub(super) fn port(&self, end: End) -> &PortState {
+        &self.chip(end.device).expect("the slot is filled").ports[usize::from(end.port)]
     }
 
-    /// The port at which a packet that leaves by `from` arrives.
-    pub(super) fn cross(&self, from: End, packet: Packet) -> Result<End, Loss> {
-        let lost = |at: End, cause: Cause| Loss { at, cause };
-        let socket = self.socket(from);
-        let to = socket.peer.ok_or(lost(from, Cause::NoLink))?;
-        let (near, far) = (self.live_control(from).zip(self.live_control(to)))
-            .ok_or(lost(from, Cause::LinkDown))?;
-        let is_data = packet == Packet::Data;
-        if socket.condition == Condition::ErrorStopped {
-            Err(lost(from, Cause::ErrorStopped))
-        } else if (near | far) & LOCKOUT != 0 {
-            Err(lost(if near & LOCKOUT != 0 { from } else { to }, Cause::LockedOut))
-        } else if is_data && near & OUTPUT_ENABLE == 0 {
-            Err(lost(from, Cause::OutputOff))
-        } else if is_data && far & INPUT_ENABLE == 0 {
-            Err(lost(to, Cause::InputOff))
-        } else {
-            Ok(to)
+    pub(super) fn port_mut(&mut self, end: End) -> &mut PortState {
+        let chip = self.chips[end.device.index()].as_mut();
+        &mut chip.expect("the slot is filled").ports[usize::from(end.port)]
+    }
+
+    /// A port and then its partner, less those whose slots are empty.
+    pub(super) fn link_ends(&self, end: End) -> impl Iterator<Item = End> + use<> {
+        let ends = [Some(end), self.socket(end).peer];
+        ends.map(|end| end.filter(|end| self.chip(end.device).is_some())).into_iter().flatten()
+    }
+
+    /// A port, if its side of the link can train.
+    fn live_port(&self, end: End) -> Option<&PortState> {
+        let port = &self.chip(end.device)?.ports[usize::from(end.port)];
+        let is_plugged_in = self.socket(end).condition == Condition::Sound;
+        (is_plugged_in && !port.is_off && port.control & PORT_DISABLE == 0).then_some(port)
+    }
+
+    pub(super) fn trained_partner(&self, end: End) -> Option<End> {
+        let peer = self.socket(end).peer?;
+        self.live_port(end).and(self.live_port(peer)).map(|_| peer)
+    }
+
+    fn idle_in_use(&self, end: End) -> IdleSequence {
+        let Socket { peer, idle, .. } = self.socket(end);
+        peer.map_or(idle, |peer| idle.min(self.socket(peer).idle))
+    }
+
+    pub(super) fn ack_id_mask(&self, end: End) -> u16 {
+        match self.idle_in_use(end) {
+            IdleSequence::One => 0x1f,
+            IdleSequence::Two => 0x3f,
+            IdleSequence::Three => 0xfff,
         }
     }
 
-    /// A link trains in spite of a lockout, so "port OK" does not mean that packets pass.
+    /// The port at which a packet that leaves by `from` arrives. A maintenance packet changes the
+    /// link, so its ackID is left to [`transmit`](Self::transmit).
+    pub(super) fn cross(&self, from: End, packet: Packet) -> Result<End, Loss> {
+        let lost = |at: End, cause: Cause| Loss { at, cause };
+        let to = self.socket(from).peer.ok_or(lost(from, Cause::NoLink))?;
+        let (near, far) =
+            self.live_port(from).zip(self.live_port(to)).ok_or(lost(from, Cause::LinkDown))?;
+        let is_data = packet == Packet::Data;
+        Err(if near.link.is_halted {
+            lost(from, Cause::PortError)
+        } else if near.link.errors & OUTPUT_STOPPED != 0 {
+            lost(from, Cause::ErrorStopped)
+        } else if far.link.errors & INPUT_STOPPED != 0 {
+            lost(to, Cause::ErrorStopped)
+        } else if (near.control | far.control) & LOCKOUT != 0 {
+            lost(if near.control & LOCKOUT != 0 { from } else { to }, Cause::LockedOut)
+        } else if !(is_data || near.passes_maintenance && far.passes_maintenance) {
+            lost(if near.passes_maintenance { to } else { from }, Cause::MaintenanceOff)
+        } else if is_data && near.link.outstanding != far.link.inbound {
+            lost(from, Cause::OutOfStep)
+        } else if is_data && near.control & OUTPUT_ENABLE == 0 {
+            lost(from, Cause::OutputOff)
+        } else if is_data && far.control & INPUT_ENABLE == 0 {
+            lost(to, Cause::InputOff)
+        } else {
+            return Ok(to);
+        })
+    }
+
+    /// A link trains in spite of a lockout or an error, so "port OK" does not mean that packets pass.
     pub(super) fn port_status(&self, end: End) -> u32 {
-        let Socket { peer, condition } = self.socket(end);
-        match peer.and_then(|peer| self.live_control(end).and(self.live_control(peer))) {
-            None => UNINITIALISED,
-            Some(_) if condition == Condition::ErrorStopped => {
-                PORT_OK | OUTPUT_ERROR_STOPPED | OUTPUT_ERROR_SEEN
-            }
-            Some(_) => PORT_OK,
+        let port = self.port(end);
+        let held = port.status_settings | port.link.errors;
+        match self.trained_partner(end) {
+            Some(_) => held | PORT_OK | (self.idle_in_use(end) as u32) << 28,
+            None => held & !(INPUT_STOPPED | OUTPUT_STOPPED) | UNINITIALISED,
         }
     }
 

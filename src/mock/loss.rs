@@ -11,17 +11,22 @@ pub(super) struct Loss {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cause {
-    /// The one loss that can be meant.
     Dropped,
+    BadParity,
     Loop,
-    TurnedBack,
     Filtered(Port),
     Undefined,
     MulticastMaintenance,
     WrongEndpoint,
+    /// The endpoint holds this other ID.
+    WrongId(u16),
+    WrongSource,
     NoLink,
     LinkDown,
     ErrorStopped,
+    PortError,
+    OutOfStep,
+    MaintenanceOff,
     LockedOut,
     OutputOff,
     InputOff,
@@ -33,12 +38,12 @@ impl Decision {
     /// The one port that a packet which came in at `input` leaves by.
     pub(super) fn exit(self, input: End) -> Result<End, Loss> {
         let cause = match self {
-            Self::Forward(port) if port != input.port => return Ok(End { port, ..input }),
-            // No source says whether a switch reflects such a packet, so nothing may rely on it.
-            Self::Forward(_) => Cause::TurnedBack,
+            // No source says that any switch refuses to send a packet back out of its input.
+            Self::Forward(port) => return Ok(End { port, ..input }),
             // Left to the vendor by RapidIO 4.1 Part 11, §2.2.
             Self::Replicate(_) => Cause::MulticastMaintenance,
             Self::Drop => Cause::Dropped,
+            Self::BadParity => Cause::BadParity,
             Self::Filtered(port) => Cause::Filtered(port),
             Self::Undefined => Cause::Undefined,
         };
@@ -47,19 +52,29 @@ impl Decision {
 }
 
 impl Loss {
+    /// Whether a table has dropped it, which is the one loss that can be meant.
+    pub fn is_drop(self) -> bool {
+        matches!(self.cause, Cause::Dropped | Cause::BadParity)
+    }
+
     pub fn describe(self, fabric: &Fabric) -> String {
         let at = port_name(fabric, self.at);
         match self.cause {
             Cause::Dropped => format!("the table of input {at} drops it"),
             Cause::Loop => format!("it circles through {at}"),
-            Cause::TurnedBack => format!("the table of input {at} names that same port"),
+            Cause::BadParity => format!("its entry at input {at} has bad parity"),
             Cause::Filtered(port) => format!("the route filter of input {at} forbids port {port}"),
             Cause::Undefined => format!("the table of input {at} gives it no defined meaning"),
             Cause::MulticastMaintenance => format!("its ID is a multicast ID at input {at}"),
             Cause::WrongEndpoint => format!("it arrives at {at}, which is not the host"),
+            Cause::WrongId(held) => format!("{at} discards it, because it holds ID {held:#04x}"),
+            Cause::WrongSource => format!("{at} discards it, because it is from the new ID"),
             Cause::NoLink => format!("it is sent to {at}, which has no link"),
             Cause::LinkDown => format!("the link of {at} is down"),
             Cause::ErrorStopped => format!("{at} has stopped on an error"),
+            Cause::PortError => format!("{at} has stopped with Port Error"),
+            Cause::OutOfStep => format!("the ackIDs of the link of {at} are out of step"),
+            Cause::MaintenanceOff => format!("the maintenance route enable of {at} is clear"),
             Cause::LockedOut => format!("{at} is locked out"),
             Cause::OutputOff => format!("the output of {at} is not enabled"),
             Cause::InputOff => format!("the input of {at} is not enabled"),

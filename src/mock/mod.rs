@@ -3,9 +3,11 @@
 //! It is a second opinion: it decodes register writes with its own constants, and shares nothing
 //! with the compiler but the description of the fabric. `docs/mock.md` says what it models.
 
+mod ack_ids;
 mod audit;
 mod chip;
 mod delivery;
+mod endpoint;
 mod event;
 mod faults;
 mod garbage;
@@ -13,25 +15,28 @@ mod links;
 mod loss;
 mod maintenance;
 mod noise;
+mod port;
+mod port_registers;
 mod record;
+mod recovery;
 mod scout;
 mod stored;
 mod switch;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use delivery::Delivery;
 pub use stored::StoredMock;
 
-use self::chip::Chip;
+use self::chip::{BASE_ID, Chip};
 use self::event::Event;
 use self::links::Socket;
 use self::maintenance::Leg;
 use self::noise::Noise;
 use self::switch::{Decision, Router};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Device, End, Fabric, IdWidth};
+use crate::fabric::{Device, End, Fabric, Family, IdWidth};
+use crate::text::parse_number;
 use crate::transport::is_register_offset;
 
 /// A simulated fabric. It forwards every packet by its own registers, and loses those that real
@@ -42,6 +47,8 @@ use crate::transport::is_register_offset;
 ///
 /// let fabric = Fabric::load("examples/chassis.toml")?;
 /// let mut mock = Mock::new(&fabric);
+/// // The host sends nothing until its port's output is enabled.
+/// mock.write(Target::Local, 0x15c, 0x0060_0000)?;
 /// // The switch on the host's link answers; no route leads beyond it yet.
 /// assert_eq!(mock.read(Target::Remote { id: 0xff, hops: 0 }, 0x00)?, 0x80e5_0038);
 /// assert!(mock.read(Target::Remote { id: 0xff, hops: 1 }, 0x00).is_err());
@@ -59,8 +66,8 @@ pub struct Mock {
     reads: u64,
     writes: u64,
     requests: u64,
-    /// By the number of its request: what is to be lost.
-    doomed: BTreeMap<u64, Leg>,
+    /// What is to be lost, and after how many other requests.
+    doomed: Vec<(Leg, u64)>,
     /// What a [`StoredMock`] has yet to append to its file.
     unsaved: Option<Vec<Event>>,
 }
@@ -74,7 +81,9 @@ impl Mock {
     /// Every table, mask, mode, selector, ID, tag and port enable holds garbage that follows from
     /// `seed`. No host lock is held, and no port is locked out on a shortest way into a device.
     pub fn with_garbage(fabric: &Fabric, seed: u64) -> Self {
-        Self::of(fabric, garbage::chips(fabric, seed))
+        let mut mock = Self::of(fabric, garbage::chips(fabric, seed));
+        garbage::writes(fabric, seed).into_iter().for_each(|write| mock.happen(write));
+        mock
     }
 
     fn of(fabric: &Fabric, chips: Vec<Option<Chip>>) -> Self {
@@ -86,7 +95,7 @@ impl Mock {
             reads: 0,
             writes: 0,
             requests: 0,
-            doomed: BTreeMap::new(),
+            doomed: Vec::new(),
             unsaved: None,
         }
     }
@@ -100,6 +109,17 @@ impl Mock {
     /// The tables stay as they are.
     pub fn set_up_ports(&mut self) {
         self.happen(Event::SetUp);
+    }
+
+    /// Gives each endpoint the ID that it has after a reset, which is all ones. A script needs
+    /// this after [`with_garbage`](Self::with_garbage), because it cannot search for an endpoint.
+    /// The host and the endpoints that set themselves up keep their IDs.
+    pub fn reset_ids(&mut self) {
+        for device in self.fabric.endpoints() {
+            if device != self.fabric.host && self.fabric.endpoint(device).configure {
+                self.happen(Event::Write { device, offset: BASE_ID, value: 0xff_ffff });
+            }
+        }
     }
 
     /// A device's register, with no packet and no side effect.
@@ -150,7 +170,9 @@ impl Mock {
                         Decision::Replicate(ports) if !ports.is_empty() => {
                             ports.0.into_iter().fold(digest.at(0x300_u32), Noise::at)
                         }
-                        Decision::Replicate(_) | Decision::Drop => digest.at(0x400_u32),
+                        Decision::Replicate(_) | Decision::Drop | Decision::BadParity => {
+                            digest.at(0x400_u32)
+                        }
                     };
                 }
             }
@@ -160,6 +182,11 @@ impl Mock {
 
     fn chip(&self, device: Device) -> Option<&Chip> {
         self.chips[device.index()].as_ref()
+    }
+
+    /// None for an endpoint or an empty slot.
+    fn family(&self, device: Device) -> Option<Family> {
+        self.chip(device)?.family
     }
 
     fn router(&self, device: Device) -> Option<&dyn Router> {
@@ -173,8 +200,8 @@ impl Mock {
 
     /// A register as a request that came in at `ingress` sees it.
     fn register(&self, ingress: End, offset: u32) -> u32 {
-        self.chip(ingress.device).map_or(0, |chip| match chip.port_with_status_at(offset) {
-            Some(port) => self.port_status(End { port, ..ingress }),
+        self.chip(ingress.device).map_or(0, |chip| match chip.port_register(offset) {
+            Some((port, register)) => self.read_port(End { port, ..ingress }, register),
             None => chip.read(ingress.port, offset),
         })
     }
@@ -198,6 +225,22 @@ impl Mock {
                 .help("insert it first")
                 .into_input_error()
         })
+    }
+
+    /// `NAME:PORT` of a device that is in its slot. The port need have no link.
+    fn any_port_named(&self, name: &str) -> Result<End> {
+        let parts = name.split_once(':');
+        let Some((device, Some(port))) = parts.map(|(it, port)| (it, parse_number(port.trim())))
+        else {
+            return self.port_named(name);
+        };
+        let device = self.present_device(device.trim())?;
+        let end = End { device, port };
+        if usize::from(port) < self.sockets[device.index()].len() {
+            Ok(end)
+        } else {
+            self.port_named(name)
+        }
     }
 
     fn port_named(&self, name: &str) -> Result<End> {

@@ -3,9 +3,12 @@
 use std::io::{self, BufRead, Write};
 
 use super::Mock;
-use super::event::Event;
+use super::event::{Event, Stop};
+use super::garbage;
 use super::links::Condition;
 use super::loss::port_name;
+use super::maintenance::Leg;
+use super::port::LinkState;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::Fabric;
 use crate::limits::{LINE_BYTES, TOML_BYTES};
@@ -31,13 +34,12 @@ pub(super) fn write_header(
             line.split_inclusive(", ").try_for_each(|part| writeln!(out, "{MARGIN}{part}"))?;
         }
     }
-    match garbage {
-        Some(seed) => writeln!(out, "start garbage {seed}"),
-        None => writeln!(out, "start reset"),
-    }
+    let Some(seed) = garbage else { return writeln!(out, "start reset") };
+    writeln!(out, "start garbage {seed}")?;
+    garbage::writes(fabric, seed).into_iter().try_for_each(|write| write_event(out, fabric, write))
 }
 
-pub(super) fn write_event(out: &mut impl Write, fabric: &Fabric, event: Event) -> io::Result<()> {
+pub(super) fn write_event(out: &mut dyn Write, fabric: &Fabric, event: Event) -> io::Result<()> {
     let port = |end| port_name(fabric, end);
     match event {
         Event::Write { device, offset, value } => {
@@ -49,12 +51,41 @@ pub(super) fn write_event(out: &mut impl Write, fabric: &Fabric, event: Event) -
         Event::Link(end, Condition::Training(polls)) => {
             writeln!(out, "train {} {polls}", port(end))
         }
-        Event::Link(end, Condition::ErrorStopped) => writeln!(out, "stop {}", port(end)),
+        Event::Stop(end, Stop::Output) => writeln!(out, "stop {}", port(end)),
+        Event::Stop(end, Stop::Input) => writeln!(out, "stop {} input", port(end)),
+        Event::Stop(end, Stop::PortError) => writeln!(out, "stop {} port-error", port(end)),
+        Event::Counts(end, link) => writeln!(out, "link {} {}", port(end), link_words(link)),
+        Event::Power(end, true) => writeln!(out, "power-up {}", port(end)),
+        Event::Power(end, false) => writeln!(out, "power-down {}", port(end)),
+        Event::Reboot(device) => writeln!(out, "reboot {}", fabric.name(device)),
+        Event::Lose(Leg::Request, later) => writeln!(out, "lose request {later}"),
+        Event::Lose(Leg::Response, later) => writeln!(out, "lose response {later}"),
+        Event::Request => writeln!(out, "request"),
         Event::Swap(one, other) => writeln!(out, "swap {} {}", port(one), port(other)),
         Event::Reset(device) => writeln!(out, "reset {}", fabric.name(device)),
         Event::Remove(device) => writeln!(out, "remove {}", fabric.name(device)),
         Event::SetUp => writeln!(out, "set-up"),
     }
+}
+
+fn link_words(link: LinkState) -> String {
+    let LinkState { inbound, outstanding, errors, detected, captured, .. } = link;
+    let [kept, halted] = [link.has_unacknowledged, link.is_halted].map(u8::from);
+    format!("{inbound} {outstanding} {kept} {halted} {errors:#x} {detected:#x} {captured:#x}")
+}
+
+fn read_link(words: [&str; 7]) -> Option<LinkState> {
+    let [inbound, outstanding, kept, halted, errors, detected, captured] = words;
+    let ack_id = |word| parse_number(word).filter(|&it: &u16| it <= 0xfff);
+    Some(LinkState {
+        inbound: ack_id(inbound)?,
+        outstanding: ack_id(outstanding)?,
+        has_unacknowledged: parse_number::<u8>(kept)? != 0,
+        is_halted: parse_number::<u8>(halted)? != 0,
+        errors: parse_number(errors)?,
+        detected: parse_number(detected)?,
+        captured: parse_number(captured)?,
+    })
 }
 
 pub(super) fn read_file(name: &str, text: impl BufRead) -> Result<Mock> {
@@ -94,7 +125,9 @@ fn read_start(name: &str, lines: &mut Lines<impl BufRead>) -> Result<Mock> {
         let fabric = || Fabric::parse(name, &description);
         return match (&words[..], words.last().and_then(|seed| parse_number(seed))) {
             (["start", "reset"], _) => Ok(Mock::new(&fabric()?)),
-            (["start", "garbage", _], Some(seed)) => Ok(Mock::with_garbage(&fabric()?, seed)),
+            (["start", "garbage", _], Some(seed)) => {
+                fabric().map(|it| Mock::of(&it, garbage::chips(&it, seed)))
+            }
             _ => Err(damaged(name, Some(line))),
         };
     }
@@ -105,8 +138,8 @@ fn read_event(mock: &Mock, text: &str) -> Option<Event> {
     let port = |name: &str| mock.port_named(name).ok();
     let offset = |word: &str| parse_number(word).filter(|&it| is_register_offset(it));
     let mut words = text.split_whitespace();
-    Some(match std::array::from_fn(|_| words.next().unwrap_or_default()) {
-        ["write", name, at, value, ""] => {
+    Some(match std::array::from_fn::<_, 10, _>(|_| words.next().unwrap_or_default()) {
+        ["write", name, at, value, "", ..] => {
             Event::Write { device: device(name)?, offset: offset(at)?, value: parse_number(value)? }
         }
         ["read", name, at, "", ..] => Event::Read { device: device(name)?, offset: offset(at)? },
@@ -115,7 +148,18 @@ fn read_event(mock: &Mock, text: &str) -> Option<Event> {
         ["train", name, polls, "", ..] => {
             Event::Link(port(name)?, Condition::after_polls(parse_number(polls)?))
         }
-        ["stop", name, "", ..] => Event::Link(port(name)?, Condition::ErrorStopped),
+        ["stop", name, "", ..] => Event::Stop(port(name)?, Stop::Output),
+        ["stop", name, "input", "", ..] => Event::Stop(port(name)?, Stop::Input),
+        ["stop", name, "port-error", "", ..] => Event::Stop(port(name)?, Stop::PortError),
+        ["link", name, state @ .., ""] => {
+            Event::Counts(mock.any_port_named(name).ok()?, read_link(state)?)
+        }
+        ["power-up", name, "", ..] => Event::Power(mock.tsi_port_named(name).ok()?, true),
+        ["power-down", name, "", ..] => Event::Power(mock.tsi_port_named(name).ok()?, false),
+        ["reboot", name, "", ..] => Event::Reboot(mock.present_device(name).ok()?),
+        ["lose", "request", later, "", ..] => Event::Lose(Leg::Request, parse_number(later)?),
+        ["lose", "response", later, "", ..] => Event::Lose(Leg::Response, parse_number(later)?),
+        ["request", "", ..] => Event::Request,
         ["swap", one, other, "", ..] => Event::Swap(port(one)?, port(other)?),
         ["reset", name, "", ..] => Event::Reset(device(name)?),
         ["remove", name, "", ..] => {

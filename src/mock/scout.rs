@@ -43,8 +43,8 @@ impl<'m> Scout<'m> {
                 break Fate::Reaches(input.device);
             };
             exit = match router.decide(input.port, address) {
-                Decision::Forward(port) if port != input.port => End { port, ..input },
-                Decision::Drop => break Fate::Dropped,
+                Decision::Forward(port) => End { port, ..input },
+                Decision::Drop | Decision::BadParity => break Fate::Dropped,
                 Decision::Replicate(ports) if ports.is_empty() => break Fate::Dropped,
                 Decision::Replicate(_) => break self.fate_of_copies(from, id),
                 _ => break Fate::Other,

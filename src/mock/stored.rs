@@ -53,8 +53,8 @@ impl StoredMock {
         Ok(Self { mock, file, name, breakdown: None })
     }
 
-    /// Changes the mock, as by [`Mock::cut`], and saves the change. Counters and packets that are
-    /// yet to be lost are not saved.
+    /// Changes the mock, as by [`Mock::cut`], and saves the change. The counts of reads, writes
+    /// and requests are not saved.
     pub fn change<T>(&mut self, change: impl FnOnce(&mut Mock) -> Result<T>) -> Result<T> {
         self.saving(change)?
     }

@@ -104,7 +104,9 @@ fn a_script_makes_the_same_accesses() {
             "host = 'cpu'\nlinks = [['cpu:0', 'sw:0'], ['dsp:0', 'sw:1']]\n\
              switches.sw.model = '{model}'\nendpoints = {{ cpu.id = 0, dsp.id = 1 }}"
         );
-        Mock::new(&Fabric::parse("board", &text).unwrap())
+        let mut mock = Mock::new(&Fabric::parse("board", &text).unwrap());
+        mock.poke("cpu", 0x15c, 0x60_0000).unwrap();
+        mock
     };
     let mut recorder = Recorder(board("cps1848"), String::new());
     recorder.0.train("cpu:0", 1).unwrap();
@@ -125,6 +127,7 @@ fn a_script_makes_the_same_accesses() {
     assert_eq!((fault.code(), fault.line()), ("unexpected", Some(8)));
 
     let folder = Folder::new().with("old.script", text).with("lab", fixture("fabric-1.mock"));
+    folder.run("write --target mock:lab local 0x15c 0x600000").exits(0);
     folder.run("run old.script --target mock:lab").exits(0);
     let mock = Mock::load(folder.path("lab")).unwrap();
     assert_eq!(["cpu", "carrier"].map(|it| mock.peek(it, 0x6c).unwrap()), [0x12ab_cd78, 4000]);
@@ -151,6 +154,17 @@ fn a_mock_file_holds_the_same_state_however_it_was_saved() {
         mock.cut("fpga:0").unwrap();
         assert_eq!(mock.peek("a", 0x178).unwrap(), 1);
     }
+}
+
+#[test]
+fn a_mock_file_holds_ack_ids_stopped_ports_and_packets_to_lose() {
+    let mut mock = stored_mock(&fixture("format-1-links.mock"));
+    let of_switch = [0x158, 0x1c8, 0x1d8, 0x218, 0x1_30c8, 0x1_38c8];
+    let found = of_switch.map(|offset| mock.peek("sw", offset).unwrap());
+    assert_eq!(found, [1, 0x0900_0506, 0x3_0006, 0x302, 0x406, 0x402]);
+    assert_eq!(mock.peek("fpga", 0x158).unwrap(), 6);
+    let answers = [0; 4].map(|_| mock.read(Target::Remote { id: 0xff, hops: 0 }, 0).is_ok());
+    assert_eq!(answers, [false, true, false, true]);
 }
 
 #[test]

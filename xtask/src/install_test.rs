@@ -12,7 +12,7 @@ const MAIN_JOB: [&str; 7] = [
     "check fabric.toml",
     "compile fabric.toml --format c -o fabric.c",
     "compile fabric.toml -o fabric.script",
-    "mock new fabric.toml -o lab.mock --garbage 1",
+    "mock new fabric.toml -o lab.mock --garbage 1 --fresh-ids",
     "run fabric.script --target mock:lab.mock",
     "mock check lab.mock",
 ];

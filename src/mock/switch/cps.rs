@@ -192,7 +192,8 @@ impl Router for Cps {
 
     fn decide(&self, input: Port, address: Address) -> Decision {
         let domain = address.domain();
-        let is_local = domain == u32::from(self.domain) || domain == 0 && !self.is_gen2;
+        // Domain 0 is local whatever the registers hold (Nokia's `cps1xxx_get_route_entry`).
+        let is_local = domain == u32::from(self.domain) || domain == 0;
         if address.is_wide && !is_local {
             match self.entry(Some(input), DOMAINS + domain) {
                 USE_DEVICE_TABLE => {}

@@ -6,6 +6,7 @@ mod part11;
 mod table;
 mod table_block;
 mod tsi;
+mod tsi_input;
 
 use std::fmt::Debug;
 use std::ops::Range;
@@ -48,6 +49,8 @@ pub(super) enum Decision {
     Forward(Port),
     Replicate(PortSet),
     Drop,
+    /// A Tsi57x drops it, whatever its entry reads as.
+    BadParity,
     /// The table names this port, and RXS's filter forbids it.
     Filtered(Port),
     /// No source says what the chip does.
@@ -73,6 +76,9 @@ pub(super) trait Router: CloneRouter + Debug + Send + Sync {
 
     /// Resets the vendor's port settings that bear on routing.
     fn set_up_ports(&mut self) {}
+
+    /// Only a Tsi57x is asked.
+    fn set_power(&mut self, _port: Port, _is_on: bool) {}
 }
 
 pub(super) trait CloneRouter {

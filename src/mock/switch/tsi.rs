@@ -4,6 +4,10 @@
 //! Tsi578 user manual, pp. 38, 50 and 110.
 
 use super::part11::{self, Capacity, Multicast, Registers};
+use super::tsi_input::{
+    AUTO_INCREMENT, ENTRIES, Entry, FLAT, GROUP_ENABLED, GROUP_IS_WIDE, Group, INVERT_PARITY,
+    Input, NO_PORT_WRITES, UNMAPPED,
+};
 use super::{
     Address, Bank, DEFAULT_PORT, Decision, HAS_MULTICAST, HAS_STANDARD_ROUTE, ID_LIMIT, ID_SELECT,
     PORT_SELECT, Router, port_bits, port_set, reached,
@@ -21,104 +25,18 @@ const BASE: u32 = 0x78;
 const GROUP_IDS: u32 = 0x1_0300;
 const GROUP_MASKS: u32 = 0x1_0320;
 
-const FLAT: u32 = 0x0100_0000;
-const SELF_RESET: u32 = 0x0200_0000;
-const NO_PORT_WRITES: u32 = 0x0800_0000;
-const AUTO_INCREMENT: u32 = 0x8000_0000;
-const INVERT_PARITY: u32 = 0x4000_0000;
-const GROUP_ENABLED: u32 = 0x8000_0000;
-const GROUP_IS_WIDE: u32 = 0x4000_0000;
-
-/// In an entry, "use the default port"; in the default port, "drop".
-const UNMAPPED: Port = 0xff;
-const ENTRIES: usize = 512;
-
-#[derive(Clone, Copy, Debug)]
-struct Entry {
-    port: Port,
-    has_bad_parity: bool,
-}
-
-#[derive(Clone, Debug)]
-struct Input {
-    mode: u32,
-    select: u32,
-    base: u8,
-    /// In hierarchical mode, the local table and then the global one.
-    entries: [Entry; ENTRIES],
-    /// Where the next undefined contents come from.
-    noise: Noise,
-}
-
-impl Input {
-    fn lose_entries(&mut self, ports: Port) {
-        self.noise = self.noise.at(0_u8);
-        for (index, entry) in (0_u32..).zip(&mut self.entries) {
-            let noise = self.noise.at(index);
-            let port = if noise.one_in(6) { UNMAPPED } else { noise.bits() as Port % ports };
-            *entry = Entry { port, has_bad_parity: false };
-        }
-    }
-
-    fn hierarchical_index(&self, id: u16) -> usize {
-        let [domain, low_byte] = id.to_be_bytes();
-        if domain == self.base { low_byte.into() } else { 0x100 + usize::from(domain) }
-    }
-
-    fn advance(&mut self) -> bool {
-        let advances = self.select & AUTO_INCREMENT != 0;
-        if advances {
-            self.select = self.select & !0xffff | u32::from((self.select as u16).wrapping_add(1));
-        }
-        advances
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Group {
-    id: u32,
-    /// Port `n` is bit `16 + n`.
-    mask: u32,
-}
-
-impl Group {
-    fn matches(self, address: Address) -> bool {
-        let compared = GROUP_ENABLED | GROUP_IS_WIDE | if address.is_wide { 0xffff } else { 0xff };
-        self.id & compared == Self::id_for(address)
-    }
-
-    fn id_for(address: Address) -> u32 {
-        GROUP_ENABLED | if address.is_wide { GROUP_IS_WIDE } else { 0 } | u32::from(address.id)
-    }
-}
-
 #[derive(Clone, Debug)]
 pub(super) struct Tsi {
     /// The Tsi568 has no hierarchical mode and no parity to invert.
     is_57x: bool,
     ports: Port,
     inputs: Vec<Input>,
-    default_port: Port,
-    groups: Vec<Group>,
     multicast: Registers,
 }
 
 impl Tsi {
     pub fn new(family: Family, ports: Port, masks: u32, garbage: Option<Garbage>) -> Self {
         let left = |offset: u32| garbage.map_or(0, |it| it.at(offset).bits());
-        let input = |port: Port| {
-            let registers = PORTS.port0 + PORTS.stride * u32::from(port);
-            let mut input = Input {
-                mode: (FLAT | SELF_RESET) ^ left(registers + MODE) & (FLAT | NO_PORT_WRITES),
-                select: left(registers + SELECT) & (AUTO_INCREMENT | 0xffff),
-                base: left(registers + BASE) as u8 & 7,
-                entries: [Entry { port: UNMAPPED, has_bad_parity: false }; ENTRIES],
-                noise: garbage.map_or(Noise(0), |it| it.noise).at(registers + ENTRY),
-            };
-            // Even a reset leaves them undefined.
-            input.lose_entries(ports);
-            input
-        };
         let group = |number: u32| {
             garbage.map_or(Group::default(), |garbage| {
                 let offset = GROUP_IDS + 4 * number;
@@ -127,14 +45,37 @@ impl Tsi {
                 Group { id: flags | u32::from(garbage.id_at(offset)), mask }
             })
         };
+        let is_57x = family == Family::Tsi57x;
+        let input = |port: Port| {
+            let registers = PORTS.port0 + PORTS.stride * u32::from(port);
+            let noise = garbage.map_or(Noise(0), |it| it.noise).at(registers + ENTRY);
+            // An earlier owner has written the entries of garbage.
+            let fresh = Input::new(ports, 0, is_57x && garbage.is_none(), noise);
+            Input {
+                mode: fresh.mode ^ left(registers + MODE) & (FLAT | NO_PORT_WRITES),
+                select: left(registers + SELECT) & (AUTO_INCREMENT | 0xffff),
+                base: left(registers + BASE) as u8 & 7,
+                default_port: left(DEFAULT_PORT) as Port % ports,
+                groups: (0..masks).map(group).collect(),
+                ..fresh
+            }
+        };
         Self {
-            is_57x: family == Family::Tsi57x,
+            is_57x,
             ports,
             inputs: (0..ports).map(input).collect(),
-            default_port: left(DEFAULT_PORT) as Port % ports,
-            groups: (0..masks).map(group).collect(),
             multicast: Registers::default(),
         }
+    }
+
+    /// Port 0's copy, which is the one that reads see.
+    fn groups(&self) -> &[Group] {
+        &self.inputs[0].groups
+    }
+
+    /// The ports that a write for the whole chip reaches.
+    fn powered(&mut self) -> impl Iterator<Item = &mut Input> {
+        self.inputs.iter_mut().filter(|input| input.has_power)
     }
 
     fn is_flat(&self, input: &Input) -> bool {
@@ -159,13 +100,14 @@ impl Tsi {
     }
 
     fn group_at(&self, first: u32, offset: u32) -> Option<usize> {
-        Some(offset.checked_sub(first)? as usize / 4).filter(|&it| it < self.groups.len())
+        Some(offset.checked_sub(first)? as usize / 4).filter(|&it| it < self.groups().len())
     }
 
     fn write_port(&mut self, port: usize, register: u32, value: u32) {
         let (selected, is_57x) = (self.selected(&self.inputs[port]), self.is_57x);
         let input = &mut self.inputs[port];
         match register {
+            _ if !input.has_power => {}
             MODE => {
                 if is_57x && (input.mode ^ value) & FLAT != 0 {
                     input.lose_entries(self.ports);
@@ -185,13 +127,14 @@ impl Tsi {
 
 impl Router for Tsi {
     fn features(&self) -> u32 {
-        HAS_STANDARD_ROUTE | if self.groups.is_empty() { 0 } else { HAS_MULTICAST }
+        HAS_STANDARD_ROUTE | if self.groups().is_empty() { 0 } else { HAS_MULTICAST }
     }
 
     fn read(&self, offset: u32) -> Option<u32> {
         if let Some((port, register)) = self.port_register(offset) {
             let input = &self.inputs[usize::from(port.unwrap_or(0))];
             return Some(match register {
+                _ if !input.has_power => 0,
                 MODE => input.mode,
                 SELECT if offset == ID_SELECT => input.select & 0xffff,
                 SELECT => input.select,
@@ -199,13 +142,16 @@ impl Router for Tsi {
                 _ => u32::from(input.base) << 24,
             });
         }
-        match offset {
-            ID_LIMIT => Some(ENTRIES as u32 - 1),
-            DEFAULT_PORT => Some(self.default_port.into()),
-            _ => (self.group_at(GROUP_IDS, offset).map(|group| self.groups[group].id))
-                .or(self.group_at(GROUP_MASKS, offset).map(|group| self.groups[group].mask))
+        let value = match offset {
+            ID_LIMIT => return Some(ENTRIES as u32 - 1),
+            DEFAULT_PORT => Some(self.inputs[0].default_port.into()),
+            _ => (self.group_at(GROUP_IDS, offset).map(|group| self.groups()[group].id))
+                .or(self.group_at(GROUP_MASKS, offset).map(|group| self.groups()[group].mask))
                 .or(part11::read(self, offset)),
-        }
+        };
+        // A port that is powered down reads 0 (Tsi574 user manual, p. 227). Capabilities are no port's.
+        let is_readable = self.inputs[0].has_power || offset < ID_SELECT;
+        value.map(|value| if is_readable { value } else { 0 })
     }
 
     fn after_read(&mut self, offset: u32) -> bool {
@@ -219,39 +165,47 @@ impl Router for Tsi {
             let value = if offset == ID_SELECT { value & 0xffff } else { value };
             reached(port, self.ports).for_each(|port| self.write_port(port, register, value));
         } else if let Some(group) = self.group_at(GROUP_IDS, offset) {
-            self.groups[group].id = value & (GROUP_ENABLED | GROUP_IS_WIDE | 0xffff);
+            let id = value & (GROUP_ENABLED | GROUP_IS_WIDE | 0xffff);
+            self.powered().for_each(|input| input.groups[group].id = id);
         } else if let Some(group) = self.group_at(GROUP_MASKS, offset) {
-            self.groups[group].mask = value & port_bits(self.ports, 0) << 16;
+            let mask = value & port_bits(self.ports, 0) << 16;
+            self.powered().for_each(|input| input.groups[group].mask = mask);
         } else if offset == DEFAULT_PORT {
-            self.default_port = value as Port;
+            self.powered().for_each(|input| input.default_port = value as Port);
         } else {
             part11::write(self, offset, value);
         }
     }
 
     fn decide(&self, port: Port, address: Address) -> Decision {
-        let groups = self.groups.iter().filter(|group| group.matches(address));
+        let input = &self.inputs[usize::from(port)];
+        let groups = input.groups.iter().filter(|group| group.matches(address));
         if let Some(mask) = groups.map(|group| group.mask).reduce(|one, other| one | other) {
             return Decision::Replicate(port_set(mask >> 16).without(port));
         }
-        let input = &self.inputs[usize::from(port)];
         let index = if address.is_wide && !self.is_flat(input) {
             input.hierarchical_index(address.id)
         } else {
             address.id.into()
         };
         match input.entries.get(index) {
-            Some(Entry { has_bad_parity: true, .. }) => Decision::Drop,
+            Some(Entry { has_bad_parity: true, .. }) => Decision::BadParity,
             Some(&Entry { port, .. }) if port != UNMAPPED => Decision::Forward(port),
-            _ if self.default_port == UNMAPPED => Decision::Drop,
-            _ => Decision::Forward(self.default_port),
+            _ if input.default_port == UNMAPPED => Decision::Drop,
+            _ => Decision::Forward(input.default_port),
         }
+    }
+
+    fn set_power(&mut self, port: Port, is_on: bool) {
+        let input = &mut self.inputs[usize::from(port)];
+        *input = Input::new(self.ports, input.groups.len(), true, input.noise);
+        input.has_power = is_on;
     }
 }
 
 impl Multicast for Tsi {
     fn capacity(&self) -> Capacity {
-        Capacity { ports: self.ports, masks: self.groups.len() as u32, ids_per_mask: 1 }
+        Capacity { ports: self.ports, masks: self.groups().len() as u32, ids_per_mask: 1 }
     }
 
     fn registers(&self) -> Registers {
@@ -263,25 +217,29 @@ impl Multicast for Tsi {
     }
 
     fn has_port(&self, mask: u32, port: Port) -> bool {
-        self.groups[mask as usize].mask >> (16 + port) & 1 == 1
+        self.groups()[mask as usize].mask >> (16 + port) & 1 == 1
     }
 
     fn set_port(&mut self, mask: u32, port: Port, is_present: bool) {
-        let bits = &mut self.groups[mask as usize].mask;
-        *bits = *bits & !(1 << (16 + port)) | u32::from(is_present) << (16 + port);
+        for input in self.powered() {
+            let bits = &mut input.groups[mask as usize].mask;
+            *bits = *bits & !(1 << (16 + port)) | u32::from(is_present) << (16 + port);
+        }
     }
 
     fn is_associated(&self, address: Address, mask: u32) -> bool {
-        self.groups[mask as usize].matches(address)
+        self.groups()[mask as usize].matches(address)
     }
 
     fn set_association(&mut self, address: Address, mask: u32, is_present: bool) {
-        // The latest association of an ID takes the place of any other (Part 11, §2.3).
-        for group in self.groups.iter_mut().filter(|group| group.matches(address)) {
-            group.id &= !GROUP_ENABLED;
-        }
-        if is_present {
-            self.groups[mask as usize].id = Group::id_for(address);
+        for input in self.powered() {
+            // The latest association of an ID takes the place of any other (Part 11, §2.3).
+            for group in input.groups.iter_mut().filter(|group| group.matches(address)) {
+                group.id &= !GROUP_ENABLED;
+            }
+            if is_present {
+                input.groups[mask as usize].id = Group::id_for(address);
+            }
         }
     }
 }

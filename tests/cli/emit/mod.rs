@@ -16,6 +16,7 @@ use std::process::{Command, Stdio};
 
 use rioroute::{Fabric, IdWidth, Maintenance, Mock, Script, Target, TransportError};
 
+use crate::program::support::garbage_for_script;
 use crate::support::{Folder, Outcome, bundled};
 
 /// One switch, so that a script is short.
@@ -75,7 +76,7 @@ fn chassis() -> String {
 /// `fabric.toml`, and `lab.mock` with garbage in it.
 fn lab(fabric: &str) -> Folder {
     let folder = Folder::new().with("fabric.toml", fabric);
-    folder.run("mock new fabric.toml -o lab.mock --garbage 7").exits(0);
+    folder.run("mock new fabric.toml -o lab.mock --garbage 7 --fresh-ids").exits(0);
     folder
 }
 
@@ -102,7 +103,7 @@ fn run_on_mock(folder: &Folder, program: &mut Command) -> Outcome {
 fn requests_of_the_script(folder: &Folder) -> String {
     let script = folder.run("compile fabric.toml").exits(0).stdout;
     let fabric = Fabric::load(folder.path("fabric.toml")).unwrap();
-    let mut recorder = Recorder(Mock::with_garbage(&fabric, 7), String::new());
+    let mut recorder = Recorder(garbage_for_script(&fabric, 7), String::new());
     Script::read("script", script.as_bytes()).unwrap().replay(&mut recorder).unwrap();
     recorder.1
 }

@@ -31,6 +31,7 @@ fn performing_the_steps_of_a_plan_brings_the_fabric_up() {
     let scheme = scheme(&fabric);
     let plan = compile(&scheme, &PlanOptions::default()).unwrap();
     let mut mock = Mock::with_garbage(&fabric, 1);
+    mock.reset_ids();
     for step in plan.steps() {
         let target = step.target.unwrap();
         match step.access {

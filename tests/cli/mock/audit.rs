@@ -57,6 +57,23 @@ fn given_routes_must_be_followed_and_other_pairs_need_not_arrive() {
 }
 
 #[test]
+fn a_response_must_get_back_from_the_port_that_its_request_came_in_by() {
+    let text = RING.replace(r#"["dsp:0", "b:0"]"#, r#"["dsp:0", "b:0"], ["dsp:1", "c:3"]"#);
+    let mut mock = Mock::new(&Fabric::parse("ring", &text).unwrap());
+    mock.set_up_ports();
+    route(&mut mock, &SHORTEST);
+    mock.audit().unwrap();
+    route(&mut mock, &[("b", 0, 0xff)]);
+    assert_eq!(codes(mock.audit()), ["no-response"]);
+    let there = "cpu -> dsp: cpu:0 a:1 b:0\n";
+    let audit = |text: &str| {
+        codes(mock.audit_routes(&Routes::read(mock.fabric(), "r", text.as_bytes()).unwrap()))
+    };
+    assert!(audit(there).is_empty());
+    assert_eq!(audit(&format!("{there}dsp -> cpu: dsp:1 c:1 a:0")), ["no-response"]);
+}
+
+#[test]
 fn each_member_must_get_exactly_one_copy() {
     let text =
         format!("{RING}[[multicast]]\nid = 0x80\nfrom = ['cpu']\nto = ['cpu', 'dsp', 'fpga']");

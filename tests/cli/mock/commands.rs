@@ -6,11 +6,12 @@ use std::process::Stdio;
 use rioroute::{Maintenance, Mock, StoredMock, Target};
 
 use super::{RING, SHORTEST};
-use crate::support::{Folder, launcher};
+use crate::support::{Folder, bundled, launcher};
 
 fn fresh() -> Folder {
     let folder = Folder::new().with("ring.toml", RING);
     folder.run("mock new ring.toml -o lab").exits(0);
+    folder.run("write --target mock:lab local 0x15c 0x600000").exits(0);
     folder
 }
 
@@ -104,6 +105,65 @@ fn each_disturbance_shows_in_send_and_check() {
 }
 
 #[test]
+fn ack_ids_last_from_one_process_to_the_next() {
+    let folder = working();
+    let (before, read) = (folder.read("lab"), "read --target mock:lab");
+    folder.run(&format!("{read} 1/2 0")).exits(0);
+    assert_eq!(folder.read("lab"), before, "reading a sound fabric changes no file");
+    folder.run("mock reboot lab b").exits(0);
+    folder.run(&format!("{read} 1/0 0x178")).exits(0).prints("0x00030006");
+    folder.run(&format!("{read} 1/1 0")).exits(3).says("a:1 has stopped with Port Error");
+    folder.run("write --target mock:lab 1/0 0x168 0x80000000").exits(0);
+    folder.run(&format!("{read} 1/1 0")).exits(0);
+    folder.run(&format!("{read} 1/1 0x188")).exits(0).prints("0x02000101");
+}
+
+#[test]
+fn a_port_is_stopped_and_a_packet_lost_by_command() {
+    let folder = working();
+    for (how, status) in
+        [("", "0x00030002"), ("--input", "0x00000302"), ("--port-error", "0x00000006")]
+    {
+        folder.run(&format!("mock stop lab a:1 {how}")).exits(0);
+        folder.run("read --target mock:lab 1/0 0x178").exits(0).prints(status);
+        folder.run("mock check lab").exits(1).says("a:1 has stopped");
+        folder.run("mock mend lab a:1").exits(0);
+    }
+    folder.run("mock lose lab response --after 1").exits(0);
+    folder.run("mock lose lab request --after 2").exits(0);
+    for (tag, status, held) in [(1, 0, 1), (2, 3, 2), (3, 3, 2), (4, 0, 4)] {
+        folder.run(&format!("write --target mock:lab 1/0 0x6c {tag}")).exits(status);
+        assert_eq!(Mock::load(folder.path("lab")).unwrap().peek("a", 0x6c).unwrap(), held);
+    }
+}
+
+#[test]
+fn a_tsi_port_is_powered_down_and_up_by_command() {
+    let folder = Folder::new().with("f.toml", bundled("examples/chassis.toml"));
+    folder.run("mock new f.toml -o lab --garbage 1 --fresh-ids").exits(0);
+    let peek =
+        |device, offset| Mock::load(folder.path("lab")).unwrap().peek(device, offset).unwrap();
+    assert_eq!(peek("dsp0", 0x60), 0xff_ffff);
+    folder.run("mock power-down lab frontend:14").exits(0);
+    assert_eq!(peek("frontend", 0x1_3ec8) & 0xc, 4);
+    folder.run("mock power-up lab frontend:14").exits(0);
+    assert_eq!(peek("frontend", 0x1_3ec8) & 0xc, 0);
+    folder.run("mock power-down lab frontend:16").exits(2);
+    folder.run("mock power-down lab hub:0").exits(2).says("is not a Tsi57x");
+}
+
+#[test]
+fn a_file_that_is_cut_short_anywhere_in_its_head_is_refused() {
+    let folder = fresh();
+    folder.run("mock new ring.toml -o lab --garbage 123").exits(0);
+    let text = folder.read("lab");
+    for length in 0..text.len() {
+        folder.write("short", &text[..length]);
+        assert!(Mock::load(folder.path("short")).is_err(), "{length}");
+    }
+}
+
+#[test]
 fn check_holds_the_mock_to_a_routes_file() {
     let folder = working()
         .with("short", "cpu -> dsp: cpu:0 a:1 b:0")
@@ -168,6 +228,6 @@ fn a_group_too_long_for_one_line_is_stored() {
         host = names[0],
     );
     let folder = Folder::new().with("large.toml", text);
-    folder.run("mock new large.toml -o lab").exits(0);
+    folder.run("mock new large.toml -o lab --ports-set-up").exits(0);
     folder.run("read --target mock:lab 0xff/0 0x14").exits(0).prints("0x0000ca00");
 }

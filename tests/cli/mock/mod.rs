@@ -2,12 +2,14 @@
 
 mod audit;
 mod commands;
+mod endpoints;
 mod library;
+mod links;
 mod packets;
 mod specification;
 mod vendors;
 
-use rioroute::{Fabric, Mock};
+use rioroute::{Fabric, Maintenance, Mock, Target};
 
 /// One switch `sw` with the endpoint `eN` on each port N below 8, and every port open.
 fn star(switch: &str, id_bits: u32) -> Mock {
@@ -63,8 +65,19 @@ dsp = { id = 1 }
 fpga = { id = 2 }
 "#;
 
+/// Fresh from reset, except that the host may send.
 fn ring() -> Mock {
-    Mock::new(&Fabric::parse("ring", RING).unwrap())
+    let mut mock = Mock::new(&Fabric::parse("ring", RING).unwrap());
+    mock.poke("cpu", 0x15c, 0x60_0000).unwrap();
+    mock
+}
+
+fn at(id: u16, hops: u8) -> Target {
+    Target::Remote { id, hops }
+}
+
+fn failure(mock: &mut Mock, target: Target) -> String {
+    mock.read(target, 0).unwrap_err().to_string()
 }
 
 /// The entries that take each packet of the ring by its shortest way: switch, ID, port.

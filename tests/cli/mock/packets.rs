@@ -2,19 +2,11 @@
 
 use rioroute::{Fabric, IdWidth, Maintenance, Mock, Target};
 
-use super::{RING, associate, ring, route, working_ring};
+use super::{RING, associate, at, failure, ring, route, working_ring};
 use crate::random::seeds_on_any_processor;
 use crate::support::bundled;
 
 const TAG: u32 = 0x6c;
-
-fn at(id: u16, hops: u8) -> Target {
-    Target::Remote { id, hops }
-}
-
-fn failure(mock: &mut Mock, target: Target) -> String {
-    mock.read(target, 0).unwrap_err().to_string()
-}
 
 #[test]
 fn a_write_lands_although_its_response_has_no_way_back() {
@@ -64,6 +56,14 @@ fn a_loop_holds_data_for_ever_and_a_request_until_its_hops_run_out() {
     assert_eq!(mock.peek("b", TAG).unwrap(), 5);
     route(&mut mock, &[("a", 0, 1), ("b", 0, 1)]);
     assert!(failure(&mut mock, at(1, 2)).contains("circles"));
+}
+
+#[test]
+fn a_packet_is_sent_back_out_of_its_input_and_can_circle_on_one_link() {
+    let mut mock = working_ring();
+    route(&mut mock, &[("a", 9, 1), ("b", 9, 2)]);
+    assert_eq!(mock.send("cpu", 9).unwrap().channels(), ["cpu:0", "a:1", "b:2"]);
+    assert_eq!(mock.audit().unwrap_err().diagnostics()[0].code(), "loop");
 }
 
 #[test]

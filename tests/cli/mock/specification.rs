@@ -124,9 +124,9 @@ fn the_feature_list_leads_to_each_block() {
             std::iter::successors(first, |&at| Some(peek(&mock, at) >> 16).filter(|&it| it != 0));
         list.map(|at| (at, peek(&mock, at) & 0xffff)).collect::<Vec<_>>()
     };
-    assert_eq!(blocks("model = 'cps1848'"), [(0x100, 0x03), (0x1000, 0x07)]);
-    assert_eq!(blocks("model = 'rxs2448'"), [(0x100, 0x13), (0x1000, 0x07), (0x5000, 0x0e)]);
-    assert_eq!(blocks(&format!("{TYPE_A}, lp_serial = 0x1000")), [(0x1000, 0x03), (0x2000, 0x07)]);
+    assert_eq!(blocks("model = 'cps1848'"), [(0x100, 0x09), (0x1000, 0x07)]);
+    assert_eq!(blocks("model = 'rxs2448'"), [(0x100, 0x19), (0x1000, 0x07), (0x5000, 0x0e)]);
+    assert_eq!(blocks(&format!("{TYPE_A}, lp_serial = 0x1000")), [(0x1000, 0x09), (0x2000, 0x07)]);
 }
 
 #[test]

@@ -31,13 +31,13 @@ fn a_fresh_cps_sends_everything_to_its_default_port() {
 }
 
 #[test]
-fn cps_domains_share_one_device_table_and_only_gen1_always_counts_domain_0_in() {
-    for (model, from_domain_0) in [(CPS, 4), ("model = 'cps16'", 1)] {
+fn cps_domains_share_one_device_table_and_domain_0_always_uses_it() {
+    for model in [CPS, "model = 'cps16'"] {
         let mut mock = star(model, 16);
         poke(&mut mock, &[(0xf2_0020, 5), (0xe0_0040, 1), (0xe0_0400, 4), (0xe0_0414, 4)]);
         poke(&mut mock, &[(0xe0_0418, 0xdd), (0xe0_041c, 2)]);
         let ids = [0x0510, 0x0610, 0x0710, 0x0010];
-        assert_eq!(ids.map(|id| outputs(&mock, 0, id)), [[1], [1], [2], [from_domain_0]]);
+        assert_eq!(ids.map(|id| outputs(&mock, 0, id)), [[1], [1], [2], [1]]);
     }
 }
 
@@ -141,6 +141,19 @@ fn a_tsi_parity_drop_reads_back_like_the_default() {
 }
 
 #[test]
+fn a_tsi_entry_that_was_never_written_reads_well_and_drops() {
+    let mut mock = star(TSI, 8);
+    let id = (0..0x100).find(|&id| {
+        poke(&mut mock, &[(0x1_1070, id)]);
+        peek(&mock, 0x1_1074) == 3
+    });
+    let id = id.unwrap() as u16;
+    assert!(drops(&mock, 0, id));
+    poke(&mut mock, &[(0x1_1074, 3)]);
+    assert_eq!(outputs(&mock, 0, id), [3]);
+}
+
+#[test]
 fn a_tsi_group_id_matches_one_width() {
     let [narrow, wide] = [8, 16].map(|bits| {
         let mut mock = star(TSI, bits);
@@ -162,9 +175,10 @@ fn writing_all_ones_locks_a_tsi() {
 
 #[test]
 fn no_value_in_any_register_upsets_any_chip() {
-    const PLACES: [u32; 16] = [
-        0x70, 0x80, 0x140, 0x5020, 0x8020, 0x1_0000, 0x1_0070, 0x1_0300, 0x1_1070, 0x1_4174,
-        0x3_0400, 0x3_2000, 0xe0_0000, 0xe1_0400, 0xf3_0090, 0xf4_0004,
+    const PLACES: [u32; 19] = [
+        0x70, 0x80, 0x140, 0x1_0100, 0x1_3014, 0xf2_0300, 0x5020, 0x8020, 0x1_0000, 0x1_0070,
+        0x1_0300, 0x1_1070, 0x1_4174, 0x3_0400, 0x3_2000, 0xe0_0000, 0xe1_0400, 0xf3_0090,
+        0xf4_0004,
     ];
     let generic = ["generic-a', ports = 255", "generic-b', ports = 255", "generic-b', ports = 8"];
     let real = ["cps1432'", "cps8'", "rxs1632'", "tsi574'", "tsi568'"];
@@ -176,7 +190,7 @@ fn no_value_in_any_register_upsets_any_chip() {
         for _ in 0..4000 {
             mock.set_up_ports();
             let offset =
-                PLACES[random.usize(..16)] + 4 * (random.u32(..0x1000) >> random.u32(..13));
+                PLACES[random.usize(..19)] + 4 * (random.u32(..0x1000) >> random.u32(..13));
             poke(&mut mock, &[(offset, random.u32(..) >> random.u32(..32))]);
             peek(&mock, offset);
             let packet = mock.send("e1", random.u16(..) >> random.u32(..16)).unwrap();
@@ -188,7 +202,9 @@ fn no_value_in_any_register_upsets_any_chip() {
                 [Ok(identity), Err(TransportErrorKind::Timeout)].contains(&answer),
                 "{answer:?}"
             );
-            answered.count(answer.is_ok());
+            if !answered.count(answer.is_ok()) {
+                mock.reset("sw").unwrap();
+            }
         }
     }
     answered.require_percent(70, "requests are answered");

@@ -2,7 +2,9 @@
 
 use rioroute::{Mock, PlanOptions, compile};
 
-use super::support::{assert_carries, chassis, chassis_with, edited_chassis, running, scheme};
+use super::support::{
+    assert_carries, chassis, chassis_with, edited_chassis, garbage_for_script, running, scheme,
+};
 use crate::random::{
     Design, EVERY_KIND, Numbering, Tally, WIDE_FAMILIES, assert_ids_may_collide, seeds,
 };
@@ -16,7 +18,7 @@ fn a_script_over_garbage_delivers_every_pair_and_drops_the_rest_twice() {
         let mut options = PlanOptions::default();
         options.plain_writes = seed % 4 == 0;
         let (plan, mut mock) =
-            (compile(&scheme, &options).unwrap(), Mock::with_garbage(&fabric, seed));
+            (compile(&scheme, &options).unwrap(), garbage_for_script(&fabric, seed));
         for _ in 0..2 {
             plan.replay(&mut mock).unwrap_or_else(|error| panic!("{error}\n{}", design.text()));
             assert_carries(&mock, &scheme, &design.text());
@@ -33,7 +35,7 @@ fn tables_only_and_from_reset_hold_where_they_are_meant_to() {
         let mut options = PlanOptions::default();
         (options.tables_only, options.from_reset) = (seed % 2 == 0, seed % 2 == 1);
         let mut mock =
-            if options.from_reset { Mock::new(&fabric) } else { Mock::with_garbage(&fabric, seed) };
+            if options.from_reset { Mock::new(&fabric) } else { garbage_for_script(&fabric, seed) };
         if options.tables_only {
             mock.set_up_ports();
         }
@@ -158,7 +160,7 @@ fn an_endpoint_that_opts_out_is_never_accessed() {
 #[test]
 fn port_writes_go_where_they_are_told() {
     let fabric = rioroute::Fabric::parse("f.toml", &edited_chassis(&[])).unwrap();
-    let (scheme, mut mock) = (scheme(&fabric).unwrap(), Mock::with_garbage(&fabric, 3));
+    let (scheme, mut mock) = (scheme(&fabric).unwrap(), garbage_for_script(&fabric, 3));
     let mut options = PlanOptions::default();
     options.port_writes_to = Some("disk".to_owned());
     compile(&scheme, &options).unwrap().replay(&mut mock).unwrap();

@@ -19,9 +19,16 @@ pub fn live_options() -> LiveOptions {
     options
 }
 
+/// Garbage in everything but the endpoints' IDs, which a script cannot search for.
+pub fn garbage_for_script(fabric: &Fabric, seed: u64) -> Mock {
+    let mut mock = Mock::with_garbage(fabric, seed);
+    mock.reset_ids();
+    mock
+}
+
 /// A mock that the script has set up, from garbage.
 pub fn running(scheme: &Admissible, seed: u64) -> Mock {
-    let mut mock = Mock::with_garbage(scheme.fabric(), seed);
+    let mut mock = garbage_for_script(scheme.fabric(), seed);
     let replayed = compile(scheme, &PlanOptions::default()).unwrap().replay(&mut mock);
     replayed.unwrap_or_else(|error| panic!("seed {seed}: {error}"));
     mock
@@ -50,7 +57,7 @@ pub fn chassis() -> Folder {
 
 pub fn chassis_with(edits: &[(&str, &str)]) -> Folder {
     let folder = Folder::new().with("f.toml", edited_chassis(edits));
-    folder.run("mock new f.toml --garbage 7 -o m").exits(0);
+    folder.run("mock new f.toml --garbage 7 --fresh-ids -o m").exits(0);
     folder
 }
 

@@ -58,7 +58,7 @@ pub fn check(tally: &mut Tally, tool: &Tool, folder: &Path) {
 
 fn replay_over_garbage(tool: &Tool, fabric: &Path, routes: &Path) -> Result<String> {
     for seed in 0..SEEDS {
-        tool.run(0, &format!("mock new {{}} -o mock --garbage {seed}"), &[fabric])?;
+        tool.run(0, &format!("mock new {{}} -o mock --garbage {seed} --fresh-ids"), &[fabric])?;
         tool.run(1, "mock check mock --routes {}", &[routes])?;
         for _ in 0..2 {
             tool.run(0, "run script --target mock:mock", &[])?;

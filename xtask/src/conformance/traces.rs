@@ -153,9 +153,6 @@ fn meets_intent(trace: &Trace, mock: &Mock, ports: u8) -> Result<usize> {
             let (delivery, outputs) = (mock.send(sender, id)?, trace.outputs(input, id));
             let is_right = match outputs[..] {
                 [] => delivery.is_dropped(),
-                [port] if port == input => {
-                    delivery.receivers().is_empty() && !delivery.is_dropped()
-                }
                 _ => {
                     let due = outputs.iter().map(|&port| (names[usize::from(port)].as_str(), 1));
                     delivery.receivers().into_iter().eq(due)
