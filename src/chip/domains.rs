@@ -71,6 +71,9 @@ impl Chip {
                 if is_blank { Cell::uniform(self.driver.blank_entry()) } else { Cell::of(&wanted) },
             );
         }
+        if self.facts.domain_zero_may_be_local && self.unused_domains().next() != Some(0) {
+            image.set(Setting::Domain(0), None, Some(Value::Table(0)));
+        }
         self.driver.place_local_domain(self, &divisions, image);
         Ok(())
     }

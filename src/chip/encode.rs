@@ -91,6 +91,10 @@ impl Chip {
             let mode = if is_flat { Value::Flat } else { Value::Hierarchical };
             image.set(Setting::Mode, None, Some(mode));
         }
+        // A flat Tsi57x ignores its base, but IDT's `Tsi57x_RT.c` selects every entry by it.
+        if is_flat && self.has_control(Setting::LocalDomain) {
+            image.set(Setting::LocalDomain, None, Some(Value::Domain(0)));
+        }
         if self.has_control(Setting::Filter) {
             for input in self.linked.iter() {
                 let others = Value::Ports(self.linked.without(input));

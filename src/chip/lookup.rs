@@ -40,13 +40,59 @@ pub(super) fn entry_by_domain(chip: &Chip, image: &Image, input: Port, id: u16) 
     })
 }
 
+/// Of two readings, one that forwards. A domain's entry that does was set on purpose.
+fn onward((own, rival): (Decision, Option<Decision>)) -> Decision {
+    rival.filter(|rival| rival.action != Action::Drop).unwrap_or(own)
+}
+
 impl Chip {
+    /// What the switch does with a packet. Where that is in dispute it gives the worse case: an
+    /// assigned ID is lost, and any other goes on.
     pub fn lookup(&self, image: &Image, input: Port, id: u16) -> Known<Decision> {
+        Ok(match self.readings(image, input, id)? {
+            (own, Some(rival)) if self.is_assigned(id) => Decision {
+                action: Action::Drop,
+                ..if own.action == Action::Drop { own } else { rival }
+            },
+            readings => onward(readings),
+        })
+    }
+
+    /// As `lookup`, but a packet that may go on does, whatever its ID.
+    pub fn lookup_onward(&self, image: &Image, input: Port, id: u16) -> Known<Decision> {
+        self.readings(image, input, id).map(onward)
+    }
+
+    /// Whether the fate of a packet depends on how the chip treats domain 0.
+    pub fn is_in_dispute(&self, image: &Image, input: Port, id: u16) -> bool {
+        id <= 0xff && matches!(self.readings(image, input, id), Ok((_, Some(_))))
+    }
+
+    /// The decision, and that of the rival entry if it is another.
+    fn readings(&self, image: &Image, input: Port, id: u16) -> Known<(Decision, Option<Decision>)> {
+        if let Some(setting) = self.claim(image, id)? {
+            return Ok((self.decide(image, input, id, setting)?, None));
+        }
+        let rival = self.rival_entry(image, input, id)?;
+        let own = self.decide(image, input, id, self.entry_for(image, input, id)?)?;
+        let rival = rival.map(|entry| self.decide(image, input, id, entry)).transpose()?;
+        Ok((own, rival.filter(|rival| rival.action != own.action)))
+    }
+
+    /// The entry that decides in place of `entry_for`, on a chip that has no special rule for
+    /// domain 0 after all.
+    fn rival_entry(&self, image: &Image, input: Port, id: u16) -> Known<Option<Setting>> {
+        let entry = Setting::Domain(0);
+        let is_open = id <= 0xff
+            && self.width == IdWidth::Dev16
+            && self.facts.domain_zero_may_be_local
+            && known(image, Setting::LocalDomain, input)? != Value::Domain(0)
+            && known(image, entry, input)? != Value::Table(0);
+        Ok(is_open.then_some(entry))
+    }
+
+    fn decide(&self, image: &Image, input: Port, id: u16, entry: Setting) -> Known<Decision> {
         let get = |setting: Setting| known(image, setting, input);
-        let entry = match self.claim(image, id)? {
-            Some(setting) => setting,
-            None => self.entry_for(image, input, id)?,
-        };
         let (mut decider, mut value) = (entry, get(entry)?);
         if value == Value::Default {
             (decider, value) = (Setting::Default, get(Setting::Default)?);
@@ -138,7 +184,7 @@ impl Chip {
 
     /// The one port that `id` is sure to leave by.
     pub fn sure_exit(&self, image: &Image, input: Port, id: u16) -> Option<Port> {
-        let decision = self.lookup(image, input, id).ok()?;
+        let (decision, None) = self.readings(image, input, id).ok()? else { return None };
         let may_drop = (decision.decider != decision.entry && self.default_entry_may_drop())
             || image.doubt.covers(decision.entry, input)
             || self.doubts_mode(image, input);
@@ -176,6 +222,14 @@ impl Chip {
         }
         let is_steered =
             known(image, entry, input)? == Value::Port(output) && !image.doubt.covers(entry, input);
-        Ok((!is_steered).then_some((entry, Value::Port(output))))
+        if !is_steered {
+            return Ok(Some((entry, Value::Port(output))));
+        }
+        let Some(rival) = self.rival_entry(image, input, id)? else { return Ok(None) };
+        // The rest of a domain that is routed whole would be lost in the table of low bytes.
+        Ok(match known(image, rival, input)? {
+            Value::Port(port) => (port != output).then_some((rival, Value::Port(output))),
+            _ => Some((rival, Value::Table(0))),
+        })
     }
 }

@@ -12,24 +12,23 @@ pub(crate) struct Network<'a> {
 }
 
 impl<'a> Network<'a> {
-    /// The links that a packet on `input` leaves the next switch by; none if that is unknown.
+    /// The links that a packet on `input` may leave the next switch by; none if that is unknown.
+    /// No source says that an entry which names its own input drops, so the way back counts.
     pub fn outputs(self, input: Channel, id: u16) -> impl Iterator<Item = Channel> + 'a {
         let end = self.fabric.head(input);
-        let decision = (self.chips.get(end.device.index()))
-            .and_then(|chip| chip.lookup(&self.images[end.device.index()], end.port, id).ok());
+        let decision = (self.chips.get(end.device.index())).and_then(|chip| {
+            chip.lookup_onward(&self.images[end.device.index()], end.port, id).ok()
+        });
         let ports = decision.map(|it| it.action.outputs()).unwrap_or_default();
-        // Whether a unicast entry can send a packet back where it came from is unconfirmed.
-        ports
-            .without(end.port)
-            .iter()
-            .filter_map(move |it| self.fabric.channel_from(end.device, it))
+        ports.iter().filter_map(move |it| self.fabric.channel_from(end.device, it))
     }
 
-    /// The channel after `input`, if there is exactly one.
+    /// The channel after `input`, if there is exactly one. It is never the way back, which no
+    /// source confirms either, so no delivery may rely on it.
     pub fn next(self, input: Channel, id: u16) -> Option<Channel> {
         let mut outputs = self.outputs(input, id);
         let first = outputs.next()?;
-        outputs.next().is_none().then_some(first)
+        (outputs.next().is_none() && first != input.reverse()).then_some(first)
     }
 
     /// The channels from `first` on. A packet that loops is followed only so far.

@@ -34,6 +34,11 @@ impl Domain {
         let (input, cause) = match (differing, group) {
             (Some([one, other]), _) => (one.0, format!("{} and {}", show(one), show(other))),
             (None, Some(want)) => (want.0, show(want)),
+            (None, None) if self.high == 0 && chip.facts.domain_zero_may_be_local => {
+                let want = self.wants.first()?;
+                let rule = "and the chip may look up all of domain 0x00 by the low byte";
+                return Some((want.0, format!("{}, {rule}", show(want))));
+            }
             (None, None) => return None,
         };
         Some((input, format!("{cause}, so domain {:#04x} needs a table of low bytes", self.high)))

@@ -64,6 +64,10 @@ pub(crate) struct FamilyFacts {
     pub has_entry_for_every_id: bool,
     pub multicast: MulticastLookup,
     pub wide_ids: WideIds,
+    /// Whether the IDs 0x00xx may use the table of low bytes whatever their domain's entry says.
+    pub domain_zero_may_be_local: bool,
+    /// Whether the vendor's library takes any table of low bytes but the first for a drop.
+    pub vendor_reads_one_table: bool,
     /// The limits on 16-bit IDs, as `rioroute chips` prints them.
     pub wide_ids_in_words: &'static str,
     /// Whether an odd port exists only while the even port below it gives up three of its lanes.
@@ -131,6 +135,8 @@ const GENERIC_A: FamilyFacts = FamilyFacts {
     has_entry_for_every_id: true,
     multicast: MulticastLookup::Association,
     wide_ids: WideIds::Any,
+    domain_zero_may_be_local: false,
+    vendor_reads_one_table: false,
     wide_ids_in_words: "any",
     odd_ports_share_lanes: false,
 };
@@ -148,6 +154,8 @@ const GENERIC_B: FamilyFacts = FamilyFacts {
     has_entry_for_every_id: false,
     multicast: MulticastLookup::RouteEntry,
     wide_ids: WideIds::Any,
+    domain_zero_may_be_local: false,
+    vendor_reads_one_table: false,
     wide_ids_in_words: "any",
     odd_ports_share_lanes: false,
 };
@@ -165,6 +173,10 @@ const CPS_GEN2: FamilyFacts = FamilyFacts {
     has_entry_for_every_id: false,
     multicast: MulticastLookup::RouteEntry,
     wide_ids: WideIds::ByDomain,
+    // Nokia's `cps1xxx_get_route_entry` (IDT's branch `nokia_update`) takes domain 0 to be local.
+    // IDT's `CPS_RT.c` keeps its entry at "use the device table", which does not settle it.
+    domain_zero_may_be_local: true,
+    vendor_reads_one_table: false,
     wide_ids_in_words: "whole domains, and one table of low bytes",
     odd_ports_share_lanes: false,
 };
@@ -176,6 +188,7 @@ const CPS_GEN1: FamilyFacts = FamilyFacts {
     hides_port_tables: true,
     multicast: MulticastLookup::Association,
     wide_ids: WideIds::Unconfirmed,
+    domain_zero_may_be_local: false,
     wide_ids_in_words: "none",
     ..CPS_GEN2
 };
@@ -186,6 +199,8 @@ const RXS: FamilyFacts = FamilyFacts {
     most_ports: 32,
     table_block: Some(TableBlock::AsOnModel("rxs2448")),
     wide_ids: WideIds::ByDomain,
+    // From `rxs_chk_and_corr_rtv` in IDT's `RXS_RT.c`.
+    vendor_reads_one_table: true,
     wide_ids_in_words: "whole domains, and four tables of low bytes",
     ..GENERIC_B
 };
@@ -203,6 +218,8 @@ const TSI57X: FamilyFacts = FamilyFacts {
     has_entry_for_every_id: false,
     multicast: MulticastLookup::IdRegister,
     wide_ids: WideIds::ByDomain,
+    domain_zero_may_be_local: false,
+    vendor_reads_one_table: false,
     wide_ids_in_words: "below 0x200; or whole domains, and low bytes in one",
     odd_ports_share_lanes: true,
 };

@@ -90,15 +90,25 @@ fn complete_by_switch(
     let mut free_domains = (1..0xff).chain([0]).filter(|domain| !used_domains.contains(domain));
     // On CPS the groups share the table of low bytes with the switch's own endpoints.
     let group_low_bytes: BTreeSet<u16> = group_ids.iter().map(|id| id & 0xff).collect();
-    for endpoint in fabric.endpoints() {
-        if ids.contains_key(&endpoint) {
-            continue;
-        }
+    // So does domain 0, which is therefore numbered first.
+    let mut missing = Vec::from_iter(fabric.endpoints().filter(|it| !ids.contains_key(it)));
+    missing.sort_by_cached_key(|&endpoint| domains.get(&home(endpoint)) != Some(&0));
+    let shares_with_domain_zero = |&device: &Device| {
+        let beside = fabric.outputs(device).map(|channel| fabric.head(channel).device);
+        fabric.is_switch(device)
+            && fabric.switch(device).model.facts().domain_zero_may_be_local
+            && beside.filter(|&it| !fabric.is_switch(it)).count() > 1
+    };
+    for endpoint in missing {
         let domain = domains.get(&home(endpoint)).copied().or_else(|| free_domains.next())?;
         domains.insert(home(endpoint), domain);
-        let mut candidates =
-            (0..0xff).filter(|low| !group_low_bytes.contains(low)).map(|low| domain << 8 | low);
-        ids.insert(endpoint, candidates.find(|&id| taken.insert(id))?);
+        let avoids_domain_zero = home(endpoint).iter().any(shares_with_domain_zero);
+        let is_used =
+            |low: &u16| group_low_bytes.contains(low) || avoids_domain_zero && taken.contains(low);
+        let mut candidates = (0..0xff).filter(|low| !is_used(low)).map(|low| domain << 8 | low);
+        let id = candidates.find(|id| !taken.contains(id))?;
+        taken.insert(id);
+        ids.insert(endpoint, id);
     }
     Some(ids)
 }

@@ -86,10 +86,11 @@ impl TableDriver for CpsGen2 {
         })
     }
 
+    /// Domain 0 is taken to be local. `Chip::rival_entry` allows for a chip on which it is not.
     fn entry_for(&self, chip: &Chip, image: &Image, input: Port, id: u16) -> Known<Setting> {
         let [high, low] = id.to_be_bytes();
         if chip.width == IdWidth::Dev16
-            && known(image, Setting::LocalDomain, input)? == Value::Domain(high)
+            && (high == 0 || known(image, Setting::LocalDomain, input)? == Value::Domain(high))
         {
             return Ok(Setting::Entry(low.into()));
         }

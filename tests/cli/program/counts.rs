@@ -26,5 +26,5 @@ fn writes(model: &str, flags: &str) -> usize {
 fn one_switch_takes_the_published_number_of_writes() {
     let counts = ["", "--plain-writes", "--from-reset"]
         .map(|flags| ["CPS-1848", "RXS2448", "Tsi578"].map(|model| writes(model, flags)));
-    assert_eq!(counts, [[130, 258, 266], [257, 258, 521], [8, 258, 266]]);
+    assert_eq!(counts, [[130, 258, 267], [257, 258, 522], [8, 258, 267]]);
 }

@@ -128,7 +128,9 @@ impl Design {
         loop {
             let id = match self.recipe.numbering {
                 Numbering::Narrow => rng.u16(..0xff),
-                Numbering::DomainPerSwitch => (switch as u16 * 0x33) << 8 | rng.u16(..low_bytes),
+                Numbering::DomainPerSwitch => {
+                    (1 + switch as u16 * 0x17) << 8 | rng.u16(..low_bytes)
+                }
                 Numbering::Crowded => {
                     [0, 0x100, 0x200, 0x7700, 0xff00][index_below(5, rng)]
                         | [0, 1, 2, 0xff][index_below(4, rng)]

@@ -30,6 +30,9 @@ pub fn assert_ids_may_collide(design: &Design, error: &Error) {
         let may_collide = match design.switches[switch].0 {
             "tsi578" => split.len() > 1 && design.ids().any(|id| id >= 0x200),
             "cps1848" => {
+                let mut split = split.clone();
+                let in_domain_zero = design.ids().filter_map(|id| u8::try_from(id).ok());
+                split.extend(Some(Vec::from_iter(in_domain_zero)).filter(|it| it.len() == 1));
                 let distinct: BTreeSet<&u8> = split.iter().flatten().collect();
                 distinct.len() < split.iter().map(Vec::len).sum()
             }
