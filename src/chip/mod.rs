@@ -16,6 +16,7 @@ mod lookup;
 mod masks;
 mod network;
 mod place;
+mod port_tables;
 mod read;
 mod sharing;
 mod spread;

@@ -6,6 +6,7 @@ use super::discover::WalkArgs;
 use super::found_args::Input;
 use super::live_args::LiveArgs;
 use super::output;
+use super::partial::PartialArgs;
 use super::paths::{refuse_clashes, spare_chip_files};
 use crate::discover::discover;
 use crate::error::Result;
@@ -27,6 +28,8 @@ pub(super) struct Args {
     /// Write the snapshot here instead of to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    partial: PartialArgs,
     #[command(flatten)]
     walk: WalkArgs,
 }
@@ -54,5 +57,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
     })?;
     output::tell_each(snapshot.warnings());
-    output::write(args.output.as_deref(), |out| snapshot.write(out))
+    // To leave out what no route leads to is what --read-only asks for.
+    let missing = snapshot.missing_switches();
+    let is_asked_for = args.read_only && !snapshot.has_lost_a_switch();
+    let gap = (!missing.is_empty() && !is_asked_for)
+        .then(|| format!("the snapshot has no tables for `{}`", missing.join("`, `")));
+    let path = args.output.as_deref();
+    args.partial.write(path, gap, &|| output::write(path, |out| snapshot.write(out)))
 }

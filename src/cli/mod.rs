@@ -15,6 +15,7 @@ mod inputs;
 mod live_args;
 mod mock;
 mod output;
+mod partial;
 mod paths;
 mod plan_args;
 mod read;

@@ -27,6 +27,11 @@ pub(super) fn prepare_extra<'a>(
     if path.is_some() { prepare(path, content) } else { Ok(Prepared { path, replacement: None }) }
 }
 
+/// Whether writing to `path` would take the place of a file.
+pub(super) fn replaces_a_file(path: &Path) -> bool {
+    !is_standard_stream(path) && would_replace(path)
+}
+
 /// Where a command puts a fabric file. People edit those, so without `--force` it replaces only
 /// an empty file, or one that the same command wrote and that is unchanged since.
 pub(super) struct FabricOutput<'a> {

@@ -27,7 +27,7 @@ pub(super) struct Args {
     /// Accept tables that can deadlock, with a warning
     #[arg(long)]
     allow_deadlock: bool,
-    /// Write the tables whatever the audit finds
+    /// Write the tables despite any problem but a loop; the status is still 1
     #[arg(long)]
     force: bool,
     /// Make the change even if packets can be lost, or can deadlock, while it runs
@@ -52,13 +52,16 @@ Examples:
 pub(super) fn run(args: &Args) -> Result<()> {
     let snapshot = Snapshot::load(&args.snapshot)?;
     let (routes, allow_deadlock) = (args.routes.clone(), args.allow_deadlock);
-    let audit = audit(&snapshot, &RoutesArgs { routes, allow_deadlock, ..RoutesArgs::default() })?;
+    let audit = audit(
+        &snapshot.as_restored(),
+        &RoutesArgs { routes, allow_deadlock, ..RoutesArgs::default() },
+    )?;
     output::tell_each(audit.warnings());
+    let problems = counted(audit.problem_count(), "problem");
     if args.force {
         audit.problems().into_iter().for_each(|it| output::tell_each([&it.clone().into_warning()]));
     } else if audit.problem_count() > 0 {
         output::tell_each(audit.problems());
-        let problems = counted(audit.problem_count(), "problem");
         return Err(Diagnostic::error(
             "faulty",
             format!("the snapshot has {problems}; nothing was written"),
@@ -72,5 +75,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
     options.plan.link_wait = args.wait.unwrap_or(options.plan.link_wait);
     let restored =
         args.live.target.with(Some(snapshot.fabric()), |it| restore(&snapshot, it, &options))?;
-    report(&restored, args.summary)
+    report(&restored, args.summary)?;
+    if audit.problem_count() == 0 {
+        return Ok(());
+    }
+    Err(Diagnostic::error("faulty", format!("the tables were written, with {problems}"))
+        .help("`rioroute apply` writes sound tables")
+        .into_verdict())
 }

@@ -52,7 +52,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
     if trace.is_delivered() {
         return Ok(());
     }
-    let cause =
-        format!("a packet from `{}` to `{}` is not delivered as it should be", args.from, args.to);
+    let cause = format!(
+        "a packet from `{}` to `{}` is not seen to arrive as it should",
+        args.from, args.to
+    );
     Err(Diagnostic::error("undelivered", cause).into_verdict())
 }

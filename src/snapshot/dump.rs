@@ -11,12 +11,29 @@ use crate::transport::Maintenance;
 
 /// Reads every switch's routing state, and changes nothing. As [`verify`](crate::verify) does, it
 /// borrows entries under lock to reach what the host's routes do not, unless `read_only` is set.
+///
+/// It fails if no switch can be read. [`Snapshot::missing_switches`] names any others.
 pub fn dump(
     fabric: &Fabric,
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
 ) -> Result<Snapshot> {
-    take(fabric, transport, options, |chip, bus, surveyed| {
+    let snapshot = dump_for_audit(fabric, transport, options)?;
+    if !snapshot.has_no_tables() {
+        return Ok(snapshot);
+    }
+    let fault = Diagnostic::error("link-down", "no switch could be read");
+    let fault = snapshot.port_faults().fold(fault, |fault, (_, _, cause)| fault.note(cause));
+    Err(fault.help("check the host's link; `rioroute verify` says more").into_device_error())
+}
+
+/// As `dump`, but a fabric of which nothing can be read is left for the audit to judge.
+pub(crate) fn dump_for_audit(
+    fabric: &Fabric,
+    transport: &mut dyn Maintenance,
+    options: &LiveOptions,
+) -> Result<Snapshot> {
+    take(fabric, transport, options, &|chip, bus, surveyed| {
         // The survey may have read settings that no packet uses, which would make two dumps differ.
         let mut image = Image::default();
         image.cells.extend(
@@ -26,28 +43,31 @@ pub fn dump(
     })
 }
 
-/// As `dump`, but only what decides where one ID goes. The result cannot be saved.
+/// As `dump_for_audit`, but only what decides where one ID goes. The result cannot be saved.
 pub(crate) fn dump_id(
     fabric: &Fabric,
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
     id: u16,
 ) -> Result<Snapshot> {
-    take(fabric, transport, options, |chip, bus, surveyed| {
-        let mut image = surveyed.clone();
+    take(fabric, transport, options, &|chip, bus, _| {
+        let mut image = Image::default();
         chip.read_ids(bus, &mut image, &[id]).map(|()| image)
     })
 }
+
+/// Reads one switch, given what the survey has read of it.
+type Read<'a> = &'a dyn Fn(&Chip, &mut dyn Registers, &Image) -> Result<Image>;
 
 fn take(
     fabric: &Fabric,
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
-    read: impl Fn(&Chip, &mut dyn Registers, &Image) -> Result<Image>,
+    read: Read<'_>,
 ) -> Result<Snapshot> {
     Session::run(fabric, transport, Permissions::inspect(options), options, |session| {
         if !session.observed.host_can_send {
-            let cause = "the host cannot send: it has no ID, or no Master Enable";
+            let cause = "the host cannot send: it has no ID, no Master Enable or no output enable";
             return Err(Diagnostic::error("host", cause)
                 .help("the fabric is not in service; `rioroute apply` sets the host up")
                 .into_device_error());
@@ -55,28 +75,38 @@ fn take(
         session.check_links()?;
         let mut snapshot = Snapshot::empty(as_found(fabric, session.nav.chips())?);
         snapshot.inventory = session.observed.inventory();
-        // The file has one word for every device that does not answer.
-        for gap in snapshot.inventory.gaps.values_mut().filter(|gap| **gap == Gap::Unreached) {
-            *gap = Gap::Absent;
-        }
+        snapshot.tell_absent_from_unread();
         session.nav.begin("Read the tables");
         let progress = Progress::new("reading switches", fabric.switch_count());
         for switch in fabric.switches().filter(|it| !snapshot.inventory.gaps.contains_key(it)) {
             session.nav.learn(switch, |chip, bus, surveyed| {
-                read(chip, bus, surveyed).map(|image| snapshot.images[switch.index()] = image)
+                let (at, image) = (switch.index(), read(chip, bus, surveyed)?);
+                snapshot.chips[at].hides_shared_registers = chip.hides_shared_registers;
+                snapshot.unconfirmed_inputs[at] = chip.read_unconfirmed_inputs(bus, &image)?;
+                snapshot.images[at] = image;
+                Ok(())
             })?;
             progress.advance(1);
         }
         let differences =
             session.observed.differences.iter().map(|it| Diagnostic::warning(it.kind, &it.message));
         snapshot.warnings = differences.chain(session.observed.warnings.drain(..)).collect();
-        for (&device, &gap) in &snapshot.inventory.gaps {
-            let why = if gap == Gap::Absent { "is absent" } else { "needs a borrowed entry" };
-            let cause = format!("`{}` was not read: it {why}", fabric.name(device));
-            snapshot.warnings.push(Diagnostic::warning("not-read", cause));
-        }
+        let gaps = gap_warnings(&snapshot);
+        snapshot.warnings.extend(gaps);
         Ok(snapshot)
     })
+}
+
+/// A warning for each part that the snapshot lacks, and for each port that has failed.
+fn gap_warnings(snapshot: &Snapshot) -> Vec<Diagnostic> {
+    let ports = snapshot.port_faults().filter(|&(_, condition, _)| super::has_failed(condition));
+    let ports = ports.map(|(_, _, cause)| Diagnostic::warning("port", cause));
+    let devices = snapshot.inventory.gaps.iter().map(|(&device, &gap)| {
+        let why = if gap == Gap::Absent { "it is absent" } else { "no request reached it" };
+        format!("`{}` was not read: {why}", snapshot.fabric.name(device))
+    });
+    let settings = snapshot.unread_settings().into_iter().map(|it| it.message().to_owned());
+    ports.chain(devices.chain(settings).map(|it| Diagnostic::warning("not-read", it))).collect()
 }
 
 /// The fabric with the layouts that its switches report, as the settings depend on them.

@@ -3,7 +3,6 @@
 use crate::chip::{self, Setting, Value};
 use crate::device::Condition;
 use crate::fabric::{Channel, Device, End, Port};
-use crate::live::Gap;
 use crate::snapshot::Snapshot;
 use crate::tables::Action;
 
@@ -14,7 +13,7 @@ pub(super) enum Loss {
     /// The input's route filter bars the output.
     Filtered(Device),
     Undefined(Device, Value),
-    /// The entry names the port that the packet came in by.
+    /// It is sent back out of the port that it came in by, which no source promises to work.
     Reflected(End),
     NoLink(End),
     Barred(End, Condition),
@@ -33,9 +32,8 @@ impl Snapshot {
             let condition = self.inventory.ports.get(&end).filter(|&&it| it != harmless);
             condition.map(|&condition| Loss::Barred(end, condition))
         };
-        let is_absent = self.inventory.gaps.get(&to.device) == Some(&Gap::Absent);
         (at(from, Condition::InputOff).or(at(to, Condition::OutputOff)))
-            .or(is_absent.then_some(Loss::Absent(to.device)))
+            .or(self.lacks(to.device).then_some(Loss::Absent(to.device)))
     }
 
     /// What the switch at the end of `input` does; never a drop.
@@ -43,35 +41,51 @@ impl Snapshot {
         let End { device, port } = self.fabric.head(input);
         let (chip, image) = (&self.chips[device.index()], &self.images[device.index()]);
         let decision = chip.lookup(image, port, id).map_err(|_| Loss::Unknown(device))?;
-        if decision.action != Action::Drop {
+        let is_unread = decision.entry == Setting::Mode
+            || chip.hides(decision.decider)
+            || self.unconfirmed_inputs[device.index()].contains(port);
+        if is_unread {
+            return Err(Loss::Unknown(device));
+        } else if decision.action != Action::Drop {
             return Ok(decision.action);
         }
         Err(match image.get(decision.decider, port) {
             _ if decision.decider == Setting::Filter => Loss::Filtered(device),
-            Some(value @ (Value::Raw(_) | Value::Flat)) => Loss::Undefined(device, value),
+            Some(value @ Value::Raw(_)) => Loss::Undefined(device, value),
             _ => Loss::Dropped(device),
         })
     }
 
-    /// The channel from one of the outputs of `action`.
-    pub(super) fn exit(&self, input: Channel, action: Action, port: Port) -> Result<Channel, Loss> {
-        let entrance = self.fabric.head(input);
-        if action == Action::Forward(entrance.port) {
-            return Err(Loss::Reflected(entrance));
-        }
-        self.fabric
-            .channel_from(entrance.device, port)
-            .ok_or(Loss::NoLink(End { port, ..entrance }))
+    /// The channel that leaves by `port`, from the switch at the end of `input`.
+    pub(super) fn exit(&self, input: Channel, port: Port) -> Result<Channel, Loss> {
+        let device = self.fabric.head(input).device;
+        self.fabric.channel_from(device, port).ok_or(Loss::NoLink(End { device, port }))
     }
 
+    /// No source says that a switch drops a packet whose entry names its input, so such a packet
+    /// is followed back out.
     pub(super) fn spread(&self, first: Channel, id: u16) -> Spread {
         let exits = |input: Channel| match self.decide(input, id) {
-            Ok(action) => {
-                action.outputs().iter().map(|port| self.exit(input, action, port)).collect()
-            }
+            Ok(action) => action.outputs().iter().map(|port| self.exit(input, port)).collect(),
             Err(loss) => vec![Err(loss)],
         };
         Spread::follow(&self.fabric, first, |channel| self.barrier(channel), exits)
+    }
+
+    /// Whether the switch at the end of `input` sends `id` straight back.
+    pub(super) fn reflects(&self, input: Channel, id: u16) -> bool {
+        let End { device, port } = self.fabric.head(input);
+        self.fabric.is_switch(device) && self.decide(input, id) == Ok(Action::Forward(port))
+    }
+
+    /// A device on a packet's way that was not read well enough to be sure of it: a switch whose
+    /// multicast registers may claim any ID, or an endpoint whose ID and state are not known.
+    pub(super) fn unsure_device(&self, spread: &Spread) -> Option<Device> {
+        let hides =
+            |it: Device| self.chips.get(it.index()).is_some_and(|it| it.hides_shared_registers);
+        let source = self.fabric.tail(spread.crossings[0].channel).device;
+        let crossed = spread.crossings.iter().map(|it| self.fabric.head(it.channel).device);
+        crossed.chain([source]).find(|&it| hides(it) || self.is_unread(it))
     }
 
     /// The rest of a sentence about a packet for `id`.

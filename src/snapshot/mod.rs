@@ -5,15 +5,17 @@ mod audit;
 mod dump;
 mod file;
 mod forward;
+mod gaps;
 mod rename;
 mod restore;
 mod trace;
 
 use std::path::Path;
 
+use self::gaps::has_failed;
 use crate::chip::{Chip, Image};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::Fabric;
+use crate::fabric::{Fabric, PortSet};
 use crate::live::Inventory;
 use crate::plan::{Goal, PlanOptions};
 use crate::scheme::Admissible;
@@ -21,7 +23,7 @@ use crate::text::Source;
 
 pub use audit::{Audit, Finding};
 pub use dump::dump;
-pub(crate) use dump::dump_id;
+pub(crate) use dump::{dump_for_audit, dump_id};
 pub(crate) use file::is_snapshot;
 pub use restore::restore;
 pub(crate) use trace::Packet;
@@ -47,7 +49,9 @@ pub struct Snapshot {
     chips: Vec<Chip>,
     /// By switch; empty for one that was not read.
     images: Vec<Image>,
-    /// What is not as described outside the tables. It has no `Gap::Unreached`.
+    /// By switch: the inputs of a CPS Gen1 whose own tables may differ from its image.
+    unconfirmed_inputs: Vec<PortSet>,
+    /// What is not as described outside the tables. Each gap is `Absent` or `Unread`.
     inventory: Inventory,
     warnings: Vec<Diagnostic>,
 }
@@ -81,8 +85,14 @@ impl Snapshot {
     }
 
     fn empty(fabric: Fabric) -> Self {
+        let mut chips = Chip::all(&fabric);
+        // Such a switch uses all the masks that it reports, however few its model promises.
+        for chip in chips.iter_mut().filter(|chip| chip.facts.reports_its_layout()) {
+            chip.layout.into_iter().for_each(|layout| chip.set_layout(layout));
+        }
         Self {
-            chips: Chip::all(&fabric),
+            chips,
+            unconfirmed_inputs: vec![PortSet::default(); fabric.switch_count()],
             images: vec![Image::default(); fabric.switch_count()],
             fabric,
             inventory: Inventory::default(),

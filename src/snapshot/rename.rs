@@ -34,8 +34,10 @@ impl Snapshot {
             }
             if new.fabric.is_switch(device) {
                 new.images[device.index()] = self.images[twin.index()].clone();
-                let layout = self.chips[twin.index()].layout;
-                layout.into_iter().for_each(|it| new.chips[device.index()].set_layout(it));
+                new.unconfirmed_inputs[device.index()] = self.unconfirmed_inputs[twin.index()];
+                let (old, chip) = (&self.chips[twin.index()], &mut new.chips[device.index()]);
+                old.layout.into_iter().for_each(|it| chip.set_layout(it));
+                chip.hides_shared_registers = old.hides_shared_registers;
                 continue;
             }
             let id = self.inventory.ids.get(&twin).copied().unwrap_or(self.fabric.id(twin));
@@ -44,6 +46,7 @@ impl Snapshot {
                 new.inventory.ids.insert(device, id);
             }
         }
+        new.tell_absent_from_unread();
         Ok(new)
     }
 

@@ -55,9 +55,11 @@ fn object(audit: &Audit) -> Value {
             .map(entry)
             .collect()
     };
+    let is_complete = audit.problem_counts().all(|(code, _)| code != "incomplete");
     json!({
         "admissible": audit.problem_counts().all(|(code, _)| code == "deadlock"),
-        "deadlock_free": !audit.can_deadlock(),
+        "deadlock_free": !audit.can_deadlock() && is_complete,
+        "complete": is_complete,
         "routes": audit.delivered_pairs(),
         "unrouted_pairs": audit.undelivered_pairs(),
         "unknown_pairs": audit.unknown_pairs(),

@@ -11,7 +11,7 @@ use super::routes_args::RoutesArgs;
 use super::status::Status;
 use crate::error::Result;
 use crate::routing::Judgement;
-use crate::snapshot::dump;
+use crate::snapshot::dump_for_audit;
 
 /// Check that the routes are admissible, cannot deadlock and fit the chips
 #[derive(clap::Args)]
@@ -49,7 +49,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
 
 fn check_once(args: &Args) -> Result<Status> {
     let input = Input::load(&args.fabric)?;
-    if let Some(snapshot) = args.found.tables(&input, dump)? {
+    if let Some(snapshot) = args.found.tables(&input, dump_for_audit)? {
         return found::print(&audit(&snapshot, &args.routes)?, args.json);
     }
     let fabric = input.fabric();

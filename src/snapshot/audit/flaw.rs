@@ -23,10 +23,34 @@ pub(in crate::snapshot) enum Flaw {
     Missed(Device),
 }
 
+impl Snapshot {
+    /// What goes wrong with a packet for `id`. It is empty if each of `due` gets one copy, and
+    /// nobody else any. A branch may end in a drop.
+    pub(in crate::snapshot) fn flaws(
+        &self,
+        spread: &Spread,
+        id: u16,
+        due: &BTreeSet<Device>,
+    ) -> Vec<Flaw> {
+        let flaws = spread.flaws(due);
+        let turned_back = spread.turns().filter(|&(input, next)| next == input.reverse());
+        let mut reflections = turned_back.map(|it| it.0).filter(|&it| self.reflects(it, id));
+        match (&flaws[..], reflections.next()) {
+            ([Flaw::Loop(_)], _) | (_, None) => flaws,
+            (_, Some(input)) => vec![Flaw::Lost(Loss::Reflected(self.fabric.head(input)))],
+        }
+    }
+}
+
 impl Spread {
-    /// What goes wrong with a packet. It is empty if each of `due` gets one copy, and nobody else
-    /// any. A branch may end in a drop.
-    pub(in crate::snapshot) fn flaws(&self, due: &BTreeSet<Device>) -> Vec<Flaw> {
+    /// As `Snapshot::flaws`, if the packet need not arrive.
+    pub(super) fn stray_flaws(&self) -> Vec<Flaw> {
+        let mut flaws = self.flaws(&self.receivers().collect());
+        flaws.retain(|flaw| !flaw.is_unknown());
+        flaws
+    }
+
+    fn flaws(&self, due: &BTreeSet<Device>) -> Vec<Flaw> {
         if let Some(mut cycle) = self.cycle() {
             let lowest = (0..cycle.len()).min_by_key(|&it| cycle[it]).unwrap_or_default();
             cycle.rotate_left(lowest);
@@ -42,8 +66,9 @@ impl Spread {
         let losses: Vec<Loss> = self.losses().collect();
         let unknown = losses.iter().find(|it| matches!(it, Loss::Unknown(_)));
         match (unknown, &losses[..], self.copies.len()) {
+            (Some(&loss), ..) => flaws.push(Flaw::Lost(loss)),
             _ if missed.peek().is_none() => {}
-            (Some(&loss), ..) | (_, &[loss], 0) => flaws.push(Flaw::Lost(loss)),
+            (_, &[loss], 0) => flaws.push(Flaw::Lost(loss)),
             // That it arrives at the wrong place says it all.
             (_, [], 1) if due.len() == 1 => {}
             _ => flaws.extend(missed.map(|&device| Flaw::Missed(device))),

@@ -52,12 +52,13 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// The problems, of which there are none if the tables are sound.
+    /// The problems, of which there are none if the tables are sound. Whatever was not read is one,
+    /// with the code `incomplete`.
     pub fn problems(&self) -> Vec<&Diagnostic> {
         self.problems.iter().map(|it| &it.diagnostic).collect()
     }
 
-    /// What does no harm to the described traffic, and what could not be judged.
+    /// What does no harm to the described traffic.
     pub fn warnings(&self) -> Vec<&Diagnostic> {
         self.warnings.iter().map(|it| &it.diagnostic).collect()
     }
@@ -87,7 +88,7 @@ impl Audit {
         self.undelivered_pairs
     }
 
-    /// How many pairs cross a switch that was not read.
+    /// How many pairs depend on something that was not read.
     pub fn unknown_pairs(&self) -> u64 {
         self.unknown_pairs
     }
@@ -147,6 +148,10 @@ struct Judge<'s> {
     loads: Vec<u64>,
     /// The switches that some ID leads to from the host.
     reached: BTreeSet<Device>,
+    /// The switches at which described traffic takes an entry that may be a parity drop.
+    may_drop: BTreeSet<Device>,
+    /// Whether some described traffic meets a setting that is not known.
+    has_unknowns: bool,
 }
 
 impl Snapshot {
@@ -171,6 +176,8 @@ impl Snapshot {
             waits: Waits::new(fabric),
             loads: vec![0; fabric.channel_count()],
             reached: BTreeSet::new(),
+            may_drop: BTreeSet::new(),
+            has_unknowns: false,
         };
         judge.check_parts();
         let classes = self.id_classes();
@@ -182,6 +189,7 @@ impl Snapshot {
         }
         judge.report_strays(strays);
         judge.check_host_paths();
+        judge.report_unknowns();
         let Judge { mut audit, waits, loads, .. } = judge;
         waits.report(&mut audit);
         let between_switches = fabric.channels().filter(|&it| fabric.joins_switches(it));

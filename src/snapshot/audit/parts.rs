@@ -1,23 +1,18 @@
-//! The devices and ports that are not as described, and the host's paths to the switches.
+//! The devices and ports that are not as described or were not read, and the host's paths to the switches.
 
 use super::Judge;
 use super::flaw::listed;
 use crate::device::Condition;
 use crate::error::Diagnostic;
 use crate::fabric::{Channel, Device};
-use crate::live::Gap;
-use crate::snapshot::Snapshot;
 use crate::snapshot::forward::Loss;
+use crate::snapshot::{Snapshot, has_failed};
 use crate::tables::Action;
 
 /// The hop count that a response starts with (RapidIO 4.1 Part 3, §2.5).
 const RESPONSE_HOPS: usize = 0xff;
 
 impl Snapshot {
-    pub(in crate::snapshot) fn lacks(&self, device: Device) -> bool {
-        self.inventory.gaps.get(&device) == Some(&Gap::Absent)
-    }
-
     /// Whether a maintenance response that starts on `first` reaches the host, as far as is known.
     fn may_return(&self, first: Channel) -> bool {
         let (fabric, mut channel) = (&self.fabric, first);
@@ -31,9 +26,9 @@ impl Snapshot {
                 return ends[1].device == fabric.host;
             }
             channel = match self.decide(channel, id) {
-                Ok(action @ Action::Forward(port)) => match self.exit(channel, action, port) {
-                    Ok(next) => next,
-                    Err(_) => return false,
+                Ok(Action::Forward(port)) => match self.exit(channel, port) {
+                    Ok(next) if next != channel.reverse() => next,
+                    _ => return false,
                 },
                 other => return matches!(other, Err(Loss::Unknown(_))),
             };
@@ -45,18 +40,17 @@ impl Snapshot {
 impl Judge<'_> {
     pub(super) fn check_parts(&mut self) {
         let (fabric, inventory) = (&self.snapshot.fabric, &self.snapshot.inventory);
-        let mut unread = Vec::new();
-        for (&device, &gap) in &inventory.gaps {
-            let name = fabric.name(device);
-            if gap == Gap::Unread {
-                unread.push(name);
-                continue;
-            }
-            // Whether a switch is missed shows in the pairs.
-            let is_problem = !fabric.node(device).optional && !fabric.is_switch(device);
+        for device in fabric.devices().filter(|&it| self.snapshot.lacks(it)) {
+            // Whether a switch is missed shows in the pairs, unless it hides a slot from us.
+            let hides_slot = fabric
+                .outputs(device)
+                .map(|it| fabric.head(it).device)
+                .any(|it| !fabric.is_switch(it) && self.snapshot.lacks(it));
+            let is_problem =
+                self.snapshot.is_missing(device) && (hides_slot || !fabric.is_switch(device));
             self.audit.report(
                 is_problem,
-                Diagnostic::error("missing", format!("`{name}` is absent")).help(
+                Diagnostic::error("missing", format!("`{}` is absent", fabric.name(device))).help(
                     "check its power and its link; `optional = true` allows for an empty slot",
                 ),
             );
@@ -75,39 +69,57 @@ impl Judge<'_> {
             self.audit
                 .report(true, Diagnostic::error("mute", cause).help("`rioroute apply` sets it"));
         }
-        for (&end, &condition) in &inventory.ports {
+        self.check_ports();
+    }
+
+    fn check_ports(&mut self) {
+        let (snapshot, fabric) = (self.snapshot, &self.snapshot.fabric);
+        for (end, condition, cause) in snapshot.port_faults() {
             let far = fabric.channel_from(end.device, end.port).map(|it| fabric.head(it).device);
-            let is_miswired = condition == Condition::Miswired;
-            if is_miswired || !far.is_some_and(|it| self.snapshot.lacks(it)) {
-                let cause = self.snapshot.explain(Loss::Barred(end, condition), "");
-                let fault = Diagnostic::error(if is_miswired { "cabling" } else { "port" }, cause);
-                self.audit.report(is_miswired, fault.help("`rioroute verify` says more"));
+            let hides_device = far.is_some_and(|it| snapshot.inventory.gaps.contains_key(&it));
+            if condition == Condition::Down && hides_device {
+                continue;
             }
+            // Given routes may have been chosen to do without the link.
+            let has_failed = has_failed(condition) && (hides_device || self.routes.is_none());
+            let is_miswired = condition == Condition::Miswired;
+            let remedy = match condition {
+                Condition::ErrorStopped | Condition::PortError => {
+                    "`rioroute apply --repair` brings the link back to work"
+                }
+                _ => "`rioroute verify` says more",
+            };
+            let fault = Diagnostic::error(if is_miswired { "cabling" } else { "port" }, cause);
+            self.audit.report(is_miswired || has_failed, fault.help(remedy));
         }
-        let has_open_masks = |&it: &Device| {
-            let (chip, image) =
-                (&self.snapshot.chips[it.index()], &self.snapshot.images[it.index()]);
-            chip.has_associations()
-                && image.defaults.associations.is_none()
-                && !image.cells.is_empty()
-        };
-        let partly: Vec<&str> =
-            fabric.switches().filter(has_open_masks).map(|it| fabric.name(it)).collect();
-        let gaps = [
-            (
-                unread,
-                "not read, so not audited",
-                "without --read-only, entries are borrowed to reach them",
-            ),
-            (
-                partly,
-                "unassigned IDs are not audited at",
-                "too many masks have ports to ask each about every ID",
-            ),
-        ];
-        for (names, what, why) in gaps.into_iter().filter(|it| !it.0.is_empty()) {
-            let cause = format!("{what}: {}", listed(&names));
-            self.audit.report(false, Diagnostic::warning("incomplete", cause).note(why));
+    }
+
+    /// What was not read is a problem, since nothing shows that it is sound.
+    pub(super) fn report_unknowns(&mut self) {
+        let (snapshot, fabric) = (self.snapshot, &self.snapshot.fabric);
+        let mut problems = snapshot.unread_settings();
+        let unread = fabric.devices().filter(|&it| snapshot.is_unread(it));
+        let unread: Vec<&str> = unread.map(|it| fabric.name(it)).collect();
+        let incomplete = |cause: &str, remedy| Diagnostic::error("incomplete", cause).help(remedy);
+        if snapshot.has_no_tables() {
+            problems.push(incomplete("no switch was read", "check the host's link"));
+        } else if !unread.is_empty() {
+            problems.push(incomplete(
+                &format!("not read, so not audited: {}", listed(&unread)),
+                "mend the links that lead there; without --read-only, entries are borrowed to reach them",
+            ));
+        } else if self.has_unknowns && problems.is_empty() {
+            problems.push(incomplete(
+                "packets cross inputs whose tables the snapshot does not hold",
+                "dump the hardware again, with this fabric file",
+            ));
+        }
+        problems.into_iter().for_each(|it| self.audit.report(true, it));
+        if !self.may_drop.is_empty() {
+            let names: Vec<&str> = self.may_drop.iter().map(|&it| fabric.name(it)).collect();
+            let cause = format!("packets rely on the default port of {}", listed(&names));
+            let note = "a Tsi57x entry that drops by inverted parity reads as one that uses it";
+            self.audit.report(false, Diagnostic::warning("parity-drop", cause).note(note));
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Judge;
 use super::flaw::{Flaw, listed};
+use crate::chip::Setting;
 use crate::error::Diagnostic;
 use crate::fabric::{Channel, Device};
 use crate::snapshot::forward::Spread;
@@ -33,12 +34,12 @@ impl Judge<'_> {
         let (fabric, id) = (&self.snapshot.fabric, ids[0]);
         let from_host = self.snapshot.spread(fabric.host_channel(), id);
         self.reached.extend(from_host.crossings.iter().map(|it| fabric.head(it.channel).device));
-        let (mut problems, mut risks) = (Victims::new(), Victims::new());
+        let mut problems = Victims::new();
         let target = if let Some(destination) = fabric.endpoints().find(|&it| fabric.id(it) == id) {
-            self.check_endpoint(destination, &mut problems, &mut risks);
+            self.check_endpoint(destination, &mut problems);
             format!("`{}`", fabric.name(destination))
         } else if let Some(group) = fabric.groups.iter().position(|group| group.id == id) {
-            self.check_group(group, &mut problems, &mut risks);
+            self.check_group(group, &mut problems);
             format!("multicast {}", fabric.width.show(id))
         } else {
             return self.check_unassigned(ids, strays);
@@ -47,18 +48,11 @@ impl Judge<'_> {
             self.audit
                 .add(flaw.code(), true, || flaw.finding(self.snapshot, sources, &target, ids));
         }
-        for (flaw, sources) in risks.iter().filter(|(flaw, _)| !problems.contains_key(flaw)) {
-            self.audit.add(flaw.code(), false, || {
-                let mut finding = flaw.finding(self.snapshot, sources, &target, ids);
-                finding.diagnostic = finding.diagnostic.note("no described traffic goes that way");
-                finding
-            });
-        }
     }
 
-    fn check_endpoint(&mut self, destination: Device, problems: &mut Victims, risks: &mut Victims) {
+    fn check_endpoint(&mut self, destination: Device, problems: &mut Victims) {
         let (fabric, due) = (&self.snapshot.fabric, BTreeSet::from([destination]));
-        let id = fabric.id(destination);
+        let (id, inventory) = (fabric.id(destination), &self.snapshot.inventory);
         for source in self.endpoints.clone() {
             let is_wanted = |first: Channel| {
                 let is_routed = self.routes.is_none_or(|routes| {
@@ -67,7 +61,14 @@ impl Judge<'_> {
                 is_routed && source != destination && !self.snapshot.lacks(destination)
             };
             let starts: Vec<Channel> = fabric.outputs(source).filter(|&it| is_wanted(it)).collect();
-            match self.send((source, id), &starts, &due, problems, risks) {
+            match self.send((source, id), &starts, &due, problems) {
+                // `check_parts` names these two faults.
+                Some(Outcome::Arrives(_))
+                    if inventory.ids.contains_key(&destination)
+                        || inventory.cannot_send.contains(&source) =>
+                {
+                    self.audit.undelivered_pairs += 1
+                }
                 Some(Outcome::Arrives(spread)) => {
                     self.audit.delivered_pairs += 1;
                     spread.crossings.iter().for_each(|it| self.loads[it.channel.index()] += 1);
@@ -79,7 +80,7 @@ impl Judge<'_> {
         }
     }
 
-    fn check_group(&mut self, index: usize, problems: &mut Victims, risks: &mut Victims) {
+    fn check_group(&mut self, index: usize, problems: &mut Victims) {
         let fabric = &self.snapshot.fabric;
         let group = &fabric.groups[index];
         for source in self.endpoints.clone() {
@@ -93,26 +94,25 @@ impl Judge<'_> {
                     && tree.is_none_or(|tree| tree.channels.first() == Some(first))
             };
             let starts: Vec<Channel> = fabric.outputs(source).filter(is_wanted).collect();
-            self.send((source, group.id), &starts, &due, problems, risks);
+            self.send((source, group.id), &starts, &due, problems);
         }
     }
 
     /// Sends one ID from one endpoint. It is enough that one of `starts` works, as an endpoint
-    /// chooses its port. A loop from any other port is only a risk. None if there is no start.
+    /// chooses its port. A loop is a problem from any port. None if there is no start.
     fn send(
         &mut self,
         (source, id): (Device, u16),
         starts: &[Channel],
         due: &BTreeSet<Device>,
         problems: &mut Victims,
-        risks: &mut Victims,
     ) -> Option<Outcome> {
         let (mut sound, mut flaws) = (Vec::new(), Vec::new());
         for first in self.snapshot.fabric.outputs(source) {
             let spread = self.snapshot.spread(first, id);
-            let own = spread.flaws(due);
+            let own = self.snapshot.flaws(&spread, id, due);
             for flaw in own.iter().filter(|flaw| matches!(flaw, Flaw::Loop(_))) {
-                risks.entry(flaw.clone()).or_default().insert(source);
+                problems.entry(flaw.clone()).or_default().insert(source);
             }
             if starts.contains(&first) {
                 if own.is_empty() {
@@ -125,15 +125,33 @@ impl Judge<'_> {
         let is_certain = sound.len() == 1 && !is_unknown;
         sound.iter().for_each(|spread| self.waits.add(spread, (source, id), is_certain));
         if let Some(spread) = sound.into_iter().next() {
-            return Some(Outcome::Arrives(spread));
+            self.note_default_ports(&spread, id);
+            let is_sure = self.snapshot.unsure_device(&spread).is_none();
+            return Some(if is_sure { Outcome::Arrives(spread) } else { Outcome::Unknown });
         }
         if is_unknown {
+            self.has_unknowns = true;
             return Some(Outcome::Unknown);
         }
         for flaw in flaws {
             problems.entry(flaw).or_default().insert(source);
         }
         starts.first().map(|_| Outcome::Fails)
+    }
+
+    /// Notes each switch that a packet crosses by an entry that may drop it instead.
+    fn note_default_ports(&mut self, spread: &Spread, id: u16) {
+        for input in spread.crossings.iter().map(|it| self.snapshot.fabric.head(it.channel)) {
+            let at = input.device.index();
+            if let Some(chip) = self.snapshot.chips.get(at)
+                && chip.default_entry_may_drop()
+                && let Ok(decision) = chip.lookup(&self.snapshot.images[at], input.port, id)
+                && decision.decider == Setting::Default
+                && decision.entry != Setting::Default
+            {
+                self.may_drop.insert(input.device);
+            }
+        }
     }
 
     /// Follows a run of unassigned IDs. They need not arrive, but a loop would hang the fabric, and
@@ -148,8 +166,9 @@ impl Judge<'_> {
                     continue;
                 }
                 let spread = snapshot.spread(first, ids[0]);
-                most_receivers = most_receivers.max(spread.copies.len());
-                for flaw in spread.flaws(&spread.copies.keys().copied().collect()) {
+                let others = spread.receivers().filter(|&it| it != source).count();
+                most_receivers = most_receivers.max(others);
+                for flaw in spread.stray_flaws() {
                     victims.entry(flaw).or_default().insert(source);
                 }
             }

@@ -41,6 +41,14 @@ pub(in crate::snapshot) fn read(source: &Source) -> Result<Snapshot> {
     clean.map_err(Diagnostic::into_input_error)?;
     let mut lines = lines(&source.name, &source.text);
     read_header(source, lines.next()).map_err(Diagnostic::into_input_error)?;
+    let is_end = |line: &Line<'_>| line.code().trim().eq_ignore_ascii_case("end");
+    // Whatever else is wrong with a file that was cut short follows from that.
+    if !all_lines(&source.name, &source.text).any(|line| is_end(&line)) {
+        return Err(Diagnostic::error("truncated", "the snapshot has no `end` line")
+            .at(source.excerpt(source.text.trim_end().len()..source.text.len()), "it stops here")
+            .help("the file was cut short: copy or dump it again")
+            .into_input_error());
+    }
     let mut reader = Reader {
         snapshot: Snapshot::empty(read_fabric(source)?),
         sections: BTreeMap::new(),
@@ -49,7 +57,6 @@ pub(in crate::snapshot) fn read(source: &Source) -> Result<Snapshot> {
     };
     let mut faults = Vec::new();
     let mut lines = lines.filter(|line| fabric_part(line).is_none());
-    let is_end = |line: &Line<'_>| line.code().trim().eq_ignore_ascii_case("end");
     let mut has_end = false;
     for line in lines.by_ref() {
         has_end = is_end(&line);
@@ -61,10 +68,6 @@ pub(in crate::snapshot) fn read(source: &Source) -> Result<Snapshot> {
     if has_end && let Some(line) = lines.next() {
         let fault = Diagnostic::error("syntax", "the snapshot goes on after its `end`");
         faults.push(at_line(fault.help("a file holds one snapshot; `end` is its last line"), line));
-    } else if !has_end && faults.len() < limits::FAULTS_SHOWN {
-        let fault = Diagnostic::error("truncated", "the snapshot has no `end` line")
-            .at(source.excerpt(source.text.trim_end().len()..source.text.len()), "it stops here");
-        faults.push(fault.help("the file was cut short: copy or dump it again"));
     }
     Error::unless_empty(ErrorKind::Input, faults)?;
     reader.finish()
@@ -79,10 +82,10 @@ fn read_header(source: &Source, line: Option<Line<'_>>) -> Parsed<()> {
     let format =
         words.filter(|it| it.0.eq_ignore_ascii_case(MAGIC)).and_then(|it| parse_number(it.1));
     let fault = match format {
-        Some(FORMAT) => return Ok(()),
+        Some(1..=FORMAT) => return Ok(()),
         Some(other) => newer_format("snapshot", other, FORMAT),
         None => Diagnostic::error("format", format!("{} is not a snapshot", source.name))
-            .help(format!("`rioroute dump` writes one; it starts with `{MAGIC} {FORMAT}`")),
+            .help(format!("`rioroute dump` writes one; it starts with `{MAGIC} 1`")),
     };
     Err(fault.at(line.map(|line| line.excerpt(line.text)), ""))
 }
@@ -176,7 +179,7 @@ impl<'a> Reader<'a> {
 
     fn finish(self) -> Result<Snapshot> {
         let Self { mut snapshot, mut sections, .. } = self;
-        let mut faults = Vec::new();
+        let (mut faults, mut hidden) = (Vec::new(), Vec::new());
         for switch in snapshot.fabric.switches() {
             let (chip, name) = (&snapshot.chips[switch.index()], snapshot.fabric.name(switch));
             let mismatch = |cause: String, remedy: &str| {
@@ -185,7 +188,11 @@ impl<'a> Reader<'a> {
             };
             let image =
                 match (sections.remove(&switch), snapshot.inventory.gaps.contains_key(&switch)) {
-                    (Some(section), false) => section.into_image(chip),
+                    (Some(section), false) => {
+                        snapshot.unconfirmed_inputs[switch.index()] = section.unconfirmed_inputs;
+                        hidden.extend(section.hides_shared_registers.then_some(switch));
+                        section.into_image(chip)
+                    }
                     (None, true) => continue,
                     (None, false) => mismatch(
                         format!("the snapshot has no tables for `{name}`"),
@@ -204,6 +211,7 @@ impl<'a> Reader<'a> {
                 break;
             }
         }
+        hidden.iter().for_each(|it| snapshot.chips[it.index()].hides_shared_registers = true);
         Error::unless_empty(ErrorKind::Input, faults).map(|()| snapshot)
     }
 }

@@ -1,6 +1,7 @@
 //! The lines of a snapshot that give one switch's settings. `restore` writes these into registers,
 //! so each is held to what the chip has.
 
+use super::UNKNOWN;
 use super::read::{Parsed, at_line};
 use super::words::{first_word, parse_ports, parse_range, parse_value, setting_of, setting_parts};
 use crate::chip::{Chip, Image, Setting, Value};
@@ -23,11 +24,20 @@ pub(super) struct Section<'a> {
     assignments: Vec<Assignment<'a>>,
     /// Only its `rest`, until the lines are sorted.
     image: Image,
+    /// Whether a slot that serves the whole chip is unknown. They all are, then.
+    pub hides_shared_registers: bool,
+    pub unconfirmed_inputs: PortSet,
 }
 
 impl<'a> Section<'a> {
     pub fn new(heading: Line<'a>) -> Self {
-        Self { heading, assignments: Vec::new(), image: Image::default() }
+        Self {
+            heading,
+            assignments: Vec::new(),
+            image: Image::default(),
+            hides_shared_registers: false,
+            unconfirmed_inputs: PortSet::default(),
+        }
     }
 
     /// Takes `SLOT [NUMBER[-NUMBER]] [from PORTS]: VALUE`. Returns how many values that stands for.
@@ -39,11 +49,24 @@ impl<'a> Section<'a> {
         let text = line.code().to_lowercase();
         let (key, value) =
             text.split_once(':').ok_or_else(|| syntax("the line has no `:`".into()))?;
-        let value = parse_value(value)
-            .ok_or_else(|| syntax(format!("`{}` is not a value", value.trim())))?;
         let (settings, inputs) =
             key.split_once("from").map_or((key, None), |it| (it.0, Some(it.1)));
         let (word, numbers) = first_word(settings);
+        let value = match (value.trim(), word, inputs.and_then(parse_ports)) {
+            (UNKNOWN, "table", Some(inputs))
+                if chip.facts.hides_port_tables && numbers.is_empty() =>
+            {
+                self.unconfirmed_inputs = self.unconfirmed_inputs.union(inputs);
+                return Ok(0);
+            }
+            (UNKNOWN, "default" | "group", _) if chip.default_entry_may_drop() => {
+                self.hides_shared_registers = true;
+                if word == "default" { Value::Drop } else { Value::Off }
+            }
+            (value, ..) => {
+                parse_value(value).ok_or_else(|| syntax(format!("`{value}` is not a value")))?
+            }
+        };
         if numbers == "other" && inputs.is_none() {
             return self.add_rest(chip, word, value).map(|()| 0);
         }

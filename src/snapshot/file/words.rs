@@ -24,7 +24,7 @@ pub(super) fn condition_word(condition: Condition) -> &'static str {
     CONDITIONS.iter().find(|row| row.0 == condition).expect("each condition has a row").1
 }
 
-pub(super) const SETTING_WORDS: [&str; 10] = [
+pub(super) const SETTING_WORDS: [&str; 11] = [
     "mode",
     "home",
     "default",
@@ -35,6 +35,7 @@ pub(super) const SETTING_WORDS: [&str; 10] = [
     "entry",
     "domain",
     "association",
+    "table",
 ];
 
 /// A setting's word, and its number if there are many of its kind.

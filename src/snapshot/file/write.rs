@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use super::words::{condition_word, setting_parts};
-use super::{FORMAT, MAGIC};
+use super::{FORMAT, MAGIC, UNKNOWN};
 use crate::chip::{Cell, Chip, Image, Setting, Value};
+use crate::device::Condition;
 use crate::fabric::PortSet;
 use crate::live::Gap;
 use crate::snapshot::Snapshot;
@@ -24,7 +25,10 @@ impl Snapshot {
     /// Writes the file. The same state always gives the same bytes.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         let (fabric, inventory) = (&self.fabric, &self.inventory);
-        writeln!(out, "{MAGIC} {FORMAT}\n")?;
+        let needs_newest = inventory.ports.values().any(|&it| it == Condition::PortError)
+            || self.chips.iter().any(|chip| chip.hides_shared_registers)
+            || self.unconfirmed_inputs.iter().any(|inputs| !inputs.is_empty());
+        writeln!(out, "{MAGIC} {}\n", if needs_newest { FORMAT } else { 1 })?;
         for line in fabric.description().to_string().lines() {
             writeln!(out, "|{}{line}", if line.is_empty() { "" } else { " " })?;
         }
@@ -45,6 +49,10 @@ impl Snapshot {
         for switch in fabric.switches().filter(|it| !inventory.gaps.contains_key(it)) {
             writeln!(out, "\nswitch {}", fabric.name(switch))?;
             write_image(&mut out, &self.chips[switch.index()], &self.images[switch.index()])?;
+            let unconfirmed = self.unconfirmed_inputs[switch.index()];
+            if !unconfirmed.is_empty() {
+                writeln!(out, "  table from {unconfirmed}: {UNKNOWN}")?;
+            }
         }
         writeln!(out, "\nend")
     }
@@ -65,6 +73,7 @@ fn write_image(out: &mut impl Write, chip: &Chip, image: &Image) -> io::Result<(
         let comment = owner.map_or(String::new(), |owner| format!("  # {owner}"));
         for (inputs, value) in values {
             match inputs == chip.linked {
+                _ if chip.hides(first) => writeln!(out, "  {key}: {UNKNOWN}")?,
                 true => writeln!(out, "  {key}: {value}{comment}")?,
                 false => writeln!(out, "  {key} from {inputs}: {value}{comment}")?,
             }

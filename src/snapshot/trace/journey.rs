@@ -30,7 +30,17 @@ impl Journey<'_> {
             _ => spread.receivers().collect(),
         };
         let can_send = !snapshot.inventory.cannot_send.contains(&source) && !snapshot.lacks(source);
-        can_send && !due.is_empty() && spread.flaws(&due).is_empty()
+        can_send
+            && !due.is_empty()
+            && snapshot.flaws(spread, id, &due).is_empty()
+            && snapshot.unsure_device(spread).is_none()
+            && due.iter().all(|&it| self.other_id(it).is_none())
+    }
+
+    /// The ID that an endpoint holds, if the packet is for it and yet carries another.
+    fn other_id(&self, endpoint: Device) -> Option<u16> {
+        let held = *self.snapshot.inventory.ids.get(&endpoint)?;
+        (self.snapshot.fabric.id(endpoint) == self.id).then_some(held)
     }
 
     /// Each setting that the switch at `input` consults, with its value and its register.
@@ -38,6 +48,9 @@ impl Journey<'_> {
         let chip = self.snapshot.chips.get(device.index())?;
         let image = &self.snapshot.images[device.index()];
         let decision = chip.lookup(image, port, self.id).ok()?;
+        if self.snapshot.unconfirmed_inputs[device.index()].contains(port) {
+            return None;
+        }
         let domain = Setting::Domain(self.id.to_be_bytes()[0]);
         let is_local =
             image.get(Setting::LocalDomain, port) == Some(Value::Domain(self.id.to_be_bytes()[0]));
@@ -54,6 +67,7 @@ impl Journey<'_> {
         settings.extend(std::iter::successors(Some(decision.entry), next).take(3));
         settings.push(decision.decider);
         settings.dedup();
+        settings.retain(|&setting| !chip.hides(setting));
         let show = |setting: Setting| {
             let (value, register) =
                 (image.get(setting, port)?, chip.register_of(image, setting, port));
@@ -80,12 +94,21 @@ impl Journey<'_> {
             _ if it.loops => "  again: it circles for ever".to_owned(),
             Some(lookups) => format!("  {lookups}"),
             None if fabric.is_switch(fabric.head(channel).device) => String::new(),
-            None => "  delivered".to_owned(),
+            None => match self.other_id(fabric.head(channel).device) {
+                Some(held) => format!("  not delivered: it holds ID {}", fabric.width.show(held)),
+                None => "  delivered".to_owned(),
+            },
         };
         writeln!(out, "{:indent$}{from} -> {to}{what}", "")?;
         let id = fabric.width.show(self.id);
-        let mut losses = it.losses.iter().map(|&loss| self.snapshot.explain(loss, &id));
-        losses.try_for_each(|loss| writeln!(out, "{:indent$}lost: {loss}", ""))
+        if it.losses.is_empty() && !it.loops && self.snapshot.reflects(channel, self.id) {
+            let reflection = self.snapshot.explain(Loss::Reflected(fabric.head(channel)), &id);
+            writeln!(out, "{:indent$}{reflection}", "")?;
+        }
+        it.losses.iter().try_for_each(|&loss| {
+            let word = if matches!(loss, Loss::Unknown(_)) { "unknown" } else { "lost" };
+            writeln!(out, "{:indent$}{word}: {}", "", self.snapshot.explain(loss, &id))
+        })
     }
 }
 
@@ -109,10 +132,16 @@ impl fmt::Display for Journey<'_> {
             indents.push(indent);
             self.write_crossing(out, crossing, indent)?;
         }
-        let receivers = self.spread.copies.iter().map(|(&device, &count)| {
+        let is_cut_short = self.spread.losses().any(|it| matches!(it, Loss::Unknown(_)));
+        if !is_cut_short && let Some(device) = self.snapshot.unsure_device(self.spread) {
+            writeln!(out, "unknown: not all of `{}` could be read", fabric.name(device))?;
+        }
+        let copies = self.spread.copies.iter().filter(|(it, _)| self.other_id(**it).is_none());
+        let receivers = copies.map(|(&device, &count)| {
             format!("{}{}", fabric.name(device), if count > 1 { " (more than once)" } else { "" })
         });
         match receivers.collect::<Vec<String>>().join(", ").as_str() {
+            "" if is_cut_short => writeln!(out, "is not known to reach anybody"),
             "" => writeln!(out, "reaches nobody"),
             receivers => writeln!(out, "reaches {receivers}"),
         }

@@ -60,7 +60,8 @@ impl<'s> Trace<'s> {
     }
 
     /// Whether the packet reaches those that it should, once each, and nobody else. Any endpoint
-    /// will do for an ID that belongs to nobody.
+    /// will do for an ID that belongs to nobody. It is false if the addressee holds another ID, or
+    /// if something on the way was not read.
     pub fn is_delivered(&self) -> bool {
         self.journeys().any(|journey| journey.is_sound())
     }
