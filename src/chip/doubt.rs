@@ -7,8 +7,9 @@
 
 use std::collections::BTreeSet;
 
+use super::place::Place;
 use super::{Chip, Image, Setting, Value};
-use crate::device::Registers;
+use crate::device::{Register, Registers};
 use crate::error::Result;
 use crate::fabric::{Port, PortSet};
 
@@ -60,6 +61,15 @@ impl Chip {
     /// Whether a setting's register may read as 0, whatever it holds.
     pub fn hides(&self, setting: Setting) -> bool {
         self.hides_shared_registers && !self.is_per_input(setting)
+    }
+
+    /// The register that selects an entry of one input's table, if the chip has one. It routes
+    /// nothing, and stays readable.
+    pub fn selector_of(&self, input: Port) -> Option<Register> {
+        match self.place(&Image::default(), Setting::Entry(0), Some(input)) {
+            Place::Word(word) => word.select.map(|(selector, _)| selector),
+            _ => None,
+        }
     }
 
     /// What `read` takes a hidden setting to hold: no default port, and no group.

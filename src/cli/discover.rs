@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::live_args::LiveArgs;
-use super::output;
+use super::output::{self, FabricOutput};
+use super::partial::PartialArgs;
 use super::paths::{refuse_clashes, spare_chip_files};
 use super::target_args::id_width;
-use crate::discover::{DiscoverOptions, discover};
+use crate::discover::{DiscoverOptions, Discovery, discover};
 use crate::error::Result;
 use crate::fabric::IdWidth;
 use crate::live::LiveOptions;
@@ -25,6 +26,11 @@ pub(super) struct Args {
     /// Write the fabric file here instead of to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// Replace the fabric file even if it was written or edited by hand
+    #[arg(long, requires = "output")]
+    force: bool,
+    #[command(flatten)]
+    partial: PartialArgs,
 }
 
 /// What a fabric file would say, for a command that has none.
@@ -41,7 +47,7 @@ pub(super) struct WalkArgs {
 impl WalkArgs {
     pub fn options(&self, live: LiveOptions) -> DiscoverOptions {
         let (width, chip_files) = (self.id_bits.unwrap_or_default(), self.chips.clone());
-        DiscoverOptions { width, chip_files, live, open_ports: false }
+        DiscoverOptions { width, chip_files, live, ..DiscoverOptions::default() }
     }
 }
 
@@ -54,9 +60,17 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let outputs = [args.output.as_deref()];
     refuse_clashes(&[args.live.target.file()], &outputs)?;
     spare_chip_files(&args.walk.chips, &outputs)?;
+    let file =
+        FabricOutput { path: args.output.as_deref(), command: "discover", force: args.force };
+    file.require_replaceable()?;
     let options = args.walk.options(args.live.options()?);
     let options = DiscoverOptions { open_ports: args.open_ports, ..options };
     let found = args.live.target.with(None, |transport| discover(transport, &options))?;
     output::tell_each(found.warnings());
-    output::write(args.output.as_deref(), |out| write!(out, "{found}"))
+    args.partial.write(file.path, gap_in(&found), &|| file.write(&found))
+}
+
+/// What a walk has missed, if anything.
+pub(super) fn gap_in(found: &Discovery) -> Option<String> {
+    (!found.is_complete()).then(|| "not every link could be followed".to_owned())
 }

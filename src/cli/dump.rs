@@ -2,13 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::discover::WalkArgs;
+use super::discover::{WalkArgs, gap_in};
 use super::found_args::Input;
 use super::live_args::LiveArgs;
 use super::output;
 use super::partial::PartialArgs;
 use super::paths::{refuse_clashes, spare_chip_files};
-use crate::discover::discover;
+use crate::discover::{DiscoverOptions, discover};
 use crate::error::Result;
 use crate::live::LiveOptions;
 use crate::snapshot::dump;
@@ -48,10 +48,13 @@ pub(super) fn run(args: &Args) -> Result<()> {
     refuse_clashes(&[fabric_file, args.live.target.file()], &outputs)?;
     spare_chip_files(fabric.map_or(&args.walk.chips, |it| &it.chip_files), &outputs)?;
     let options = LiveOptions { read_only: args.read_only, ..args.live.options()? };
+    let mut gap = None;
     let snapshot = args.live.target.with(fabric, |transport| match fabric {
         Some(fabric) => dump(fabric, transport, &options),
         None => {
-            let found = discover(transport, &args.walk.options(options.clone()))?;
+            let walk = DiscoverOptions { skips_groups: true, ..args.walk.options(options.clone()) };
+            let found = discover(transport, &walk)?;
+            gap = gap_in(&found);
             output::tell_each(found.warnings());
             dump(&found.fabric()?, transport, &options)
         }
@@ -60,8 +63,9 @@ pub(super) fn run(args: &Args) -> Result<()> {
     // To leave out what no route leads to is what --read-only asks for.
     let missing = snapshot.missing_switches();
     let is_asked_for = args.read_only && !snapshot.has_lost_a_switch();
-    let gap = (!missing.is_empty() && !is_asked_for)
-        .then(|| format!("the snapshot has no tables for `{}`", missing.join("`, `")));
+    if !missing.is_empty() && !is_asked_for {
+        gap = Some(format!("the snapshot has no tables for `{}`", missing.join("`, `")));
+    }
     let path = args.output.as_deref();
     args.partial.write(path, gap, &|| output::write(path, |out| snapshot.write(out)))
 }

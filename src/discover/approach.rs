@@ -2,7 +2,7 @@
 
 use super::Explorer;
 use super::map::{Approach, PortRef};
-use super::switch::{BorrowCost, spare_ids};
+use super::switch::Switch;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::Port;
 use crate::reach::{Borrowing, DeviceRegisters, Hop, Site, Steering, Wire};
@@ -29,12 +29,45 @@ impl<'a> Explorer<'a> {
             Approach::Local => Ok(Target::Local),
             Approach::Existing(target) => self.unwind(0).map(|()| target),
             Approach::Borrowed(exit) => self.steer_to(exit),
+            Approach::Addressed(exit, id) => self.detour_to(exit, id),
         }
+    }
+
+    /// Works on a switch of the map, which has no entry on loan meanwhile.
+    pub(super) fn with_switch(
+        &mut self,
+        node: usize,
+        work: &mut dyn FnMut(&mut Switch, &mut DeviceRegisters<'_, 'a>) -> Result<()>,
+    ) -> Result<()> {
+        let target = self.reach(self.map.nodes[node].approach)?;
+        work(self.map.switch_mut(node), &mut registers(&mut self.wire, target))
+    }
+
+    /// Steers a spare ID to a port, and by means of it `id` too. That is done from the far end, so
+    /// that a packet for `id` which turns into the new path finds the rest of it ready.
+    fn detour_to(&mut self, exit: PortRef, id: u16) -> Result<Target> {
+        let path = self.map.path_to(exit);
+        // The IDs of one domain often share all their entries.
+        let is_ready = |(end, last): (PortRef, u16)| {
+            end == exit
+                && (last == id
+                    || last >> 8 != 0 && last >> 8 == id >> 8 && self.map.follows_path_to(exit, id))
+        };
+        if !self.detour_end.is_some_and(is_ready) {
+            self.steer_to(exit)?;
+            for (depth, &(input, hop)) in path.iter().enumerate().rev() {
+                let target = self.loans.hops()[depth].target;
+                self.detour.push(hop, hop.node, target);
+                self.steer(hop.node, target, (input, hop.port), id)?;
+            }
+            self.detour_end = Some((exit, id));
+        }
+        Ok(remote(id, path.len()))
     }
 
     fn steer_to(&mut self, exit: PortRef) -> Result<Target> {
         let path = self.map.path_to(exit);
-        let id = self.spare_id(&path);
+        let id = self.map.spare_id(&path);
         let is_ready =
             |&(depth, (hop, &(_, exit))): &(usize, (&Hop<PortRef>, &(Port, PortRef)))| {
                 hop.is_steered && (hop.key, hop.target) == (exit, remote(id, depth))
@@ -61,7 +94,7 @@ impl<'a> Explorer<'a> {
         Ok(remote(id, path.len()))
     }
 
-    /// Steers an ID through `node`, which is the last hop, and notes what that disturbs.
+    /// Steers an ID through `node`, the newest hop of the detour or else of the loans, and notes what that disturbs.
     fn steer(
         &mut self,
         node: usize,
@@ -69,35 +102,36 @@ impl<'a> Explorer<'a> {
         (input, output): (Port, Port),
         id: u16,
     ) -> Result<()> {
+        let host_id = self.map.host_id;
         let switch = self.map.switch_mut(node);
-        switch.learn(&mut registers(&mut self.wire, target), input, &[id])?;
+        let (mut bus, is_host) = (registers(&mut self.wire, target), id == host_id);
+        switch.learn(&mut bus, input, &[id])?;
         if switch.exit(input, id) == Some(output) {
-            return Ok(());
+            if switch.hides_tables() && switch.holds_garbage && !is_host {
+                switch.sync_port_tables(&mut bus, id)?;
+            }
+            return switch.rewrite_entry(&mut bus, input, id);
         }
         switch.was_disturbed |= !switch.is_idle(input, id);
-        let steering = Steering { id, input, output, may_use_default: true };
-        if !self.loans.steer(&mut self.wire, &mut self.map, steering, Borrowing::Allowed)? {
+        // A default port that cannot be read could not be put back.
+        let may_use_default = !switch.chip.hides_shared_registers;
+        let steering = Steering { id, input, output, may_use_default };
+        let loans = if self.detour.hops().is_empty() { &mut self.loans } else { &mut self.detour };
+        if !loans.steer(&mut self.wire, &mut self.map, steering, Borrowing::Allowed)? {
             return Err(cannot_steer(target));
         }
-        let borrowed = self.loans.hops().last().into_iter().flat_map(|hop| &hop.borrowed);
+        self.map.switch_mut(node).trust_entry(input, id);
+        let borrowed = loans.hops().last().into_iter().flat_map(|hop| &hop.borrowed);
         for old in borrowed.filter(|old| old.copy == Some(input)) {
             self.map.switch_mut(node).note_parity(input, old.value);
         }
         Ok(())
     }
 
-    /// The spare ID that disturbs the switches on a path least.
-    fn spare_id(&self, path: &[(Port, PortRef)]) -> u16 {
-        let ids = spare_ids(self.map.width);
-        let cost = |&choice: &usize| {
-            let costs = path.iter().map(|(_, exit)| self.map.switch(exit.node).spare_costs[choice]);
-            (costs.clone().max(), costs.filter(|&cost| cost != BorrowCost::None).count())
-        };
-        ids[(0..ids.len()).min_by_key(cost).unwrap_or_default()]
-    }
-
-    /// As `Loans::unwind`.
+    /// As `Loans::unwind`, after the whole detour.
     pub(super) fn unwind(&mut self, depth: usize) -> Result<()> {
+        self.detour_end = None;
+        self.detour.unwind(&mut self.wire, &mut self.map, 0)?;
         self.loans.unwind(&mut self.wire, &mut self.map, depth)
     }
 }

@@ -141,7 +141,7 @@ fn chip_keys(switch: &Switch) -> SwitchEntry {
     }
 }
 
-pub(super) fn describe(map: &Map) -> Discovery {
+pub(super) fn describe(map: &Map, with_groups: bool) -> Discovery {
     let (named, mut remarks) = (Named::new(map), Remarks::default());
     remarks.on_ports(&named);
     remarks.on_borrowing(&named);
@@ -167,12 +167,16 @@ pub(super) fn describe(map: &Map) -> Discovery {
                 .push(causes.fold(fault, Diagnostic::note).help("`rioroute check` says more"));
         }
     }
+    if with_groups {
+        named.add_groups(&mut description, &mut remarks);
+    }
+    let is_complete = !remarks.has_fault;
     let (switches, endpoints) = (description.switches.len(), description.endpoints.len());
     let (comments, warnings) = remarks.finish(switches, endpoints);
-    Discovery { description, comments, warnings }
+    Discovery { description, comments, warnings, is_complete }
 }
 
-fn require_usable(description: &Description) -> Result<()> {
+pub(super) fn require_usable(description: &Description) -> Result<()> {
     let fabric = description.build("<discovered>")?;
     if always_fits(&fabric) {
         return Ok(());

@@ -1,8 +1,8 @@
 //! Which model a switch is, and where it keeps its tables.
 
 use super::Explorer;
+use super::device_info::DeviceInfo;
 use super::map::Place;
-use super::probe::DeviceInfo;
 use super::switch::Switch;
 use crate::chip::Chip;
 use crate::device::{Register, Registers, read_layout};
@@ -22,10 +22,13 @@ impl Explorer<'_> {
         let Some(model) = self.model_of(seen).cloned() else {
             return Ok(Err(strange("that has no standard route registers")));
         };
-        let count = model.ports.or(seen.ports.map(|it| it.port_total())).unwrap_or_default();
+        let count = model.ports.or(seen.port_count).unwrap_or_default();
         let ports = model.port_set(count);
-        if !(2..=model.most_ports()).contains(&count) || !ports.contains(seen.entrance()) {
-            return Ok(Err(strange(&format!("that reports port {} of {count}", seen.entrance()))));
+        if !(2..=model.most_ports()).contains(&count) || !ports.contains(seen.entrance.port) {
+            return Ok(Err(strange(&format!(
+                "that reports port {} of {count}",
+                seen.entrance.port
+            ))));
         }
         let is_reported = model.facts().reports_its_layout();
         let mut layout = if is_reported { model.layout } else { model.usual_layout(count) };
@@ -39,7 +42,8 @@ impl Explorer<'_> {
         if model.facts().has_table_block() && layout.is_none() {
             return Ok(Err(strange("whose routing tables are missing or unevenly spaced")));
         }
-        let chip = Chip::new(&model, ports, layout, self.map.width);
+        let mut chip = Chip::new(&model, ports, layout, self.map.width);
+        chip.hides_shared_registers = seen.scratch.is_some();
         let mut switch = Switch::new(model, chip);
         switch.was_disturbed = was_flat;
         Ok(Ok(switch))

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::switch::Switch;
-use crate::device::{PortState, Serial};
+use crate::device::{Condition, PortState, Serial};
 use crate::fabric::{IdWidth, Port};
 use crate::reach::{SwitchTables, Switches};
 use crate::transport::Target;
@@ -28,6 +28,8 @@ pub(super) enum Approach {
     Existing(Target),
     /// Steer it to that port's switch by the links that each was first met over, and then out.
     Borrowed(PortRef),
+    /// The same way, but by this ID and no spare one, as an endpoint may answer to no other.
+    Addressed(PortRef, u16),
 }
 
 /// A device that may not be on the map yet.
@@ -43,9 +45,20 @@ pub(super) struct Place {
 pub(super) enum Peer {
     Untried,
     Silent,
+    /// The far end of the link is an enumeration boundary.
+    Boundary,
     /// Something is there that cannot be described, for this reason.
     Strange(String),
     At(PortRef),
+}
+
+impl Peer {
+    pub fn port(&self) -> Option<PortRef> {
+        match *self {
+            Self::At(peer) => Some(peer),
+            _ => None,
+        }
+    }
 }
 
 /// A port of a node.
@@ -55,6 +68,12 @@ pub(super) struct FoundPort {
     /// Whether a request may be sent out of it.
     pub is_usable: bool,
     pub peer: Peer,
+}
+
+impl FoundPort {
+    pub fn has_link(&self) -> bool {
+        !self.state.is(Condition::Down)
+    }
 }
 
 /// A device that has been found.
@@ -73,6 +92,11 @@ pub(super) struct Node {
     pub had_stale_lock: bool,
     /// The ID of an endpoint.
     pub id: u16,
+    /// Its Base Device ID register, which holds an ID of each width.
+    pub id_register: u32,
+    pub has_master_enable: bool,
+    /// Whether `found_ports` is sure to hold all of its ports.
+    pub counts_its_ports: bool,
     /// The tables take its own ID from the host to it, and its responses back.
     pub is_in_service: bool,
     pub switch: Option<Switch>,
@@ -84,6 +108,11 @@ pub(super) struct Map {
     pub host_id: u16,
     pub host_port: Port,
     pub nodes: Vec<Node>,
+    /// Whether some endpoint can send through tables that somebody has written. It is false until
+    /// those have been read whole.
+    pub has_traffic: bool,
+    /// Set if the walk was given up, because it needs the host to have this ID.
+    pub better_host_id: Option<u16>,
 }
 
 impl Switches for Map {
@@ -94,7 +123,14 @@ impl Switches for Map {
 
 impl Map {
     pub fn new(width: IdWidth) -> Self {
-        Self { width, host_id: 0, host_port: 0, nodes: Vec::new() }
+        Self {
+            width,
+            host_id: 0,
+            host_port: 0,
+            nodes: Vec::new(),
+            has_traffic: false,
+            better_host_id: None,
+        }
     }
 
     pub fn host_port_ref(&self) -> PortRef {
@@ -102,10 +138,27 @@ impl Map {
     }
 
     pub fn peer(&self, at_port: PortRef) -> Option<PortRef> {
-        match self.nodes[at_port.node].found_ports.get(&at_port.port)?.peer {
-            Peer::At(peer) => Some(peer),
-            _ => None,
-        }
+        self.nodes[at_port.node].found_ports.get(&at_port.port)?.peer.port()
+    }
+
+    /// Every port of every node.
+    pub fn ports(&self) -> impl Iterator<Item = (PortRef, &FoundPort)> {
+        self.nodes.iter().enumerate().flat_map(|(node, it)| {
+            it.found_ports.iter().map(move |(&port, found)| (PortRef { node, port }, found))
+        })
+    }
+
+    pub fn switch_nodes(&self) -> impl Iterator<Item = usize> {
+        (0..self.nodes.len()).filter(|&node| self.nodes[node].switch.is_some())
+    }
+
+    /// The IDs that the endpoints found so far hold.
+    pub fn endpoint_ids(&self) -> impl Iterator<Item = u16> {
+        self.nodes.iter().map(|node| node.id).filter(|&id| id != self.width.all_ones())
+    }
+
+    pub fn has_endpoint(&self, id: u16) -> bool {
+        self.endpoint_ids().any(|it| it == id)
     }
 
     pub fn set_peer(&mut self, at_port: PortRef, peer: Peer) {
@@ -151,14 +204,37 @@ impl Map {
         ports.fold("host".to_owned(), |label, port| format!("{label}/{port}"))
     }
 
+    /// Whether the tables take `id` along `path_to(exit)`.
+    pub fn follows_path_to(&self, exit: PortRef, id: u16) -> bool {
+        let mut hops = self.path_to(exit).into_iter();
+        hops.all(|(input, hop)| self.switch(hop.node).exit(input, id) == Some(hop.port))
+    }
+
+    /// How many switches `id` crosses from the host, if the tables take it out of `exit` by any path.
+    pub fn hops_to(&self, exit: PortRef, id: u16) -> Option<usize> {
+        let next = |&last: &PortRef| self.exit_after(self.peer(last)?, id);
+        let exits = std::iter::successors(Some(self.host_port_ref()), next);
+        exits.take(MOST_HOPS.min(self.nodes.len()) + 1).position(|it| it == exit)
+    }
+
+    /// The inputs that a response crosses from `input` on, as far as it goes over known links.
+    pub fn way_back(&self, input: PortRef) -> impl Iterator<Item = PortRef> {
+        let next = |&at: &PortRef| self.peer(self.exit_after(at, self.host_id)?);
+        std::iter::successors(Some(input), next).take(MOST_HOPS + 1)
+    }
+
+    fn exit_after(&self, input: PortRef, id: u16) -> Option<PortRef> {
+        Some(PortRef {
+            port: self.nodes[input.node].switch.as_ref()?.exit(input.port, id)?,
+            ..input
+        })
+    }
+
     /// Whether a response that comes in at `input` gets to the host over known links, crossing
     /// only the first `nodes` nodes.
     pub fn returns(&self, input: PortRef, nodes: usize) -> bool {
-        let next = |at: &PortRef| {
-            let port = self.nodes[at.node].switch.as_ref()?.exit(at.port, self.host_id)?;
-            self.peer(PortRef { port, ..*at }).filter(|next| next.node < nodes)
-        };
-        let mut path = std::iter::successors(Some(input), next).take(MOST_HOPS + 1);
-        path.any(|at| at == self.host_port_ref())
+        let mut path =
+            self.way_back(input).enumerate().take_while(|(at, it)| *at == 0 || it.node < nodes);
+        path.any(|(_, at)| at == self.host_port_ref())
     }
 }

@@ -116,7 +116,7 @@ impl Recover for Explorer<'_> {
     }
 
     fn abandon_hop(&mut self) -> Option<(usize, Vec<Assignment>)> {
-        self.loans.abandon()
+        self.detour.abandon().or_else(|| self.loans.abandon())
     }
 
     /// Each place has one path, but the obstacle may have been a hop that this one does not cross.

@@ -14,50 +14,64 @@ pub(super) struct Remarks {
     /// The comments for the head of the file.
     comments: Vec<String>,
     pub warnings: Vec<Diagnostic>,
+    /// Whether a fault may hide a device.
+    pub has_fault: bool,
 }
 
-/// Words for the state of a port, if it is worth a remark, and a remedy if the walk may have missed
-/// something behind it.
-fn remark_on(
-    index: usize,
-    node: &Node,
-    found: &FoundPort,
-) -> Option<(String, Option<&'static str>)> {
-    let open = "--open-ports opens it for the walk, and closes it again";
-    let (words, remedy) = match (&found.peer, found.state.obstacle()) {
-        (Peer::At(peer), _) if peer.node == index => ("looped back to the same device", None),
-        (Peer::At(_), Some(Condition::Disabled)) => ("disabled", None),
-        (Peer::At(_), Some(Condition::LockedOut)) => ("locked out", None),
-        (Peer::At(_), Some(Condition::ErrorStopped)) => ("error-stopped", None),
-        (Peer::At(_), None) if !found.state.routes_maintenance => {
-            ("not enabled to route maintenance packets", Some("`rioroute apply` enables it"))
+/// What there is to say about the state of a port.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct PortRemark {
+    /// The rest of a sentence after "is" or "are".
+    words: String,
+    /// None unless the walk may have missed something behind the port.
+    remedy: Option<&'static str>,
+    /// Whether that is for a fault, and not because somebody has shut the port.
+    is_fault: bool,
+}
+
+fn remark_on(index: usize, node: &Node, found: &FoundPort) -> Option<PortRemark> {
+    let open = Some("--open-ports opens it for the walk, and closes it again");
+    let state = found.state;
+    let remark = |words: &str, remedy, is_fault| {
+        Some(PortRemark { words: words.to_owned(), remedy, is_fault })
+    };
+    if state.is_stopped() {
+        let has_port_error = state.is(Condition::PortError);
+        let words = if has_port_error { "stopped by Port Error" } else { "error-stopped" };
+        let remedy =
+            "bring the link back to work, as `rioroute apply --repair` does, and run this again";
+        return remark(words, Some(remedy), true);
+    }
+    match (&found.peer, state.obstacle()) {
+        (Peer::At(peer), _) if peer.node == index => {
+            remark("looped back to the same device", None, false)
         }
-        (Peer::At(_), obstacle) => (obstacle?.predicate(), None),
         (Peer::Strange(what), _) => {
             let remedy = "it is left out; --chips adds a model for a chip of a known family";
-            return Some((format!("linked to {what}"), Some(remedy)));
+            remark(&format!("linked to {what}"), Some(remedy), true)
         }
-        (Peer::Silent, _) => (
-            "linked, but nothing answers",
-            Some("the far port may be locked out or error-stopped, or its device held in reset"),
-        ),
-        (Peer::Untried, Some(Condition::Disabled)) => ("disabled", Some(open)),
-        (Peer::Untried, Some(Condition::Down)) => ("down", None),
-        (Peer::Untried, _) if found.state.is(Condition::ErrorStopped) => {
-            ("error-stopped", Some("recover the link, and run this again"))
+        (Peer::Silent, _) => {
+            let remedy = "the far port may be locked out or stopped, its device may be held in reset, or it may answer only to an ID that is in use";
+            remark("linked, but nothing answers", Some(remedy), true)
         }
-        (Peer::Untried, Some(Condition::LockedOut)) if !found.is_usable => {
-            ("locked out", Some(open))
+        (Peer::Boundary, _) => remark("linked to an enumeration boundary", open, false),
+        (Peer::At(_), Some(Condition::Disabled)) => remark("disabled", None, false),
+        (Peer::At(_), Some(Condition::LockedOut)) => remark("locked out", None, false),
+        (Peer::At(_), None) if !state.routes_maintenance => {
+            let remedy = Some("`rioroute apply` enables it");
+            remark("not enabled to route maintenance packets", remedy, false)
         }
-        (Peer::Untried, _) if !found.is_usable => ("an enumeration boundary", Some(open)),
-        (Peer::Untried, _) => (
-            "linked to something that no request reached",
-            node.switch
-                .is_none()
-                .then_some("endpoints do not forward; discover it from its own side"),
-        ),
-    };
-    Some((words.to_owned(), remedy))
+        (Peer::At(_), None) => None,
+        (Peer::At(_), _) | (_, Some(Condition::Down)) => remark("down", None, false),
+        (_, Some(Condition::Disabled)) => remark("disabled", open, false),
+        (_, Some(Condition::LockedOut)) if !found.is_usable => remark("locked out", open, false),
+        _ if !found.is_usable => remark("an enumeration boundary", open, false),
+        _ => {
+            let remedy = "endpoints do not forward; discover it from its own side";
+            let remedy = node.switch.is_none().then_some(remedy);
+            remark("linked to something that no request reached", remedy, false)
+        }
+    }
 }
 
 impl Remarks {
@@ -69,7 +83,8 @@ impl Remarks {
                     alike.entry(remark).or_default().insert(port);
                 }
             }
-            for ((words, remedy), ports) in alike {
+            for (PortRemark { words, remedy, is_fault }, ports) in alike {
+                self.has_fault |= is_fault;
                 let (noun, verb) = if ports.len() == 1 { ("port", "is") } else { ("ports", "are") };
                 let remark = format!("{noun} {ports} of `{name}` {verb} {words}");
                 self.warnings
@@ -89,7 +104,7 @@ impl Remarks {
             let note = "a run that was killed leaves locks, and may leave borrowed entries";
             self.warnings.push(Diagnostic::warning("stale-lock", cause).note(note));
         }
-        let has_traffic = named.nodes().any(|(_, _, node)| node.is_in_service);
+        let has_traffic = named.map.has_traffic || named.nodes().any(|it| it.2.is_in_service);
         let is_disturbed = |node: &Node| node.switch.as_ref().is_some_and(|it| it.was_disturbed);
         if has_traffic && let Some(names) = names(&is_disturbed) {
             let cause = format!("packets may have been diverted for a moment at {names}");
@@ -121,6 +136,18 @@ impl Remarks {
         }
     }
 
+    pub fn comment(&mut self, text: String) {
+        self.comments.push(text);
+    }
+
+    /// Notes traffic that the fabric may carry now, and that the file does not describe.
+    pub fn on_multicast(&mut self, cause: String) {
+        let remedy =
+            "if that is in use, add it under [[multicast]]; `rioroute apply` removes it otherwise";
+        self.warnings.push(Diagnostic::warning("multicast", &cause).help(remedy));
+        self.comments.push(cause);
+    }
+
     pub fn id_left_out(&mut self, named: &Named<'_>, node: usize, reason: &str) {
         let id = named.map.width.show(named.map.nodes[node].id);
         self.comments.push(format!("`{}` has ID {id}, left out: {reason}", named.names[node]));
@@ -130,8 +157,7 @@ impl Remarks {
         let (switches, endpoints) = (counted(switches, "switch"), counted(endpoints, "endpoint"));
         let head = [
             format!("Found by rioroute discover: {switches} and {endpoints}."),
-            "Routes and multicast groups are not shown; `rioroute dump` saves the tables."
-                .to_owned(),
+            "Routes are not shown; `rioroute dump` saves the tables.".to_owned(),
         ];
         (head.into_iter().chain(self.comments).collect(), self.warnings)
     }

@@ -1,28 +1,13 @@
-//! One switch's tables, as far as they have been read, and what it would cost to borrow from them.
+//! One switch's tables, as far as they have been read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use super::cost::{Spare, spare_ids};
 use crate::chip::{Chip, Image, Setting, Value};
 use crate::device::Registers;
 use crate::error::Result;
-use crate::fabric::{IdWidth, Model, Port, PortSet};
+use crate::fabric::{Model, Port, PortSet};
 use crate::reach::{Assignment, DeviceRegisters, SwitchTables};
-
-/// The IDs whose entries requests may borrow, the best first. With 16 bits the all-ones ID can
-/// share its entry with a domain in use, or lie beyond a flat table.
-pub(super) fn spare_ids(width: IdWidth) -> &'static [u16] {
-    if width == IdWidth::Dev8 { &[0xff] } else { &[0xffff, 0xefff, 0x01ff] }
-}
-
-/// What it costs to borrow an ID's entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum BorrowCost {
-    None,
-    /// Packets may be using it.
-    Diverts,
-    /// Our responses need the same entry.
-    CutsUsOff,
-}
 
 /// A switch that has been found.
 pub(super) struct Switch {
@@ -30,9 +15,14 @@ pub(super) struct Switch {
     /// The chip, whose `linked` ports are the usable ones.
     pub chip: Chip,
     /// What it is known to hold, borrowed entries included.
-    image: Image,
-    /// The cost of borrowing each of `spare_ids`, at the input that it was first met by.
-    pub spare_costs: Vec<BorrowCost>,
+    pub image: Image,
+    pub is_read_whole: bool,
+    /// Whether its tables look random, as they can be after power-up, so that no traffic uses them.
+    pub holds_garbage: bool,
+    /// One for each of `spare_ids`.
+    pub spares: Vec<Spare>,
+    /// The entries that have been written for the sake of their parity, with their inputs.
+    rewritten: BTreeSet<(Setting, Port)>,
     /// Whether something was changed for a while that packets may have been using.
     pub was_disturbed: bool,
     /// The inputs at which a Tsi57x's parity drop may have been lost.
@@ -43,12 +33,15 @@ pub(super) struct Switch {
 
 impl Switch {
     pub fn new(model: Model, chip: Chip) -> Self {
-        let (image, spare_costs, parity_inputs) = Default::default();
+        let (image, spares, rewritten, parity_inputs) = Default::default();
         Self {
             model,
             chip,
             image,
-            spare_costs,
+            is_read_whole: false,
+            holds_garbage: false,
+            spares,
+            rewritten,
             was_disturbed: false,
             parity_inputs,
             has_synced_port_tables: false,
@@ -78,6 +71,46 @@ impl Switch {
         self.tables().write(bus.wire, bus.site.target, Assignment { setting, copy: None, value })
     }
 
+    /// Whether the entry that sends `id` on from `input` may yet drop it. A Tsi57x entry that has not
+    /// been written since power-up may have bad parity (Tsi578 user manual, pp. 38 and 50).
+    pub fn doubts_entry(&self, input: Port, id: u16) -> bool {
+        let is_unwritten = |entry: Setting| {
+            matches!(entry, Setting::Entry(_) | Setting::Domain(_))
+                && !self.rewritten.contains(&(entry, input))
+        };
+        self.chip.default_entry_may_drop()
+            && self.exit(input, id).is_some()
+            && self.entry(input, id).is_some_and(is_unwritten)
+    }
+
+    /// Writes an entry that is in doubt with the value that it has.
+    pub fn rewrite_entry(
+        &mut self,
+        bus: &mut DeviceRegisters<'_, '_>,
+        input: Port,
+        id: u16,
+    ) -> Result<()> {
+        let (true, Some(setting), Some(port)) =
+            (self.doubts_entry(input, id), self.entry(input, id), self.exit(input, id))
+        else {
+            return Ok(());
+        };
+        let same = Assignment { setting, copy: Some(input), value: Value::Port(port) };
+        self.tables().write(bus.wire, bus.site.target, same)?;
+        self.trust_entry(input, id);
+        Ok(())
+    }
+
+    /// Notes that the entry for `id` has been written.
+    pub fn trust_entry(&mut self, input: Port, id: u16) {
+        self.rewritten.extend(self.entry(input, id).map(|entry| (entry, input)));
+    }
+
+    /// Whether all that decides where `id` goes from `input` has been read.
+    pub fn knows(&self, input: Port, id: u16) -> bool {
+        self.chip.lookup(&self.image, input, id).is_ok()
+    }
+
     pub fn exit(&self, input: Port, id: u16) -> Option<Port> {
         self.chip.sure_exit(&self.image, input, id)
     }
@@ -100,9 +133,9 @@ impl Switch {
         if self.hides_tables() {
             self.sync_port_tables(bus, spares[0])?;
         }
-        self.spare_costs = self.as_if_unicast(|switch| {
-            switch.learn(bus, entrance, spares)?;
-            Ok(spares.iter().map(|&id| switch.cost_of_spare(entrance, id, host_id)).collect())
+        self.spares = self.as_if_unicast(|switch| {
+            switch.chip.read_ids(bus, &mut switch.image, spares)?;
+            Ok(spares.iter().map(|&id| switch.judge_spare(entrance, id, host_id)).collect())
         })?;
         Ok(())
     }
@@ -133,42 +166,10 @@ impl Switch {
     /// Runs `guess` as if no ID had an association. To rule one out takes a question for every
     /// mask, which is too much for a guess.
     fn as_if_unicast<T>(&mut self, guess: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        self.image.defaults.associations = Some(Value::Off);
+        let known = self.image.defaults.associations.replace(Value::Off);
         let outcome = guess(self);
-        self.image.defaults.associations = None;
+        self.image.defaults.associations = known;
         outcome
-    }
-
-    fn cost_of_spare(&self, input: Port, id: u16, host_id: u16) -> BorrowCost {
-        let entry = |input: Port, id: u16| self.chip.entry_for(&self.image, input, id).ok();
-        let is_shared = |setting: Setting| match setting {
-            Setting::Entry(_) | Setting::Domain(_) => {
-                self.shares_tables() || !self.chip.is_per_input(setting)
-            }
-            _ => setting == Setting::Default,
-        };
-        // The inputs of a Tsi57x need not agree on their mode.
-        let is_hosts = |setting: Setting| {
-            self.chip.linked.iter().any(|it| entry(it, host_id) == Some(setting))
-        };
-        if entry(input, id).is_some_and(|setting| is_shared(setting) && is_hosts(setting)) {
-            BorrowCost::CutsUsOff
-        } else if self.is_idle(input, id) {
-            BorrowCost::None
-        } else {
-            BorrowCost::Diverts
-        }
-    }
-
-    /// Whether no packet can depend on the entry that `id` selects at `input`.
-    pub fn is_idle(&self, input: Port, id: u16) -> bool {
-        let Ok(decision) = self.chip.lookup(&self.image, input, id) else { return false };
-        let mut outputs = decision.action.outputs().intersection(self.chip.linked);
-        if self.chip.is_per_input(decision.entry) && !self.shares_tables() {
-            outputs = outputs.without(input);
-        }
-        let is_nobodys = id == self.chip.width.all_ones() && self.chip.entries_are_ids();
-        decision.entry != Setting::Mode && (is_nobodys || outputs.is_empty())
     }
 
     /// Notes that an entry which held `old` has been borrowed. One that reads as "use the default

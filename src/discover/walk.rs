@@ -9,6 +9,7 @@ use super::switch::Switch;
 use crate::error::Result;
 use crate::fabric::{IdWidth, Port};
 use crate::reach::Bus;
+use crate::regs::standard::Features;
 use crate::transport::Target;
 
 /// How many IDs of most domains are followed when IDs have 16 bits.
@@ -28,27 +29,57 @@ impl Explorer<'_> {
     pub(super) fn walk(&mut self) -> Result<()> {
         self.wire.begin("Look behind each port");
         let exit = self.map.host_port_ref();
-        self.probe(exit, Approach::Borrowed(exit))?;
+        self.borrow_path_out(exit)?;
         let mut id_paths =
             VecDeque::from([IdPath { ids: self.likely_ids(), path: Vec::new(), exit }]);
+        loop {
+            self.try_each_port(&mut id_paths)?;
+            self.map.require_right_width()?;
+            if !self.map.silent_ports().is_empty() {
+                self.ask_by_likely_ids()?;
+            }
+            if self.map.silent_ports().is_empty() {
+                break;
+            } else if !self.doubt_flat_modes()? && !self.sync_a_switch()? {
+                self.map.require_right_width()?;
+                if self.needs_other_host_id()? {
+                    return Ok(());
+                }
+                self.ask_by_other_ids()?;
+                break;
+            }
+            self.forget_silence();
+        }
+        if self.map.silent_ports().contains(&exit) {
+            return self.first_silence.take().map_or(Ok(()), Err);
+        }
+        if self.map.may_be_in_service() {
+            self.read_tables()?;
+            self.read_group_entries()?;
+        }
+        self.map.require_right_width()
+    }
+
+    /// Sends a request out of each port that has not been tried, and of those that it finds.
+    fn try_each_port(&mut self, id_paths: &mut VecDeque<IdPath>) -> Result<()> {
         let mut nodes_at_last_retry = 0;
         loop {
-            if let Some(id_path) = self.next_id_path(&mut id_paths)? {
+            if let Some(id_path) = self.next_id_path(id_paths)? {
                 id_paths.extend(self.follow(&id_path)?);
             } else if let Some(exit) = self.next_port() {
                 self.borrow_path_out(exit)?;
             } else if self.options.open_ports && nodes_at_last_retry < self.map.nodes.len() {
                 // The far end of a silent link may have been opened since.
                 nodes_at_last_retry = self.map.nodes.len();
-                let found_ports =
-                    self.map.nodes.iter_mut().flat_map(|node| node.found_ports.values_mut());
-                found_ports
-                    .filter(|it| it.peer == Peer::Silent)
-                    .for_each(|it| it.peer = Peer::Untried);
+                self.forget_silence();
             } else {
                 return Ok(());
             }
         }
+    }
+
+    fn forget_silence(&mut self) {
+        self.map.silent_ports().into_iter().for_each(|it| self.map.set_peer(it, Peer::Untried));
     }
 
     /// The IDs to follow. The all-ones ID comes first, as an endpoint without an ID accepts it.
@@ -94,6 +125,9 @@ impl Explorer<'_> {
         let may_go_on = shows_tables && !has_looped && id_path.path.len() < MOST_HOPS;
         let (true, Some(target)) = (may_go_on, target) else { return Ok(Vec::new()) };
         self.unwind(0)?;
+        if !self.is_passable(&id_path.path, target)? {
+            return Ok(Vec::new());
+        }
         let mut bus = registers(&mut self.wire, target);
         let exits =
             self.map.switch_mut(input.node).likely_exits(&mut bus, input.port, &id_path.ids)?;
@@ -109,6 +143,9 @@ impl Explorer<'_> {
     fn address_along(&mut self, id_path: &IdPath) -> Result<Option<Target>> {
         'ids: for &id in id_path.ids.iter().take(MOST_IDS_TRIED) {
             for (depth, &(input, exit)) in id_path.path.iter().enumerate() {
+                if !self.is_passable(&id_path.path[..depth], remote(id, depth))? {
+                    continue 'ids;
+                }
                 let switch = self.map.switch_mut(exit.node);
                 switch.learn(&mut registers(&mut self.wire, remote(id, depth)), input, &[id])?;
                 if switch.exit(input, id) != Some(exit.port) {
@@ -118,6 +155,16 @@ impl Explorer<'_> {
             return Ok(Some(remote(id, id_path.path.len())));
         }
         Ok(None)
+    }
+
+    /// Whether the switch at the end of a path answers. That is asked only where an entry on the
+    /// way there or back may read as a port, and yet drop for its parity.
+    fn is_passable(&mut self, path: &[(Port, PortRef)], target: Target) -> Result<bool> {
+        let has_parity = |node: usize| self.map.switch(node).chip.default_entry_may_drop();
+        if path.is_empty() || !self.map.switch_nodes().any(has_parity) {
+            return Ok(true);
+        }
+        Ok(self.answer(Approach::Existing(target), Features::OFFSET)?.is_some())
     }
 
     /// The next port to look behind. The host's own entries carry traffic, so first comes a port
@@ -138,10 +185,7 @@ impl Explorer<'_> {
         if self.map.path_to(exit).len() > MOST_HOPS {
             let reason = format!("what lies behind more than {MOST_HOPS} switches");
             self.map.set_peer(exit, Peer::Strange(reason));
-        } else if !self.probe(exit, Approach::Borrowed(exit))?
-            && !self.doubt_flat_modes()?
-            && !self.sync_a_switch()?
-        {
+        } else if !self.probe_with_care(exit, Approach::Borrowed(exit))? {
             self.map.set_peer(exit, Peer::Silent);
         }
         Ok(())

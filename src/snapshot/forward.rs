@@ -29,7 +29,11 @@ impl Snapshot {
     pub(super) fn barrier(&self, channel: Channel) -> Option<Loss> {
         let (from, to) = (self.fabric.tail(channel), self.fabric.head(channel));
         let at = |end: End, harmless: Condition| {
-            let condition = self.inventory.ports.get(&end).filter(|&&it| it != harmless);
+            let condition = self
+                .inventory
+                .ports
+                .get(&end)
+                .filter(|it| ![harmless, Condition::MaintenanceOff].contains(it));
             condition.map(|&condition| Loss::Barred(end, condition))
         };
         (at(from, Condition::InputOff).or(at(to, Condition::OutputOff)))

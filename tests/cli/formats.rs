@@ -201,7 +201,9 @@ fn a_snapshot_with_domains_and_faults_shows_the_same_paths_and_faults() {
         ("cpu 0x320", "cpu:0 cps:2 a:1"),
         ("dsp 0", "dsp:0 tsi:0 cps:0"),
     ] {
-        let trace = folder.run(&format!("trace {name} {packet}")).exits(0).stdout;
+        // The endpoint that 0x210 leads to holds another ID.
+        let status = i32::from(packet == "cpu 0x210");
+        let trace = folder.run(&format!("trace {name} {packet}")).exits(status).stdout;
         let hops = trace.lines().filter_map(|line| Some(line.split_once(" -> ")?.0.trim()));
         assert_eq!(Vec::from_iter(hops).join(" "), expected);
     }

@@ -9,7 +9,8 @@ pub(crate) use read::is_snapshot;
 pub(super) use read::read;
 
 const MAGIC: &str = "rioroute-snapshot";
-/// The newest format. It adds `port-error` and `unknown`, and a file that has neither stays in 1.
+/// The newest format. It adds `port-error`, `maintenance-off` and `unknown`. A file without
+/// them stays in format 1.
 const FORMAT: u32 = 2;
 /// The value of a slot that could not be read.
 const UNKNOWN: &str = "unknown";

@@ -25,7 +25,10 @@ impl Snapshot {
     /// Writes the file. The same state always gives the same bytes.
     pub fn write(&self, mut out: impl Write) -> io::Result<()> {
         let (fabric, inventory) = (&self.fabric, &self.inventory);
-        let needs_newest = inventory.ports.values().any(|&it| it == Condition::PortError)
+        let needs_newest = inventory
+            .ports
+            .values()
+            .any(|it| matches!(it, Condition::PortError | Condition::MaintenanceOff))
             || self.chips.iter().any(|chip| chip.hides_shared_registers)
             || self.unconfirmed_inputs.iter().any(|inputs| !inputs.is_empty());
         writeln!(out, "{MAGIC} {}\n", if needs_newest { FORMAT } else { 1 })?;

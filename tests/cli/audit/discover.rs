@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rioroute::{Discovery, Fabric, Maintenance, Mock, apply, discover};
+use rioroute::{Discovery, Fabric, Maintenance, Mock, Target, apply, discover};
 
 use super::{options_for, running_chassis, shape, state};
 use crate::program::support::{live_options, running, scheme, tap};
@@ -87,9 +87,8 @@ fn traffic_flows_after_every_write_and_the_ids_are_kept() {
             // The standard lock, tag and selectors are written often, and route nothing.
             if ![0x68, 0x6c, 0x70, 0x84].contains(&offset) && (offset, value & 0x60) != (0x88, 0) {
                 assert_eq!(deliveries(mock), before, "seed {seed}: {offset:#x} = {value:#x}");
-                // A borrowed entry may complete an unused path, but not to the wrong endpoint,
-                // outside the domain whose entry the all-ones ID shares.
-                for &(from, port, id) in idle.iter().filter(|it| it.2 >> 8 != 0xff) {
+                // A borrowed entry may complete an unused path, but not to the wrong endpoint.
+                for &(from, port, id) in &idle {
                     for (to, _) in mock.send_from(from, port, id).unwrap().receivers() {
                         let is_addressee = fabric.endpoint_ids().any(|it| it == (to, id));
                         assert!(is_addressee, "seed {seed}: {id:#x} from {from} reaches {to}");
@@ -100,7 +99,9 @@ fn traffic_flows_after_every_write_and_the_ids_are_kept() {
         });
         discover(&mut watched, &options_for(&fabric)).unwrap();
         let found = discovers(&mut mock, &text, &format!("seed {seed}"));
-        assert!(found.warnings().is_empty(), "seed {seed}: {}", found.warnings()[0]);
+        // A mask that serves all inputs also takes packets from those who are not its senders.
+        let warning = found.warnings().iter().find(|it| it.code() != "multicast");
+        assert!(warning.is_none(), "seed {seed}: {}", warning.unwrap());
         let sorted = |it: &Fabric| it.endpoint_ids().map(|it| it.1).collect::<BTreeSet<_>>();
         assert_eq!(sorted(&found.fabric().unwrap()), sorted(&fabric), "seed {seed}");
     }
@@ -119,7 +120,8 @@ fn where_ids_lead_everywhere_no_entry_is_written() {
     let mut mock = running(&scheme(&fabric).unwrap(), 1);
     let mut watched = tap(&mut mock, |mock, target, offset, value| {
         let is_tsi_selector = offset & !0xf00 == 0x1_1070;
-        assert!(offset == 0x68 || is_tsi_selector, "{offset:#x} = {value:#x}");
+        let is_hosts_timeout = (target, offset) == (Target::Local, 0x124);
+        assert!(offset == 0x68 || is_tsi_selector || is_hosts_timeout, "{offset:#x} = {value:#x}");
         mock.write(target, offset, value)
     });
     let found = discover(&mut watched, &options_for(&fabric)).unwrap();
@@ -207,7 +209,8 @@ fn ports_that_are_not_ok_are_shown_and_left_alone() {
     ] {
         assert!(found.to_string().contains(remark), "no `{remark}` in\n{found}");
     }
-    assert_eq!(found.warnings().len(), 5);
+    assert_eq!(found.warnings().iter().filter(|it| it.code() == "port").count(), 5);
+    assert!(!found.is_complete());
     assert_eq!(found.fabric().unwrap().endpoint_ids().count(), 4);
 
     let mut options = options_for(&fabric);

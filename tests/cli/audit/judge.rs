@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rioroute::Mock;
+use rioroute::{Delivery, Mock};
 use serde_json::Value;
 
 use super::{dumped, running_chassis, text_of};
@@ -138,6 +138,13 @@ fn a_loop_of_one_unassigned_wide_id_is_found() {
     folder.run("check s").exits(1).says("to the unassigned ID 0xbeef circle").prints("1 problem");
 }
 
+/// Whether a packet crosses some link both ways, which no route may rely on.
+fn turns_back(delivery: &Delivery, links: &toml::Value) -> bool {
+    let is_crossed =
+        |end: &toml::Value| delivery.channels().iter().any(|it| end.as_str() == Some(it));
+    links.as_array().unwrap().iter().any(|link| is_crossed(&link[0]) && is_crossed(&link[1]))
+}
+
 #[test]
 fn on_garbage_it_agrees_with_the_mock_about_pairs_and_loops() {
     // Seed 45 puts one ID in two masks of a Tsi57x.
@@ -148,6 +155,7 @@ fn on_garbage_it_agrees_with_the_mock_about_pairs_and_loops() {
         mock.set_up_ports();
         let folder = Folder::new().with("s", text_of(&dumped(&mut mock)));
         let report = folder.run("check s --json").json();
+        let links = design.text().parse::<toml::Table>().unwrap()["links"].clone();
         let (mut delivered, mut loops) = (0, false);
         for (from, own, ports) in &design.endpoints {
             let sent = |id: u16| (0..ports.len() as u8).map(move |port| (port, id));
@@ -155,8 +163,8 @@ fn on_garbage_it_agrees_with_the_mock_about_pairs_and_loops() {
             loops |= (0..=0xff).flat_map(sent).any(|it| send(it).loops());
             for (to, id, _) in design.endpoints.iter().filter(|it| it.1 != *own) {
                 let mut copies = sent(*id).map(send);
-                delivered +=
-                    u32::from(copies.any(|it| it.receivers() == [(to.as_str(), 1)] && !it.loops()));
+                let arrives = |it: &Delivery| it.receivers() == [(to.as_str(), 1)] && !it.loops();
+                delivered += u32::from(copies.any(|it| arrives(&it) && !turns_back(&it, &links)));
             }
         }
         assert_eq!(report["routes"], delivered, "seed {seed}");

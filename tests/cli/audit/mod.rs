@@ -4,7 +4,10 @@ mod discover;
 mod judge;
 mod recovery;
 mod snapshot;
+mod takeover;
 mod trace;
+mod unkind;
+mod unread;
 
 use std::collections::{BTreeMap, VecDeque};
 

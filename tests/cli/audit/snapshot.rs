@@ -1,10 +1,12 @@
 //! Dumping, the snapshot file, and restoring.
 
-use rioroute::{ErrorKind, Mock, Snapshot, compile, restore};
+use rioroute::{ErrorKind, Mock, Snapshot, restore};
 
 use super::{dumped, running_chassis, state, text_of};
 use crate::program::support::{live_options, running};
-use crate::random::{Design, EVERY_KIND, Numbering, Tally, WIDE_FAMILIES, scheme_that_fits, seeds};
+use crate::random::{
+    Design, EVERY_KIND, Numbering, Recipe, Tally, WIDE_FAMILIES, scheme_that_fits, seeds,
+};
 use crate::support::{Folder, bundled};
 
 const FIXTURE: &str = "tests/fixtures/format-1.snapshot";
@@ -27,10 +29,8 @@ fn a_fabric_in_service_audits_clean_and_is_restored_to_the_byte() {
         assert!(state(&mock, &design.text()) == before, "seed {seed}: dumping changed something");
         let snapshot = Snapshot::parse("s", &text).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
         assert_eq!(text_of(&snapshot), text, "seed {seed}");
-        let plan = compile(&scheme, &Default::default()).unwrap();
-        let is_warned = plan.warnings().iter().any(|it| it.code() == "stray-loop");
         for audit in [snapshot.audit(None), snapshot.audit(Some(&scheme))] {
-            if let Some(it) = audit.problems().iter().find(|it| !is_warned || it.code() != "loop") {
+            if let Some(it) = audit.problems().first() {
                 panic!("seed {seed}: {it}\n{}", design.text());
             }
         }
@@ -45,18 +45,38 @@ fn a_fabric_in_service_audits_clean_and_is_restored_to_the_byte() {
 }
 
 #[test]
-fn even_garbage_is_read_and_restored_as_it_is() {
+fn even_garbage_is_read_and_restored_as_it_is_unless_it_loops() {
+    // Garbage nearly always loops between two switches, and never in one.
+    let single =
+        Recipe { switches: 1..2, ..Recipe::to_program(&EVERY_KIND[..4], Numbering::Narrow) };
+    let mut restored = Tally::default();
     for seed in seeds(8) {
-        let fabric = Design::random(seed, &EVERY_KIND[..4], Numbering::Narrow).fabric();
-        let mut mock = Mock::with_garbage(&fabric, seed);
-        mock.set_up_ports();
-        let text = text_of(&dumped(&mut mock));
-        let snapshot = Snapshot::parse("s", &text).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
-        let (mut other, mut options) = (Mock::new(&fabric), live_options());
-        options.plan.allow_transient = true;
-        restore(&snapshot, &mut other, &options).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
-        assert_same(&text_of(&dumped(&mut other)), &text, seed);
+        for design in [
+            Design::random(seed, &EVERY_KIND[..4], Numbering::Narrow),
+            Design::of(seed, single.clone()),
+        ] {
+            let fabric = design.fabric();
+            let mut mock = Mock::with_garbage(&fabric, seed);
+            mock.set_up_ports();
+            let text = text_of(&dumped(&mut mock));
+            let snapshot =
+                Snapshot::parse("s", &text).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+            assert_same(&text_of(&snapshot), &text, seed);
+            let (mut other, mut options) = (Mock::new(&fabric), live_options());
+            options.plan.allow_transient = true;
+            let outcome = restore(&snapshot, &mut other, &options);
+            if restored.count(!snapshot.audit(None).problem_counts().any(|it| it.0 == "loop")) {
+                outcome.unwrap_or_else(|it| panic!("seed {seed}: {it}"));
+                assert_same(&text_of(&dumped(&mut other)), &text, seed);
+            } else {
+                assert_eq!(
+                    (outcome.unwrap_err().diagnostics()[0].code(), other.writes()),
+                    ("loop", 0)
+                );
+            }
+        }
     }
+    restored.require_percent(50, "fabrics have no loop");
 }
 
 #[track_caller]
@@ -91,7 +111,7 @@ fn a_snapshot_is_read_as_people_save_it() {
 fn a_faulty_file_is_refused_with_its_line_its_cause_and_a_remedy() {
     let text = bundled(FIXTURE);
     let cases = [
-        ("rioroute-snapshot 1", "rioroute-snapshot 2", "format"),
+        ("rioroute-snapshot 1", "rioroute-snapshot 3", "format"),
         ("switch left", "switch lfet", "unknown-name"),
         ("switch left", "switch hub", "duplicate"),
         ("  default: drop", "  defualt: drop", "unknown-word"),
@@ -192,7 +212,7 @@ fn a_faulty_snapshot_is_restored_only_by_force() {
     let before = folder.read("m");
     folder.run("restore s --target mock:m").exits(1).says("nothing was written");
     assert_eq!(folder.read("m"), before);
-    folder.run("restore s --target mock:m --force").exits(0).says("`hub` drops 0x01");
+    folder.run("restore s --target mock:m --force").exits(1).says("`hub` drops 0x01");
     folder.run("mock send m cpu disk").exits(1);
 }
 
@@ -206,7 +226,7 @@ fn read_only_leaves_out_what_no_route_leads_to() {
     folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("dump f.toml --target mock:m --read-only -o s").exits(0).says("`spare`");
     assert!(folder.read("s").contains("\nunread spare\n"));
-    folder.run("check s").exits(0).says("not read, so not audited: `spare`");
-    folder.run("restore s --target mock:m").exits(2).says("--read-only");
+    folder.run("check s").exits(1).says("not read, so not audited: `spare`");
+    folder.run("restore s --target mock:m --force").exits(2).says("--read-only");
     folder.run("check f.toml --target mock:m").exits(0).prints("only by borrowing an entry: spare");
 }

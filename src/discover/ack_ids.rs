@@ -1,0 +1,73 @@
+//! Telling by their ackIDs which two ports are the ends of one link.
+//!
+//! An endpoint that filters answers at its second port only to its own ID, and to steer that there
+//! would divert its traffic. But a port counts every packet that it takes from the link, whoever
+//! it is for (RapidIO 4.1 Part 6, §7.6), so requests that nobody answers show where a link ends.
+
+use super::Explorer;
+use super::map::{Approach, PortRef};
+use crate::device::{Registers, Serial};
+use crate::error::Result;
+use crate::fabric::Port;
+use crate::regs::standard::{Features, InboundAckId, LocalAckIds, OutboundAckId};
+
+/// The bits that an ackID has at every link rate.
+const COMMON_BITS: u16 = 0x1f;
+/// How often the two ends have to agree, each time on another count.
+const ROUNDS: usize = 4;
+const MAP_II_STRIDE: u32 = 0x40;
+
+/// The ackIDs of the next packet that a port receives, and of the next that it sends.
+fn read_ack_ids(bus: &mut dyn Registers, serial: Serial, port: Port) -> Result<(u16, u16)> {
+    let mut read = |offset: u32| bus.read(serial.block + serial.stride * u32::from(port) + offset);
+    let (inbound, outbound) = if serial.stride == MAP_II_STRIDE {
+        let inbound = InboundAckId(read(InboundAckId::OFFSET)?).inbound();
+        (inbound, OutboundAckId(read(OutboundAckId::OFFSET)?).outbound())
+    } else {
+        let both = LocalAckIds(read(LocalAckIds::OFFSET)?);
+        (both.inbound().into(), both.outbound().into())
+    };
+    Ok((inbound & COMMON_BITS, outbound & COMMON_BITS))
+}
+
+impl Explorer<'_> {
+    /// Links each silent port to the endpoint's port that receives what it sends, if one does.
+    pub(super) fn match_loose_ends(&mut self) -> Result<()> {
+        for exit in self.map.silent_ports() {
+            let (mut ends, mut counts) = (Vec::from_iter(self.map.loose_ends()), Vec::new());
+            while !ends.is_empty() && counts.len() < ROUNDS {
+                let sent = self.send_and_count(exit)?;
+                let mut matching = Vec::new();
+                for end in ends {
+                    if self.ack_ids(end)?.0 == sent && !counts.contains(&sent) {
+                        matching.push(end);
+                    }
+                }
+                ends = matching;
+                counts.push(sent);
+            }
+            if let [end] = ends[..] {
+                self.map.link(exit, end);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an endpoint has the ackID registers, which are optional. Our own reads move them.
+    pub(super) fn counts_packets(&mut self, node: usize) -> Result<bool> {
+        let Some((_, port)) = self.map.nodes[node].entrance else { return Ok(false) };
+        Ok(self.ack_ids(PortRef { node, port })? != self.ack_ids(PortRef { node, port })?)
+    }
+
+    /// Sends a request out of a silent port, and returns the port's next ackID.
+    fn send_and_count(&mut self, exit: PortRef) -> Result<u16> {
+        self.answer(Approach::Borrowed(exit), Features::OFFSET)?;
+        Ok(self.ack_ids(exit)?.1)
+    }
+
+    fn ack_ids(&mut self, at_port: PortRef) -> Result<(u16, u16)> {
+        let (approach, serial) =
+            (self.map.nodes[at_port.node].approach, self.map.nodes[at_port.node].serial);
+        read_ack_ids(&mut self.at(approach)?, serial, at_port.port)
+    }
+}

@@ -1,0 +1,123 @@
+//! Reading the switches' whole tables, and telling those in service from those never programmed.
+
+use std::collections::BTreeSet;
+
+use super::Explorer;
+use super::map::{Map, PortRef};
+use super::switch::Switch;
+use crate::chip::{Setting, Value};
+use crate::device::Registers;
+use crate::error::Result;
+use crate::fabric::{IdWidth, Port, PortSet};
+use crate::progress::Progress;
+
+/// In tables that somebody has written, few separate runs of IDs lead to ports without a link.
+const RANDOM_RUNS_TO_NOWHERE: usize = 32;
+/// And only an endpoint's own IDs lead back to it from its own input.
+const RANDOM_RUNS_BACK: usize = 4;
+
+impl Explorer<'_> {
+    /// Reads each switch that has not been read whole. Every loan has been given back afterwards.
+    pub(super) fn read_tables(&mut self) -> Result<()> {
+        let is_due = |&node: &usize| {
+            self.map.nodes[node].switch.as_ref().is_some_and(|it| !it.is_read_whole)
+        };
+        let nodes: Vec<usize> = (0..self.map.nodes.len()).filter(is_due).collect();
+        let progress = Progress::new("reading switches", nodes.len());
+        for node in nodes {
+            self.with_switch(node, &mut |switch, bus| switch.read_whole(bus))?;
+            progress.advance(1);
+        }
+        self.unwind(0)?;
+        self.map.judge_tables();
+        Ok(())
+    }
+}
+
+impl Map {
+    /// Sets `holds_garbage` for each switch, and `has_traffic`.
+    fn judge_tables(&mut self) {
+        let mut has_traffic = false;
+        for node in self.switch_nodes().collect::<Vec<usize>>() {
+            let switch = self.switch(node);
+            let endpoint = |port: Port| {
+                Some(&self.nodes[self.peer(PortRef { node, port })?.node])
+                    .filter(|it| it.switch.is_none())
+            };
+            let looks_random = |input: Port| {
+                switch.runs_to(input, switch.chip.ports.minus(switch.chip.linked))
+                    >= RANDOM_RUNS_TO_NOWHERE
+                    || endpoint(input).is_some()
+                        && switch.runs_to(input, PortSet::from_iter([input])) >= RANDOM_RUNS_BACK
+            };
+            let holds_garbage = switch.chip.linked.iter().any(looks_random);
+            let sends = |input: Port| endpoint(input).is_some_and(|it| it.has_master_enable);
+            let mut senders = switch.chip.linked.iter().filter(|&it| sends(it));
+            has_traffic |= !holds_garbage && senders.any(|input| switch.forwards_from(input));
+            self.switch_mut(node).holds_garbage = holds_garbage;
+        }
+        self.has_traffic = has_traffic;
+    }
+}
+
+impl Switch {
+    /// Whether it has an entry for each of 65,536 IDs, which are too many to read without need.
+    pub fn has_vast_table(&self) -> bool {
+        self.chip.facts.has_entry_for_every_id && self.chip.width == IdWidth::Dev16
+    }
+
+    /// Reads all that can affect a packet, but of a vast table only the first domain.
+    fn read_whole(&mut self, bus: &mut dyn Registers) -> Result<()> {
+        let mut image = self.image.clone();
+        if self.has_vast_table() {
+            self.chip.read(bus, &mut self.image, 0, (0..=0xff).map(Setting::Entry))?;
+            image.defaults.entries = Some(Value::Drop);
+        }
+        self.chip.read_all(bus, &mut image, &Default::default())?;
+        if self.has_vast_table() {
+            let entries = self.image.cells.range(Setting::Entry(0)..=Setting::Entry(u16::MAX));
+            image.cells.extend(entries.map(|(&setting, cell)| (setting, cell.clone())));
+            image.defaults.entries = None;
+        }
+        (self.image, self.is_read_whole) = (image, true);
+        Ok(())
+    }
+
+    /// The IDs whose entries at some linked input hold a value that `is_wanted`.
+    pub fn ids_with(&self, is_wanted: &dyn Fn(Value) -> bool) -> BTreeSet<u16> {
+        let mut ids = BTreeSet::new();
+        for input in self.chip.copies_in_use(Setting::Entry(0), None) {
+            let holds = |setting: Setting| self.image.get(setting, input).is_some_and(is_wanted);
+            for first in (0..=self.chip.width.all_ones()).step_by(0x100) {
+                let domain = first..=first | 0xff;
+                match self.chip.entry_for(&self.image, input, first) {
+                    Ok(Setting::Entry(table)) => {
+                        ids.extend(domain.filter(|id| holds(Setting::Entry(table | id & 0xff))));
+                    }
+                    Ok(entry @ Setting::Domain(_)) if holds(entry) => ids.extend(domain),
+                    _ => {}
+                }
+            }
+        }
+        ids
+    }
+
+    /// How many separate runs of the first 256 entries of an input name one of `ports`.
+    fn runs_to(&self, input: Port, ports: PortSet) -> usize {
+        let port_at = |low: u16| match self.image.get(Setting::Entry(low), input) {
+            Some(Value::Port(port)) if ports.contains(port) => Some(port),
+            _ => None,
+        };
+        let starts_run = |&low: &u16| low == 0 || port_at(low - 1) != port_at(low);
+        (0..=0xff).filter(|&low| port_at(low).is_some()).filter(starts_run).count()
+    }
+
+    /// Whether some entry of an input sends packets on to another link.
+    fn forwards_from(&self, input: Port) -> bool {
+        let leads_on = |setting: Setting| match self.image.get(setting, input) {
+            Some(Value::Port(port)) => port != input && self.chip.linked.contains(port),
+            value => matches!(value, Some(Value::Mask(_))),
+        };
+        self.image.table_settings().any(leads_on)
+    }
+}

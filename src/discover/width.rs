@@ -1,0 +1,72 @@
+//! Noticing that a fabric runs with IDs of another width than the walk used.
+
+use std::collections::BTreeSet;
+
+use super::map::{Map, Node};
+use crate::chip::{Setting, Value};
+use crate::device::{id_in, runs_at_other_width, wrong_width};
+use crate::error::Result;
+use crate::fabric::IdWidth;
+
+impl Map {
+    fn senders(&self) -> impl Iterator<Item = &Node> + Clone {
+        self.nodes.iter().filter(|node| node.switch.is_none() && node.has_master_enable)
+    }
+
+    /// Whether two endpoints or more have IDs of either width, so that the fabric may be in service.
+    pub fn may_be_in_service(&self) -> bool {
+        let has_id = |node: &&Node| {
+            [self.width, self.width.other()]
+                .iter()
+                .any(|&it| id_in(it, node.id_register) != it.all_ones())
+        };
+        self.nodes.iter().filter(|node| node.switch.is_none()).filter(has_id).count() > 1
+    }
+
+    /// Fails if the IDs that the walk has read are not those that the endpoints are using. Until
+    /// the tables have been read, it goes by the endpoints' registers alone.
+    pub fn require_right_width(&self) -> Result<()> {
+        let (width, other) = (self.width, self.width.other());
+        let registers: Vec<u32> = self.senders().map(|node| node.id_register).collect();
+        let is_blank = |&raw: &u32| [0, width.all_ones()].contains(&id_in(width, raw));
+        let has_blank_ids = registers.len() > 1
+            && registers.iter().all(is_blank)
+            && runs_at_other_width(width, &registers);
+        let distinct = |width: IdWidth| {
+            let ids = registers.iter().map(|&raw| id_in(width, raw));
+            ids.filter(|&id| id != width.all_ones()).collect::<BTreeSet<u16>>().len()
+        };
+        let routed = |width: IdWidth| self.senders().filter(|it| self.is_routed(it, width)).count();
+        // The field that is not in use may hold an old ID, or a part of the present one.
+        let has_stale_ids = self.has_traffic
+            && routed(other) > 1
+            && (distinct(other), routed(other)) > (distinct(width), routed(width))
+            && routed(other) >= routed(width);
+        if !has_blank_ids && !has_stale_ids {
+            return Ok(());
+        }
+        Err(wrong_width(width, &format!("run this again with `--id-bits {}`", other.bits())))
+    }
+
+    /// Whether an endpoint's own switch sends it the low byte of its ID of some width. Most chips
+    /// keep those of both widths in one table.
+    fn is_routed(&self, endpoint: &Node, width: IdWidth) -> bool {
+        let id = id_in(width, endpoint.id_register);
+        let mut peers = endpoint.found_ports.values().filter_map(|found| found.peer.port());
+        id != width.all_ones()
+            && peers.any(|peer| {
+                let Some(switch) = &self.nodes[peer.node].switch else { return false };
+                let entries = |input| {
+                    [
+                        Some(Setting::Entry(id & 0xff)),
+                        switch.entry(input, id & self.width.all_ones()),
+                    ]
+                };
+                switch.chip.linked.iter().any(|input| {
+                    let mut values =
+                        entries(input).into_iter().flatten().map(|it| switch.image.get(it, input));
+                    values.any(|value| value == Some(Value::Port(peer.port)))
+                })
+            })
+    }
+}
