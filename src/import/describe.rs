@@ -33,7 +33,7 @@ pub(super) fn describe(
             continue;
         }
         // A tag that tells nothing apart is better chosen anew.
-        let tag = Some(running_tag(conf, device)).filter(|&tag| tags.insert(tag)).map(Number::of);
+        let tag = Some(device.tag).filter(|&tag| tags.insert(tag)).map(Number::of);
         if let Some(switch) = &device.switch {
             let model = model(conf, device, switch, choices, warnings)?;
             refuse_links_at_missing_ports(conf, index, model)?;
@@ -81,13 +81,6 @@ fn connected_to(conf: &Conf, host: usize) -> BTreeSet<usize> {
         }
     }
     reached
-}
-
-/// The daemon puts the ID in the tag's lower half (`cfg_parse_file`). Keeping what it wrote
-/// lets us recognise the devices of a running system.
-fn running_tag(conf: &Conf, device: &Declaration) -> u32 {
-    let id = device.ids[conf.width].map_or(0, |(id, _)| id);
-    device.tag & 0xffff_0000 | id & 0xffff
 }
 
 fn endpoint_id<'c>(

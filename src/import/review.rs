@@ -19,9 +19,34 @@ pub(super) fn review(forwarding: &Forwarding) -> Vec<Diagnostic> {
     let speed = |port: &PortSettings| Some(port.megabaud);
     let idle_sequence = |port: &PortSettings| port.idle_sequence.map(u32::from);
     let mut warnings = remarks.finish();
+    warnings.extend(misleading_tags(conf));
     warnings.extend(mismatches(conf, "speed", speed));
     warnings.extend(mismatches(conf, "idle sequence", idle_sequence));
     warnings
+}
+
+fn misleading_tags(conf: &Conf) -> Vec<Diagnostic> {
+    let mut remarks = Remarks::on("device");
+    for (index, device) in conf.devices.iter().enumerate().filter(|(_, it)| it.tag != 0) {
+        let (name, tag) = (device.name, device.tag);
+        let mut add = |code: &'static str, cause: String, remedy: &str| {
+            let warning = Diagnostic::warning(code, cause).help(remedy);
+            remarks.add(code, || warning.at(conf.excerpt(device.place), ""));
+        };
+        if let Some(first) = conf.devices[..index].iter().find(|it| it.tag == tag) {
+            let cause = format!("`{name}` has the tag of `{}`, {tag:#x}", first.name);
+            add("duplicate-tag", cause, "rioroute chooses another, since tags tell devices apart");
+        }
+        // `riocp_pe_probe` takes a device's ID from there.
+        if let Some((id, _)) = device.ids[conf.width].filter(|&(id, _)| id != tag & 0xffff) {
+            let cause =
+                format!("the lower half of the tag of `{name}`, {tag:#x}, is not its ID {id:#04x}");
+            let remedy = "both are imported as written, but the daemon takes the ID from the tag; \
+                          compare a running system with `rioroute verify` first";
+            add("tag-id", cause, remedy);
+        }
+    }
+    remarks.finish()
 }
 
 fn unusable_id(conf: &Conf, switch: &Declaration) -> Option<(Place, Diagnostic)> {

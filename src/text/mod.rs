@@ -2,6 +2,7 @@
 
 mod columns;
 mod destination;
+mod end_mark;
 mod seal;
 mod toml_file;
 mod write;
@@ -15,6 +16,7 @@ use crate::error::{Diagnostic, Error, Excerpt, Result};
 use crate::limits;
 
 pub(crate) use columns::in_columns;
+pub(crate) use end_mark::EndMarks;
 pub(crate) use seal::{is_sealed, seal};
 pub(crate) use toml_file::in_any_case;
 pub(crate) use write::{Replacement, replace_file, would_replace, write_buffered};
@@ -43,6 +45,12 @@ impl Source {
                 Err(not_utf8(&name, 1 + before.iter().filter(|&&byte| byte == b'\n').count()))
             }
         }
+    }
+
+    /// Whether each line is blank, or a comment that starts with `comment`.
+    pub fn holds_nothing(&self, comment: &str) -> bool {
+        let mut lines = self.text.split(['\n', '\r']).map(str::trim);
+        lines.all(|line| line.is_empty() || line.starts_with(comment))
     }
 
     /// The line on which the bytes `span` begin.

@@ -38,9 +38,12 @@ impl Source {
     }
 
     fn explain_toml(&self, fault: &toml::de::Error) -> Diagnostic {
-        if self.text.trim().is_empty() {
-            return Diagnostic::error("empty", format!("{} is empty", self.name))
-                .help("check that this is the right file; `rioroute init` prints a fabric file");
+        if self.holds_nothing("#") {
+            return Diagnostic::error(
+                "empty",
+                format!("{} is empty, apart from any comments", self.name),
+            )
+            .help("check that this is the right file; `rioroute init` prints a fabric file");
         }
         let (message, place) = (fault.message(), self.excerpt(fault.span().unwrap_or(0..0)));
         // Serde quotes the offending word first, then the words that it would take.

@@ -28,6 +28,7 @@ impl Place {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Tokens<'s> {
     source: &'s Source,
     rest: &'s str,
@@ -57,6 +58,13 @@ impl<'s> Tokens<'s> {
         }
         self.place = Place { start, end: start + word.len() as u32 };
         Ok(word)
+    }
+
+    /// Whether one of `keywords` comes after the next `skipped` words. It takes no word.
+    pub fn has_ahead(&self, skipped: usize, keywords: &[&str]) -> bool {
+        let mut ahead = self.clone();
+        let word = (0..=skipped).map(|_| ahead.word("")).last().and_then(Result::ok);
+        word.is_some_and(|word| keywords.iter().any(|it| it.eq_ignore_ascii_case(word)))
     }
 
     /// The value of the keyword that comes next.

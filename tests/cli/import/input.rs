@@ -19,6 +19,8 @@ fn files_as_people_save_them_give_the_same_result() {
         example().to_lowercase(),
         edited(&[("CPS1848", "CPS-1848"), ("cpu.0 left.0", "CPU.0\nLeft.0"), ("80", "0X80")]),
         example() + "Anything may follow.",
+        edited(&[("mem34 ", "")]),
+        edited(&[("F1 0", "F1 0 END"), ("dev08 F2 1", "dev16 2F2 1 dev08 F2 1 dev32 9 1 end")]),
     ] {
         assert_eq!(result(&variant), clean, "{variant}");
     }
@@ -27,7 +29,7 @@ fn files_as_people_save_them_give_the_same_result() {
 #[test]
 fn near_misses_name_their_cause_and_touch_no_file() {
     let cases = [
-        ("mem34 ", "", "expected a memory size, found `dev08`"),
+        ("mem34", "mem43", "expected a memory size, found `mem43`"),
         ("\nEOF", "", "the file ends where a statement or `EOF` should follow"),
         ("DESTID cpu.0", "DESTIT cpu.0", "did you mean `DESTID`?"),
         ("PEND", "PEND//x", "put a space before the comment"),
@@ -95,4 +97,11 @@ fn the_fabric_file_is_kept_if_the_routes_cannot_be_written() {
     let folder = Folder::new().with("d.conf", example()).with("kept", "old");
     folder.run("import d.conf -o kept --routes-out missing/r").exits(2).says("cannot write");
     assert_eq!(folder.read("kept"), "old");
+}
+
+#[test]
+fn an_empty_file_is_refused() {
+    for nothing in ["", "\u{feff}\r\n// To do\n"] {
+        import(nothing).0.exits(2).says("d.conf is empty");
+    }
 }

@@ -115,3 +115,15 @@ fn tables_that_can_deadlock_are_a_fault() {
     conf += "CONNECT s1.1 s2.2 CONNECT s2.1 s3.2 CONNECT s3.1 s1.2 EOF";
     import(&conf).0.exits(1).says("error[deadlock]").says("6 routes");
 }
+
+#[test]
+fn tags_are_kept_as_written() {
+    let (outcome, folder) = import(&edited(&[("30010", "1234abcd"), ("600F2", "5678cdef")]));
+    outcome.exits(0).says("0x1234abcd, is not its ID 0x10").says("1 more device");
+    let fabric = folder.read("f.toml");
+    assert!(fabric.contains("dsp0 = { id = 0x10, tag = 0x1234abcd }"), "{fabric}");
+    assert!(fabric.contains("\"rxs2448\", tag = 0x5678cdef }"), "{fabric}");
+    let (outcome, folder) = import(&edited(&[("40011", "30010")]));
+    outcome.exits(0).says("`dsp1` has the tag of `dsp0`");
+    assert!(folder.read("f.toml").contains("dsp1 = { id = 0x11 }"));
+}

@@ -46,7 +46,7 @@ fn whole_domains_and_single_ids_are_routed_with_16_bits() {
     let conf = wide("RANGE 200 2FF 9 DESTID cpu.0 0 DESTID adc.0 1");
     let (outcome, folder) = import(&conf);
     outcome.exits(0).says("12 routes and 0 multicast groups");
-    assert!(folder.read("f.toml").contains("dsp0 = { id = 0x0210, tag = 0x30210 }"));
+    assert!(folder.read("f.toml").contains("dsp0 = { id = 0x0210, tag = 0x30010 }"));
     assert_route(&conf, "cpu -> dsp0: cpu:0 left:9 right:0");
 }
 

@@ -23,6 +23,8 @@ const STATEMENTS: [&str; 10] = [
     "AUTO16",
     "EOF",
 ];
+/// What may come next in a list of IDs.
+const ID_LIST: [&str; 4] = ["dev08", "dev16", "dev32", "END"];
 const LANES: [(&str, u32); 6] =
     [("1x", 1), ("2x", 2), ("4x", 4), ("1x_l0", 1), ("1x_l1", 1), ("1x_l2", 1)];
 const MEGABAUD: [(&str, u32); 7] = [
@@ -39,6 +41,11 @@ const IDLE_SEQUENCES: [(&str, Option<u8>); 4] =
 
 /// Stops at the first fault, since without line structure the rest has no sure meaning.
 pub(in crate::import) fn parse(source: &Source) -> Result<Conf<'_>> {
+    if source.holds_nothing("//") {
+        let cause = format!("{} is empty, apart from any comments", source.name);
+        let fault = Diagnostic::error("empty", cause).help("check that this is the right file");
+        return Err(fault.into_input_error());
+    }
     let (host_ids, devices, connections, warnings) = Default::default();
     let conf = Conf { source, width: IdWidth::Dev8, host_ids, devices, connections, warnings };
     let mut parser = Parser { tokens: Tokens::new(source), conf, linked: BTreeMap::new() };
@@ -72,7 +79,10 @@ impl<'s> Parser<'s> {
     fn mport(&mut self) -> Parsed<()> {
         self.tokens.decimal::<u32>("the number of the mport")?;
         let is_master = self.tokens.keyword("a role", ["master", "slave"])? == "master";
-        self.tokens.keyword("a memory size", ["mem34", "mem50", "mem66"])?;
+        // The daemon's own sample `fmd.conf` has no memory size, and routing needs none.
+        if !self.tokens.has_ahead(0, &ID_LIST) {
+            self.tokens.keyword("a memory size", ["mem34", "mem50", "mem66"])?;
+        }
         let ids = self.ids()?;
         self.refuse_more_than(limits::DAEMON_DEVICES, self.conf.host_ids.len(), "mports")?;
         let rank = if is_master { 0 } else { self.conf.host_ids.len() };
@@ -141,8 +151,7 @@ impl<'s> Parser<'s> {
     fn ids(&mut self) -> Parsed<Ids> {
         let mut ids: Ids = ByWidth::default();
         loop {
-            let sizes = ["dev08", "dev16", "dev32", "END"];
-            let width = match self.tokens.keyword("an ID size or `END`", sizes)? {
+            let width = match self.tokens.keyword("an ID size or `END`", ID_LIST)? {
                 "dev08" => Some(IdWidth::Dev8),
                 "dev16" => Some(IdWidth::Dev16),
                 "dev32" => None,

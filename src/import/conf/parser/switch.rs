@@ -1,10 +1,10 @@
 //! The `SWITCH` statement, with its ports and tables.
 
-use super::Parser;
+use super::{ID_LIST, Parser};
 use crate::error::Diagnostic;
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::import::conf::tokens::{self, Parsed, Place};
-use crate::import::conf::{Action, ByWidth, Entry, SwitchPart, Tables};
+use crate::import::conf::{Action, ByWidth, Entry, Ids, SwitchPart, Tables};
 use crate::limits;
 
 const ITEMS: [&str; 7] = ["PORT", "ROUTING_TABLE", "DESTID", "RANGE", "DFLTPORT", "MCMASK", "END"];
@@ -21,10 +21,7 @@ impl Parser<'_> {
     pub(super) fn switch(&mut self) -> Parsed<()> {
         let (kind, kind_place) = (self.tokens.word("the type of the switch")?, self.tokens.place);
         let mut switch = self.declaration()?;
-        // The daemon takes the ID for one of the size that it runs with, whatever stands here.
-        self.tokens.keyword("an ID size", ["dev08", "dev16", "dev32"])?;
-        switch.ids = ByWidth([Some((self.tokens.hexadecimal("an ID")?, self.tokens.place)); 2]);
-        self.tokens.decimal::<u8>("a hop count up to 255")?;
+        switch.ids = self.switch_ids()?;
         switch.tag = self.tokens.hexadecimal("a component tag")?;
         let mut tables: ByWidth<Tables> = ByWidth::default();
         let mut selection = None;
@@ -47,6 +44,18 @@ impl Parser<'_> {
         switch.switch = Some(SwitchPart { kind, kind_place, tables });
         self.conf.devices.push(switch);
         Ok(())
+    }
+
+    /// One ID, or a list closed by `END`, as on the daemon's branch `more_dev16`.
+    fn switch_ids(&mut self) -> Parsed<Ids> {
+        if self.tokens.has_ahead(0, &["END"]) || self.tokens.has_ahead(3, &ID_LIST) {
+            return self.ids();
+        }
+        // The daemon takes the ID for one of the size that it runs with, whatever stands here.
+        self.tokens.keyword("an ID size", ["dev08", "dev16", "dev32"])?;
+        let id = (self.tokens.hexadecimal("an ID")?, self.tokens.place);
+        self.tokens.decimal::<u8>("a hop count up to 255")?;
+        Ok(ByWidth([Some(id); 2]))
     }
 
     fn select(&mut self, tables: &mut ByWidth<Tables>) -> Parsed<Selection> {
