@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::printable::on_one_line;
 use super::step::Fields;
+use crate::device::Access;
 use crate::plan::{Plan, Section};
 
 const HEADER: &str = "\
@@ -41,7 +42,12 @@ fn write_device(out: &mut impl Write, title: &str, sections: &[&Section]) -> io:
                 write_row(out, "offset   value      mask", "register", "meaning")?;
             }
             let numbers = Fields::of(op.access).to_string();
-            write_row(out, &numbers, op.register, &on_one_line(&op.meaning))?;
+            let remark = if matches!(op.access, Access::Attempt { .. }) {
+                "; it may get no answer"
+            } else {
+                ""
+            };
+            write_row(out, &numbers, op.register, &(on_one_line(&op.meaning) + remark))?;
         }
     }
     Ok(())

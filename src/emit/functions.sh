@@ -14,7 +14,11 @@ stop_with() { # STATUS CAUSE
 
 # Leaves 0x and eight digits in rio_found.
 do_read() { # OFFSET
-    rio_reply=$($RIO_READ $rio_target "$1" </dev/null) || stop_with 3 "cannot read register $1"
+    rio_tries_left=3
+    until rio_reply=$($RIO_READ $rio_target "$1" </dev/null); do
+        rio_tries_left=$((rio_tries_left - 1))
+        [ "$rio_tries_left" -gt 0 ] || stop_with 3 "cannot read register $1"
+    done
     rio_found=${rio_reply%"$rio_cr"}
     case $rio_found in
     0[xX] | 0[xX]*[!0-9a-fA-F]*) rio_found= ;;
@@ -27,6 +31,11 @@ do_read() { # OFFSET
 
 do_write() { # OFFSET VALUE
     $RIO_WRITE $rio_target "$1" "$2" </dev/null || stop_with 3 "cannot write register $1"
+}
+
+# The write may take effect and yet get no answer. A later check tells.
+do_attempt() { # OFFSET VALUE
+    $RIO_WRITE $rio_target "$1" "$2" </dev/null 2>/dev/null || :
 }
 
 # Leaves in rio_merged what was read, with the bits of MASK taken from VALUE. It works on

@@ -58,7 +58,8 @@ impl<'a> Transaction<'a> {
 impl Plan {
     /// Writes one JSON object, whose `transactions` are the accesses with their meanings.
     pub fn write_json(&self, mut out: impl Write) -> io::Result<()> {
-        write!(out, r#"{{"format":1,"id_bits":{},"transactions":["#, self.width.bits())?;
+        let (format, bits) = (self.format, self.width.bits());
+        write!(out, r#"{{"format":{format},"id_bits":{bits},"transactions":["#)?;
         let mut separator = "";
         self.each_step(|step, _| {
             writeln!(out, "{}", std::mem::replace(&mut separator, ","))?;

@@ -33,7 +33,7 @@ enum rioroute_status {
     RIOROUTE_DONE,
     RIOROUTE_UNEXPECTED, /* The hardware is not as described. */
     RIOROUTE_TIMED_OUT,  /* A link did not come up. */
-    RIOROUTE_BUS_FAILED  /* `read` or `write` failed. */
+    RIOROUTE_BUS_FAILED  /* `write` failed, or `read` did three times. */
 };
 
 struct rioroute_failure {
@@ -53,6 +53,7 @@ enum {
     RIOROUTE_MODIFY, /* Read, replace the bits of the mask, write. */
     RIOROUTE_EXPECT, /* Read, and stop unless equal under the mask. */
     RIOROUTE_POLL,   /* The same, retried for RIOROUTE_POLL_MICROSECONDS. */
+    RIOROUTE_ATTEMPT, /* Write, and go on even if that fails. */
     RIOROUTE_LOCAL = 0x80, //targets
 };
 
@@ -84,11 +85,14 @@ static enum rioroute_status rioroute_perform(const struct rioroute_bus *bus,
     target.hops = step->hops; //targets
     kind &= ~RIOROUTE_LOCAL; //targets
  //targets
-    while (kind != RIOROUTE_WRITE) {
-        if (bus->read(bus->context,
-                      target, //targets
-                      step->offset, found) != 0)
-            return RIOROUTE_BUS_FAILED;
+    while (kind != RIOROUTE_WRITE && kind != RIOROUTE_ATTEMPT) {
+        int tries_left = 3;
+
+        while (bus->read(bus->context,
+                         target, //targets
+                         step->offset, found) != 0)
+            if (--tries_left == 0)
+                return RIOROUTE_BUS_FAILED;
         if (kind == RIOROUTE_MODIFY)
             break;
         if (((*found ^ step->value) & step->mask) == 0)
@@ -103,7 +107,8 @@ static enum rioroute_status rioroute_perform(const struct rioroute_bus *bus,
     }
     if (bus->write(bus->context,
                    target, //targets
-                   step->offset, (*found & ~step->mask) | (step->value & step->mask)) != 0)
+                   step->offset, (*found & ~step->mask) | (step->value & step->mask)) != 0
+        && kind != RIOROUTE_ATTEMPT)
         return RIOROUTE_BUS_FAILED;
     return RIOROUTE_DONE;
 }

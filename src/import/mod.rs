@@ -16,7 +16,7 @@ use std::path::Path;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Description, Fabric};
 use crate::scheme::{Findings, Routes};
-use crate::text::Source;
+use crate::text::{EndMarks, Source};
 use forwarding::Forwarding;
 pub use options::ImportOptions;
 
@@ -116,10 +116,11 @@ impl Imported {
     /// Writes the routes file: the sound routes, and then the faulty ones as comments.
     pub fn write_routes(&self, mut out: impl Write) -> io::Result<()> {
         let out: &mut dyn Write = &mut out;
-        self.routes.write(&self.fabric, out)?;
+        self.routes.write_up_to_end_mark(&self.fabric, out)?;
         if !self.refused.is_empty() {
             writeln!(out, "\n# The daemon's tables also give these, which are not routes.")?;
         }
-        self.refused.iter().try_for_each(|line| writeln!(out, "# {line}"))
+        self.refused.iter().try_for_each(|line| writeln!(out, "# {line}"))?;
+        EndMarks::write(out)
     }
 }

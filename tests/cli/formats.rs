@@ -133,6 +133,21 @@ fn a_script_makes_the_same_accesses() {
     assert_eq!(["cpu", "carrier"].map(|it| mock.peek(it, 0x6c).unwrap()), [0x12ab_cd78, 4000]);
 }
 
+#[test]
+fn a_script_of_format_2_goes_on_after_an_attempt_that_fails() {
+    let script = Script::read("new.script", fixture("script-format-2.script").as_bytes()).unwrap();
+    let mut recorder = Recorder(stored_mock(&fixture("fabric-1.mock")), String::new());
+    script.replay(&mut recorder).unwrap();
+    let expected = [
+        "id_bits 8",
+        "write local 0x00015c 0x00600001",
+        "write 0xff/0 0x00006c 0x00000fa0",
+        "write 0x77/1 0x000060 0x00120000",
+        "read 0xff/0 0x00006c",
+    ];
+    assert_eq!(Vec::from_iter(recorder.1.lines()), expected);
+}
+
 /// The digest pins the garbage too, of which a file holds only the seed.
 #[test]
 fn a_mock_file_holds_the_same_state_however_it_was_saved() {

@@ -12,11 +12,14 @@ use crate::transport::Target;
 
 /// The newest format.
 const FORMAT: u32 = 2;
+/// The format that brought `attempt`.
+const FORMAT_WITH_ATTEMPT: u32 = 2;
 
 /// A maintenance script, read whole so that a bad line stops it before its first write.
 #[derive(Clone, Debug)]
 pub struct Script {
     name: String,
+    format: u32,
     width: IdWidth,
     steps: Vec<Step>,
     /// By step: the lines of the checks, whose comments say what failed.

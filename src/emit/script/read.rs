@@ -2,12 +2,12 @@
 
 use std::io::BufRead;
 
-use super::{FORMAT, Kind, Script, Step, too_many_steps};
+use super::{FORMAT, FORMAT_WITH_ATTEMPT, Kind, Script, Step, too_many_steps};
 use crate::device::Access;
 use crate::error::{Diagnostic, Result, suggest};
 use crate::fabric::IdWidth;
 use crate::limits;
-use crate::text::{Line, Lines, newer_format, parse_number};
+use crate::text::{EndMarks, Line, Lines, newer_format, parse_number};
 use crate::transport::{Target, is_register_offset};
 
 /// How much text of the checks is kept. Past that, a check that fails is shown by its line number
@@ -32,17 +32,27 @@ impl Script {
     pub fn read(name: &str, input: impl BufRead) -> Result<Self> {
         let mut script = Self {
             name: name.to_owned(),
+            format: 1,
             width: IdWidth::Dev8,
             steps: Vec::new(),
             checks: Vec::new(),
             check_bytes: 0,
         };
         let (mut lines, mut is_empty) = (Lines::new(name, input), true);
+        let mut end_marks = EndMarks::default();
         while let Some(line) = lines.next_line()? {
             line.refuse_inner_return().map_err(Diagnostic::into_input_error)?;
             is_empty &= line.code().trim().is_empty();
-            script.add(line).map_err(Diagnostic::into_input_error)?;
+            end_marks.look_at(line);
+            if let Err(fault) = script.add(line) {
+                // Half a line at the end is only a symptom of the cut.
+                if end_marks.is_due() && matches!(lines.next_line(), Ok(None)) {
+                    break;
+                }
+                return Err(fault.into_input_error());
+            }
         }
+        end_marks.require_all(name)?;
         // A `compile` that fails in front of a pipe must not look like a fabric that was set up.
         if is_empty {
             return Err(Diagnostic::error("bad-script", format!("{name} holds no script"))
@@ -66,7 +76,7 @@ impl Script {
         };
         let Some((keyword, form)) = FORMS.into_iter().find(|it| it.0.eq_ignore_ascii_case(first))
         else {
-            let all = "a line starts with write, modify, expect, poll or delay";
+            let all = "a line starts with write, attempt, modify, expect, poll or delay";
             let remedy = suggest(first, FORMS.map(|it| it.0), all);
             return Err(fault(first, format!("unknown keyword `{first}`"), &remedy));
         };
@@ -86,7 +96,14 @@ impl Script {
                 .ok_or_else(|| fault(word, format!("`{word}` is not a number"), remedy))
         };
         let kind = match keyword {
-            "format" if (1..=FORMAT).contains(&number(0)?) => return Ok(()),
+            "format" if (1..=FORMAT).contains(&number(0)?) => {
+                self.format = number(0)?;
+                return Ok(());
+            }
+            "attempt" if self.format < FORMAT_WITH_ATTEMPT => {
+                let cause = format!("a script of format {} has no `attempt`", self.format);
+                return Err(fault(first, cause, "start the script with `format 2`"));
+            }
             "format" => {
                 return Err(newer_format("script", number(0)?, FORMAT).at(line.excerpt(first), ""));
             }

@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use crate::emit::printable::on_one_line;
 use crate::emit::step::Fields;
 use crate::plan::Plan;
+use crate::text::EndMarks;
 
 const ONE_SWITCH: &str = "\
 # The registers of one RapidIO switch, compiled by rioroute for a way in such as I2C or JTAG.
@@ -23,8 +24,10 @@ impl Plan {
     pub(crate) fn write_and_count_script(&self, mut out: impl Write) -> io::Result<usize> {
         if self.is_for_one_switch {
             writeln!(out, "{ONE_SWITCH}")?;
+            EndMarks::announce(&mut out)?;
         } else {
             writeln!(out, "# A RapidIO maintenance script, compiled by rioroute.")?;
+            EndMarks::announce(&mut out)?;
             writeln!(out, "format {}\nid_bits {}", self.format, self.width.bits())?;
         }
         let mut count = 0;
@@ -43,6 +46,8 @@ impl Plan {
             fields.micros.map_or(Ok(()), |micros| write!(out, " {micros}"))?;
             writeln!(out, "  # {}", on_one_line(&step.meaning))
         })?;
+        writeln!(out)?;
+        EndMarks::write(&mut out)?;
         Ok(count)
     }
 }

@@ -20,6 +20,8 @@ use crate::fabric::Fabric;
 
 /// The version in `#! format`. A file without that line has the first.
 const FORMAT: u32 = 1;
+/// The directive by which a file says that it is meant to be without routes.
+const NO_ROUTES: &str = "no routes";
 
 impl<'f> RoutesFile<'f> {
     /// Reads a routes file, which diagnostics call `name`. It fails only for text that is no

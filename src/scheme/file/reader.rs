@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
 use std::sync::Arc;
 
+use super::NO_ROUTES;
 use super::claims::{Claim, Ledger};
 use super::routes_file::RoutesFile;
 use super::syntax::{self, Statement};
@@ -17,7 +18,7 @@ use crate::scheme::offer::offer;
 use crate::scheme::rules::{Pair, Rules};
 use crate::scheme::slots::{Slot, Slots};
 use crate::scheme::{MulticastTree, multicast};
-use crate::text::{Line, Lines, counted};
+use crate::text::{EndMarks, Line, Lines, counted};
 
 /// Each is held in memory until the end.
 const MOST_FAULTY_ROUTES: usize = 2_000_000;
@@ -78,18 +79,34 @@ impl<'f, 'c> Reader<'f, 'c> {
         let mut vocabulary = Vocabulary::new(self.file.fabric);
         let mut lines = Lines::new(&*self.name, text);
         let mut channels = Vec::new();
+        let (mut end_marks, mut is_empty) = (EndMarks::default(), true);
         while self.input_errors.len() < limits::FAULTS_SHOWN
             && let Some(line) = lines.next_line()?
         {
             if line.number as u64 > limits::ROUTES {
                 return Err(self.over_limit(limits::ROUTES, "line"));
             }
-            match vocabulary.route(line.text, &mut channels) {
-                Some(pair) => self.add_route(line, pair, &mut channels)?,
-                None => self.add_statement(line, &mut channels)?,
+            is_empty = is_empty && line.code().trim().is_empty() && !line.is_directive(NO_ROUTES);
+            if let Some(pair) = vocabulary.route(line.text, &mut channels) {
+                self.add_route(line, pair, &mut channels)?;
+            } else {
+                end_marks.look_at(line);
+                self.add_statement(line, &mut channels)?;
             }
         }
+        // Half a line at the end is only a symptom of the cut.
+        if self.input_errors.len() <= 1 {
+            end_marks.require_all(&self.name)?;
+        }
         Error::unless_empty(ErrorKind::Input, std::mem::take(&mut self.input_errors))?;
+        // What a failed command leaves behind must not take a running fabric's routes away.
+        if is_empty && self.file.fabric.endpoint_count() > 1 {
+            return Err(Diagnostic::error("empty", format!("{} holds no route", self.name))
+                .help(format!(
+                    "check what wrote it; if no route is meant, add the line `#! {NO_ROUTES}`"
+                ))
+                .into_input_error());
+        }
         self.make_offers()?;
         self.keep_fitting_trees();
         let repeats = [self.repeated_routes, self.repeated_channels];

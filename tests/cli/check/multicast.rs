@@ -20,9 +20,11 @@ fn rewritten(fabric: &Fabric, text: &str) -> String {
 #[test]
 fn a_file_of_format_1_keeps_its_routes_and_its_tree() {
     let fabric = Fabric::parse("f.toml", &ring_with_group()).unwrap();
-    assert_eq!(rewritten(&fabric, &fixture()), fixture());
+    let marked =
+        fixture().replacen('\n', "\n#! complete only with its end mark\n", 1) + "#! end mark\n";
+    assert_eq!(rewritten(&fabric, &fixture()), marked);
     let split = fixture().replace(SAVED_TREE, "z:0 y:1 x:0\n#!Multicast 128 from A: w:1 a:0 x:1");
-    assert_eq!(rewritten(&fabric, &split), fixture());
+    assert_eq!(rewritten(&fabric, &split), marked);
     let outcome = check(&ring_with_group(), fixture(), "").exits(0);
     assert_eq!(outcome.prints("4 routes and 1 multicast group: admissible").stderr, "");
 }
@@ -73,7 +75,8 @@ fn senders_that_share_an_input_must_agree_on_any_switch() {
 #[test]
 fn routes_without_a_tree_for_some_sender_cannot_be_accepted() {
     let fabric = Fabric::parse("f.toml", &ring_with_group()).unwrap();
-    let verdict = rioroute::check(&fabric, Routes::read(&fabric, "r", &b""[..]).unwrap());
+    let verdict =
+        rioroute::check(&fabric, Routes::read(&fabric, "r", &b"#! no routes"[..]).unwrap());
     let error = verdict.accept_despite_deadlock().unwrap_err();
     assert_eq!(error.diagnostics()[0].message(), "multicast 0x80: `a` has no tree");
 }

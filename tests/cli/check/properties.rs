@@ -41,7 +41,8 @@ fn assert_scheme(net: &Net, fabric: &Fabric, routes: Routes, expected: &[Route])
     let mut text = Vec::new();
     routes.write(fabric, &mut text).unwrap();
     let text = String::from_utf8(text).unwrap();
-    let written: Vec<Route> = text.lines().skip(1).map(|line| net.parse(line)).collect();
+    let written: Vec<Route> =
+        text.lines().filter(|line| !line.starts_with('#')).map(|line| net.parse(line)).collect();
     assert_eq!(written.len(), expected.len(), "{text}");
     assert!(expected.iter().all(|route| written.contains(route)), "{text}");
     let verdict = rioroute::check(fabric, routes);

@@ -5,7 +5,8 @@ use rioroute::{Fabric, Routes};
 use super::{check, ring, rules};
 use crate::support::Folder;
 
-const CLEAN: &str = "#! format 1\nb -> a: b:0 x:2 w:0\na -> b: a:0 w:1 x:0\n";
+const CLEAN: &str = "#! format 1\n#! complete only with its end mark\n\
+    b -> a: b:0 x:2 w:0\na -> b: a:0 w:1 x:0\n#! end mark\n";
 
 #[test]
 fn files_as_people_save_them_hold_the_same_routes() {

@@ -11,7 +11,7 @@ use crate::support::Folder;
 #[test]
 fn each_save_of_either_file_gives_a_new_verdict() {
     let conflicting = "a -> c: a:0 w:1 x:1 y:0\nb -> c: b:0 x:2 w:2 z:2 y:0\n";
-    let folder = Folder::new().with("f.toml", ring("generic-a")).with("f.routes", "");
+    let folder = Folder::new().with("f.toml", ring("generic-a")).with("f.routes", "#! no routes");
     let mut command = folder.command("check f.toml --routes f.routes --watch --json");
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let (sender, reports) = mpsc::channel();

@@ -1,6 +1,7 @@
 //! The forms that `compile` prints, and files on their way in and out.
 
 mod c;
+mod cut_short;
 mod data;
 mod hand_written;
 mod init;

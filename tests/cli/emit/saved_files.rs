@@ -18,7 +18,7 @@ fn read(folder: &Folder, file: &str) -> Outcome {
     if file != "fabric.script" {
         return folder.run("compile fabric.toml --routes fabric.routes");
     }
-    folder.run("mock new b -o lab.mock").exits(0);
+    folder.run("mock new b -o lab.mock --ports-set-up").exits(0);
     let outcome = folder.run("run fabric.script --target mock:lab.mock");
     Outcome { stdout: folder.read("lab.mock"), ..outcome }
 }

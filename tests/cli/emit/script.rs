@@ -36,7 +36,8 @@ fn a_bad_line_anywhere_stops_a_script_before_its_first_write() {
         ("write 0x100/0 0x6c 1", "needs 16 bits"),
         ("write 0xff/256 0x6c 1", "at most 255 hops"),
         ("id_bits 16", "one width of IDs"),
-        ("format 2", "a later one"),
+        ("format 3", "a later one"),
+        ("attempt local 0x6c 1", "start the script with `format 2`"),
     ] {
         let script = format!("write local 0x6c 7\n{line}\n");
         let outcome = folder.run_with_input("run - --target mock:lab.mock", &script);

@@ -42,6 +42,8 @@ fn foreign_routes(seed: u64) -> (Design, String) {
 }
 
 fn read(fabric: &Fabric, text: &str) -> Routes {
+    // A part of the routes may be none of them.
+    let text = format!("{text}\n#! no routes");
     Routes::read(fabric, "random.routes", text.as_bytes()).unwrap()
 }
 

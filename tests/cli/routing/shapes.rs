@@ -48,6 +48,8 @@ fn regular_shapes_meet_the_lower_bound_under_any_names() {
 fn every_machine_finds_the_same_routes() {
     let text = Folder::new().run("generate torus 5x5 --model generic-b").exits(0).stdout;
     let routes = route(&text, "").exits(0).stdout;
+    let routes: String =
+        routes.split_inclusive('\n').filter(|it| !it.contains("end mark")).collect();
     let digest =
         routes.bytes().fold(0u32, |sum, byte| sum.wrapping_mul(31).wrapping_add(byte.into()));
     assert_eq!(digest, 3_102_018_371);
