@@ -52,7 +52,7 @@ Shapes and sizes:
 
 Examples:
   rioroute generate torus 16x16
-  rioroute generate fat-tree 18x2 --model cps1848 --rate \"4x 6.25 Gbaud\" -o fabric.toml
+  rioroute generate fat-tree 18x2 --model cps1848 --rate \"2x 6.25 Gbaud\" -o fabric.toml
   rioroute generate hypercube 8 | rioroute report -";
 
 fn id_width(bits: &str) -> std::result::Result<IdWidth, &'static str> {

@@ -5,6 +5,7 @@
 use serde::Deserialize;
 
 use super::Port;
+use super::lanes::{self, Lanes};
 
 /// Chips that are programmed the same way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -70,6 +71,8 @@ pub(crate) struct FamilyFacts {
     pub vendor_reads_one_table: bool,
     /// The limits on 16-bit IDs, as `rioroute chips` prints them.
     pub wide_ids_in_words: &'static str,
+    /// The widths and speeds of the ports; none if they can be any.
+    pub lanes: Option<&'static Lanes>,
     /// Whether an odd port exists only while the even port below it gives up three of its lanes.
     pub odd_ports_share_lanes: bool,
 }
@@ -138,6 +141,7 @@ const GENERIC_A: FamilyFacts = FamilyFacts {
     domain_zero_may_be_local: false,
     vendor_reads_one_table: false,
     wide_ids_in_words: "any",
+    lanes: None,
     odd_ports_share_lanes: false,
 };
 
@@ -157,6 +161,7 @@ const GENERIC_B: FamilyFacts = FamilyFacts {
     domain_zero_may_be_local: false,
     vendor_reads_one_table: false,
     wide_ids_in_words: "any",
+    lanes: None,
     odd_ports_share_lanes: false,
 };
 
@@ -178,6 +183,7 @@ const CPS_GEN2: FamilyFacts = FamilyFacts {
     domain_zero_may_be_local: true,
     vendor_reads_one_table: false,
     wide_ids_in_words: "whole domains, and one table of low bytes",
+    lanes: Some(&lanes::CPS_GEN2),
     odd_ports_share_lanes: false,
 };
 
@@ -190,6 +196,7 @@ const CPS_GEN1: FamilyFacts = FamilyFacts {
     wide_ids: WideIds::Unconfirmed,
     domain_zero_may_be_local: false,
     wide_ids_in_words: "none",
+    lanes: Some(&lanes::CPS_GEN1),
     ..CPS_GEN2
 };
 
@@ -202,6 +209,7 @@ const RXS: FamilyFacts = FamilyFacts {
     // From `rxs_chk_and_corr_rtv` in IDT's `RXS_RT.c`.
     vendor_reads_one_table: true,
     wide_ids_in_words: "whole domains, and four tables of low bytes",
+    lanes: Some(&lanes::RXS),
     ..GENERIC_B
 };
 
@@ -221,6 +229,7 @@ const TSI57X: FamilyFacts = FamilyFacts {
     domain_zero_may_be_local: false,
     vendor_reads_one_table: false,
     wide_ids_in_words: "below 0x200; or whole domains, and low bytes in one",
+    lanes: Some(&lanes::TSI),
     odd_ports_share_lanes: true,
 };
 

@@ -8,8 +8,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Device, Fabric, IdWidth, WideIds};
 use crate::error::{Diagnostic, Result};
 
-/// Linux compares only these bits of a tag (`RIO_CTAG_UDEVID` in `linux/rio.h`).
-const TAG_BITS_THAT_LINUX_COMPARES: u32 = 0x1_ffff;
+/// Linux cuts a port-write's tag down to these bits, and then looks for a device whose whole tag
+/// is equal (`rio_inb_pwrite_handler`). So a tag with higher bits never matches its own device,
+/// and matches another if the two are equal within these.
+pub(super) const LINUX_TAG_BITS: u32 = 0x1_ffff;
 
 pub(super) fn assign_missing_ids(fabric: &mut Fabric) -> Result<()> {
     let (given, missing): (Vec<Device>, Vec<Device>) =
@@ -116,14 +118,13 @@ fn complete_by_switch(
 /// Tags come from names, so that adding a device leaves the others' tags alone.
 pub(super) fn assign_missing_tags(fabric: &mut Fabric) {
     let given = fabric.nodes.iter().filter(|node| node.tag_is_given);
-    let mut taken: BTreeSet<u32> =
-        given.map(|node| node.tag & TAG_BITS_THAT_LINUX_COMPARES).chain([0]).collect();
+    let mut taken: BTreeSet<u32> = given.map(|node| node.tag & LINUX_TAG_BITS).chain([0]).collect();
     for node in fabric.nodes.iter_mut().filter(|node| !node.tag_is_given) {
         // FNV-1a. Deployed fabrics hold these tags, so the function is part of the format.
         node.tag = node.name.bytes().fold(0x811c_9dc5, |hash: u32, byte| {
             (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
         });
-        while !taken.insert(node.tag & TAG_BITS_THAT_LINUX_COMPARES) {
+        while !taken.insert(node.tag & LINUX_TAG_BITS) {
             node.tag = node.tag.wrapping_add(1);
         }
     }

@@ -61,6 +61,7 @@ impl<'f> Goal<'f> {
         let mut goal =
             Self { links_in_use, replies_only, ..Self::of_images(fabric, chips, images) };
         goal.outage = outage;
+        goal.warnings.extend(fabric.tag_warnings());
         goal.warnings.extend(goal.stray_warning().into_iter().chain(goal.loop_warning()));
         reported_to.into_iter().for_each(|sink| goal.add_port_writes(&tables, sink));
         Ok(goal)
@@ -122,6 +123,7 @@ impl<'f> Goal<'f> {
             port_driver(fabric, switch).send_port_writes_to(fabric, switch, sink, exit)
         };
         self.port_writes = fabric.switches().map(ops).collect();
+        self.warnings.extend(fabric.port_write_tag_warning());
         if let Some(switch) = fabric.switches().find(|it| self.port_writes[it.index()].is_empty()) {
             let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
             let cause =

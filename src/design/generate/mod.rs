@@ -42,7 +42,7 @@ pub fn generate(shape: Shape, size: &str, options: &GenerateOptions) -> Result<F
         site.endpoints = options.endpoints.map_or(site.endpoints, usize::from);
     }
     let width = id_width(wiring.switches.iter().map(|site| site.endpoints).sum(), options.width)?;
-    let ports = choose_ports(&wiring, options.parallel_links, model)?;
+    let ports = choose_ports(&wiring, options, model)?;
     let mut description = connect(&wiring, options, model, ports, width);
     // Write out the IDs that the fabric is given without any.
     let fabric = description.build(NAME)?;
@@ -83,14 +83,21 @@ fn id_width(endpoints: usize, wanted: Option<IdWidth>) -> Result<IdWidth> {
 }
 
 /// By switch: the ports that it will use, rising.
-fn choose_ports(wiring: &Wiring, parallel_links: Port, model: &Model) -> Result<Vec<Vec<Port>>> {
+fn choose_ports(
+    wiring: &Wiring,
+    options: &GenerateOptions,
+    model: &Model,
+) -> Result<Vec<Vec<Port>>> {
     let mut needs: Vec<usize> = wiring.switches.iter().map(|site| site.endpoints).collect();
     for &switch in wiring.links.as_flattened() {
-        needs[switch] += usize::from(parallel_links);
+        needs[switch] += usize::from(options.parallel_links);
     }
     let mut preferred: Vec<Port> = model.port_set(model.most_ports()).iter().collect();
     if model.facts().odd_ports_share_lanes {
         preferred.sort_by_key(|port| port % 2);
+    }
+    if let Some(rate) = options.rate {
+        preferred.sort_by_key(|&port| !model.may_give_lanes(port, rate.lanes));
     }
     let most = needs.iter().copied().max().unwrap_or(0);
     if most > preferred.len() {

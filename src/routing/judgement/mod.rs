@@ -78,7 +78,8 @@ impl<'f> Judgement<'f> {
         Ok(Self::new(fabric, findings, refusals))
     }
 
-    fn new(fabric: &'f Fabric, findings: Findings, refusals: Vec<Diagnostic>) -> Self {
+    fn new(fabric: &'f Fabric, mut findings: Findings, refusals: Vec<Diagnostic>) -> Self {
+        findings.warnings.extend([fabric.rate_warnings(), fabric.tag_warnings()].concat());
         // The bound is for all pairs over all links.
         let lower_bound = findings.unrouted.is_none().then(|| lower_bound(fabric));
         Self { fabric, has_routes: true, findings, refusals, lower_bound, accepts_deadlock: false }

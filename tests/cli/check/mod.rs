@@ -3,6 +3,7 @@
 mod multicast;
 pub mod naive;
 mod properties;
+mod rates;
 mod routes_file;
 mod verdicts;
 mod watch;
