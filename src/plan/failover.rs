@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use super::{Plan, PlanOptions, compile_change};
+use super::{Plan, PlanOptions, compile_change, moved_senders};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Description, Device, Fabric, Outage, Part};
 use crate::routing::{RouteOptions, reroute_what_is_left};
@@ -43,7 +43,8 @@ pub fn failover<'a>(
     let routes = reroute_what_is_left(whole, running.routes(), &fabric, options)?;
     let is_lost = |&it: &Device| outage.lacks(it) && part != Part::Device(it);
     let lost: Vec<&str> = whole.devices().filter(is_lost).map(|it| whole.name(it)).collect();
-    let warnings = if lost.is_empty() { Vec::new() } else { vec![cut_off_warning(&lost)] };
+    let mut warnings = if lost.is_empty() { Vec::new() } else { vec![cut_off_warning(&lost)] };
+    warnings.extend(moved_senders::warnings(running, &fabric, &routes));
     Ok(Failover { running, description, fabric, routes, warnings })
 }
 
@@ -70,7 +71,8 @@ impl Failover<'_> {
         &self.routes
     }
 
-    /// Names the devices that the failure takes with it, if there are any.
+    /// Names the devices that the failure takes with it, and the senders that have to move to
+    /// another port.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

@@ -5,6 +5,7 @@ mod change;
 mod failover;
 mod goal;
 mod job;
+mod moved_senders;
 mod options;
 mod order;
 mod outcome;

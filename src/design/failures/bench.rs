@@ -1,6 +1,7 @@
 //! Fails one part, reroutes round it, and compares the figures.
 
 use super::Failure;
+use super::obstacles::Obstacles;
 use crate::design::report::Load;
 use crate::fabric::{Channel, Device, Fabric, Outage, Part};
 use crate::routing::{RouteOptions, reroute_around};
@@ -58,12 +59,15 @@ impl<'a> Bench<'a> {
         let multicast_trees_cut =
             trees.filter(|tree| tree.channels.iter().any(|&it| outage.cuts(it))).count();
         let rerouted = match stranded_endpoint(fabric, part) {
-            _ if pairs_cut == 0 && multicast_trees_cut == 0 => Ok(before),
-            Some(endpoint) => Ok(self.without(endpoint)),
-            None => self.reroute(part),
+            _ if pairs_cut == 0 && multicast_trees_cut == 0 => Ok((before, Obstacles::default())),
+            Some(endpoint) => Ok((self.without(endpoint), Obstacles::default())),
+            None => self.reroute(part, &outage),
         };
         let unchanged = State { routes: before.routes - pairs_cut, throughput: None, ..before };
-        let after = *rerouted.as_ref().unwrap_or(&unchanged);
+        let (after, pairs_needing_another_port, problem) = match rerouted {
+            Ok((after, met)) => (after, met.pairs_needing_another_port, met.in_words(fabric)),
+            Err(cause) => (unchanged, 0, Some(cause)),
+        };
         let pairs_lost = before.routes - after.routes;
         let outage = outage.with_what_is_cut_off(fabric);
         let (kind, name, other_end) = match part {
@@ -76,17 +80,18 @@ impl<'a> Bench<'a> {
             kind,
             name,
             other_end,
-            is_single_point_of_failure: pairs_lost > 0,
+            is_single_point_of_failure: pairs_lost > 0 || problem.is_some(),
             pairs_cut,
             pairs_restored: pairs_cut.saturating_sub(pairs_lost),
             pairs_lost,
+            pairs_needing_another_port,
             multicast_trees_cut,
             max_load: after.max_load,
             throughput: after.throughput.zip(before.throughput).map(|(now, then)| now / then),
             switches_out_of_reach: (fabric.switches())
                 .filter(|&it| outage.lacks(it) && part != Part::Device(it))
                 .count(),
-            problem: rerouted.err(),
+            problem,
         }
     }
 
@@ -99,17 +104,20 @@ impl<'a> Bench<'a> {
     }
 
     /// Multicast members that the failure cuts off are no fault of the new routes.
-    fn reroute(&self, part: Part) -> Result<State, String> {
+    fn reroute(&self, part: Part, outage: &Outage) -> Result<(State, Obstacles), String> {
         let fabric = self.fabric;
-        let routes = reroute_around(fabric, self.routes, part, self.options).map_err(|error| {
-            error.diagnostics().first().map(|it| it.message().to_owned()).unwrap_or_default()
-        })?;
+        let mut routes =
+            reroute_around(fabric, self.routes, part, self.options).map_err(|error| {
+                error.diagnostics().first().map(|it| it.message().to_owned()).unwrap_or_default()
+            })?;
         let findings = Findings::of(fabric, &routes);
         let faults = findings.faulty_routes.iter().map(|it| it.diagnostic(fabric));
-        match faults.chain(findings.deadlocks.iter().map(|it| it.diagnostic(fabric))).next() {
-            Some(fault) => Err(fault.message().to_owned()),
-            None => Ok(State::of(fabric, &routes, self.traffic, &channel_loads(fabric, &routes))),
+        let deadlocks = findings.deadlocks.iter().map(|it| it.diagnostic(fabric));
+        if let Some(fault) = faults.chain(deadlocks).next() {
+            return Err(fault.message().to_owned());
         }
+        let obstacles = Obstacles::remove(fabric, outage, self.routes, &mut routes);
+        Ok((State::of(fabric, &routes, self.traffic, &channel_loads(fabric, &routes)), obstacles))
     }
 }
 

@@ -2,6 +2,7 @@
 //! of the JSON.
 
 mod bench;
+mod obstacles;
 mod text;
 
 use std::cmp::Reverse;
@@ -67,14 +68,16 @@ pub struct Failure {
     pub name: String,
     /// The link's other end; `None` for a switch.
     pub other_end: Option<String>,
-    /// Whether any pair is lost.
+    /// Whether any pair is lost, or there is a `problem`.
     pub is_single_point_of_failure: bool,
     /// The routes that cross the part, and stop at once.
     pub pairs_cut: u64,
-    /// Those of them that get a new route.
+    /// Those of them that get a new route by a change of the switches' tables alone.
     pub pairs_restored: u64,
     /// Those that do not.
     pub pairs_lost: u64,
+    /// The lost pairs that have a new route, if their sender moves to another of its ports.
+    pub pairs_needing_another_port: u64,
     /// The senders' trees that cross the part.
     pub multicast_trees_cut: usize,
     /// The most routes on one channel between switches afterwards.
@@ -84,7 +87,7 @@ pub struct Failure {
     pub throughput: Option<f64>,
     /// Working switches whose tables the host can no longer change.
     pub switches_out_of_reach: usize,
-    /// Why the router gave no usable routes, if it did not.
+    /// Why the router gave no usable routes, or why some of them cannot be put to use.
     pub problem: Option<String>,
 }
 
@@ -120,12 +123,17 @@ impl FailureStudy {
         };
         let mut failures: Vec<Failure> =
             in_shares(&parts, fail_each).into_iter().flatten().collect();
-        failures.sort_by_key(|it| Reverse((it.pairs_lost, it.max_load, it.pairs_cut)));
+        failures.sort_by_key(|it| {
+            Reverse((it.is_single_point_of_failure, it.pairs_lost, it.max_load, it.pairs_cut))
+        });
         Ok(Self {
             format: FORMAT,
             routes: bench.before.routes,
             max_load: bench.before.max_load,
-            single_points_of_failure: failures.iter().filter(|it| it.pairs_lost > 0).count(),
+            single_points_of_failure: failures
+                .iter()
+                .filter(|it| it.is_single_point_of_failure)
+                .count(),
             failures,
         })
     }
@@ -145,7 +153,7 @@ impl FailureStudy {
         &self.failures
     }
 
-    /// The failures that leave some pair without a route, the worst first.
+    /// The failures that rerouting does not mend, the worst first.
     pub fn single_points_of_failure(&self) -> &[Failure] {
         &self.failures[..self.single_points_of_failure]
     }

@@ -17,7 +17,7 @@ impl Failure {
         let notes = [
             note(self.multicast_trees_cut, "multicast tree", "cut"),
             note(self.switches_out_of_reach, "switch", "out of the host's reach"),
-            self.problem.as_ref().map(|cause| format!("rerouting failed: {cause}")),
+            self.problem.as_ref().map(|cause| format!("not mended: {cause}")),
         ];
         let notes = Vec::from_iter(notes.into_iter().flatten()).join("; ");
         let (cut, restored, lost) = (self.pairs_cut, self.pairs_restored, self.pairs_lost);

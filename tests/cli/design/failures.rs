@@ -17,8 +17,9 @@ fn pairs(failure: &Value) -> [u64; 3] {
 fn every_part_is_studied_and_single_points_of_failure_come_first() {
     let failures = study(&generated("ring 5"), "");
     let lost: Vec<u64> = failures.iter().map(|it| pairs(it)[2]).collect();
-    // Five switches and five endpoint links each take one endpoint with them.
-    assert_eq!(lost, [8, 8, 8, 8, 8, 8, 8, 8, 8, 8, 0, 0, 0, 0, 0]);
+    // Five switches and five endpoint links each take one endpoint with them. Without the host's
+    // switch, the routes that only crossed it cannot be moved either.
+    assert_eq!(lost, [12, 8, 8, 8, 8, 8, 8, 8, 8, 8, 0, 0, 0, 0, 0]);
     for failure in &failures[10..] {
         assert_eq!(failure["is_single_point_of_failure"], false);
         assert_eq!(failure["pairs_restored"], failure["pairs_cut"]);
@@ -103,4 +104,27 @@ fn a_script_says_what_it_cannot_reach() {
         .says("cuts the host off from sw2, e1, e2");
     let refusal = folder.run("failures fabric.toml --script sw0").exits(1).says("host-cut-off");
     assert_eq!(refusal.stdout, "");
+}
+
+const TWO_PORTS_EACH: &str = "host = 'cpu'
+links = [['cpu:0', 'sw:0'], ['cpu:1', 'sw:1'], ['dsp:0', 'sw:2'], ['dsp:1', 'sw:3']]
+switches.sw.model = 'cps1848'
+endpoints = { cpu.id = 0, dsp.id = 1 }";
+
+#[test]
+fn what_no_write_to_a_switch_can_do_is_not_called_mended() {
+    let routes = "cpu -> dsp: cpu:0 sw:2\ndsp -> cpu: dsp:0 sw:0\n";
+    let folder = Folder::new().with("fabric.toml", TWO_PORTS_EACH).with("r", routes);
+    for (link, expected, waiting, problem) in
+        [("cpu:0", [2, 0, 2], 0, "cannot reach `sw`"), ("dsp:0", [2, 1, 1], 1, "move to `dsp:1`")]
+    {
+        let failure = &study(&folder, &format!("--routes r --only {link}"))[0];
+        assert_eq!(pairs(failure), expected);
+        assert_eq!(failure["pairs_needing_another_port"], waiting);
+        assert!(failure["problem"].as_str().unwrap().contains(problem), "{failure}");
+    }
+    folder.run("failures fabric.toml --routes r").prints("Failures that rerouting mends: 2");
+    let script = folder.run("failures fabric.toml --routes r --script dsp:0").exits(0);
+    script.says("`dsp` must move to its port 1 to reach `cpu`");
+    assert_eq!(folder.run("failures fabric.toml --routes r --script dsp:1").exits(0).stderr, "");
 }

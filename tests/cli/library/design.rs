@@ -69,6 +69,7 @@ fn avoiding(fabric: &Fabric, names: &[&str]) -> RouteOptions {
 }
 
 fn file<'f>(fabric: &'f Fabric, text: &str) -> RoutesFile<'f> {
+    let text = format!("{text}\n#! no routes");
     RoutesFile::read(fabric, "f.routes", text.as_bytes()).unwrap()
 }
 
@@ -337,7 +338,10 @@ fn a_ring_survives_the_loss_of_any_link_between_its_switches() {
     assert_eq!((study.route_count(), study.max_load()), (12, 2));
     let fatal = study.single_points_of_failure();
     assert_eq!((study.failures().len(), fatal.len()), (12, 8));
-    assert!(fatal.iter().all(|failure| failure.pairs_lost == 6));
+    // Without the host's own switch, no route between the others can be moved either.
+    assert_eq!((fatal[0].name.as_str(), fatal[0].switches_out_of_reach), ("w", 3));
+    assert!(fatal[0].problem.is_some() && fatal[0].pairs_lost == fatal[0].pairs_cut);
+    assert!(fatal[1..].iter().all(|failure| failure.pairs_lost == 6));
     for failure in &study.failures()[8..] {
         assert_eq!((failure.pairs_cut, failure.pairs_restored, failure.max_load), (4, 4, 4));
     }
