@@ -74,6 +74,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         repair: args.repair,
         ..args.live.options_for(&args.goal, plan)?
     };
+    args.live.target.wait_for_device(options.plan.link_wait)?;
     let applied = args.live.target.with(Some(&fabric), |it| apply(&scheme, it, &options))?;
     report(&applied, args.summary)
 }

@@ -1,15 +1,13 @@
 //! The flags of every command that takes a fabric's locks.
 
-use std::sync::Arc;
 use std::time::Duration;
-
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 
 use super::plan_args::{GoalArgs, wait};
 use super::target_args::TargetArgs;
 use crate::error::{Diagnostic, Result};
 use crate::live::LiveOptions;
 use crate::plan::PlanOptions;
+use crate::transport::catch_signals;
 
 #[derive(clap::Args)]
 pub(super) struct LiveArgs {
@@ -25,12 +23,10 @@ impl LiveArgs {
     pub fn options(&self) -> Result<LiveOptions> {
         let mut options = LiveOptions::default();
         options.lock_wait = self.lock_wait.unwrap_or(options.lock_wait);
-        for signal in [SIGHUP, SIGINT, SIGTERM] {
-            signal_hook::flag::register(signal, Arc::clone(&options.stop)).map_err(|fault| {
-                Diagnostic::error("signals", format!("cannot catch signals: {fault}"))
-                    .into_device_error()
-            })?;
-        }
+        options.stop = catch_signals().map_err(|fault| {
+            Diagnostic::error("signals", format!("cannot catch signals: {fault}"))
+                .into_device_error()
+        })?;
         Ok(options)
     }
 

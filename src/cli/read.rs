@@ -4,6 +4,7 @@ use super::output;
 use super::target_args::{TargetArgs, id_width};
 use crate::error::{Diagnostic, Result, TransportError};
 use crate::fabric::IdWidth;
+use crate::reach::READ_ATTEMPTS;
 use crate::text::parse_number;
 use crate::transport::{Maintenance, Target, is_register_offset};
 
@@ -21,8 +22,20 @@ Examples:
   rioroute read --target mport:0 0xff/0 0x00   The identity of the switch on the host's link";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let value = args.register.access("read", |bus, target, offset| bus.read(target, offset))?;
+    let value = args.register.access("read", read_with_retries)?;
     output::print(format_args!("{value:#010x}"))
+}
+
+/// If every try fails, the first failure is the one to show: the others may only follow from it.
+fn read_with_retries(
+    bus: &mut dyn Maintenance,
+    target: Target,
+    offset: u32,
+) -> std::result::Result<u32, TransportError> {
+    bus.read(target, offset).or_else(|first| match first.is_fatal() {
+        true => Err(first),
+        false => (1..READ_ATTEMPTS).find_map(|_| bus.read(target, offset).ok()).ok_or(first),
+    })
 }
 
 /// One register of one device, and the way to it.

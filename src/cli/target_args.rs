@@ -44,6 +44,14 @@ impl TargetArgs {
         }
     }
 
+    /// Waits for the target's device node to appear, for that long at most.
+    pub fn wait_for_device(&self, wait: Duration) -> Result<()> {
+        match &self.target {
+            Some(Way::Real(backend)) => backend.wait_for_device(wait),
+            _ => Ok(()),
+        }
+    }
+
     /// Opens the target, does the work, and closes the target whether or not that succeeded.
     pub fn with<T>(
         &self,

@@ -20,7 +20,11 @@ const OUTRANKED: &str = "outranked";
 
 /// The ID of the host that holds the lock, if one does.
 pub(crate) fn holder(bus: &mut dyn Registers) -> Result<Option<u16>> {
-    Ok(Some(HostLock(bus.read(HostLock::OFFSET)?).holder()).filter(|&holder| holder != FREE))
+    bus.read(HostLock::OFFSET).map(holder_in)
+}
+
+pub(crate) fn holder_in(register: u32) -> Option<u16> {
+    Some(HostLock(register).holder()).filter(|&holder| holder != FREE)
 }
 
 /// Takes the lock. It waits for a holder with a lower ID, and fails at once for a higher one, so

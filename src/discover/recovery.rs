@@ -12,8 +12,12 @@ impl Explorer<'_> {
     pub(super) fn lock(&mut self, place: Place) -> Result<()> {
         let (name, host_id) = (self.map.label(place.behind), self.map.host_id);
         let wait = self.options.live.lock_wait;
-        self.journal.push(place, Undo::Unlock);
-        lock::take(&mut self.at(place.approach)?, &name, host_id, wait)
+        let bus = self.at(place.approach)?;
+        let (may_hold, outcome) = bus.wire.take_lock(bus.site, &name, host_id, wait);
+        if may_hold {
+            self.journal.push(place, Undo::Unlock);
+        }
+        outcome
     }
 
     /// Gives the bits of `mask` a value until the journal is undone.

@@ -32,7 +32,10 @@ pub fn apply(
     let make_goal = |outage, chips, lookups: &[Option<Lookup>]| {
         Goal::with_outage(scheme, &options.plan, outage, chips, lookups)
     };
-    converge(scheme.fabric(), transport, options, make_goal)
+    let applied = converge(scheme.fabric(), transport, options, make_goal)?;
+    // A host that had its ID already was not written to.
+    transport.confirm_host_id()?;
+    Ok(applied)
 }
 
 /// Brings a fabric to a goal. `make_goal` is given what is absent, the chips as they were found,

@@ -1,6 +1,7 @@
 //! Getting a request to a device: the bus, the entries borrowed on the way, and undoing writes.
 
 mod bus;
+mod exclusion;
 mod journal;
 mod loans;
 mod navigator;
@@ -16,7 +17,7 @@ pub(crate) use navigator::{Navigator, RequestPath};
 pub(crate) use retrying::Retrying;
 pub(crate) use search::{BOOT_ID, every_id};
 pub(crate) use switch::{Assignment, SwitchTables, Switches};
-pub(crate) use wire::{DeviceRegisters, Wire, is_adjacent};
+pub(crate) use wire::{DeviceRegisters, READ_ATTEMPTS, Wire, is_adjacent};
 
 /// The longest path of a request. Its hop count has 8 bits, and counts the channels before the
 /// last.

@@ -28,6 +28,10 @@ impl Maintenance for Retrying<'_> {
         self.0.set_id_width(width)
     }
 
+    fn is_shared(&self) -> bool {
+        self.0.is_shared()
+    }
+
     fn read(&mut self, target: Target, offset: u32) -> Outcome<u32> {
         self.0.read(target, offset)
     }

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use super::exclusion::Exclusion;
 use super::{Bus, Site};
 use crate::chip::{Image, Load};
 use crate::device::{Access, Op, Registers, unless_lost};
@@ -13,7 +14,7 @@ use crate::transport::Maintenance;
 /// The most adjacent registers in one call, so that a signal does not wait long.
 const MOST_ADJACENT: usize = 64;
 /// How often a read is sent, so that one lost packet does not pass for a missing device.
-const READ_ATTEMPTS: usize = 3;
+pub(crate) const READ_ATTEMPTS: usize = 3;
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 /// The bus that performs each access on a transport.
@@ -23,11 +24,17 @@ pub(crate) struct Wire<'a> {
     pub stop: Option<&'a AtomicBool>,
     /// The transport has said that it will never work again.
     pub is_broken: bool,
+    /// From the first lock on, if the transport is shared.
+    pub(super) exclusion: Option<Exclusion>,
 }
 
 impl<'a> Wire<'a> {
     pub fn new(transport: &'a mut dyn Maintenance, stop: Option<&'a AtomicBool>) -> Self {
-        Self { transport, stop, is_broken: false }
+        Self { transport, stop, is_broken: false, exclusion: None }
+    }
+
+    pub(super) fn is_shared(&self) -> bool {
+        self.transport.is_shared()
     }
 
     /// Whether it is pointless to go on after an error.

@@ -1,12 +1,13 @@
 //! The spelling of a target, and opening what it names.
 
 use std::str::FromStr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Maintenance;
 use super::exec::Exec;
 use super::logged::logged;
-use super::mport::Mport;
+use super::mport::{self, Mport};
+use super::signals::pause;
 use super::window::{self, WindowOptions};
 use crate::error::{Diagnostic, Result};
 
@@ -39,6 +40,21 @@ pub fn open_target_within(target: &str, timeout: Duration) -> Result<Box<dyn Mai
 }
 
 impl Backend {
+    /// Gives a driver that probes late some time to make its device. If it has not by then,
+    /// `open` says what is missing.
+    pub fn wait_for_device(&self, wait: Duration) -> Result<()> {
+        let is_there = || match self {
+            Self::Mport(number) => mport::is_there(*number),
+            Self::Window(options) => window::is_there(options),
+            Self::Exec { .. } => true,
+        };
+        let start = Instant::now();
+        while !is_there() && start.elapsed() < wait {
+            pause()?;
+        }
+        Ok(())
+    }
+
     /// `timeout` bounds each wait for a child, and the wait for a port that is in use.
     pub fn open(&self, timeout: Duration) -> Result<Box<dyn Maintenance>> {
         Ok(match self {

@@ -13,6 +13,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
+use super::signals::{PAUSE, is_signalled};
 use super::{Maintenance, Target};
 use crate::error::{Diagnostic, Error, TransportError};
 use crate::fabric::IdWidth;
@@ -29,11 +30,21 @@ pub(super) struct Exec {
     input: Option<ChildStdin>,
     output: ChildStdout,
     timeout: Duration,
+    /// From the first write on there may be something to undo, so the child is needed to the end.
+    has_written: bool,
+}
+
+/// When a wait for the child ends.
+#[derive(Clone, Copy)]
+struct Patience {
+    deadline: Instant,
+    ends_on_signal: bool,
 }
 
 /// Why a conversation cannot go on.
 enum Breakdown {
     Silent,
+    Interrupted,
     Closed,
     Endless,
     OutOfTurn(String),
@@ -61,7 +72,14 @@ impl Exec {
         let output = child.stdout.take().expect("piped above");
         // A child that never reads must not block us on a full pipe.
         let unblocked = fcntl(&input, FcntlArg::F_SETFL(OFlag::O_NONBLOCK));
-        let exec = Self { program: program.to_owned(), child, input: Some(input), output, timeout };
+        let exec = Self {
+            program: program.to_owned(),
+            child,
+            input: Some(input),
+            output,
+            timeout,
+            has_written: false,
+        };
         unblocked.map(|_| exec).map_err(|errno| cannot_start(errno.into()))
     }
 
@@ -74,9 +92,10 @@ impl Exec {
         let Some(input) = &mut self.input else {
             return Err(TransportError::fatal(format!("`{}` has ended", self.program)));
         };
-        let deadline = Instant::now() + self.timeout;
-        let answer = send(input, request.as_bytes(), deadline)
-            .and_then(|()| receive(&mut self.output, deadline))
+        let patience =
+            Patience { deadline: Instant::now() + self.timeout, ends_on_signal: !self.has_written };
+        let answer = send(input, request.as_bytes(), patience)
+            .and_then(|()| receive(&mut self.output, patience))
             .map_err(|breakdown| self.give_up(request, breakdown))?;
         let (word, reason) = answer.split_once(char::is_whitespace).unwrap_or((&answer, ""));
         if word.eq_ignore_ascii_case("error") {
@@ -107,6 +126,11 @@ impl Exec {
                  --target-timeout allows it longer",
                 self.timeout
             ),
+            (Breakdown::Interrupted, _) => {
+                format!(
+                    "had not answered `{request}` when a signal stopped the work; nothing was written"
+                )
+            }
             (Breakdown::Closed, Some(status)) => {
                 format!("ended ({status}) before it answered `{request}`")
             }
@@ -148,8 +172,11 @@ impl Exec {
         let start = Instant::now();
         loop {
             match self.child.try_wait() {
+                Ok(None) if is_signalled() && !self.has_written && start.elapsed() >= GRACE => {
+                    return None;
+                }
                 Ok(None) if start.elapsed() < patience => {
-                    sleep(Duration::from_micros(200) + start.elapsed() / 8);
+                    sleep((Duration::from_micros(200) + start.elapsed() / 8).min(PAUSE));
                 }
                 outcome => return outcome.ok().flatten(),
             }
@@ -173,7 +200,12 @@ impl Maintenance for Exec {
     }
 
     fn write(&mut self, target: Target, offset: u32, value: u32) -> Result<(), TransportError> {
+        self.has_written = true;
         self.command(&format!("write {target} {offset:#08x} {value:#010x}\n"))
+    }
+
+    fn is_shared(&self) -> bool {
+        true
     }
 
     fn finish(&mut self) -> Result<(), TransportError> {
@@ -183,6 +215,7 @@ impl Maintenance for Exec {
         let what = match self.end(self.timeout) {
             Some(status) if status.success() => return Ok(()),
             Some(status) => format!("failed at the end ({status})"),
+            None if is_signalled() && !self.has_written => "was killed after a signal".to_owned(),
             None => format!("was killed, as it still ran {:?} after its input ended", self.timeout),
         };
         Err(TransportError::fatal(format!("`{}` {what}", self.program)))
@@ -197,12 +230,12 @@ impl Drop for Exec {
     }
 }
 
-fn send(input: &mut ChildStdin, mut bytes: &[u8], deadline: Instant) -> Result<(), Breakdown> {
+fn send(input: &mut ChildStdin, mut bytes: &[u8], patience: Patience) -> Result<(), Breakdown> {
     while !bytes.is_empty() {
         match input.write(bytes) {
             Ok(length) => bytes = &bytes[length..],
             Err(fault) => match fault.kind() {
-                ErrorKind::WouldBlock => wait_for(input.as_fd(), PollFlags::POLLOUT, deadline)?,
+                ErrorKind::WouldBlock => wait_for(input.as_fd(), PollFlags::POLLOUT, patience)?,
                 ErrorKind::BrokenPipe => return Err(Breakdown::Closed),
                 _ => return Err(Breakdown::Pipe(fault)),
             },
@@ -212,14 +245,14 @@ fn send(input: &mut ChildStdin, mut bytes: &[u8], deadline: Instant) -> Result<(
 }
 
 /// The next line that is not blank, trimmed.
-fn receive(output: &mut ChildStdout, deadline: Instant) -> Result<String, Breakdown> {
+fn receive(output: &mut ChildStdout, patience: Patience) -> Result<String, Breakdown> {
     let mut received = Vec::new();
     let mut chunk = [0; 512];
     while !received.trim_ascii_start().contains(&b'\n') {
         if received.len() > LINE_BYTES {
             return Err(Breakdown::Endless);
         }
-        wait_for(output.as_fd(), PollFlags::POLLIN, deadline)?;
+        wait_for(output.as_fd(), PollFlags::POLLIN, patience)?;
         match output.read(&mut chunk).map_err(Breakdown::Pipe)? {
             0 => return Err(Breakdown::Closed),
             length => received.extend_from_slice(&chunk[..length]),
@@ -230,11 +263,16 @@ fn receive(output: &mut ChildStdout, deadline: Instant) -> Result<String, Breakd
 }
 
 /// Only here do we sleep on a pipe, so only here can a signal interrupt us.
-fn wait_for(pipe: BorrowedFd, event: PollFlags, deadline: Instant) -> Result<(), Breakdown> {
+fn wait_for(pipe: BorrowedFd, event: PollFlags, patience: Patience) -> Result<(), Breakdown> {
     loop {
-        let left = deadline.checked_duration_since(Instant::now()).ok_or(Breakdown::Silent)?;
-        let left = PollTimeout::try_from(left + Duration::from_millis(1));
+        let left =
+            patience.deadline.checked_duration_since(Instant::now()).ok_or(Breakdown::Silent)?;
+        // A signal may come to another thread, or just before the call, and so not interrupt it.
+        let left = PollTimeout::try_from(left.min(PAUSE) + Duration::from_millis(1));
         match poll(&mut [PollFd::new(pipe, event)], left.unwrap_or(PollTimeout::MAX)) {
+            Ok(0) if patience.ends_on_signal && is_signalled() => {
+                return Err(Breakdown::Interrupted);
+            }
             Ok(0) | Err(Errno::EINTR) => {}
             Ok(_) => return Ok(()),
             Err(errno) => return Err(Breakdown::Pipe(errno.into())),

@@ -2,11 +2,11 @@
 
 use std::fs::{File, TryLockError};
 use std::path::Path;
-use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 
+use super::signals::pause;
 use super::{SPACE_BYTES, Target, is_register_offset};
 use crate::device::{Block, find_block};
 use crate::error::{Diagnostic, Error, TransportError, TransportErrorKind};
@@ -101,9 +101,7 @@ pub(crate) fn exclude_others(device: &File, path: &Path, timeout: Duration) -> R
     let fault = loop {
         match device.try_lock() {
             Ok(()) => return Ok(()),
-            Err(TryLockError::WouldBlock) if start.elapsed() < timeout => {
-                sleep(Duration::from_millis(20));
-            }
+            Err(TryLockError::WouldBlock) if start.elapsed() < timeout => pause()?,
             Err(TryLockError::WouldBlock) => {
                 break Diagnostic::error("busy", format!("another program is using {path}"))
                     .note(format!("it held its lock on the device for all of {timeout:?}"))

@@ -60,6 +60,14 @@ impl Maintenance for Logged {
         self.0.host_port()
     }
 
+    fn is_shared(&self) -> bool {
+        self.0.is_shared()
+    }
+
+    fn confirm_host_id(&mut self) -> Result<(), TransportError> {
+        self.0.confirm_host_id()
+    }
+
     fn finish(&mut self) -> Result<(), TransportError> {
         self.0.finish()
     }

@@ -5,7 +5,9 @@ mod exec;
 mod host;
 mod logged;
 mod mport;
+mod roster;
 mod serve;
+mod signals;
 mod window;
 
 use std::fmt;
@@ -19,7 +21,9 @@ pub(crate) use backend::{Backend, DEFAULT_TIMEOUT};
 pub use backend::{open_target, open_target_within};
 pub(crate) use host::exclude_others;
 pub(crate) use logged::logged;
+pub(crate) use roster::{Roster, State};
 pub use serve::serve;
+pub(crate) use signals::catch_signals;
 
 /// Maintenance space holds 16 MiB (RapidIO 4.1 Part 1, §5.3).
 const SPACE_BYTES: u32 = 1 << 24;
@@ -106,6 +110,18 @@ pub trait Maintenance {
     /// Which of the host's ports the packets leave by, where the transport knows.
     fn host_port(&self) -> Option<u8> {
         None
+    }
+
+    /// Whether other programs on this machine may reach the same host through a transport of their
+    /// own. A lock with our ID is then not taken over while a live copy of rioroute may hold it.
+    fn is_shared(&self) -> bool {
+        false
+    }
+
+    /// Tells a driver that keeps its own copy of the host's ID what the host's register holds.
+    /// A write to that register does so too.
+    fn confirm_host_id(&mut self) -> Result<(), TransportError> {
+        Ok(())
     }
 
     /// Ends the conversation, and reports anything that could not be saved or put back.

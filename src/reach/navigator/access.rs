@@ -116,8 +116,12 @@ impl Navigator<'_, Wire<'_>> {
     /// Takes a device's host lock, under the ID that the fabric gives the host.
     pub fn lock(&mut self, device: Device, wait: Duration) -> Result<()> {
         let (name, host_id) = (self.fabric.name(device), self.fabric.id(self.fabric.host));
-        self.journal.push(device, Undo::Unlock);
-        self.with_registers(device, |registers| lock::take(registers, name, host_id, wait))
+        let site = self.reach(device)?;
+        let (may_hold, outcome) = self.bus.take_lock(site, name, host_id, wait);
+        if may_hold {
+            self.journal.push(device, Undo::Unlock);
+        }
+        outcome
     }
 
     /// Whether `lock` has been called for a device.

@@ -13,6 +13,7 @@ use nix::{request_code_read, request_code_write};
 use crate::transport::Target;
 
 const MAGIC: u8 = b'm';
+const SET_HOST_ID: ioctl_num_type = request_code_write!(MAGIC, 1, size_of::<u16>());
 const GET_PROPERTIES: ioctl_num_type = request_code_read!(MAGIC, 4, size_of::<Properties>());
 const READ_LOCAL: ioctl_num_type = request_code_read!(MAGIC, 5, size_of::<Request>());
 const WRITE_LOCAL: ioctl_num_type = request_code_write!(MAGIC, 6, size_of::<Request>());
@@ -23,7 +24,8 @@ const WRITE_REMOTE: ioctl_num_type = request_code_write!(MAGIC, 8, size_of::<Req
 #[derive(Default)]
 #[repr(C)]
 pub(super) struct Properties {
-    _host_id: u16,
+    /// The kernel's own copy of the host's ID.
+    pub host_id: u16,
     _number: u8,
     /// Which of the controller's ports this is.
     pub index: u8,
@@ -73,6 +75,13 @@ pub(super) fn properties(device: &File) -> nix::Result<Properties> {
     Ok(properties)
 }
 
+/// Sets the kernel's copy of the host's ID. The kernel also writes it to the Base Device ID CSR,
+/// with 0 in the field of the other width.
+pub(super) fn set_host_id(device: &File, id: u16) -> nix::Result<()> {
+    // SAFETY: the kernel reads one `u16` through the pointer, and does not keep it.
+    Errno::result(unsafe { ioctl(device.as_raw_fd(), SET_HOST_ID, &raw const id) }).map(drop)
+}
+
 /// Words come in host byte order. After an error `values` is as it was.
 pub(super) fn read(
     device: &File,
@@ -114,6 +123,10 @@ mod tests {
             [0x8030_6d04_u32, 0x8018_6d05, 0x4018_6d06, 0x8018_6d07, 0x4018_6d08].map(|it| it as _)
         };
         assert_eq!([GET_PROPERTIES, READ_LOCAL, WRITE_LOCAL, READ_REMOTE, WRITE_REMOTE], expected);
+        assert_eq!(
+            SET_HOST_ID,
+            if swaps_direction_bits { 0x8002_6d01_u32 } else { 0x4002_6d01 } as ioctl_num_type
+        );
     }
 
     #[test]

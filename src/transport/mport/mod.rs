@@ -11,9 +11,10 @@ use nix::errno::Errno;
 
 use super::host::{HostPort, exclude_others};
 use super::{Maintenance, Target};
+use crate::device::id_in;
 use crate::error::{Diagnostic, Error, TransportError};
 use crate::fabric::IdWidth;
-use crate::regs::standard::DeviceIdentity;
+use crate::regs::standard::{BaseDeviceId, DeviceIdentity};
 use crate::text::counted;
 
 /// The Tsi721 and the size of its register block (Linux `tsi721.h`).
@@ -28,9 +29,17 @@ pub(super) struct Mport {
     link_is_trusted: bool,
 }
 
+fn node(number: u8) -> String {
+    format!("/dev/rio_mport{number}")
+}
+
+pub(super) fn is_there(number: u8) -> bool {
+    Path::new(&node(number)).exists()
+}
+
 impl Mport {
     pub fn open(number: u8, timeout: Duration) -> Result<Self, Error> {
-        let path = format!("/dev/rio_mport{number}");
+        let path = node(number);
         let device = File::options().read(true).write(true).open(&path).map_err(|fault| {
             cannot_open(&path, &fault, Path::new("/sys/module/rio_mport_cdev").exists())
         })?;
@@ -112,12 +121,38 @@ impl Maintenance for Mport {
         offset: u32,
         values: &[u32],
     ) -> Result<(), TransportError> {
-        self.access(target, offset, values.len(), |it| ioctl::write(it, target, offset, values))
+        let host_id = kernel_host_id(self.port.width, target, offset, values);
+        self.access(target, offset, values.len(), |device| {
+            // This comes first, since it clears the rest of the register.
+            host_id.map_or(Ok(()), |id| ioctl::set_host_id(device, id))?;
+            ioctl::write(device, target, offset, values)
+        })
+    }
+
+    fn confirm_host_id(&mut self) -> Result<(), TransportError> {
+        let kernel =
+            ioctl::properties(&self.device).map_err(|it| failed_access(it, Target::Local))?;
+        let register = self.read(Target::Local, BaseDeviceId::OFFSET)?;
+        if kernel.host_id == id_in(self.port.width, register) {
+            return Ok(());
+        }
+        self.write(Target::Local, BaseDeviceId::OFFSET, register)
     }
 
     fn host_port(&self) -> Option<u8> {
         Some(self.port.index)
     }
+}
+
+/// What the kernel's copy of the host's ID must become for a write, if it is one to that ID. The
+/// copy goes into the kernel's locks and messages, and does not follow the register (Linux
+/// `maint_hdid_set`).
+fn kernel_host_id(width: IdWidth, target: Target, offset: u32, values: &[u32]) -> Option<u16> {
+    /// The kernel's word for no ID, at either width.
+    const UNSET: u16 = 0xffff;
+    let value = values.get(BaseDeviceId::OFFSET.checked_sub(offset)? as usize / 4)?;
+    let id = id_in(width, *value);
+    (target == Target::Local).then_some(if id == width.all_ones() { UNSET } else { id })
 }
 
 fn cannot_open(path: &str, fault: &io::Error, driver_is_loaded: bool) -> Error {
@@ -187,6 +222,18 @@ fn warn_if_enumerated(number: u8) {
 mod tests {
     use super::*;
     use crate::error::TransportErrorKind;
+
+    #[test]
+    fn only_a_write_to_the_hosts_own_id_reaches_the_kernels_copy() {
+        let local =
+            |width, offset, values: &[u32]| kernel_host_id(width, Target::Local, offset, values);
+        assert_eq!(local(IdWidth::Dev8, 0x60, &[0x12_3456]), Some(0x12));
+        assert_eq!(local(IdWidth::Dev16, 0x58, &[0, 0, 0x12_3456, 0]), Some(0x3456));
+        assert_eq!(local(IdWidth::Dev8, 0x60, &[0xff_0000]), Some(0xffff));
+        assert_eq!([0x5c, 0x64].map(|offset| local(IdWidth::Dev8, offset, &[1])), [None; 2]);
+        let switch = Target::Remote { id: 0xff, hops: 0 };
+        assert_eq!(kernel_host_id(IdWidth::Dev8, switch, 0x60, &[1]), None);
+    }
 
     #[test]
     fn each_failure_to_open_has_its_own_remedy() {

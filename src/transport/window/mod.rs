@@ -24,6 +24,13 @@ use mapping::Mapping;
 use options::Route;
 pub(crate) use options::WindowOptions;
 
+/// False while the UIO devices that are asked for do not exist.
+pub(super) fn is_there(options: &WindowOptions) -> bool {
+    let has_nodes = |devices: [uio::Device; 2]| devices.iter().all(|it| it.path.exists());
+    !matches!(options.route, Route::Uio)
+        || uio_devices(Path::new("/sys"), options.port).is_ok_and(has_nodes)
+}
+
 pub(super) fn open(options: &WindowOptions, timeout: Duration) -> Result<Box<dyn Maintenance>> {
     let sysfs = Path::new("/sys");
     refuse_kernel_driver(sysfs)?;
@@ -72,9 +79,13 @@ fn through_memory(
     Window::set_up(registers, port - 1, range, |start| map(start, WINDOW_BYTES))
 }
 
+/// The register block, and the port's range.
+fn uio_devices(sysfs: &Path, port: u8) -> Result<[uio::Device; 2]> {
+    Ok([uio::find(sysfs, "srio-uio-regs")?, uio::find(sysfs, &format!("srio-uio-port{port}"))?])
+}
+
 fn through_uio(sysfs: &Path, port: u8, timeout: Duration) -> Result<Window<Mapping>> {
-    let block = uio::find(sysfs, "srio-uio-regs")?;
-    let range = uio::find(sysfs, &format!("srio-uio-port{port}"))?;
+    let [block, range] = uio_devices(sysfs, port)?;
     require_register_block(block.region)?;
     let map = |file: &File, device: &uio::Device, start: u64, bytes| {
         Mapping::within(file, start - device.region.start, bytes)

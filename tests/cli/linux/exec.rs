@@ -124,3 +124,10 @@ fn the_child_survives_ctrl_c_and_carries_the_rollback() {
     assert!(heard.split_once("interrupted").unwrap().1.contains("write 0xff/0 0x000068"), "{said}");
     folder.run("read 0xff/0 0x68 --target mock:state").exits(0).prints("0x0000ffff");
 }
+
+#[test]
+fn a_read_that_fails_is_tried_three_times() {
+    let failing = |times| misbehaving(&("echo error lost; read line; ".repeat(times) + "echo 7"));
+    assert_eq!(read_through(&failing(2)).exits(0).stdout, "0x00000007\n");
+    read_through(&failing(3)).exits(3).says("lost");
+}

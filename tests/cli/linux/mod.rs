@@ -1,9 +1,11 @@
 //! The backends and devicetrees, as far as they go without a kernel; `cargo xtask kernel-test`
 //! has the rest.
 
+mod copies;
 mod devicetree;
 mod errors;
 mod exec;
+mod signals;
 mod window;
 
 use crate::support::Folder;

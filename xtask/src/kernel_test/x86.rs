@@ -15,7 +15,10 @@ use crate::workspace::{cargo, root, run, target_directory};
 
 const APPLY: &str = "rioroute apply chassis.toml --target mport:0";
 const IDENTIFY: &str = "rioroute read 0xff/0 0 --target mport:0";
+const BASE_DEVICE_ID: u32 = 0x60;
 const COMPONENT_TAG: u32 = 0x6c;
+/// The route tables of a CPS switch begin here.
+const CPS_TABLES: u32 = 0xe0_0000;
 
 struct Rig {
     guest: Guest,
@@ -29,6 +32,8 @@ pub fn test() -> Result<()> {
     files.copy(Path::new("/bin/busybox"), "bin/busybox")?;
     files.copy(&guest_file("init.sh"), "init")?;
     files.copy(&root().join("examples/chassis.toml"), "chassis.toml")?;
+    let chassis = fs::read_to_string(root().join("examples/chassis.toml"))?;
+    files.write("moved.toml", &chassis.replace("cpu = { id = 0x00", "cpu = { id = 0x42"))?;
     files.write("wait.script", &waiting_script(8, "local 0x6c 2"))?;
     let scanned = fs::read_to_string(guest_file("scanned.toml"))?;
     files.write("scanned-8.toml", &scanned)?;
@@ -39,6 +44,7 @@ pub fn test() -> Result<()> {
     let mut rig = Rig::boot("x86-64, 8-bit IDs", &kernel, &files)?;
     rig.explains_what_is_missing()?;
     rig.applies_and_replays()?;
+    rig.keeps_the_kernels_host_id()?;
     rig.explains_failed_accesses()?;
     rig.catches_lost_writes()?;
     rig.keeps_out_of_dead_links()?;
@@ -93,7 +99,8 @@ impl Rig {
         guest.expect(3, IDENTIFY)?.says("modprobe rio_mport_cdev")?;
         guest.run("insmod rapidio.ko hdid=0 && insmod rio_mport_cdev.ko")?;
         guest.expect(3, IDENTIFY)?.says("no controller has this number")?;
-        guest.run("insmod vmport.ko && ln -s null /dev/rio_mport1")?;
+        guest.run(&format!("{APPLY} --wait 60 &"))?;
+        guest.run("sleep 3 && insmod vmport.ko && wait $! && ln -s null /dev/rio_mport1")?;
         guest.run(IDENTIFY)?.says("0x80e50038")?;
         guest.expect(3, &format!("su nobody -c '{IDENTIFY}'"))?.says("run as root")?;
         guest.expect(3, "rioroute read local 0 --target mport:1")?.says("ENOTTY")?;
@@ -123,20 +130,47 @@ impl Rig {
         self.require_delivery()
     }
 
+    /// The kernel has a copy of the host's ID, which no write to the register changes.
+    fn keeps_the_kernels_host_id(&mut self) -> Result<()> {
+        const KERNELS_ID: &str = "cat /sys/class/rapidio_port/rapidio0/port_destid";
+        const APPLY_MOVED: &str = "rioroute apply moved.toml --target mport:0";
+        self.reset(Driver::Tsi721);
+        self.guest.run("rioroute compile moved.toml | rioroute run - --target mport:0")?;
+        self.guest.run(KERNELS_ID)?.says("0x0042")?;
+
+        self.reset(Driver::FslRio);
+        self.mailbox.hardware().deaf_from = CPS_TABLES;
+        self.guest.expect(3, APPLY_MOVED)?;
+        self.guest.run(KERNELS_ID)?.says("0xffff")?;
+
+        self.reset(Driver::Tsi721);
+        self.guest.run(APPLY_MOVED)?;
+        self.guest.run(KERNELS_ID)?.says("0x0042")?;
+        self.guest.run("rioroute write local 0x60 0x70000 --target mport:0")?;
+        self.guest.run(KERNELS_ID)?.says("0x0007")?;
+        // The register is right already, as after a boot loader has set it.
+        self.mailbox.hardware().mock.poke("cpu", BASE_DEVICE_ID, 0x42_0000)?;
+        self.guest.run(APPLY_MOVED)?;
+        self.guest.run(KERNELS_ID)?.says("0x0042")?;
+
+        self.reset(Driver::Tsi721);
+        self.guest.run(APPLY)?;
+        self.guest.run(KERNELS_ID)?.says("0x0000").map(drop)
+    }
+
     fn explains_failed_accesses(&mut self) -> Result<()> {
         for (driver, errno) in [(Driver::Tsi721, "EIO"), (Driver::FslRio, "EFAULT")] {
             *self.mailbox.hardware() =
                 Hardware { driver, ..Hardware::new(Mock::new(&self.chassis)) };
             self.mailbox.hardware().mock.lose_request(0);
-            self.guest.expect(3, IDENTIFY)?.says("no response")?.says(errno)?;
             self.guest.run(IDENTIFY)?;
+            let unrouted = "rioroute read 0x77/1 0 --target mport:0";
+            self.guest.expect(3, unrouted)?.says("no response")?.says(errno)?;
         }
         Ok(())
     }
 
     fn catches_lost_writes(&mut self) -> Result<()> {
-        /// The route tables of a CPS switch begin here.
-        const CPS_TABLES: u32 = 0xe0_0000;
         self.reset(Driver::FslRio);
         self.mailbox.hardware().deaf_from = CPS_TABLES;
         self.guest.expect(3, APPLY)?.says("did not keep what was written")?;
