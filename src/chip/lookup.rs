@@ -7,7 +7,7 @@ use crate::fabric::{IdWidth, Port, PortSet};
 use crate::tables::Action;
 
 /// A limited flat table has entries for the IDs below this (Tsi578 user manual, p. 38).
-pub(super) const FLAT_IDS: u16 = 0x200;
+pub(crate) const FLAT_IDS: u16 = 0x200;
 
 /// What a switch does with one packet, and which settings say so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -126,6 +126,16 @@ impl Chip {
         }
         let action = if action.outputs().is_empty() { Action::Drop } else { action };
         Ok(Decision { action, entry, decider })
+    }
+
+    /// The settings that the lookup of an ID reads, as far as `image` knows them.
+    pub fn settings_met(&self, image: &Image, input: Port, id: u16) -> Vec<Setting> {
+        let mut met = Image::default();
+        while let Err(setting) = self.lookup(&met, input, id) {
+            let Some(value) = image.get(setting, input) else { break };
+            met.set(setting, None, Some(value));
+        }
+        met.cells.into_keys().collect()
     }
 
     /// The multicast register, if any, that takes an ID before the route table sees it.

@@ -38,6 +38,7 @@ pub(crate) use encode::Lookup;
 pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
 pub(crate) use image::{Cell, Image, Setting, Value};
 pub(crate) use load::Load;
+pub(crate) use lookup::FLAT_IDS;
 pub(crate) use network::Network;
 pub(crate) use spread::{Crossing, Spread};
 pub(crate) use strays::{IdFit, id_fit};
@@ -176,6 +177,11 @@ impl Chip {
     /// Whether an entry that reads as "use the default port" may drop instead.
     pub fn default_entry_may_drop(&self) -> bool {
         self.driver.default_entry_may_drop()
+    }
+
+    /// Whether the tables and masks of all inputs are at one address.
+    pub fn inputs_share_table(&self) -> bool {
+        self.layout.is_some_and(|it| it.table_stride == 0 && it.mask_stride == 0)
     }
 
     /// Whether each input has its own copy of a setting.

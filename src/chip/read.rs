@@ -123,6 +123,40 @@ impl Chip {
         Ok(())
     }
 
+    /// Reads one input's table, and returns the IDs that its entries send to `output`.
+    pub fn read_ids_routed_to(
+        &self,
+        bus: &mut dyn Registers,
+        image: &mut Image,
+        (input, output): (Port, Port),
+    ) -> Result<Vec<u16>> {
+        self.read_until_known(bus, image, input, |image| {
+            let mut settings = self.reachable_settings(image, input);
+            settings
+                .retain(|&it| !matches!(it, Setting::Mask(_)) && image.get(it, input).is_none());
+            settings
+        })?;
+        let leads_there = |id: &u16| {
+            self.entry_for(image, input, *id).is_ok_and(|entry| {
+                entry != Setting::Default && image.get(entry, input) == Some(Value::Port(output))
+            })
+        };
+        Ok((0..=self.width.all_ones()).filter(leads_there).collect())
+    }
+
+    /// Reads the masks of a chip whose inputs share them, and returns whether any has a port.
+    pub fn read_whether_masks_have_ports(
+        &self,
+        bus: &mut dyn Registers,
+        image: &mut Image,
+    ) -> Result<bool> {
+        let masks = || (0..self.mask_count).map(Setting::Mask);
+        self.read_until_known(bus, image, 0, |image| {
+            masks().filter(|&it| image.get(it, 0).is_none()).collect()
+        })?;
+        Ok(masks().any(|it| image.get(it, 0) != Some(Value::Ports(PortSet::default()))))
+    }
+
     /// Each round learns a setting further down every lookup, so there are few.
     fn read_until_known(
         &self,

@@ -1,5 +1,6 @@
 //! `rioroute apply`
 
+use std::io::Write;
 use std::path::Path;
 
 use super::inputs::load_fabric_for;
@@ -7,6 +8,7 @@ use super::live_args::LiveArgs;
 use super::output;
 use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
+use super::status::Status;
 use crate::error::Result;
 use crate::live::{Applied, LiveOptions, apply};
 use crate::plan::{PlanOptions, compile};
@@ -27,6 +29,9 @@ pub(super) struct Args {
     /// Bring links that are stopped or out of step back to work
     #[arg(long)]
     repair: bool,
+    /// If any part is faulty, leave the fabric as it was; by default the rest is programmed, with status 4
+    #[arg(long)]
+    all_or_nothing: bool,
     /// Say what was done; by default a successful run prints only warnings
     #[arg(long)]
     summary: bool,
@@ -50,7 +55,7 @@ fn unless_dry_run(target: clap::Arg) -> clap::Arg {
         .default_value_if("dry_run", "true", "mock")
 }
 
-pub(super) fn run(args: &Args) -> Result<()> {
+pub(super) fn run(args: &Args) -> Result<Status> {
     // The routes of `--reroute-from` may be renewed in place.
     let inputs =
         [Some(&*args.goal.fabric), args.goal.routes.routes.as_deref(), args.live.target.file()];
@@ -61,22 +66,38 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let plan = args.writing.options(&args.goal);
     // Nothing is saved or opened for a scheme that does not compile.
     let script = compile(&scheme, &PlanOptions { switch: None, ..plan.clone() })?;
+    let routes_out = args.writing.routes_out.as_deref();
+    let save_routes = |out: &mut dyn Write| scheme.routes().write(&fabric, out);
     if args.dry_run {
         let script = if plan.switch.is_some() { compile(&scheme, &plan)? } else { script };
         output::tell_each(script.warnings());
-        args.writing.save_routes(&scheme)?;
-        return output::write(None, |out| script.write_script(out));
+        // A file that is there may be the only record of the routes in use.
+        let is_kept = routes_out.is_some_and(Path::is_file);
+        if is_kept {
+            output::tell("note: a dry run leaves the file of --routes-out as it is");
+        }
+        let routes = output::prepare_extra(if is_kept { None } else { routes_out }, save_routes)?;
+        output::write(None, |out| script.write_script(out))?;
+        return routes.commit().map(|()| Status::Done);
     }
     drop(script);
-    args.writing.save_routes(&scheme)?;
+    let routes = output::prepare_extra(routes_out, save_routes)?;
     let options = LiveOptions {
         retag: args.retag,
         repair: args.repair,
+        allow_degraded: !args.all_or_nothing,
         ..args.live.options_for(&args.goal, plan)?
     };
     args.live.target.wait_for_device(options.plan.link_wait)?;
     let applied = args.live.target.with(Some(&fabric), |it| apply(&scheme, it, &options))?;
-    report(&applied, args.summary)
+    routes.commit()?;
+    report(&applied, args.summary)?;
+    if applied.faults.is_empty() {
+        return Ok(Status::Done);
+    }
+    output::tell_each(&applied.faults);
+    output::tell("the rest of the fabric is programmed");
+    Ok(Status::Degraded)
 }
 
 pub(super) fn report(applied: &Applied, wants_summary: bool) -> Result<()> {

@@ -59,7 +59,8 @@ Examples:
   rioroute apply fabric.toml --target mock      Program a simulated fabric
   rioroute apply fabric.toml --target mport:0   Program a real one, through Linux
 
-Exit status: 0 done; 1 a negative verdict; 2 bad usage or input; 3 the transport or a device failed.";
+Exit status: 0 done; 1 a negative verdict; 2 bad usage or input; 3 the transport or a device failed;
+4 (apply) done, but a part is dead or wrong.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -93,7 +94,7 @@ impl Command {
             Self::Check(args) => return check::run(&args),
             Self::Route(args) => route::run(&args),
             Self::Compile(args) => compile::run(&args),
-            Self::Apply(args) => apply::run(&args),
+            Self::Apply(args) => return apply::run(&args),
             Self::Verify(args) => verify::run(&args),
             Self::Run(args) => run::run(&args),
             Self::Discover(args) => discover::run(&args),

@@ -2,11 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::output;
 use super::routes_args::RoutesArgs;
-use crate::error::Result;
 use crate::plan::PlanOptions;
-use crate::scheme::Admissible;
 
 /// What the fabric is to be like.
 #[derive(clap::Args)]
@@ -65,11 +62,6 @@ impl WritingArgs {
             switch: self.switch.clone(),
             ..options
         }
-    }
-
-    pub fn save_routes(&self, scheme: &Admissible<'_>) -> Result<()> {
-        let Some(path) = &self.routes_out else { return Ok(()) };
-        output::write(Some(path), |out| scheme.routes().write(scheme.fabric(), out))
     }
 }
 

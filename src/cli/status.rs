@@ -11,6 +11,8 @@ pub(super) enum Status {
     NegativeVerdict = 1,
     BadInput = 2,
     DeviceFailed = 3,
+    /// Done, but a part of the fabric is dead or wrong.
+    Degraded = 4,
 }
 
 impl Status {

@@ -52,9 +52,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
         differences.iter().try_for_each(|difference| writeln!(out, "{difference}"))?;
         unreached.iter().try_for_each(|name| writeln!(out, "not reached: `{name}`"))?;
-        match (differences.is_empty(), unreached.is_empty()) {
+        let is_all_read =
+            unreached.is_empty() && warnings.iter().all(|it| it.code() != "unchecked");
+        match (differences.is_empty(), is_all_read) {
             (true, true) => writeln!(out, "the hardware is as described"),
-            (true, false) => writeln!(out, "all that was reached is as described"),
+            (true, false) => writeln!(out, "all that was read is as described"),
             (false, _) => Ok(()),
         }
     })?;
@@ -66,6 +68,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         counted(differences.len(), "difference")
     );
     Err(Diagnostic::error("differs", cause)
-        .help("`rioroute apply` mends routes, ports and IDs; pass the --routes that it was given")
+        .help("`rioroute apply` mends routes, ports and IDs, and with --repair stopped links; pass the --routes that it was given")
         .into_verdict())
 }

@@ -65,6 +65,16 @@ impl EndpointKind {
         (self == Self::Tsi721).then(|| register!(InboundId))
     }
 
+    /// What to know before port-writes are sent to an endpoint. Linux puts a Tsi721 in a mode in
+    /// which one that nobody collects holds up maintenance packets (IDT's commit f67d91d2).
+    pub fn port_write_warning(self, name: &str) -> Option<Diagnostic> {
+        let cause = format!(
+            "`{name}` is a Tsi721, which under Linux holds up maintenance packets behind a port-write that nothing reads"
+        );
+        let remedy = "start a program that reads its port-writes before any event is enabled";
+        (self == Self::Tsi721).then(|| Diagnostic::warning("port-write-reader", cause).help(remedy))
+    }
+
     pub fn message_id_in(raw: u32) -> u16 {
         InboundId(raw).id()
     }

@@ -19,14 +19,28 @@ pub(crate) fn set_id(width: IdWidth, id: u16) -> Op {
     register!(BaseDeviceId).modify(u32::from(id) << field.trailing_zeros(), field, meaning)
 }
 
+/// As `set_id`, for an endpoint that may not answer. It cannot be read first, so the ID of the
+/// other width gets the value that it has after a reset.
+pub(crate) fn attempt_id(width: IdWidth, id: u16) -> Op {
+    let value = u32::from(id) << id_field(width).trailing_zeros() | id_field(width.other());
+    register!(BaseDeviceId).attempt(value, format!("ID {}, unless it has it", width.show(id)))
+}
+
+pub(crate) fn expect_id(width: IdWidth, id: u16) -> Op {
+    let (field, meaning) = (id_field(width), format!("its ID is {}", width.show(id)));
+    register!(BaseDeviceId).expect(u32::from(id) << field.trailing_zeros(), field, meaning)
+}
+
 pub(crate) fn set_tag(fabric: &Fabric, device: Device) -> Op {
     register!(ComponentTag)
         .write(fabric.node(device).tag, format!("tag it as {}", fabric.name(device)))
 }
 
-pub(crate) fn expect_tag(fabric: &Fabric, device: Device) -> Op {
-    let meaning = format!("it has the tag of {}", fabric.name(device));
-    register!(ComponentTag).expect(fabric.node(device).tag, u32::MAX, meaning)
+/// Checks a device's tag. If that `may_be_hidden`, it may read as 0 too.
+pub(crate) fn expect_tag(fabric: &Fabric, device: Device, may_be_hidden: bool) -> Op {
+    let (tag, meaning) =
+        (fabric.node(device).tag, format!("it has the tag of {}", fabric.name(device)));
+    register!(ComponentTag).expect(tag, if may_be_hidden { !tag } else { u32::MAX }, meaning)
 }
 
 /// Checks that the device at `end` is of the described kind, and was entered by the described port.

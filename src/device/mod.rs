@@ -16,9 +16,11 @@ pub(crate) use blocks::{Blocks, expect_layout, read_layout};
 pub(crate) use driver::{PortDriver, StandardPorts};
 pub(crate) use endpoint::{EndpointKind, Patience, runs_at_other_width, wrong_width};
 pub(crate) use feature_list::{Block, find_block};
-pub(crate) use identity::{expect_identity, expect_tag, id_field, id_in, set_id, set_tag};
+pub(crate) use identity::{
+    attempt_id, expect_id, expect_identity, expect_tag, id_field, id_in, set_id, set_tag,
+};
 pub use op::Access;
 pub(crate) use op::{Op, Register, register};
 pub(crate) use port::{Condition, PORT_BARS, PORT_ENABLES, PortState};
 pub(crate) use registers::{Registers, unless_lost};
-pub(crate) use serial::{RESPONSE_TIMEOUT, Serial};
+pub(crate) use serial::Serial;

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use super::{Op, Register};
+use super::{Op, PORT_BARS, PORT_ENABLES, Register};
 use crate::fabric::{Device, Fabric, Port};
 use crate::regs::standard::{
     BlockHeader, GeneralControl, PortControl, PortStatus, ResponseTimeout,
 };
 
-/// The response timeout that the host is given: 1/64 of the reset value, which stands for 3 to 6 s.
-pub(crate) const RESPONSE_TIMEOUT: u32 = 0x03_ffff;
 /// The bit of an LP-Serial block's ID that means register map II.
 const MAP_II: u32 = 0x10;
+/// The bits of Error and Status that stop a port although it has a link.
+const STOPS: u32 = PortStatus::INPUT_STOPPED | PortStatus::OUTPUT_STOPPED | PortStatus::PORT_ERROR;
 
 /// Where a device keeps its LP-Serial registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,34 +51,59 @@ impl Serial {
 
     pub fn await_link(self, port: Port, peer: &str, wait: Duration) -> Op {
         let micros = u32::try_from(wait.as_micros()).unwrap_or(u32::MAX);
-        let stops = PortStatus::INPUT_STOPPED | PortStatus::OUTPUT_STOPPED | PortStatus::PORT_ERROR;
         let meaning = format!("port {port} has a link to {peer}, and is not stopped");
-        self.status(port).poll(PortStatus::OK, PortStatus::OK | stops, micros, meaning)
+        self.status(port).poll(PortStatus::OK, PortStatus::OK | STOPS, micros, meaning)
     }
 
-    pub fn shorten_timeout(self) -> Op {
-        let value = ResponseTimeout(0).with_timeout(RESPONSE_TIMEOUT).0;
-        self.timeout().modify(value, ResponseTimeout::TIMEOUT, "give up on a response within 0.1 s")
+    /// Checks that a port lets data through.
+    pub fn expect_open(self, port: Port) -> Op {
+        let meaning = format!("port {port} is enabled, with no lockout");
+        self.control(port).expect(PORT_ENABLES, PORT_ENABLES | PORT_BARS, meaning)
     }
 
-    /// Checks that the block has the described register map. A script needs this for a generic
-    /// switch, because it cannot follow the switch's own pointers.
-    pub fn expect_register_map(self) -> Op {
+    /// Checks that this is an LP-Serial block with the described register map. A script needs
+    /// that, because it cannot follow a device's own pointers. The block's ID is 1, 2, 3 or 9,
+    /// plus `MAP_II`; an endpoint's is not 9 (§7.6.1). Error Management is 7.
+    pub fn expect_block(self, is_switch: bool) -> Op {
         let map = if self.stride == 0x40 { MAP_II } else { 0 };
-        let meaning = format!("its ports' registers are {:#x} apart", self.stride);
-        Register::new(BlockHeader::NAME, self.block).expect(map, BlockHeader::KIND & !0xf, meaning)
+        let free_bits = if is_switch { 0xb } else { 0x3 };
+        let meaning = format!("an LP-Serial block, with its ports {:#x} apart", self.stride);
+        Register::new(BlockHeader::NAME, self.block).expect(
+            map,
+            BlockHeader::KIND & !free_bits,
+            meaning,
+        )
     }
 
-    /// Marks a device as set up, after which an endpoint may send. This is its last write.
+    /// Marks a device as set up, after which an endpoint may send.
     pub fn release(self, fabric: &Fabric, device: Device) -> Op {
-        let sender = GeneralControl::DISCOVERED | GeneralControl::MASTER_ENABLE;
-        let (bits, meaning) = if fabric.is_switch(device) {
-            (GeneralControl::DISCOVERED, "Discovered")
-        } else if device == fabric.host {
-            (sender | GeneralControl::HOST, "Host, Master Enable and Discovered")
-        } else {
-            (sender, "Master Enable and Discovered")
-        };
+        if fabric.is_switch(device) {
+            return self.mark_discovered();
+        }
+        let (bits, meaning) = sender_bits(fabric, device);
+        let bits = bits | GeneralControl::DISCOVERED;
+        self.general().modify(bits, bits, format!("{meaning} and Discovered"))
+    }
+
+    /// The first half of an endpoint's `release`.
+    pub fn let_send(self, fabric: &Fabric, endpoint: Device) -> Op {
+        let (bits, meaning) = sender_bits(fabric, endpoint);
         self.general().modify(bits, bits, meaning)
+    }
+
+    pub fn expect_sender(self) -> Op {
+        let bit = GeneralControl::MASTER_ENABLE;
+        self.general().expect(bit, bit, "it has Master Enable")
+    }
+
+    pub fn mark_discovered(self) -> Op {
+        self.general().modify(GeneralControl::DISCOVERED, GeneralControl::DISCOVERED, "Discovered")
+    }
+}
+
+fn sender_bits(fabric: &Fabric, endpoint: Device) -> (u32, &'static str) {
+    match endpoint == fabric.host {
+        true => (GeneralControl::MASTER_ENABLE | GeneralControl::HOST, "Host, Master Enable"),
+        false => (GeneralControl::MASTER_ENABLE, "Master Enable"),
     }
 }

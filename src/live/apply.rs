@@ -1,10 +1,12 @@
 //! Bringing a live fabric to a wanted state, from whatever state it is in.
 
+use super::observed::DeviceState;
 use super::{LiveOptions, Permissions, Session};
 use crate::chip::{Chip, Lookup};
-use crate::error::{Diagnostic, Error, Result};
+use crate::device::EndpointKind;
+use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
-use crate::plan::{Goal, Job, RunningState, multicast_starts, order, tree};
+use crate::plan::{Goal, Job, RunningState, judge_partial_change, order, tree};
 use crate::progress::Progress;
 use crate::scheme::Admissible;
 use crate::transport::Maintenance;
@@ -17,6 +19,9 @@ pub struct Applied {
     pub switches_loaded: usize,
     /// Entries, masks, modes and IDs that were changed one by one.
     pub changes: usize,
+    /// The faulty parts that the rest was programmed without. It is empty unless
+    /// [`LiveOptions::allow_degraded`] is set.
+    pub faults: Vec<Diagnostic>,
     /// Empty slots, accepted risks, and the like.
     pub warnings: Vec<Diagnostic>,
 }
@@ -53,7 +58,14 @@ pub(crate) fn converge<'f>(
     let described = make_goal(options.plan.outage(fabric)?, Chip::all(fabric), &[])?;
     tree(&described)?;
     Session::run(fabric, transport, Permissions::APPLY, options, |session| {
+        // A link that is out of step looks sound, and one of its ends has then been restarted.
+        let is_whole = fabric
+            .devices()
+            .all(|it| session.observed.device(it).is_none() || session.observed.was_ours(it));
+        session.check_links_by(!is_whole)?;
         let outage = session.outage(&described)?;
+        session.read_other_ids()?;
+        session.require_ids_meant()?;
         let mut goal = make_goal(outage.clone(), session.nav.chips().to_vec(), &[])?;
         let loads = session.read_switches_in_service(&goal)?;
         let nav = &mut session.nav;
@@ -73,112 +85,6 @@ pub(crate) fn converge<'f>(
 }
 
 impl<'f> Session<'f, '_> {
-    /// The parts that are missing. That is a fault unless they are optional or spare.
-    fn outage(&mut self, described: &Goal<'_>) -> Result<Outage> {
-        let (fabric, seen) = (self.nav.fabric(), &self.observed);
-        let (gaps, mut outage, mut warnings) =
-            (seen.inventory().gaps, described.outage.clone(), Vec::new());
-        for &device in gaps.keys().filter(|&&it| !described.outage.lacks(it)) {
-            let is_spare = self.is_spare_switch(described, device);
-            if fabric.node(device).optional || is_spare {
-                // A slot with a live link is not empty.
-                if !is_spare && let Some(link) = fabric.outputs(device).find(|&it| seen.is_up(it)) {
-                    return Err(self.fault_of(link));
-                }
-                outage.add_device(fabric, device);
-                let cause = format!("`{}` is absent, and is skipped", fabric.name(device));
-                warnings.push(Diagnostic::warning("absent", cause));
-            }
-        }
-        let is_dead = |&link: &Channel| {
-            let ends = [fabric.tail(link).device, fabric.head(link).device];
-            let boots_itself = |&end: &Device| {
-                !fabric.is_switch(end) && !fabric.endpoint(end).configure && end != fabric.host
-            };
-            let works = seen.is_up(link) && ends.iter().all(|end| !gaps.contains_key(end));
-            !outage.cuts(link) && !works && !ends.iter().any(boots_itself) && seen.is_seen(link)
-        };
-        for link in fabric.links().filter(is_dead).collect::<Vec<Channel>>() {
-            if !self.is_spare_link(described, link) {
-                return Err(self.fault_of(link));
-            }
-            outage.add_link(link);
-            let cause =
-                format!("the link at `{}` is down; no route uses it", fabric.channel_name(link));
-            warnings.push(Diagnostic::warning("link-down", cause));
-        }
-        if let Some(device) =
-            gaps.into_keys().find(|&it| described.manages(it) && !outage.lacks(it))
-        {
-            let cause = format!(
-                "`{}` is not optional, but lies behind an absent part",
-                fabric.name(device)
-            );
-            return Err(Diagnostic::error("needed", cause)
-                .at(fabric.declaration(device), "")
-                .help("put that part back, or give this device `optional = true` too")
-                .into_verdict());
-        }
-        self.observed.warnings.append(&mut warnings);
-        Ok(outage)
-    }
-
-    /// Why a link does not lead to its device.
-    fn fault_of(&self, link: Channel) -> Error {
-        let fabric = self.nav.fabric();
-        if let Some(error) = self.observed.silence(link) {
-            return error.clone();
-        }
-        let barred = self
-            .observed
-            .ends(link)
-            .find_map(|(end, state)| Some((end, state.obstacle()?.predicate())));
-        let (end, obstacle) = barred.unwrap_or((fabric.tail(link), "cannot be used"));
-        let peer = if end == fabric.tail(link) { fabric.head(link) } else { fabric.tail(link) };
-        let (name, peer) = (fabric.name(end.device), fabric.name(peer.device));
-        let cause = format!("port {} of `{name}`, which leads to `{peer}`, {obstacle}", end.port);
-        let remedy = format!(
-            "check the link, or use --wait; `optional = true` allows for an empty slot, and `--avoid {name}:{}` for a dead link",
-            end.port
-        );
-        Diagnostic::error("link-down", cause).help(remedy).into_device_error()
-    }
-
-    /// The traffic that the fabric carries now, as far as the survey shows.
-    fn running_state<'a>(&'a self, goal: &Goal<'_>) -> RunningState<'a> {
-        let fabric = self.nav.fabric();
-        let id_in_service = |endpoint: Device| match self.observed.device(endpoint) {
-            None => self.observed.is_present(endpoint).then(|| fabric.id(endpoint)),
-            Some(found) if found.id == fabric.id(endpoint) => Some(found.id),
-            // An ID that some enumerator handed out is provisional, and nothing is owed to it.
-            Some(found) => Some(found.id).filter(|&id| {
-                id != fabric.width.all_ones()
-                    && self.observed.was_ours(endpoint)
-                    && self.may_write(endpoint)
-            }),
-        };
-        let has_data =
-            |link: Channel| self.observed.is_up(link) && self.observed.is_open_for_data(link);
-        let mut carries: Vec<bool> = fabric.links().map(has_data).collect();
-        // In a fabric that rioroute set up, a switch with no tag has been reset or replaced, and
-        // whatever still crosses it does so by chance.
-        let is_reset = |switch: &Device| {
-            self.observed.device(*switch).is_some_and(|it| it.tag == 0 && !it.is_discovered)
-        };
-        if fabric.endpoints().any(|it| self.observed.was_ours(it)) {
-            let links = fabric.switches().filter(is_reset).flat_map(|it| fabric.outputs(it));
-            links.for_each(|link| carries[link.link()] = false);
-        }
-        RunningState {
-            network: self.nav.network(),
-            ids: fabric.endpoints().map(id_in_service).collect(),
-            carries,
-            replies_only: goal.replies_only.clone(),
-            multicast: multicast_starts(fabric).collect(),
-            is_foreign: fabric.switches().map(|switch| !self.observed.was_ours(switch)).collect(),
-        }
-    }
-
     /// Reads the rest of each switch that is ours or busy. Returns, by switch, the others,
     /// which are simply overwritten.
     fn read_switches_in_service(&mut self, goal: &Goal<'_>) -> Result<Vec<bool>> {
@@ -201,7 +107,7 @@ impl<'f> Session<'f, '_> {
             }
             self.nav.return_loans()?;
             if loads.contains(&true) {
-                is_in_service = self.running_state(goal).busy_switches();
+                is_in_service = self.running_state(Some(goal)).busy_switches();
             }
         }
         Ok(loads)
@@ -209,34 +115,103 @@ impl<'f> Session<'f, '_> {
 
     fn carry_out(&mut self, mut goal: Goal<'f>, loads: Vec<bool>) -> Result<Applied> {
         let fabric = self.nav.fabric();
-        for switch in fabric.switches().filter(|&switch| !self.may_write(switch)) {
-            goal.images[switch.index()] = self.nav.image(switch).clone();
-            goal.port_writes.get_mut(switch.index()).into_iter().for_each(Vec::clear);
+        if self.options.plan.switch.is_some() {
+            self.confine_to_one_switch(&mut goal)?;
         }
-        let (changes, risks) =
-            order(&self.running_state(&goal), &goal, &loads, self.options.plan.allow_transient)?;
-        if !changes.is_empty() || loads.contains(&true) {
+        let rewrites = self.rewrites(&goal, &loads);
+        let mut before = self.running_state(Some(&goal));
+        for (endpoint, id) in fabric.endpoints().zip(&mut before.ids) {
+            if !self.may_write(endpoint) && *id != Some(fabric.id(endpoint)) {
+                *id = None;
+            }
+        }
+        let (changes, risks) = order(&before, &goal, &loads, self.options.plan.allow_transient)?;
+        let has_work = !changes.is_empty() || loads.contains(&true);
+        if has_work {
             self.check_links()?;
-            let is_dead =
-                |it: &Channel| self.observed.silence(*it).is_some() && !goal.outage.cuts(*it);
-            fabric.links().find(is_dead).map_or(Ok(()), |link| Err(self.fault_of(link)))?;
             self.nav.return_loans()?;
         }
-        let in_scope = |link: Channel| {
-            [link, link.reverse()].iter().any(|&it| self.may_write(fabric.tail(it).device))
-        };
+        self.require_working_links(&goal)?;
+        let change_count = changes.len();
         let job = Job {
             sets_up: fabric.devices().map(|device| self.may_write(device)).collect(),
-            opens: fabric.links().map(|link| !goal.outage.cuts(link) && in_scope(link)).collect(),
+            opens: fabric
+                .links()
+                .map(|it| !goal.outage.cuts(it) && self.may_write_link(it))
+                .collect(),
             checks: false,
             loads,
-            changes,
+            changes: [rewrites.before, changes, rewrites.after].concat(),
+            ..Job::nothing(&goal)
         };
         job.carry_out(&mut self.nav, &goal, &self.options.plan.for_live_use())?;
+        // An endpoint's other links may have been closed to its ID until now.
+        if has_work {
+            self.check_links()?;
+            self.require_working_links(&goal)?;
+        }
+        self.retire_other_width(&goal)?;
+        let is_due = |&it: &Device| {
+            goal.manages(it)
+                && self.may_write(it)
+                && self.observed.device(it).is_some_and(|it| !it.is_discovered)
+        };
+        self.undiscovered = fabric.endpoints().filter(is_due).collect();
+        self.warn_of_port_writes();
         Ok(Applied {
             switches_loaded: job.loads.iter().filter(|&&is_loaded| is_loaded).count(),
-            changes: job.changes.len(),
+            changes: change_count,
+            faults: std::mem::take(&mut self.faults),
             warnings: [std::mem::take(&mut self.observed.warnings), goal.warnings, risks].concat(),
         })
+    }
+
+    /// Makes the other switches' goal what they hold, and judges the fabric that would result.
+    fn confine_to_one_switch(&mut self, goal: &mut Goal<'f>) -> Result<()> {
+        let (fabric, intended) = (self.nav.fabric(), goal.clone());
+        for switch in fabric.switches().filter(|&it| intended.manages(it)) {
+            if !self.may_write(switch) {
+                let wanted = &intended.images[switch.index()];
+                self.nav.learn(switch, |chip, bus, image| {
+                    chip.assume_hidden_settings(image, wanted);
+                    chip.read_all(bus, image, wanted)
+                })?;
+                goal.images[switch.index()] = self.nav.image(switch).clone();
+                goal.port_writes.get_mut(switch.index()).into_iter().for_each(Vec::clear);
+            }
+        }
+        self.nav.return_loans()?;
+        let (before, seen) = (self.running_state(Some(goal)), &self.observed);
+        let id_after = |it: Device| {
+            let is_ready =
+                |state: &DeviceState| state.id == fabric.id(it) && state.has_master_enable;
+            (self.may_write(it) || seen.device(it).is_none_or(is_ready)).then(|| fabric.id(it))
+        };
+        let carries = |it: Channel| {
+            seen.is_up(it)
+                && !goal.outage.cuts(it)
+                && (seen.is_open_for_data(it) || self.may_write_link(it))
+        };
+        let after = RunningState {
+            network: goal.network(),
+            ids: fabric.endpoints().map(id_after).collect(),
+            carries: fabric.links().map(carries).collect(),
+            ..self.running_state(Some(goal))
+        };
+        let shortfall = judge_partial_change(&before, &after, &intended)?;
+        shortfall.map_or(Ok(()), |fault| self.degrade(fault.into_verdict()))
+    }
+
+    /// Warns of a target for port-writes that has turned out to be a Tsi721.
+    fn warn_of_port_writes(&mut self) {
+        let fabric = self.nav.fabric();
+        let sink = self.options.plan.port_writes_to.as_ref().and_then(|name| fabric.find(name));
+        if let Some(sink) = sink
+            && self.nav.kind(sink) != EndpointKind::described(fabric, sink)
+        {
+            self.observed.warnings.extend(
+                self.nav.kind(sink).and_then(|it| it.port_write_warning(fabric.name(sink))),
+            );
+        }
     }
 }

@@ -1,54 +1,18 @@
 //! Reading a device that has answered: its lock, its register blocks, its ID and its ports.
 
 use super::Session;
-use super::difference::{Difference, Kind};
 use super::observed::DeviceState;
 use super::permissions::Locking;
 use crate::chip::port_driver;
 use crate::device::{
-    Blocks, PORT_BARS, PortState, RESPONSE_TIMEOUT, Serial, id_in, lock, register, set_id, set_tag,
+    Blocks, EndpointKind, PORT_BARS, PortState, Registers, Serial, id_in, lock, register, set_tag,
 };
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, End};
-use crate::regs::standard::{BaseDeviceId, ComponentTag, GeneralControl, ResponseTimeout};
+use crate::reach::Address;
+use crate::regs::standard::{BaseDeviceId, DeviceIdentity, GeneralControl};
 
 impl Session<'_, '_> {
-    /// Reads the host, and lets it send if that is permitted. Returns whether it was already in
-    /// service, so that the tables can be expected to lead back to it.
-    pub(super) fn visit_host(&mut self) -> Result<bool> {
-        let (fabric, host) = (self.nav.fabric(), self.nav.fabric().host);
-        let tag = self.nav.read(host, register!(ComponentTag))?;
-        let &DeviceState { id, has_master_enable, .. } = self.read_device(host, tag)?;
-        let can_send = id != fabric.width.all_ones() && has_master_enable;
-        self.nav.assume_host_id(id);
-        if self.may.write || (self.may.lock == Locking::FreeAll && !can_send) {
-            let is_running = can_send && (id == fabric.id(host) || self.observed.was_ours(host));
-            return self.let_host_send(is_running).map(|()| is_running);
-        }
-        if !can_send {
-            let what = "it cannot send, as it has no ID or no Master Enable; nothing else was read";
-            self.observed.differences.push(Difference::of(Kind::Host, fabric, host, what));
-            self.observed.host_can_send = false;
-        }
-        Ok(can_send)
-    }
-
-    fn let_host_send(&mut self, is_running: bool) -> Result<()> {
-        let (fabric, host) = (self.nav.fabric(), self.nav.fabric().host);
-        let serial = self.nav.serial(host);
-        if !is_running {
-            self.nav.configure(host, set_id(fabric.width, fabric.id(host)))?;
-            self.nav.assume_host_id(fabric.id(host));
-        }
-        if ResponseTimeout(self.nav.read(host, serial.timeout())?).timeout() > RESPONSE_TIMEOUT {
-            self.nav.configure(host, serial.shorten_timeout())?;
-        }
-        let sender = GeneralControl::MASTER_ENABLE;
-        self.nav.configure(host, serial.general().modify(sender, sender, "Master Enable"))?;
-        self.host_entries = self.nav.journal().entries().len();
-        Ok(())
-    }
-
     /// Locks a device and reads all of its state but its tables. With permission to write, it also
     /// clears what would bar the way on.
     pub(super) fn read_device(&mut self, device: Device, tag: u32) -> Result<&DeviceState> {
@@ -58,25 +22,63 @@ impl Session<'_, '_> {
             self.adopt_blocks(device)?;
         }
         let general = GeneralControl(self.nav.read(device, self.nav.serial(device).general())?);
-        let id = match fabric.is_switch(device) {
-            true => 0,
-            false => id_in(fabric.width, self.nav.read(device, register!(BaseDeviceId))?),
-        };
+        let (raw_id, message_id) =
+            if fabric.is_switch(device) { (0, None) } else { self.read_ids(device)? };
+        let id = id_in(fabric.width, raw_id);
+        if !fabric.is_switch(device) {
+            self.nav.note_out_of_service(device);
+            if general.master_enable() && id != fabric.width.all_ones() {
+                self.nav.note_in_service(device, id);
+            }
+        }
+        let hides_tag = fabric.is_switch(device) && self.find_hidden_registers(device)?;
         let ports =
             fabric.outputs(device).map(|link| self.read_port(link)).collect::<Result<_>>()?;
-        let tag_now = match fabric.is_switch(device) && self.may_write(device) {
+        let tag_now = match fabric.is_switch(device) && self.may_write(device) && !hides_tag {
             true => self.give_tag(device, tag)?,
             false => tag,
         };
         let state = DeviceState {
             tag,
             tag_now,
+            hides_tag,
+            raw_id,
             id,
+            message_id,
             is_discovered: general.discovered(),
             has_master_enable: general.master_enable(),
             ports,
         };
         Ok(self.observed.devices[device.index()].insert(state))
+    }
+
+    /// Reads what kind an endpoint is, its Base Device ID register, and the ID of its messages.
+    fn read_ids(&mut self, endpoint: Device) -> Result<(u32, Option<u16>)> {
+        let kind = EndpointKind::with_identity(self.nav.read(endpoint, register!(DeviceIdentity))?);
+        let raw = self.nav.read(endpoint, register!(BaseDeviceId))?;
+        let messages =
+            kind.message_id_register().map(|it| self.nav.read(endpoint, it)).transpose()?;
+        let (held, asked) = (id_in(self.nav.fabric().width, raw), self.nav.address(endpoint).held);
+        self.nav
+            .assume_address(endpoint, Address { held, other: (asked != held).then_some(asked) });
+        self.nav.set_kind(endpoint, kind);
+        Ok((raw, messages.map(EndpointKind::message_id_in)))
+    }
+
+    /// Whether a switch's tag and its other chip-wide registers read as 0.
+    fn find_hidden_registers(&mut self, switch: Device) -> Result<bool> {
+        let chip = self.nav.chip(switch).clone();
+        let is_hidden = self.nav.with_registers(switch, |bus| chip.read_whether_hidden(bus))?;
+        self.nav.chip_mut(switch).hides_shared_registers = is_hidden;
+        if is_hidden {
+            let cause = format!(
+                "the tag, default port and multicast registers of `{}` are unchecked: they cannot be read while its port 0 is powered down",
+                self.nav.fabric().name(switch)
+            );
+            let remedy = "power port 0 up, even if it has no link; until then `rioroute apply` writes them each time";
+            self.observed.warnings.push(Diagnostic::warning("unchecked", cause).help(remedy));
+        }
+        Ok(is_hidden)
     }
 
     /// Reads the port that a channel leaves from, and unbars it if either end may be written.
@@ -86,13 +88,13 @@ impl Session<'_, '_> {
         let (driver, serial) = (port_driver(fabric, device), self.nav.serial(device));
         let mut state =
             self.nav.with_registers(device, |bus| driver.read_port(bus, serial, port))?;
-        let may_unbar = self.may_write(device) || self.may_write(fabric.head(channel).device);
-        if !state.routes_maintenance && may_unbar && !self.observed.skipped.cuts(channel) {
+        let may_unbar = self.may_write_link(channel);
+        if !state.routes_maintenance && may_unbar {
             // This is not rolled back, as that could cut off a device that is still locked.
             self.nav.perform(device, Vec::from_iter(driver.route_maintenance(port)))?;
             state.routes_maintenance = true;
         }
-        if !state.is_barred() || !may_unbar || self.observed.skipped.cuts(channel) {
+        if !state.is_barred() || !may_unbar {
             return Ok(state);
         }
         self.nav.configure(device, serial.control(port).modify(0, PORT_BARS, "no lockout"))?;
@@ -123,12 +125,11 @@ impl Session<'_, '_> {
                 self.nav.lock(device, self.options.lock_wait)?
             }
             Locking::FreeAll => {
-                if let Some(holder) = self.nav.with_registers(device, lock::holder)? {
-                    self.nav.with_registers(device, |bus| {
-                        lock::release(bus, fabric.name(device), holder)
-                    })?;
-                    self.freed.push((device, holder));
-                }
+                let (name, host_id) = (fabric.name(device), fabric.id(fabric.host));
+                let may_jam = fabric.is_switch(device) && self.nav.chip(device).lock_may_jam();
+                let free = |bus: &mut dyn Registers| lock::free(bus, name, host_id, may_jam);
+                let holder = self.nav.with_registers(device, free)?;
+                self.freed.extend(holder.map(|holder| (device, holder)));
             }
         }
         self.nav.allow_borrowing(device, self.may.borrow);

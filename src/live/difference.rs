@@ -38,8 +38,10 @@ pub(super) enum Kind {
     Missing,
     Mode,
     Port,
+    PortWrites,
     Route,
     Tag,
+    Unread,
 }
 
 impl Kind {
@@ -56,8 +58,10 @@ impl Kind {
             Self::Missing => "missing",
             Self::Mode => "mode",
             Self::Port => "port",
+            Self::PortWrites => "port-writes",
             Self::Route => "route",
             Self::Tag => "tag",
+            Self::Unread => "unread",
         }
     }
 }

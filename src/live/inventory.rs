@@ -55,7 +55,7 @@ impl Observed<'_> {
         }
         for link in fabric.links() {
             let of_link = match self.probe(link) {
-                Probe::Miswired => Some(Condition::Miswired),
+                Probe::Miswired(_) => Some(Condition::Miswired),
                 _ => self.is_up_but_silent(link).then_some(Condition::Silent),
             };
             for (end, state) in self.ends(link) {

@@ -1,15 +1,22 @@
 //! Working on a fabric that can be read: surveying it, applying, verifying and unlocking.
 
 mod apply;
+mod compare;
 mod devices;
 mod difference;
+mod host;
 mod inventory;
+mod links;
 mod observed;
 mod options;
+mod outage;
 mod permissions;
 mod probe;
 mod recovery;
 mod repair;
+mod rewrite;
+mod search;
+mod service;
 mod session;
 mod survey;
 mod tables;

@@ -1,7 +1,7 @@
 //! What a survey has seen of a fabric's devices and links.
 
 use super::Difference;
-use crate::device::PortState;
+use crate::device::{Condition, PortState};
 use crate::error::{Diagnostic, Error};
 use crate::fabric::{Channel, Device, End, Fabric, Outage};
 
@@ -31,8 +31,13 @@ pub(super) struct DeviceState {
     pub tag: u32,
     /// The tag since the survey, which may have given it one.
     pub tag_now: u32,
-    /// The ID of an endpoint.
+    /// Whether the tag reads as 0 whatever it is.
+    pub hides_tag: bool,
+    /// The Base Device ID register of an endpoint, and its ID there.
+    pub raw_id: u32,
     pub id: u16,
+    /// The ID that it receives messages by, if that has a register of its own.
+    pub message_id: Option<u16>,
     pub is_discovered: bool,
     pub has_master_enable: bool,
     /// The linked ports.
@@ -47,8 +52,8 @@ pub(super) enum Probe {
     Answered,
     /// Nothing answered; this is the error.
     Silent(Error),
-    /// Another device or port answered.
-    Miswired,
+    /// Another device or port answered; the error says which.
+    Miswired(Error),
 }
 
 impl<'f> Observed<'f> {
@@ -112,7 +117,7 @@ impl<'f> Observed<'f> {
     /// Whether a link has been seen, and nothing about it stops maintenance packets.
     pub(super) fn is_up(&self, link: Channel) -> bool {
         !self.skipped.cuts(link)
-            && !matches!(self.probe(link), Probe::Miswired)
+            && !matches!(self.probe(link), Probe::Miswired(_))
             && self.is_seen(link)
             && self.ends(link).all(|(_, state)| state.obstacle().is_none())
     }
@@ -131,9 +136,24 @@ impl<'f> Observed<'f> {
             || (sets_itself_up && fabric.outputs(device).any(|it| self.is_up(it)))
     }
 
-    /// Whether rioroute had finished setting a device up.
+    /// Whether a link has trained, so that something is plugged in.
+    pub(super) fn has_trained(&self, link: Channel) -> bool {
+        !self.skipped.cuts(link)
+            && self.is_seen(link)
+            && self.ends(link).all(|(_, state)| !state.is(Condition::Down))
+    }
+
+    /// Whether rioroute had finished setting a device up. The host vouches for a hidden tag.
     pub(super) fn was_ours(&self, device: Device) -> bool {
-        self.device(device)
-            .is_some_and(|it| it.tag == self.fabric.node(device).tag && it.is_discovered)
+        self.device(device).is_some_and(|it| {
+            let has_tag = it.tag == self.fabric.node(device).tag;
+            it.is_discovered && (has_tag || (it.hides_tag && self.was_ours(self.fabric.host)))
+        })
+    }
+
+    /// The endpoints that have answered, and whose Master Enable is set.
+    pub(super) fn senders(&self) -> impl Iterator<Item = (Device, &DeviceState)> + Clone {
+        let found = self.fabric.endpoints().filter_map(|it| Some((it, self.device(it)?)));
+        found.filter(|(_, state)| state.has_master_enable)
     }
 }

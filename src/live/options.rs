@@ -17,6 +17,10 @@ pub struct LiveOptions {
     pub lock_wait: Duration,
     /// Applying: accept a device that carries the tag of another described device.
     pub retag: bool,
+    /// Applying: when a part that the rest can do without is faulty, such as a wrong optional card,
+    /// program the rest and list it in [`Applied::faults`](super::Applied::faults). Otherwise
+    /// that is an error, and the fabric is left as it was.
+    pub allow_degraded: bool,
     /// Applying: bring links that are stopped or out of step back to work.
     pub repair: bool,
     /// Verifying: borrow no entry, and leave out what cannot be reached without.
@@ -33,6 +37,7 @@ impl Default for LiveOptions {
             plan: PlanOptions::default(),
             lock_wait: Duration::from_secs(5),
             retag: false,
+            allow_degraded: false,
             repair: false,
             read_only: false,
             idle_parts_may_be_down: false,

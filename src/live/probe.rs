@@ -5,61 +5,121 @@ use super::difference::{Difference, Kind};
 use super::observed::Probe;
 use super::permissions::Locking;
 use crate::device::{Access, expect_identity, lock};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Catalog, Channel, Device};
-use crate::reach::{DeviceRegisters, RequestPath, Site};
+use crate::reach::{Address, DeviceRegisters, RequestPath, Site};
 use crate::regs::standard::{ComponentTag, DeviceIdentity, SwitchPortInfo};
+use crate::transport::Target;
 
-impl Session<'_, '_> {
+/// A device that has answered at a site, with its tag.
+#[derive(Clone, Copy)]
+pub(super) struct Answer<'f> {
+    pub site: Site<'f>,
+    pub tag: u32,
+}
+
+impl<'f> Session<'f, '_> {
     /// Asks who is at the end of a path, and returns its tag if it is the described device.
     pub(super) fn probe(&mut self, path: &RequestPath) -> Result<Option<u32>> {
-        let channel = path.entrance();
-        let mut site = self.nav.follow(path, false)?;
-        let mut answer = self.nav.bus_mut().read(site, ComponentTag::OFFSET);
+        let (fabric, channel) = (self.nav.fabric(), path.entrance());
+        let is_switch = fabric.is_switch(fabric.head(channel).device);
+        let site = self.nav.follow(path, false)?;
+        let mut answer = self.ask(site)?;
         // The response may have been sent over some other link that is not as described.
-        if answer.is_err()
-            && !self.nav.bus().has_ended()
-            && !self.nav.retraces(path)
-            && let Some(other) = self.nav.borrowed_path_over(channel)
-        {
-            site = self.nav.follow(&other, true)?;
-            answer = self.nav.bus_mut().read(site, ComponentTag::OFFSET);
+        if answer.is_err() && !self.nav.retraces(path) {
+            let id = if is_switch { self.nav.spare_id() } else { path.id };
+            answer = self.ask_retracing(channel, id)?.map_or(answer, Ok);
         }
-        let outcome = match answer {
-            Err(error) if self.nav.bus().has_ended() || path.channels.len() == 1 => {
-                return Err(error);
+        if answer.is_err() && is_switch {
+            answer = self.ask_after_rewriting(channel, &[self.nav.spare_id()])?.map_or(answer, Ok);
+        }
+        match answer {
+            Ok(answer) => self.examine(channel, answer),
+            Err(error) => self.note_silence(channel, error).map(|()| None),
+        }
+    }
+
+    /// Reads the tag at a site. The inner error is that of a request which nothing answered.
+    pub(super) fn ask(&mut self, site: Site<'f>) -> Result<Result<Answer<'f>>> {
+        match self.nav.bus_mut().read(site, ComponentTag::OFFSET) {
+            Err(error) if !error.is_lost_access() => Err(error),
+            tag => Ok(tag.map(|tag| Answer { site, tag })),
+        }
+    }
+
+    /// Asks by one ID, with the response steered back over the same links.
+    pub(super) fn ask_retracing(
+        &mut self,
+        channel: Channel,
+        id: u16,
+    ) -> Result<Option<Answer<'f>>> {
+        self.nav.return_loans()?;
+        for path in self.nav.paths_for(id, channel) {
+            if let Some(site) = self.nav.take_detour(&self.nav.careful_detour(path, true), id)? {
+                return self.ask(site).map(Result::ok);
             }
-            Err(error) => Probe::Silent(error),
-            Ok(tag) => {
-                let Some((kind, what)) = self.identity_mismatch(site, channel, tag)? else {
-                    self.observed.probes[channel.link()] = Probe::Answered;
-                    self.nav.open(channel);
-                    return Ok(Some(tag));
-                };
-                self.report_mismatch(channel, kind, &what)?;
-                Probe::Miswired
-            }
-        };
-        self.observed.probes[channel.link()] = outcome;
-        self.nav.close(channel);
+        }
         Ok(None)
     }
 
-    /// Notes that a channel leads to the wrong device. A session that writes cannot go on.
-    fn report_mismatch(&mut self, channel: Channel, kind: Kind, what: &str) -> Result<()> {
+    fn note_silence(&mut self, channel: Channel, error: Error) -> Result<()> {
+        let fabric = self.nav.fabric();
+        self.nav.close(channel);
+        // A link whose ackIDs are out of step shows nothing until a packet has tried it.
+        self.reread_status(fabric.tail(channel))?;
+        let is_first =
+            channel == fabric.host_channel() && fabric.is_switch(fabric.head(channel).device);
+        if is_first
+            && self.observed.is_up(channel)
+            && !self.options.repair
+            && !self.blames_output_enable()
+        {
+            return Err(error);
+        }
+        self.observed.probes[channel.link()] = Probe::Silent(error);
+        Ok(())
+    }
+
+    /// Returns the tag of what has answered over a channel, if it is the described device.
+    pub(super) fn examine(&mut self, channel: Channel, answer: Answer<'_>) -> Result<Option<u32>> {
+        let Some((kind, what)) = self.identity_mismatch(answer.site, channel, answer.tag)? else {
+            self.observed.probes[channel.link()] = Probe::Answered;
+            self.nav.open(channel);
+            let device = self.nav.fabric().head(channel).device;
+            if let Target::Remote { id, .. } = answer.site.target
+                && !self.nav.fabric().is_switch(device)
+                && self.observed.device(device).is_none()
+            {
+                self.nav.assume_address(device, Address::own(id));
+            }
+            return Ok(Some(answer.tag));
+        };
+        self.nav.close(channel);
+        self.note_mismatch(channel, kind, &what).map(|()| None)
+    }
+
+    /// Notes that a channel leads to the wrong device. A session that writes goes on only if the
+    /// fabric may do without the link.
+    fn note_mismatch(&mut self, channel: Channel, kind: Kind, what: &str) -> Result<()> {
         let fabric = self.nav.fabric();
         let what =
             format!("should lead to `{}`, but {what}", fabric.channel_name(channel.reverse()));
         let difference = Difference::at(kind, fabric, fabric.tail(channel), what);
-        if !self.may.write {
-            self.observed.differences.push(difference);
-            return Ok(());
-        }
         let code = if kind == Kind::Chip { "wrong-chip" } else { "wrong-cabling" };
-        Err(Diagnostic::error(code, difference.message)
+        let error = Diagnostic::error(code, &difference.message)
             .at(fabric.declaration(fabric.head(channel).device), "")
             .help("move the cables or correct the fabric file; if devices were swapped on purpose, add --retag")
-            .into_verdict())
+            .into_verdict();
+        let ends = [fabric.tail(channel), fabric.head(channel)];
+        let is_dispensable = self.left_alone.cuts(channel)
+            || (self.options.allow_degraded
+                && ends.iter().any(|it| fabric.node(it.device).optional));
+        if self.may.write && !is_dispensable {
+            return Err(error);
+        }
+        self.observed.differences.push(difference);
+        self.observed.probes[channel.link()] = Probe::Miswired(error);
+        Ok(())
     }
 
     /// What shows that the device at `site` is not the one that `channel` should lead to.

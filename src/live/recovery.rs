@@ -11,7 +11,7 @@ impl Session<'_, '_> {
     pub(super) fn close<T>(mut self, outcome: Result<T>) -> Result<T> {
         let (left, has_written) = self.tidy_up(outcome.is_err());
         match outcome {
-            Ok(value) if left.is_empty() => Ok(value),
+            Ok(value) if left.is_empty() && self.undiscovered.is_empty() => Ok(value),
             Ok(_) => {
                 let cause = "the work is done, but could not be tidied up";
                 Err(self
@@ -44,12 +44,22 @@ impl Session<'_, '_> {
         if has_failed {
             changes.into_iter().for_each(|entry| self.roll_back(&mut left, entry));
         }
+        // An endpoint that only a borrowed entry leads to cannot wait until the switches are free.
+        for endpoint in self.undiscovered.clone() {
+            if left.retry(self, &Self::return_loans) && !self.nav.is_routed_to(endpoint) {
+                for lock in journal.take(|_, entry| entry.is_lock() && entry.place == endpoint) {
+                    left.restore(self, lock);
+                }
+                self.mark_discovered(&mut left, endpoint);
+            }
+        }
         for lock in journal.take(|_, entry| entry.is_lock()) {
             let device = lock.place;
             left.restore(self, lock);
             self.nav.allow_borrowing(device, false);
         }
         left.retry(self, &Self::return_loans);
+        self.undiscovered.clone().into_iter().for_each(|it| self.mark_discovered(&mut left, it));
         let keeps_host = self.may.write && (!has_failed || !self.nav.overwritten().is_empty());
         if !keeps_host {
             while let Some(entry) = journal.pop() {
@@ -57,6 +67,15 @@ impl Session<'_, '_> {
             }
         }
         (left, has_written)
+    }
+
+    /// This is the last write to an endpoint. A Linux host that waits for it starts at once, and
+    /// gives a lock only a second (`rio_disc_mport`, `rio_disc_peer`).
+    fn mark_discovered(&mut self, left: &mut Unrestored<Device>, endpoint: Device) {
+        let op = self.nav.serial(endpoint).mark_discovered();
+        if left.retry(self, &|session| session.nav.configure(endpoint, op.clone())) {
+            self.undiscovered.retain(|&it| it != endpoint);
+        }
     }
 
     /// Undoes one change, unless that is pointless: the switch's other old settings are lost, or a
@@ -80,12 +99,13 @@ impl Session<'_, '_> {
             left.entries.iter().filter(|it| it.is_lock() == are_locks).map(|it| it.place).collect()
         };
         let lenders = left.loans.iter().map(|&(switch, _)| Device(switch as u32));
-        let lists: [(&str, BTreeSet<Device>); 4] = [
+        let lists: [(&str, BTreeSet<Device>); 5] = [
             (
                 "idle, with their old tables overwritten in part or whole",
                 overwritten.iter().copied().collect(),
             ),
             ("not rolled back", places(false)),
+            ("not marked as Discovered", self.undiscovered.iter().copied().collect()),
             ("may still hold entries borrowed for maintenance", lenders.collect()),
             ("may still be locked by this host", places(true)),
         ];

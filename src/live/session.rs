@@ -2,7 +2,7 @@
 
 use super::{LiveOptions, Observed, Permissions};
 use crate::device::lock;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::plan::Goal;
 use crate::reach::{Navigator, Wire};
@@ -14,6 +14,16 @@ pub(crate) struct Session<'f, 'w> {
     pub observed: Observed<'f>,
     pub(super) may: Permissions,
     pub(super) options: &'w LiveOptions,
+    /// The parts that are absent or avoided, and so are not written to.
+    pub(super) left_alone: Outage,
+    /// What is wrong, although the rest of the fabric can be programmed.
+    pub(super) faults: Vec<Diagnostic>,
+    /// By link: how often its repair has been tried.
+    pub(super) repairs: Vec<u8>,
+    /// The endpoints to mark as Discovered once the work is done and the locks are free.
+    pub(super) undiscovered: Vec<Device>,
+    /// Whether the fabric runs with IDs of the other width, and may be cut off from them.
+    pub(super) changes_width: bool,
     /// The locks of other hosts that have been freed, with their holders.
     pub(super) freed: Vec<(Device, u16)>,
     /// How many entries at the start of the journal were made to let the host send.
@@ -33,6 +43,7 @@ impl<'f, 'w> Session<'f, 'w> {
         work: impl FnOnce(&mut Session<'f, '_>) -> Result<T>,
     ) -> Result<T> {
         let skipped = Outage::named(fabric, &options.plan.without)?;
+        let left_alone = options.plan.outage(fabric)?;
         transport.set_id_width(fabric.width)?;
         if let Some(port) = transport.host_port().filter(|&port| port != fabric.host_port) {
             let (host, described) = (fabric.name(fabric.host), fabric.host_port);
@@ -53,6 +64,11 @@ impl<'f, 'w> Session<'f, 'w> {
                 observed: Observed::nothing(fabric, skipped.clone(), may.borrow),
                 may,
                 options,
+                left_alone: left_alone.clone(),
+                faults: Vec::new(),
+                repairs: vec![0; fabric.channel_count() / 2],
+                undiscovered: Vec::new(),
+                changes_width: false,
                 freed: Vec::new(),
                 host_entries: 0,
                 has_rechecked_links: false,
@@ -73,7 +89,24 @@ impl<'f, 'w> Session<'f, 'w> {
                     && fabric.outputs(device).any(|it| fabric.head(it).device == only))
         };
         let only = self.options.plan.switch.as_ref().and_then(|name| fabric.find(name));
-        self.may.write && only.is_none_or(is_in_scope)
+        self.may.write && !self.left_alone.lacks(device) && only.is_none_or(is_in_scope)
+    }
+
+    /// Whether the ports at both ends of a link may be changed.
+    pub(super) fn may_write_link(&self, link: Channel) -> bool {
+        let ends = [self.nav.fabric().tail(link), self.nav.fabric().head(link)];
+        !self.left_alone.cuts(link) && ends.iter().any(|end| self.may_write(end.device))
+    }
+
+    /// Notes a fault that the rest of the fabric can do without, or fails if that is not allowed.
+    pub(super) fn degrade(&mut self, fault: Error) -> Result<()> {
+        if !self.options.allow_degraded {
+            return Err(fault);
+        }
+        let is_new = |it: &&Diagnostic| !self.faults.contains(it);
+        let new: Vec<Diagnostic> = fault.diagnostics().iter().filter(is_new).cloned().collect();
+        self.faults.extend(new);
+        Ok(())
     }
 
     /// Whether a link may be down because the routes were chosen to do without it.

@@ -4,56 +4,105 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use super::Session;
-use crate::device::Condition;
+use super::host::HostState;
+use super::observed::Probe;
+use crate::device::{Condition, PortState};
 use crate::error::Result;
 use crate::fabric::{Channel, Device};
 use crate::progress::Progress;
 use crate::reach::RequestPath;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
+/// How often a link is repaired in one session. It may stop again when the first packet tries it.
+const MOST_REPAIRS: u8 = 2;
 
 impl Session<'_, '_> {
-    /// Visits each device that can be reached, and fills in `observed`. Switches come first, so
-    /// that endpoints' responses can be followed.
+    /// Visits each device that can be reached, and fills in `observed`.
     pub(super) fn survey(&mut self) -> Result<()> {
         self.nav.begin("Find and lock each device");
         let fabric = self.nav.fabric();
         let progress = Progress::new("finding devices", fabric.device_count());
-        let is_running = self.visit_host()?;
+        for endpoint in fabric.endpoints() {
+            self.nav.note_in_service(endpoint, fabric.id(endpoint));
+        }
+        let mut host = self.visit_host()?;
         if !self.observed.host_can_send {
             return Ok(());
         }
-        let mut frontier: Vec<Channel> = vec![fabric.host_channel()];
         let (mut deadline, mut pause) = (None, Duration::ZERO);
         loop {
-            while let Some(path) = self.next_path(&mut frontier, is_running) {
-                let Some(device) = self.visit(&path)? else { continue };
-                if fabric.is_switch(device) {
-                    self.read_tables(device)?;
-                    frontier.extend(fabric.outputs(device));
-                }
-                progress.advance(1);
+            self.explore(&mut host, &progress)?;
+            if self.repair_links(false)? {
+                continue;
             }
             let waiting: Vec<Channel> =
-                fabric.channels().filter(|&it| self.is_training(it)).collect();
+                fabric.channels().filter(|&it| self.may_recover(it)).collect();
             let deadline =
                 *deadline.get_or_insert_with(|| Instant::now() + self.options.plan.link_wait);
-            if waiting.is_empty() || !self.may.write || Instant::now() >= deadline + pause {
-                return Ok(());
+            if !waiting.is_empty() && self.may.write && Instant::now() < deadline + pause {
+                sleep(pause);
+                pause = (pause + Duration::from_micros(200) + pause / 16).min(LONGEST_PAUSE);
+                waiting.into_iter().try_for_each(|it| self.reread_status(fabric.tail(it)))?;
+                continue;
             }
-            sleep(pause);
-            pause = (pause + Duration::from_micros(200) + pause / 16).min(LONGEST_PAUSE);
-            waiting.into_iter().try_for_each(|channel| self.reread_status(fabric.tail(channel)))?;
+            self.search_for_endpoints()?;
+            if !self.repair_links(true)? {
+                return self.require_width_in_use();
+            }
         }
     }
 
-    /// Reads the device at the end of a path, but not its tables. None unless the described
-    /// device answers there.
-    fn visit(&mut self, path: &RequestPath) -> Result<Option<Device>> {
-        let Some(tag) = self.probe(path)? else { return Ok(None) };
+    /// Tries every link that leads to a new device. Switches come first, so that endpoints'
+    /// responses can be followed.
+    fn explore(&mut self, host: &mut HostState, progress: &Progress) -> Result<()> {
         let fabric = self.nav.fabric();
-        let device = fabric.head(path.entrance()).device;
-        self.nav.set_parent(path.entrance());
+        let found = fabric.switches().filter(|&it| self.observed.device(it).is_some());
+        let mut frontier: Vec<Channel> = [fabric.host_channel()]
+            .into_iter()
+            .chain(found.flat_map(|it| fabric.outputs(it)))
+            .collect();
+        while let Some(path) = self.next_path(&mut frontier, *host == HostState::Running) {
+            let Some(tag) = self.probe(&path)? else { continue };
+            let device = self.visit(path.entrance(), tag)?;
+            if fabric.is_switch(device) {
+                self.read_tables(device)?;
+                frontier.extend(fabric.outputs(device));
+                if *host == HostState::Foreign {
+                    *host = self.settle_host_id(device)?;
+                }
+            }
+            progress.advance(1);
+        }
+        Ok(())
+    }
+
+    /// Repairs the links that are stopped, or that no switch answers over, if that was asked for.
+    /// Endpoints count once they `were_sought`. Returns whether a link is worth trying again.
+    pub(super) fn repair_links(&mut self, were_sought: bool) -> Result<bool> {
+        let (fabric, mut is_any_mended) = (self.nav.fabric(), false);
+        for channel in fabric.channels() {
+            let Some(state) = self.observed.port(fabric.tail(channel)) else { continue };
+            let is_silent = self.observed.is_up_but_silent(channel)
+                && (were_sought || fabric.is_switch(fabric.head(channel).device));
+            let is_allowed = self.options.repair
+                && self.may_write_link(channel)
+                && self.repairs[channel.link()] < MOST_REPAIRS;
+            if is_allowed && (state.is_stopped() || is_silent) {
+                self.repairs[channel.link()] += if is_silent { MOST_REPAIRS } else { 1 };
+                if self.repair_link(channel)? {
+                    self.observed.probes[channel.link()] = Probe::Untried;
+                    is_any_mended = true;
+                }
+            }
+        }
+        Ok(is_any_mended)
+    }
+
+    /// Reads the device that has answered over a channel, but not its tables.
+    pub(super) fn visit(&mut self, channel: Channel, tag: u32) -> Result<Device> {
+        let fabric = self.nav.fabric();
+        let device = fabric.head(channel).device;
+        self.nav.set_parent(channel);
         self.read_device(device, tag)?;
         let seen = &self.observed;
         for link in fabric.outputs(device) {
@@ -62,13 +111,17 @@ impl Session<'_, '_> {
             }
             self.nav.note_lack_of_data(link, !seen.is_open_for_data(link));
         }
-        Ok(Some(device))
+        Ok(device)
     }
 
-    /// Whether the port that a channel leaves from should have a link, and has none yet.
-    fn is_training(&self, channel: Channel) -> bool {
-        let state = self.observed.port(self.nav.fabric().tail(channel));
-        !self.observed.skipped.cuts(channel) && state.is_some_and(|it| it.is(Condition::Down))
+    /// Whether the port that a channel leaves from is out of order in a way that can pass. A link
+    /// trains, and normally leaves an error-stopped state, by itself (RapidIO 4.1 Part 6, §6.13.2).
+    fn may_recover(&self, channel: Channel) -> bool {
+        let can_pass = |state: PortState| {
+            state.is(Condition::Down) || state.obstacle() == Some(Condition::ErrorStopped)
+        };
+        !self.left_alone.cuts(channel)
+            && self.observed.port(self.nav.fabric().tail(channel)).is_some_and(can_pass)
     }
 
     /// Whether a channel has not been tried, and leads to a device that is still to be read.
@@ -100,43 +153,12 @@ impl Session<'_, '_> {
             }
         }
         let to_endpoint = |channel: Channel| {
-            let existing = if is_running { nav.existing_path_over(channel) } else { None };
+            let id = fabric.id(fabric.head(channel).device);
+            let existing =
+                if is_running { nav.existing_path(id, |it| it == channel) } else { None };
             existing.or_else(|| nav.borrowed_path_over(channel))
         };
         (to_switches.find_map(|channel| nav.borrowed_path_over(channel)))
             .or_else(|| open.filter(|&channel| !enters_switch(channel)).find_map(to_endpoint))
-    }
-
-    /// Sends a request over each link that has not carried one, to see where it ends. Returns
-    /// the links that no request can be sent over.
-    pub fn check_links(&mut self) -> Result<Vec<Channel>> {
-        self.nav.begin("Check the other links");
-        let fabric = self.nav.fabric();
-        let mut unchecked = Vec::new();
-        for link in fabric.links() {
-            let (seen, ends) =
-                (&self.observed, [fabric.tail(link).device, fabric.head(link).device]);
-            let is_due = seen.is_up(link)
-                && (seen.is_untried(link) || seen.silence(link).is_some())
-                && seen.ends(link).count() == 2
-                && !ends.contains(&fabric.host)
-                && ends[0] != ends[1];
-            if !is_due {
-                continue;
-            }
-            let channels = [link, link.reverse()]
-                .into_iter()
-                .filter(|&it| fabric.is_switch(fabric.tail(it).device));
-            let existing = channels.clone().find_map(|it| self.nav.existing_path_over(it));
-            let borrowed = channels.filter_map(|it| self.nav.borrowed_path_over(it));
-            let is_risky = |path: &RequestPath| {
-                self.nav.endangers_data(&path.channels[..path.channels.len() - 1])
-            };
-            match existing.or_else(|| borrowed.min_by_key(is_risky)) {
-                Some(path) => drop(self.probe(&path)?),
-                None => unchecked.push(link),
-            }
-        }
-        Ok(unchecked)
     }
 }

@@ -19,6 +19,10 @@ impl Session<'_, '_> {
         if self.nav.chip(switch).facts.hides_port_tables && self.may_write(switch) && !is_in_sync {
             self.nav.learn(switch, |chip, bus, image| chip.copy_table_to_ports(bus, image))?;
         }
+        if self.may.borrow {
+            let inputs = self.unproven_inputs(switch);
+            self.doubt_entries(switch, inputs);
+        }
         let own_ids = [self.nav.host_id(), self.nav.spare_id()];
         let ids: Vec<u16> = self.nav.chip(switch).assigned_ids().chain(own_ids).collect();
         self.nav.learn(switch, |chip, bus, image| chip.read_ids(bus, image, &ids))

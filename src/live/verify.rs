@@ -1,13 +1,12 @@
 //! Comparing a live fabric with its description.
 
 use super::difference::Kind;
+use super::observed::DeviceState;
 use super::{Difference, Gap, Inventory, LiveOptions, Permissions, Session};
-use crate::chip::{Value, show_inputs};
 use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Outage};
 use crate::plan::Goal;
-use crate::progress::Progress;
 use crate::scheme::Admissible;
 use crate::transport::Maintenance;
 
@@ -15,7 +14,7 @@ use crate::transport::Maintenance;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Verification {
-    /// Empty if all that was reached is as described.
+    /// Empty if the hardware is as described. A device that could not be read is a difference.
     pub differences: Vec<Difference>,
     /// The devices (`NAME`) and links (`NAME:PORT`) that could not be reached without borrowing.
     pub unreached: Vec<String>,
@@ -36,9 +35,9 @@ pub fn verify(
         let (outage, mut unreached) = session.compare_parts(&described);
         unreached.extend(unchecked.into_iter().map(|link| fabric.channel_name(link)));
         // If the routes need what is absent, it is a difference like any other.
-        let with = |outage: Outage| {
-            Goal::with_outage(scheme, &options.plan, outage, session.nav.chips().to_vec(), &[])
-        };
+        let chips = session.nav.chips().to_vec();
+        let with =
+            |outage: Outage| Goal::with_outage(scheme, &options.plan, outage, chips.clone(), &[]);
         let goal = match with(outage) {
             Ok(goal) => goal,
             Err(error) => {
@@ -51,7 +50,10 @@ pub fn verify(
                 goal
             }
         };
-        session.compare_tables(&goal)?;
+        // A card that was pulled after the last `apply` has left its routes behind.
+        let as_applied = session.outage_when_applied(&described, &goal.outage);
+        let older = if as_applied == goal.outage { None } else { with(as_applied).ok() };
+        session.compare_tables(&goal, older.as_ref())?;
         let (differences, warnings) = (
             std::mem::take(&mut session.observed.differences),
             std::mem::take(&mut session.observed.warnings),
@@ -74,8 +76,24 @@ impl Session<'_, '_> {
                     fabric.node(device).optional || self.is_spare_switch(described, device);
                 match inventory.gaps.get(&device) {
                     None => self.compare_device(device, &inventory),
-                    Some(Gap::Unread) => unreached.push(name.to_owned()),
-                    Some(Gap::Absent) if may_be_absent => {
+                    Some(Gap::Unread) => {
+                        let what =
+                            "it was not read, as nothing answers unless an entry is borrowed";
+                        self.observed.differences.push(Difference::of(
+                            Kind::Unread,
+                            fabric,
+                            device,
+                            what,
+                        ));
+                        unreached.push(name.to_owned());
+                    }
+                    // A slot whose link has trained is not empty, and its link is reported below.
+                    Some(Gap::Absent)
+                        if may_be_absent
+                            && !fabric.outputs(device).any(|it| {
+                                self.observed.has_trained(it) && !described.outage.cuts(it)
+                            }) =>
+                    {
                         outage.add_device(fabric, device);
                         self.observed
                             .warnings
@@ -92,7 +110,7 @@ impl Session<'_, '_> {
         for link in fabric.links().filter(|&link| !outage.cuts(link)).collect::<Vec<Channel>>() {
             let found = self.link_differences(link);
             if self.is_spare_link(described, link)
-                && !self.observed.is_up(link)
+                && !self.observed.has_trained(link)
                 && !found.is_empty()
             {
                 outage.add_link(link);
@@ -137,7 +155,11 @@ impl Session<'_, '_> {
 
     fn compare_device(&mut self, device: Device, inventory: &Inventory) {
         let fabric = self.nav.fabric();
-        let Some(tag) = self.observed.device(device).map(|state| state.tag) else { return };
+        let Some(DeviceState { tag, hides_tag, message_id, .. }) =
+            self.observed.device(device).cloned()
+        else {
+            return;
+        };
         let mut differs = |kind: Kind, what: String| {
             self.observed.differences.push(Difference::of(kind, fabric, device, what))
         };
@@ -145,14 +167,18 @@ impl Session<'_, '_> {
             let (has, wanted) = (fabric.width.show(id), fabric.width.show(fabric.id(device)));
             differs(Kind::Id, format!("its ID is {has}, not {wanted}"));
         }
+        if let Some(id) = message_id.filter(|&id| id != fabric.id(device)) {
+            let (has, wanted) = (fabric.width.show(id), fabric.width.show(fabric.id(device)));
+            differs(Kind::Id, format!("it receives messages for the ID {has}, not {wanted}"));
+        }
         if inventory.cannot_send.contains(&device) {
             differs(Kind::Endpoint, "Master Enable is clear, so it cannot send".to_owned());
         }
         let node = fabric.node(device);
-        if tag != node.tag && node.tag_is_given {
+        let is_wrong = tag != node.tag && !hides_tag;
+        if is_wrong && node.tag_is_given {
             differs(Kind::Tag, format!("its tag is {tag:#010x}, not {:#010x}", node.tag));
-        } else if tag != node.tag && self.observed.warnings.iter().all(|it| it.code() != "untagged")
-        {
+        } else if is_wrong && self.observed.warnings.iter().all(|it| it.code() != "untagged") {
             let cause = format!(
                 "`{}` lacks its tag, so a swap with an identical part would not show",
                 node.name
@@ -161,39 +187,5 @@ impl Session<'_, '_> {
                 Diagnostic::warning("untagged", cause).help("`rioroute apply` tags every device"),
             );
         }
-    }
-
-    fn compare_tables(&mut self, goal: &Goal<'_>) -> Result<()> {
-        self.nav.begin("Read the tables");
-        let fabric = self.nav.fabric();
-        let progress = Progress::new("reading switches", fabric.switch_count());
-        for switch in fabric.switches() {
-            if !goal.manages(switch) || !self.observed.is_present(switch) {
-                continue;
-            }
-            let wanted = &goal.images[switch.index()];
-            self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted))?;
-            let (chip, mut image) = (self.nav.chip(switch), self.nav.image(switch).clone());
-            if wanted.defaults.associations.is_some()
-                && image.defaults.associations.replace(Value::Off).is_none()
-            {
-                let what = "too many masks have ports to ask each about every unassigned ID";
-                self.observed.differences.push(Difference::of(Kind::Masks, fabric, switch, what));
-            }
-            let flat = chip.flat_inputs(&image);
-            if !flat.is_empty() {
-                let what = format!("lookup from {}: flat, not hierarchical", show_inputs(flat));
-                let ports = flat.iter().collect();
-                self.observed
-                    .differences
-                    .push(Difference { ports, ..Difference::of(Kind::Mode, fabric, switch, what) });
-            }
-            let mismatches = chip.mismatches(&image, wanted);
-            self.observed
-                .differences
-                .extend(mismatches.iter().map(|it| Difference::of_route(fabric, switch, chip, it)));
-            progress.advance(1);
-        }
-        Ok(())
     }
 }

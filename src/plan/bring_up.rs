@@ -1,5 +1,6 @@
 //! The script that sets a fabric up, whatever its tables hold.
 
+use super::chosen_ids::script_warning;
 use super::{Goal, Job, Plan, PlanOptions, tree};
 use crate::chip::{Image, Load, Setting};
 use crate::device::{Serial, set_tag};
@@ -22,6 +23,9 @@ pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
         None => whole_fabric(&goal, options)?,
     };
     plan.warnings = goal.warnings.clone();
+    if options.switch.is_none() && !options.tables_only {
+        plan.warnings.extend(script_warning(fabric, |it| goal.manages(it)));
+    }
     let is_unconfirmed = |it: &Device| {
         options.from_reset && goal.chips[it.index()].after_reset().defaults.entries.is_none()
     };

@@ -1,15 +1,16 @@
 //! The script that takes a running fabric from one description to another.
 
+use super::assumptions::Basis;
 use super::traffic::multicast_starts;
-use super::{Change, Goal, Job, Plan, PlanOptions, RunningState, order, tree};
-use crate::chip::{Chip, Image, Network};
+use super::{Change, Goal, Job, Plan, PlanOptions, RunningState, keep_running_ids, order, tree};
+use crate::chip::{Chip, Image, Network, Setting, Value};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
-use crate::reach::Navigator;
+use crate::reach::{Address, Assignment, Navigator};
 use crate::scheme::Admissible;
 
 /// Plans only the change from a fabric that was set up as `old`, and is now cabled as `new`.
-/// Devices are matched by name. The script first checks every value that it will replace.
+/// Devices are matched by name. The script first checks every value that it relies on.
 pub fn compile_change(
     old: &Admissible<'_>,
     new: &Admissible<'_>,
@@ -26,7 +27,7 @@ pub fn compile_change(
     let fabric = &new.fabric().with_remains_of(old.fabric());
     let same_sink =
         options.port_writes_to.clone().filter(|name| old.fabric().endpoint_named(name).is_ok());
-    let old = Goal::new(old, &PlanOptions { port_writes_to: same_sink, ..PlanOptions::default() })?;
+    let (old, with_cards) = old_goals(old, same_sink, &options.without)?;
     let dead = Outage::named(new.fabric(), &options.without)?;
     let goal = extend(Goal::new(new, options)?, fabric);
 
@@ -52,8 +53,13 @@ pub fn compile_change(
     let stays = |device: Device| {
         if fabric.outputs(device).any(is_old_link) { former(device) } else { None }
     };
-    let image = |switch: Device| stays(switch).map(|it| old.images[it.index()].clone());
-    let images: Vec<Image> = fabric.switches().map(|it| image(it).unwrap_or_default()).collect();
+    let images_of = |old: &Goal<'_>| -> Vec<Image> {
+        let image = |switch: Device| stays(switch).map(|it| old.images[it.index()].clone());
+        fabric.switches().map(|it| image(it).unwrap_or_default()).collect()
+    };
+    let (images, with_cards) = (images_of(&old), images_of(&with_cards));
+    let old_id = |it: Device| Some((it, old.fabric.id(former(it)?)));
+    keep_running_ids(fabric, fabric.endpoints().filter(|&it| goal.manages(it)).filter_map(old_id))?;
     let renamed =
         |&(first, id): &(Channel, u16)| Some((fabric.same_channel_as(old.fabric, first)?, id));
     let before = RunningState {
@@ -67,12 +73,18 @@ pub fn compile_change(
 
     let is_same =
         |it: Device| stays(it).is_some_and(|was| old.fabric.node(was).tag == fabric.node(it).tag);
+    // A link that no route used may have been dead at the time, and so never enabled.
+    let was_in_use = |link: Channel| {
+        old.fabric.same_channel_as(fabric, link).is_some_and(|it| old.links_in_use[it.link()])
+    };
+    let is_new =
+        |link: Channel| !is_old_link(link) || (goal.links_in_use[link.link()] && !was_in_use(link));
     let mut job = Job {
         sets_up: fabric.devices().map(|it| !options.tables_only && !is_same(it)).collect(),
         loads: fabric.switches().map(|it| goal.manages(it) && stays(it).is_none()).collect(),
         opens: fabric
             .links()
-            .map(|it| !options.tables_only && !goal.outage.cuts(it) && !is_old_link(it))
+            .map(|it| !options.tables_only && !goal.outage.cuts(it) && is_new(it))
             .collect(),
         ..Job::nothing(&goal)
     };
@@ -85,14 +97,96 @@ pub fn compile_change(
     if let Some(id) = before.ids[fabric.endpoint_index(fabric.host)] {
         nav.assume_host_id(id);
     }
-    for link in fabric.links().filter(|&it| is_old_link(it) && !goal.outage.cuts(it)) {
-        nav.open(link);
+    for endpoint in fabric.endpoints() {
+        let id = before.ids[fabric.endpoint_index(endpoint)];
+        id.into_iter().for_each(|id| nav.note_in_service(endpoint, id));
+        let is_renamed = !nav.attempts_ids() && has_only_a_new_name(old.fabric, fabric, endpoint);
+        if let Some(held) = id.or(is_renamed.then(|| fabric.id(endpoint))) {
+            nav.assume_address(endpoint, Address::own(held));
+        }
+    }
+    for link in fabric.links() {
+        nav.note_lack_of_data(link, !before.carries[link.link()] || job.opens[link.link()]);
+        if is_old_link(link) && !goal.outage.cuts(link) && !job.opens[link.link()] {
+            nav.open(link);
+        }
+    }
+    let loses_links = fabric.links().any(|link| goal.outage.cuts(link));
+    if loses_links || !job.changes.is_empty() || job.opens.contains(&true) {
+        let (before, chips) = (&before, nav.chips());
+        let basis = Basis { before, with_cards: &with_cards, chips, goal: &goal, job: &job };
+        job.assumptions = basis.assumptions(options);
     }
     job.carry_out(&mut nav, &goal, options)?;
+    clear_routes_to_cards(&mut nav, &goal, [&images, &with_cards])?;
     let mut plan = nav.into_bus();
     plan.warnings = [goal.warnings.clone(), risks].concat();
     plan.outcomes = goal.into_outcomes(None);
     Ok(plan)
+}
+
+/// What the running fabric holds if the optional devices among `without` were missing when it was
+/// written, and what it holds if they have been pulled since.
+fn old_goals<'f>(
+    old: &Admissible<'f>,
+    port_writes_to: Option<String>,
+    without: &[String],
+) -> Result<(Goal<'f>, Goal<'f>)> {
+    let (fabric, mut options) =
+        (old.fabric(), PlanOptions { port_writes_to, ..PlanOptions::default() });
+    let with_cards = Goal::new(old, &options)?;
+    let is_card =
+        |name: &&String| fabric.find(name.trim()).is_some_and(|it| fabric.node(it).optional);
+    options.without = without.iter().filter(is_card).cloned().collect();
+    // Routes that need a card cannot have been applied without it.
+    let without_cards =
+        if options.without.is_empty() { None } else { Goal::new(old, &options).ok() };
+    Ok((without_cards.unwrap_or_else(|| with_cards.clone()), with_cards))
+}
+
+/// Whether an endpoint has the place and the ID that one of another name had.
+fn has_only_a_new_name(old: &Fabric, fabric: &Fabric, endpoint: Device) -> bool {
+    fabric.outputs(endpoint).map(|it| fabric.head(it)).any(|end| {
+        let link = old.same_as(fabric, end.device).and_then(|it| old.channel_from(it, end.port));
+        let former = link.map(|link| old.head(link).device);
+        former.is_some_and(|it| !old.is_switch(it) && old.id(it) == fabric.id(endpoint))
+    })
+}
+
+/// Writes the settings that differ from the goal only if the missing cards were there when the
+/// fabric was set up. `images` are those without the cards, and with them.
+fn clear_routes_to_cards(
+    nav: &mut Navigator<'_, Plan>,
+    goal: &Goal<'_>,
+    images: [&[Image]; 2],
+) -> Result<()> {
+    nav.begin("Take out any routes that are left to the missing cards");
+    for switch in goal.fabric.switches().filter(|&it| goal.manages(it)) {
+        let (chip, wanted) = (&goal.chips[switch.index()], &goal.images[switch.index()]);
+        let [without, with] = images.map(|it| &it[switch.index()]);
+        if without == with {
+            continue;
+        }
+        for setting in chip.settings_to_compare(with, without) {
+            for (copy, value) in chip.pending(with, wanted, setting).copies {
+                let input = copy.unwrap_or_default();
+                let leftover = match (with.get(setting, input), value) {
+                    (Some(Value::Ports(old)), Value::Ports(new)) => {
+                        Some(Value::Ports(old.union(new)))
+                    }
+                    (old, _) => old,
+                };
+                let is_in_use = copy.is_none_or(|input| chip.linked.contains(input));
+                let differs = with.get(setting, input) != without.get(setting, input);
+                if is_in_use && differs && setting > Setting::Default {
+                    nav.reach(switch)?;
+                    nav.image_mut(switch).set(setting, copy, leftover);
+                    nav.change(switch, Assignment { setting, copy, value })?;
+                }
+            }
+        }
+    }
+    nav.return_loans()
 }
 
 /// The same goal on a fabric that has the old one's remains too. They count as absent.

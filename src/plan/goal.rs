@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::PlanOptions;
 use crate::chip::{Chip, Image, Lookup, Network, encode_all, port_driver};
-use crate::device::Op;
+use crate::device::{EndpointKind, Op};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::Admissible;
@@ -124,6 +124,8 @@ impl<'f> Goal<'f> {
         };
         self.port_writes = fabric.switches().map(ops).collect();
         self.warnings.extend(fabric.port_write_tag_warning());
+        let kind = EndpointKind::described(fabric, sink);
+        self.warnings.extend(kind.and_then(|it| it.port_write_warning(fabric.name(sink))));
         if let Some(switch) = fabric.switches().find(|it| self.port_writes[it.index()].is_empty()) {
             let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
             let cause =

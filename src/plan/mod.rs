@@ -1,7 +1,9 @@
 //! Ordering transactions: bringing a fabric up, and changing one under traffic.
 
+mod assumptions;
 mod bring_up;
 mod change;
+mod chosen_ids;
 mod failover;
 mod goal;
 mod job;
@@ -9,17 +11,21 @@ mod moved_senders;
 mod options;
 mod order;
 mod outcome;
+mod partial;
 mod script;
 mod traffic;
 mod tree;
+mod walk;
 
 pub use bring_up::compile;
 pub use change::compile_change;
+pub(crate) use chosen_ids::keep_running_ids;
 pub use failover::{Failover, failover};
 pub(crate) use goal::Goal;
 pub(crate) use job::Job;
 pub use options::PlanOptions;
 pub(crate) use order::{Change, order};
+pub(crate) use partial::judge_partial_change;
 pub(crate) use script::Section;
 pub use script::{Plan, Step};
 pub(crate) use traffic::{RunningState, multicast_starts};

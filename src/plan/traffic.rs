@@ -92,9 +92,16 @@ fn starts_towards(fabric: &Fabric, destination: Device) -> impl Iterator<Item = 
 }
 
 impl RunningState<'_> {
-    fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
+    /// The channels of a packet that an endpoint in service gets.
+    pub fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
         let id = self.ids[self.network.fabric.endpoint_index(destination)]?;
         delivery(self.network, |it| self.carries[it.link()], (first, id), destination)
+    }
+
+    /// Whether some port of `source` reaches another endpoint that is in service.
+    pub fn connects(&self, source: Device, destination: Device) -> bool {
+        let mut starts = self.network.fabric.outputs(source);
+        source != destination && starts.any(|first| self.path(first, destination).is_some())
     }
 
     /// By switch: whether any packet that arrives crosses it.

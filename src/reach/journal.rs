@@ -11,8 +11,8 @@ pub(crate) enum Undo {
     Setting(Assignment),
     /// Perform this write to an ordinary register.
     Register(Op),
-    /// Give the host its old ID.
-    HostId(u16),
+    /// Give an endpoint or the host its old ID.
+    Id { from: u16, to: u16 },
     /// Free the host lock, if we hold it.
     Unlock,
 }

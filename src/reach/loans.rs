@@ -1,14 +1,13 @@
 //! Borrowing route entries to steer a request, and giving them back.
 
+use std::collections::BTreeSet;
+
+use super::lender::Lender;
 use super::{Assignment, Bus, SwitchTables, Switches};
 use crate::chip::{Setting, Value};
 use crate::error::Result;
-use crate::fabric::{Port, PortSet};
+use crate::fabric::Port;
 use crate::transport::Target;
-
-/// The limit on reads and writes to steer one ID. Every multicast register of a Tsi57x may claim
-/// the ID, and each takes a read and a write.
-const MOST_STEERING_STEPS: usize = 32;
 
 /// What may be done to a switch's settings in order to steer a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,12 +37,18 @@ pub(crate) struct Hop<K> {
     pub target: Target,
     /// The old values of the borrowed settings, oldest first.
     pub borrowed: Vec<Assignment>,
+    /// The same for the settings that a detour has borrowed since.
+    detoured: Vec<Assignment>,
     /// Whether the caller has finished steering here, and nothing has been given back since.
     pub is_steered: bool,
 }
 
 /// The switches that the last request was steered through, from the host on. The way to each
 /// depends on those before it, so only the last one is written.
+///
+/// A detour sends a second ID along the same path, for an endpoint that answers only to its own.
+/// The way to the switches does not depend on it, so it can be made from the far end and undone from
+/// the near end. Packets for that ID then always arrive.
 pub(crate) struct Loans<K> {
     hops: Vec<Hop<K>>,
 }
@@ -59,7 +64,8 @@ impl<K> Loans<K> {
 
     /// Adds the next switch on the path.
     pub fn push(&mut self, key: K, switch: usize, target: Target) {
-        self.hops.push(Hop { key, switch, target, borrowed: Vec::new(), is_steered: false });
+        let (borrowed, detoured) = (Vec::new(), Vec::new());
+        self.hops.push(Hop { key, switch, target, borrowed, detoured, is_steered: false });
     }
 
     pub fn mark_steered(&mut self) {
@@ -74,33 +80,49 @@ impl<K> Loans<K> {
         &mut self,
         bus: &mut dyn Bus,
         switches: &mut dyn Switches,
-        Steering { id, input, output, may_use_default }: Steering,
+        steering: Steering,
         borrowing: Borrowing,
     ) -> Result<bool> {
         let Some(hop) = self.hops.last_mut() else { return Ok(false) };
-        let mut tables = switches.tables(hop.switch);
-        let (chip, site) = (tables.chip, tables.site(hop.target));
-        for _ in 0..MOST_STEERING_STEPS {
-            let (setting, value) =
-                match chip.steer(tables.image, (input, output), id, may_use_default) {
-                    Ok(None) => return Ok(true),
-                    Ok(Some(_)) if borrowing == Borrowing::Forbidden => break,
-                    Ok(Some(write)) => write,
-                    Err(unknown) => match bus.registers(site) {
-                        Some(mut registers) => {
-                            chip.read(registers.as_mut(), tables.image, input, [unknown])?;
-                            continue;
-                        }
-                        None => (unknown, value_that_steers(unknown, output)),
-                    },
-                };
-            if borrowing != Borrowing::Unreturned {
-                hop.note_loan(bus, &mut tables, setting, input)?;
-            }
-            let copy = chip.copy_for(setting, input);
-            tables.write(bus, hop.target, Assignment { setting, copy, value })?;
-        }
-        Ok(false)
+        let lender = Lender { tables: switches.tables(hop.switch), target: hop.target, borrowing };
+        lender.steer(bus, steering, &BTreeSet::new(), &mut hop.borrowed)
+    }
+
+    /// As `steer`, for a detour through the switch at `depth`. It writes none of `in_use`.
+    pub fn detour(
+        &mut self,
+        bus: &mut dyn Bus,
+        switches: &mut dyn Switches,
+        depth: usize,
+        (steering, borrowing): (Steering, Borrowing),
+        in_use: &BTreeSet<Setting>,
+    ) -> Result<bool> {
+        let hop = &mut self.hops[depth];
+        let lender = Lender { tables: switches.tables(hop.switch), target: hop.target, borrowing };
+        lender.steer(bus, steering, in_use, &mut hop.detoured)
+    }
+
+    /// Borrows one setting for a detour, at the switch at `depth`.
+    pub fn lend_to_detour(
+        &mut self,
+        bus: &mut dyn Bus,
+        switches: &mut dyn Switches,
+        (depth, borrowing): (usize, Borrowing),
+        (setting, value): (Setting, Value),
+        input: Port,
+    ) -> Result<()> {
+        let hop = &mut self.hops[depth];
+        let mut lender =
+            Lender { tables: switches.tables(hop.switch), target: hop.target, borrowing };
+        lender.read(bus, setting, input)?;
+        lender.lend(bus, (setting, value), input, &mut hop.detoured)
+    }
+
+    /// Gives back what the detour has borrowed. After a failure it can be called again.
+    pub fn end_detour(&mut self, bus: &mut dyn Bus, switches: &mut dyn Switches) -> Result<()> {
+        self.hops.iter_mut().try_for_each(|hop| {
+            give_back(bus, &mut switches.tables(hop.switch), hop.target, &mut hop.detoured)
+        })
     }
 
     /// Gives back what all but the first `depth` switches have lent, the farthest first. After a
@@ -111,12 +133,10 @@ impl<K> Loans<K> {
         switches: &mut dyn Switches,
         depth: usize,
     ) -> Result<()> {
+        self.end_detour(bus, switches)?;
         while let Some([.., hop]) = self.hops.get_mut(depth..) {
             hop.is_steered = false;
-            while let Some(&old) = hop.borrowed.last() {
-                switches.tables(hop.switch).put_back(bus, hop.target, old)?;
-                hop.borrowed.pop();
-            }
+            give_back(bus, &mut switches.tables(hop.switch), hop.target, &mut hop.borrowed)?;
             self.hops.pop();
         }
         Ok(())
@@ -124,42 +144,19 @@ impl<K> Loans<K> {
 
     /// Gives up on the farthest switch. Returns its number, and what stays borrowed there.
     pub fn abandon(&mut self) -> Option<(usize, Vec<Assignment>)> {
-        self.hops.pop().map(|hop| (hop.switch, hop.borrowed))
+        self.hops.pop().map(|hop| (hop.switch, [hop.borrowed, hop.detoured].concat()))
     }
 }
 
-impl<K> Hop<K> {
-    /// Keeps the old value of a setting, and of those that a write to it leaves undefined.
-    fn note_loan(
-        &mut self,
-        bus: &mut dyn Bus,
-        tables: &mut SwitchTables<'_>,
-        setting: Setting,
-        input: Port,
-    ) -> Result<()> {
-        let chip = tables.chip;
-        if chip.disturbs(setting)
-            && let Some(mut registers) = bus.registers(tables.site(self.target))
-        {
-            let settings = chip.reachable_settings(tables.image, input);
-            chip.read(registers.as_mut(), tables.image, input, settings)?;
-        }
-        for setting in chip.disturbed_by(tables.image, setting).into_iter().chain([setting]) {
-            let copy = chip.copy_for(setting, input);
-            let is_noted = self.borrowed.iter().any(|it| (it.setting, it.copy) == (setting, copy));
-            if !is_noted && let Some(value) = tables.image.get(setting, input) {
-                self.borrowed.push(Assignment { setting, copy, value });
-            }
-        }
-        Ok(())
+fn give_back(
+    bus: &mut dyn Bus,
+    tables: &mut SwitchTables<'_>,
+    target: Target,
+    loans: &mut Vec<Assignment>,
+) -> Result<()> {
+    while let Some(&old) = loans.last() {
+        tables.put_back(bus, target, old)?;
+        loans.pop();
     }
-}
-
-/// What a script writes to a setting that it cannot read.
-fn value_that_steers(setting: Setting, output: Port) -> Value {
-    match setting {
-        Setting::Association(_) => Value::Off,
-        Setting::Filter => Value::Ports(PortSet::from_iter([output])),
-        _ => Value::Port(output),
-    }
+    Ok(())
 }

@@ -3,6 +3,7 @@
 mod bus;
 mod exclusion;
 mod journal;
+mod lender;
 mod loans;
 mod navigator;
 mod retrying;
@@ -13,7 +14,7 @@ mod wire;
 pub(crate) use bus::{Bus, Site};
 pub(crate) use journal::{Entry, Journal, Recover, Undo, Unrestored};
 pub(crate) use loans::{Borrowing, Hop, Loans, Steering};
-pub(crate) use navigator::{Navigator, RequestPath};
+pub(crate) use navigator::{Address, Detour, Navigator, RequestPath};
 pub(crate) use retrying::Retrying;
 pub(crate) use search::{BOOT_ID, every_id};
 pub(crate) use switch::{Assignment, SwitchTables, Switches};

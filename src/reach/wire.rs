@@ -195,6 +195,7 @@ impl Bus for Wire<'_> {
         self.perform(site, load.ops())?;
         let Load { chip, goal, .. } = load;
         let (mut registers, mut found) = (DeviceRegisters { wire: self, site }, Image::default());
+        chip.assume_hidden_settings(&mut found, &goal);
         chip.read_ids(&mut registers, &mut found, &chip.assigned_ids().collect::<Vec<u16>>())?;
         chip.read_all(&mut registers, &mut found, &goal)?;
         let mismatches = chip.mismatches(&found, &goal);

@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use super::Navigator;
 use crate::chip::{Chip, Image, Load};
-use crate::device::{Access, Op, PORT_BARS, Register, Registers, lock, set_id};
+use crate::device::{Access, Op, PORT_BARS, Register, Registers, lock};
 use crate::error::Result;
 use crate::fabric::Device;
 use crate::reach::{Assignment, Bus, DeviceRegisters, Entry, Switches, Undo, Wire};
-use crate::regs::standard::PortControl;
+use crate::regs::standard::{ComponentTag, PortControl, PortWriteTarget};
 
 impl<B: Bus> Navigator<'_, B> {
     /// Names the stage of the work that follows.
@@ -32,6 +32,9 @@ impl<B: Bus> Navigator<'_, B> {
             _ => return self.perform(device, vec![op]),
         };
         let (site, register) = (self.reach(device)?, Register::new(op.register, offset));
+        if self.hides_register(device, op.register) {
+            return self.bus.perform(site, vec![op]);
+        }
         let old =
             self.bus.registers(site).map(|mut registers| registers.read(offset)).transpose()?;
         let Some(old) = old else { return self.bus.perform(site, vec![op]) };
@@ -44,6 +47,13 @@ impl<B: Bus> Navigator<'_, B> {
             .push(device, Undo::Register(register.modify(old & undone, undone, "as it was")));
         self.bus.perform(site, vec![register.write(old & !mask | value, op.meaning.clone())])?;
         self.bus.confirm(site, &|| vec![register.expect(value, mask, &op.meaning)])
+    }
+
+    /// Whether a device's register of this name may read as 0, whatever it holds.
+    pub fn hides_register(&self, device: Device, name: &str) -> bool {
+        self.fabric.is_switch(device)
+            && self.chip(device).hides_shared_registers
+            && [ComponentTag::NAME, PortWriteTarget::NAME].contains(&name)
     }
 
     /// Writes one setting for good.
@@ -74,14 +84,6 @@ impl<B: Bus> Navigator<'_, B> {
         self.awaits_load[switch.index()] = false;
         self.bus.load(site, Load { chip, now, goal: goal.clone(), is_plain })?;
         self.switches.images[switch.index()] = goal.clone();
-        Ok(())
-    }
-
-    pub fn renumber_host(&mut self, id: u16) -> Result<()> {
-        self.return_loans()?;
-        self.journal.push(self.fabric.host, Undo::HostId(self.host_id));
-        self.perform(self.fabric.host, vec![set_id(self.fabric.width, id)])?;
-        self.host_id = id;
         Ok(())
     }
 }
@@ -137,7 +139,7 @@ impl Navigator<'_, Wire<'_>> {
                 self.switches.tables(device.index()).put_back(&mut self.bus, target, old)
             }
             Undo::Register(ref op) => self.perform(device, vec![op.clone()]),
-            Undo::HostId(id) => self.renumber_host(id),
+            Undo::Id { from, to } => self.write_id(device, from, to),
             Undo::Unlock => {
                 if device == fabric.host {
                     self.return_loans()?;

@@ -4,6 +4,26 @@ use super::{Navigator, RequestPath};
 use crate::fabric::{Device, Fabric, IdWidth};
 use crate::reach::Bus;
 
+/// The IDs that an endpoint answers to. Many answer only to the one that they hold (TI's
+/// `keystone_rio_port_init`; NXP's MSC8144E manual, table 16-14).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Address {
+    pub held: u16,
+    /// Another ID that it has been seen to answer to.
+    pub other: Option<u16>,
+}
+
+impl Address {
+    pub fn own(held: u16) -> Self {
+        Self { held, other: None }
+    }
+
+    /// The ID to steer to it where the tables lead none there. No traffic is sent to the other one.
+    pub fn to_steer(self) -> u16 {
+        self.other.unwrap_or(self.held)
+    }
+}
+
 /// The ID whose entries are borrowed under traffic. The all-ones ID will not do if it shares its
 /// domain's entry with an ID of the fabric, or with one of `other_ids`.
 pub(super) fn spare_id_under_traffic(fabric: &Fabric, other_ids: &[u16]) -> u16 {
@@ -16,15 +36,15 @@ pub(super) fn spare_id_under_traffic(fabric: &Fabric, other_ids: &[u16]) -> u16 
 }
 
 impl<B: Bus> Navigator<'_, B> {
-    /// The IDs that may address a device with nothing borrowed, in the order to try them. If none
-    /// leads there, the spare ID is steered to it. A switch answers to any ID that crosses it.
-    pub(super) fn ids_to_address(&self, device: Device) -> impl Iterator<Item = u16> + '_ {
-        let fabric = self.fabric;
-        let (own, others) = match fabric.is_switch(device) {
-            true => (None, Some(fabric.endpoint_ids().map(|(_, id)| id))),
-            false => (Some(fabric.id(device)), None),
-        };
-        own.into_iter().chain(self.last_ids[device.index()]).chain(others.into_iter().flatten())
+    /// The IDs that may address a device with nothing borrowed, in the order to try them. A switch
+    /// answers to any ID that crosses it.
+    pub(super) fn ids_to_address(&self, device: Device) -> Vec<u16> {
+        if !self.fabric.is_switch(device) {
+            let Address { held, other } = self.address(device);
+            return [held].into_iter().chain(other).filter(|&id| id != self.spare_id).collect();
+        }
+        let described = self.fabric.endpoint_ids().map(|(_, id)| id);
+        self.last_ids[device.index()].into_iter().chain(described).collect()
     }
 
     /// The ID of a path, if the tables lead it there as they are now. What was given back since

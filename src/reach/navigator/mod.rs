@@ -6,17 +6,23 @@
 
 mod access;
 mod address;
+mod detour;
+mod endpoints;
 mod follow;
 mod paths;
 
+use std::collections::BTreeMap;
+
 use super::{Borrowing, Bus, Hop, Journal, Loans, Site, SwitchTables, Switches};
 use crate::chip::{Chip, Image, Network};
-use crate::device::Serial;
+use crate::device::{EndpointKind, Serial};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, End, Fabric};
 use crate::transport::Target;
 
+pub(crate) use address::Address;
 use address::spare_id_under_traffic;
+pub(crate) use detour::Detour;
 pub(crate) use paths::RequestPath;
 
 /// Finds the way to each device of a described fabric, and performs accesses there.
@@ -26,6 +32,14 @@ pub(crate) struct Navigator<'f, B> {
     switches: KnownSwitches<'f>,
     /// By device.
     serials: Vec<Serial>,
+    /// By endpoint: the IDs that it answers to.
+    addresses: Vec<Address>,
+    /// By endpoint, if it is known.
+    kinds: Vec<Option<EndpointKind>>,
+    /// The IDs that traffic is being sent to, with their endpoints. No detour may lose it.
+    ids_in_service: BTreeMap<u16, Device>,
+    /// Whether the bus can be read, unlike a script.
+    is_live: bool,
     /// The ID that responses return to.
     host_id: u16,
     /// The ID whose entries are borrowed for requests.
@@ -67,24 +81,26 @@ impl Switches for KnownSwitches<'_> {
             name: self.fabric.name(Device(switch as u32)),
             chip: &self.chips[switch],
             image: &mut self.images[switch],
-            inputs_share_table: false,
+            inputs_share_table: self.chips[switch].inputs_share_table(),
         }
     }
 }
 
 impl<'f, B: Bus> Navigator<'f, B> {
     /// A navigator for a script, which takes the paths of `parents` and may borrow anywhere. It
-    /// starts with nothing known and no link open.
+    /// starts with nothing known, no link open, and every endpoint taken to be fresh from reset.
     pub fn for_script(fabric: &'f Fabric, bus: B, parents: Vec<Option<Channel>>) -> Self {
         let (switches, links) = (fabric.switch_count(), fabric.channel_count() / 2);
+        let mut chips = Chip::all(fabric);
+        chips.iter_mut().for_each(|it| it.hides_shared_registers = it.may_hide_shared_registers());
         Self {
             fabric,
             bus,
-            switches: KnownSwitches {
-                fabric,
-                chips: Chip::all(fabric),
-                images: vec![Image::default(); switches],
-            },
+            switches: KnownSwitches { fabric, chips, images: vec![Image::default(); switches] },
+            addresses: vec![Address::own(fabric.width.all_ones()); fabric.endpoint_count()],
+            kinds: fabric.endpoints().map(|it| EndpointKind::described(fabric, it)).collect(),
+            ids_in_service: BTreeMap::new(),
+            is_live: false,
             serials: fabric.devices().map(|device| Serial::of(fabric, device)).collect(),
             host_id: fabric.id(fabric.host),
             spare_id: fabric.width.all_ones(),
@@ -108,7 +124,10 @@ impl<'f, B: Bus> Navigator<'f, B> {
         let mut nav = Self::for_script(fabric, bus, vec![None; fabric.device_count()]);
         nav.may_borrow.fill(false);
         nav.trusts_unread_switches = !will_borrow;
-        nav.switches.chips.iter_mut().for_each(|chip| chip.trusts_flat = !will_borrow);
+        nav.is_live = true;
+        for chip in &mut nav.switches.chips {
+            (chip.trusts_flat, chip.hides_shared_registers) = (!will_borrow, false);
+        }
         nav.spare_id = spare_id_under_traffic(fabric, &[]);
         nav
     }
@@ -116,7 +135,12 @@ impl<'f, B: Bus> Navigator<'f, B> {
     /// Tells a script that the switches hold `images`, and carry traffic for `old_ids`.
     pub fn assume_running(&mut self, images: Vec<Image>, old_ids: &[u16]) {
         self.switches.images = images;
-        self.spare_id = spare_id_under_traffic(self.fabric, old_ids);
+        self.keep_spare_id_apart_from(old_ids);
+    }
+
+    /// Chooses a spare ID that shares no entry with `ids`. Nothing may be borrowed.
+    pub fn keep_spare_id_apart_from(&mut self, ids: &[u16]) {
+        self.spare_id = spare_id_under_traffic(self.fabric, ids);
     }
 
     pub fn fabric(&self) -> &'f Fabric {
@@ -154,6 +178,11 @@ impl<'f, B: Bus> Navigator<'f, B> {
 
     pub fn image(&self, switch: Device) -> &Image {
         &self.switches.images[switch.index()]
+    }
+
+    /// For what is known of a switch without reading it.
+    pub fn image_mut(&mut self, switch: Device) -> &mut Image {
+        &mut self.switches.images[switch.index()]
     }
 
     pub fn network(&self) -> Network<'_> {
@@ -265,18 +294,29 @@ impl<'f, B: Bus> Navigator<'f, B> {
             self.current = Some((input, target));
             return Ok(Site { name, target });
         }
-        match self.existing_path_to(device).or_else(|| self.borrowed_path_to(device)) {
-            Some(request) => self.follow(&request, false),
+        if let Some(path) = self.existing_path_to(device) {
+            return self.follow(&path, false);
+        }
+        match self.borrowed_path_to(device) {
+            Some(path) if self.fabric.is_switch(device) => self.follow(&path, false),
+            Some(path) => self.reach_endpoint(device, path),
             None => Err(Diagnostic::error("unreachable", format!("no path leads to `{name}`"))
                 .help("check the links between it and the host")
                 .into_device_error()),
         }
     }
 
-    /// As `reach`, by one channel. None if every path to that channel crosses its far end.
+    /// As `reach`, by one channel. None if every path to that channel crosses its far end, or if
+    /// the endpoint there can be addressed only at the cost of other traffic.
     pub fn reach_over(&mut self, channel: Channel) -> Result<Option<Site<'f>>> {
-        let request = self.existing_path_over(channel).or_else(|| self.borrowed_path_over(channel));
-        request.map(|request| self.follow(&request, false)).transpose()
+        if let Some(path) = self.existing_path_over(channel) {
+            return self.follow(&path, false).map(Some);
+        }
+        let device = self.fabric.head(channel).device;
+        if !self.fabric.is_switch(device) {
+            return self.detour_over(channel, self.address(device).to_steer());
+        }
+        self.borrowed_path_over(channel).map(|path| self.follow(&path, false)).transpose()
     }
 
     /// The port that the last request arrived by.

@@ -78,7 +78,12 @@ impl<B: Bus> Navigator<'_, B> {
         device: Device,
         is_last: impl Fn(Channel) -> bool,
     ) -> Option<RequestPath> {
-        self.ids_to_address(device).find_map(|id| self.existing_path(id, &is_last))
+        self.ids_to_address(device).into_iter().find_map(|id| self.existing_path(id, &is_last))
+    }
+
+    /// Whether a device can be reached with nothing borrowed.
+    pub fn is_routed_to(&self, device: Device) -> bool {
+        device == self.fabric.host || self.existing_path_to(device).is_some()
     }
 
     pub fn can_reach(&self, device: Device) -> bool {
@@ -102,9 +107,38 @@ impl<B: Bus> Navigator<'_, B> {
     }
 
     pub fn borrowed_path_over(&self, channel: Channel) -> Option<RequestPath> {
+        let channels = self.paths_over(channel).next()?;
+        Some(RequestPath { id: self.spare_id, channels })
+    }
+
+    /// The paths that end in a channel, and whose entries may be borrowed.
+    fn paths_over(&self, channel: Channel) -> impl Iterator<Item = Vec<Channel>> + '_ {
         let paths = self.paths_to(self.fabric.tail(channel).device);
-        let mut paths = paths.map(|path| [path, vec![channel]].concat());
-        Some(RequestPath { id: self.spare_id, channels: paths.find(|path| self.can_borrow(path))? })
+        paths.map(move |path| [path, vec![channel]].concat()).filter(|path| self.can_borrow(path))
+    }
+
+    /// As `paths_over`. First comes the path that `id` already takes as far as the last switch.
+    pub fn paths_for(&self, id: u16, channel: Channel) -> Vec<Vec<Channel>> {
+        let (fabric, last) = (self.fabric, self.fabric.tail(channel).device);
+        let route = self.network().sure_path(fabric.host_channel(), id);
+        let route =
+            route.take_while(|it| self.is_open[it.link()] && fabric.tail(*it).device != last);
+        let route: Vec<Channel> = route.chain([channel]).collect();
+        let is_whole = route
+            .array_windows()
+            .all(|&[it, next]| fabric.head(it).device == fabric.tail(next).device);
+        let is_cold =
+            |it: &Channel| self.awaits_load.get(fabric.head(*it).device.index()) == Some(&true);
+        let mut paths: Vec<Vec<Channel>> = Vec::new();
+        if is_whole && !route.iter().any(is_cold) && self.can_borrow(&route) {
+            paths.push(route);
+        }
+        for path in self.paths_over(channel) {
+            if !paths.contains(&path) {
+                paths.push(path);
+            }
+        }
+        paths
     }
 
     /// Whether steering responses back along `path` could send the host's data where it is lost.
@@ -117,7 +151,7 @@ impl<B: Bus> Navigator<'_, B> {
     fn paths_to(&self, device: Device) -> impl Iterator<Item = Vec<Channel>> + '_ {
         let fabric = self.fabric;
         let retraced = fabric.outputs(device).map(move |output| {
-            let back = self.network().sure_path(output, self.host_id).map(Channel::reverse);
+            let back = self.network().path(output, self.host_id).map(Channel::reverse);
             back.collect::<Vec<Channel>>().into_iter().rev().collect()
         });
         let mut retraced: Vec<Vec<Channel>> =

@@ -1,0 +1,118 @@
+//! Comparing the switches' tables with a goal.
+
+use super::difference::Kind;
+use super::{Difference, Session};
+use crate::chip::{Value, show_inputs};
+use crate::device::{Access, Register};
+use crate::error::Result;
+use crate::fabric::{Channel, Device, Outage};
+use crate::plan::Goal;
+use crate::progress::Progress;
+
+impl Session<'_, '_> {
+    /// The parts that were already missing when the tables were written. The others are those
+    /// that the tables still send packets to.
+    pub(super) fn outage_when_applied(&self, described: &Goal<'_>, now: &Outage) -> Outage {
+        let (fabric, mut outage) = (described.fabric, described.outage.clone());
+        let starts: Vec<Channel> = fabric
+            .endpoints()
+            .flat_map(|it| fabric.outputs(it))
+            .filter(|&it| !now.cuts(it))
+            .collect();
+        let mut is_routed = vec![false; fabric.device_count()];
+        for endpoint in fabric.endpoints().filter(|&it| now.lacks(it)) {
+            for &first in &starts {
+                let id = fabric.id(endpoint);
+                let mut path = self.nav.network().path(first, id);
+                let planned: Vec<Channel> = described.network().path(first, id).collect();
+                let arrives = planned.last().is_some_and(|&it| fabric.head(it).device == endpoint);
+                if arrives && path.find(|&it| now.cuts(it)).is_some_and(|it| planned.contains(&it))
+                {
+                    planned.iter().for_each(|&it| is_routed[fabric.head(it).device.index()] = true);
+                }
+            }
+        }
+        for device in fabric.devices().filter(|&it| now.lacks(it) && !is_routed[it.index()]) {
+            outage.add_device(fabric, device);
+        }
+        outage
+    }
+
+    /// Notes how the tables differ from `goal`, unless they are all as `older` wants them.
+    pub(super) fn compare_tables(
+        &mut self,
+        goal: &Goal<'_>,
+        older: Option<&Goal<'_>>,
+    ) -> Result<()> {
+        self.nav.begin("Read the tables");
+        let mut found = self.table_differences(goal, goal)?;
+        if let Some(older) = older
+            && !found.is_empty()
+        {
+            found = std::cmp::min_by_key(found, self.table_differences(goal, older)?, Vec::len);
+        }
+        self.observed.differences.append(&mut found);
+        Ok(())
+    }
+
+    /// How the switches that `present` manages differ from `goal`.
+    fn table_differences(
+        &mut self,
+        present: &Goal<'_>,
+        goal: &Goal<'_>,
+    ) -> Result<Vec<Difference>> {
+        let (fabric, mut found) = (self.nav.fabric(), Vec::new());
+        let progress = Progress::new("reading switches", fabric.switch_count());
+        for switch in fabric.switches() {
+            if !present.manages(switch) || !self.observed.is_present(switch) {
+                continue;
+            }
+            let wanted = &goal.images[switch.index()];
+            self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted))?;
+            let (chip, mut image) = (self.nav.chip(switch), self.nav.image(switch).clone());
+            chip.assume_hidden_settings(&mut image, wanted);
+            if wanted.defaults.associations.is_some()
+                && image.defaults.associations.replace(Value::Off).is_none()
+            {
+                let what = "too many masks have ports to ask each about every unassigned ID";
+                found.push(Difference::of(Kind::Masks, fabric, switch, what));
+            }
+            let flat = chip.flat_inputs(&image);
+            if !flat.is_empty() {
+                let what = format!("lookup from {}: flat, not hierarchical", show_inputs(flat));
+                let ports = flat.iter().collect();
+                found
+                    .push(Difference { ports, ..Difference::of(Kind::Mode, fabric, switch, what) });
+            }
+            let mismatches = chip.mismatches(&image, wanted);
+            found
+                .extend(mismatches.iter().map(|it| Difference::of_route(fabric, switch, chip, it)));
+            found.extend(self.port_write_differences(switch, goal)?);
+            progress.advance(1);
+        }
+        Ok(found)
+    }
+
+    fn port_write_differences(
+        &mut self,
+        switch: Device,
+        goal: &Goal<'_>,
+    ) -> Result<Vec<Difference>> {
+        let mut found = Vec::new();
+        for op in goal.port_writes.get(switch.index()).into_iter().flatten() {
+            let Access::Modify { offset, value, mask } = op.access else { continue };
+            if self.nav.hides_register(switch, op.register) {
+                continue;
+            }
+            let raw = self.nav.read(switch, Register::new(op.register, offset))?;
+            if (raw ^ value) & mask != 0 {
+                let what = format!(
+                    "its {} register is {raw:#010x}; expected: {}",
+                    op.register, op.meaning
+                );
+                found.push(Difference::of(Kind::PortWrites, goal.fabric, switch, what));
+            }
+        }
+        Ok(found)
+    }
+}

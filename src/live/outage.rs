@@ -1,0 +1,119 @@
+//! Which parts of a fabric are missing or faulty, and whether the rest can do without them.
+
+use super::Session;
+use super::observed::Probe;
+use crate::device::Condition;
+use crate::error::{Diagnostic, Error, Result};
+use crate::fabric::{Channel, Device, Outage};
+use crate::plan::Goal;
+
+impl Session<'_, '_> {
+    /// The parts that are missing. That is an error unless they are optional or spare.
+    pub(super) fn outage(&mut self, described: &Goal<'_>) -> Result<Outage> {
+        let fabric = self.nav.fabric();
+        let gaps: Vec<Device> = self.observed.inventory().gaps.into_keys().collect();
+        let (mut outage, mut warnings) = (described.outage.clone(), Vec::new());
+        for &device in gaps.iter().filter(|&&it| !described.outage.lacks(it)) {
+            if !fabric.node(device).optional && !self.is_spare_switch(described, device) {
+                continue;
+            }
+            outage.add_device(fabric, device);
+            // A slot whose link has trained is not empty.
+            let is_faulty =
+                |&it: &Channel| self.observed.has_trained(it) && !described.outage.cuts(it);
+            if let Some(link) = fabric.outputs(device).find(is_faulty) {
+                self.degrade(self.fault_of(link))?;
+            } else {
+                let cause = format!("`{}` is absent, and is skipped", fabric.name(device));
+                warnings.push(Diagnostic::warning("absent", cause));
+            }
+        }
+        for link in fabric.links() {
+            let ends = [fabric.tail(link).device, fabric.head(link).device];
+            let works = self.observed.is_up(link)
+                && self.observed.silence(link).is_none()
+                && ends.iter().all(|end| gaps.binary_search(end).is_err());
+            if works || outage.cuts(link) || !self.observed.is_seen(link) {
+                continue;
+            }
+            let boots_itself = |&end: &Device| !fabric.is_switch(end) && !described.manages(end);
+            if self.is_spare_link(described, link) {
+                outage.add_link(link);
+                if !self.observed.has_trained(link) {
+                    let name = fabric.channel_name(link);
+                    let cause = format!("the link at `{name}` is down; no route uses it");
+                    warnings.push(Diagnostic::warning("link-down", cause));
+                    continue;
+                }
+            } else if !ends.iter().any(boots_itself) {
+                return Err(self.fault_of(link));
+            }
+            // The routes to an endpoint that sets itself up stay, as it may only be late.
+            self.degrade(self.fault_of(link))?;
+        }
+        if let Some(device) =
+            gaps.into_iter().find(|&it| described.manages(it) && !outage.lacks(it))
+        {
+            let name = fabric.name(device);
+            let cause = format!("`{name}` is not optional, but lies behind an absent part");
+            let error = Diagnostic::error("needed", cause)
+                .at(fabric.declaration(device), "")
+                .help("put that part back, or give this device `optional = true` too");
+            return Err(error.into_verdict());
+        }
+        self.observed.warnings.append(&mut warnings);
+        Ok(outage)
+    }
+
+    /// Fails if a link that is to be used has turned out not to work.
+    pub(super) fn require_working_links(&self, goal: &Goal<'_>) -> Result<()> {
+        let is_dead = |&link: &Channel| {
+            matches!(self.observed.probe(link), Probe::Silent(_) | Probe::Miswired(_))
+                && self.observed.ends(link).count() == 2
+                && !goal.outage.cuts(link)
+        };
+        goal.fabric.links().find(is_dead).map_or(Ok(()), |link| Err(self.fault_of(link)))
+    }
+
+    /// Why a link does not lead to its device.
+    fn fault_of(&self, link: Channel) -> Error {
+        let fabric = self.nav.fabric();
+        let barred =
+            self.observed.ends(link).find_map(|(end, state)| Some((end, state.obstacle()?)));
+        match (self.observed.probe(link), barred) {
+            (Probe::Miswired(error), _) => return error.clone(),
+            (Probe::Silent(error), _) if !error.is_lost_access() => return error.clone(),
+            (Probe::Silent(error), None) => return self.explain_silence(link, error.clone()),
+            _ => {}
+        }
+        let end = barred.map_or(fabric.tail(link), |(end, _)| end);
+        let peer = if end == fabric.tail(link) { fabric.head(link) } else { fabric.tail(link) };
+        let (name, peer, port) = (fabric.name(end.device), fabric.name(peer.device), end.port);
+        let obstacle = barred.map_or("cannot be used", |(_, obstacle)| obstacle.predicate());
+        let cause = format!("port {port} of `{name}`, which leads to `{peer}`, {obstacle}");
+        let fault = match barred {
+            Some((_, Condition::ErrorStopped | Condition::PortError)) => {
+                Diagnostic::error("link-stopped", cause)
+                    .note("a link stops when one end restarts, and its ackIDs are out of step")
+                    .help("`rioroute apply --repair` brings the link back to work")
+            }
+            _ => Diagnostic::error("link-down", cause).help(format!(
+                "check the link, or use --wait; `optional = true` allows for an empty slot, and `--avoid {name}:{port}` for a dead link"
+            )),
+        };
+        fault.into_device_error()
+    }
+
+    fn explain_silence(&self, link: Channel, error: Error) -> Error {
+        let fabric = self.nav.fabric();
+        let [from, to] = [link, link.reverse()].map(|it| fabric.channel_name(it));
+        let is_lost = |it: Device| !fabric.is_switch(it) && self.observed.device(it).is_none();
+        error.map_first(|mut fault| {
+            fault = fault.note(format!("the link from `{from}` to `{to}` is up, but nothing answers over it"));
+            if is_lost(fabric.tail(link).device) || is_lost(fabric.head(link).device) {
+                fault = fault.note("every ID was tried but those whose entries running traffic needs; --allow-transient tries them too");
+            }
+            fault.help("check the power and the description; `rioroute apply --repair` mends a link that is stopped at its far end")
+        })
+    }
+}

@@ -1,0 +1,259 @@
+//! Finding an endpoint that answers only to the ID that it holds, when that is not known.
+//!
+//! Each step is tried on all silent endpoints before the next, which borrows more. By then the
+//! IDs of those that were found are known, and no entry that their packets need is borrowed.
+
+use super::Session;
+use super::probe::Answer;
+use crate::chip::Value;
+use crate::device::{set_id, unless_lost};
+use crate::error::Result;
+use crate::fabric::{Channel, Device, IdWidth};
+use crate::progress::Progress;
+use crate::reach::{BOOT_ID, Bus, Detour, Site, every_id};
+use crate::regs::standard::ComponentTag;
+
+/// The limit on the IDs that are tried because a switch routes them to the endpoint's port.
+const MOST_ROUTED_IDS: usize = 512;
+
+type Step<'f, 'w> = fn(&mut Session<'f, 'w>, Channel) -> Result<Option<Answer<'f>>>;
+
+impl<'f, 'w> Session<'f, 'w> {
+    pub(super) fn search_for_endpoints(&mut self) -> Result<()> {
+        if !self.may.borrow || !self.observed.host_can_send {
+            return Ok(());
+        }
+        self.try_step(Self::ask_by_spare_id)?;
+        self.try_quick_step(Self::ask_by_routed_ids)?;
+        self.try_step(Self::ask_by_usual_ids)?;
+        self.try_quick_step(Self::ask_by_every_id)?;
+        // The quick steps pass over the IDs that a multicast association takes.
+        if self.nav.fabric().width == IdWidth::Dev8 && self.may_have_strange_groups()? {
+            self.briefly(&mut |session| session.try_step(Self::ask_by_every_id))?;
+        }
+        self.try_step(Self::ask_by_ids_in_use)
+    }
+
+    /// The channels to endpoints that have a link, and have not answered.
+    fn lost_endpoints(&self) -> Vec<Channel> {
+        self.nav.fabric().channels().filter(|&it| self.is_lost(it)).collect()
+    }
+
+    fn is_lost(&self, channel: Channel) -> bool {
+        let (fabric, seen) = (self.nav.fabric(), &self.observed);
+        let device = fabric.head(channel).device;
+        !fabric.is_switch(device)
+            && seen.device(device).is_none()
+            && seen.is_up_but_silent(channel)
+            && !(self.may.write && self.left_alone.lacks(device))
+    }
+
+    fn try_step(&mut self, step: Step<'f, 'w>) -> Result<()> {
+        for channel in self.lost_endpoints() {
+            if self.is_lost(channel)
+                && let Some(answer) = step(self, channel)?
+                && let Some(tag) = self.examine(channel, answer)?
+            {
+                self.visit(channel, tag)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// For a step that tries many IDs. It takes each to be free of associations, since showing
+    /// that would take a question for every mask.
+    fn try_quick_step(&mut self, step: Step<'f, 'w>) -> Result<()> {
+        if self.lost_endpoints().is_empty() {
+            return Ok(());
+        }
+        let is_unread = |it: &Device| self.nav.image(*it).defaults.associations.is_none();
+        let switches: Vec<Device> = self.nav.fabric().switches().filter(is_unread).collect();
+        let assume = |session: &mut Self, value: Option<Value>| {
+            switches.iter().for_each(|&it| session.nav.image_mut(it).defaults.associations = value)
+        };
+        assume(self, Some(Value::Off));
+        let outcome = self.briefly(&mut |session| session.try_step(step));
+        assume(self, None);
+        outcome
+    }
+
+    /// Whether an endpoint is still lost, and a switch that we did not set up has a mask in use.
+    fn may_have_strange_groups(&mut self) -> Result<bool> {
+        let (fabric, mut has_some) = (self.nav.fabric(), false);
+        let lost = self.lost_endpoints();
+        let paths = lost.into_iter().filter_map(|it| self.nav.borrowed_path_over(it));
+        let crossed = paths.flat_map(|it| it.channels).map(|it| fabric.tail(it).device);
+        let is_strange = |&it: &Device| {
+            fabric.is_switch(it)
+                && self.nav.chip(it).has_associations()
+                && !self.observed.was_ours(it)
+        };
+        for switch in crossed.filter(is_strange).collect::<Vec<Device>>() {
+            self.nav.learn(switch, |chip, bus, image| {
+                chip.read_whether_masks_have_ports(bus, image).map(|it| has_some |= it)
+            })?;
+        }
+        Ok(has_some)
+    }
+
+    fn ask_once(&mut self, site: Site<'f>) -> Result<Option<Answer<'f>>> {
+        match self.nav.bus_mut().read_once(site, ComponentTag::OFFSET) {
+            Ok(tag) => Ok(Some(Answer { site, tag })),
+            Err(error) => unless_lost(Err(error)).map(|()| None),
+        }
+    }
+
+    fn ask_by_spare_id(&mut self, channel: Channel) -> Result<Option<Answer<'f>>> {
+        let site = self.nav.detour_over(channel, self.nav.spare_id())?;
+        site.map_or(Ok(None), |site| self.ask_once(site))
+    }
+
+    /// Tries the IDs that the tables lead to the endpoint as they are.
+    fn ask_by_routed_ids(&mut self, channel: Channel) -> Result<Option<Answer<'f>>> {
+        for id in self.routed_ids(channel)? {
+            self.read_route(id)?;
+            if let Some(path) = self.nav.existing_path(id, |it| it == channel) {
+                let site = self.nav.follow(&path, false)?;
+                if let Some(answer) = self.ask_once(site)? {
+                    return Ok(Some(answer));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The IDs that the switch before an endpoint sends to it, from the input that the host uses.
+    fn routed_ids(&mut self, channel: Channel) -> Result<Vec<u16>> {
+        let (fabric, end, mut ids) =
+            (self.nav.fabric(), self.nav.fabric().tail(channel), Vec::new());
+        let Some(input) = self.nav.parent(end.device).map(|it| fabric.head(it).port) else {
+            return Ok(ids);
+        };
+        self.nav.learn(end.device, |chip, bus, image| {
+            chip.read_ids_routed_to(bus, image, (input, end.port)).map(|routed| ids = routed)
+        })?;
+        ids.truncate(MOST_ROUTED_IDS);
+        Ok(ids)
+    }
+
+    /// Reads the entries that a request from the host to an ID meets.
+    fn read_route(&mut self, id: u16) -> Result<()> {
+        let fabric = self.nav.fabric();
+        for _ in fabric.switches() {
+            let last = self.nav.network().path(fabric.host_channel(), id).last();
+            let Some(end) = last.map(|channel| fabric.head(channel)) else { break };
+            let is_unread = fabric.is_switch(end.device)
+                && self.observed.device(end.device).is_some()
+                && self
+                    .nav
+                    .chip(end.device)
+                    .lookup(self.nav.image(end.device), end.port, id)
+                    .is_err();
+            if !is_unread {
+                break;
+            }
+            self.nav.learn(end.device, |chip, bus, image| chip.read_ids(bus, image, &[id]))?;
+        }
+        Ok(())
+    }
+
+    /// Tries the described ID and that of a fresh endpoint, with all the care that is possible.
+    fn ask_by_usual_ids(&mut self, channel: Channel) -> Result<Option<Answer<'f>>> {
+        let (fabric, endpoint) = (self.nav.fabric(), self.nav.fabric().head(channel).device);
+        let ids = [fabric.id(endpoint), fabric.width.all_ones()];
+        for id in ids {
+            if let Some(answer) = self.ask_retracing(channel, id)? {
+                return Ok(Some(answer));
+            }
+        }
+        let answer = self.ask_after_rewriting(channel, &ids)?;
+        if answer.is_none() {
+            self.nav.note_out_of_service(endpoint);
+        }
+        Ok(answer)
+    }
+
+    /// The IDs that the endpoint at the end of a channel is likely to hold, the likeliest first.
+    pub(super) fn likely_ids(&mut self, channel: Channel) -> Result<Vec<u16>> {
+        let (fabric, endpoint) = (self.nav.fabric(), self.nav.fabric().head(channel).device);
+        let known = self.observed.device(endpoint).map(|_| self.nav.address(endpoint).to_steer());
+        let mut ids = Vec::from_iter(known);
+        let usual = [fabric.width.all_ones(), fabric.id(endpoint), BOOT_ID];
+        for id in usual.into_iter().chain(self.routed_ids(channel)?) {
+            if !ids.contains(&id) {
+                ids.push(id);
+            }
+        }
+        Ok(ids)
+    }
+
+    /// Tries every ID whose entries no traffic needs. With 16-bit IDs, only a session that writes
+    /// goes beyond the domains that the fabric uses.
+    fn ask_by_every_id(&mut self, channel: Channel) -> Result<Option<Answer<'f>>> {
+        let fabric = self.nav.fabric();
+        let likely: Vec<u16> =
+            self.likely_ids(channel)?.into_iter().chain(fabric.assigned_ids()).collect();
+        let mut ids = every_id(fabric.width, &likely);
+        if !self.may.write {
+            let domains: Vec<u16> = likely.iter().map(|id| id >> 8).collect();
+            ids.truncate(ids.iter().take_while(|&&id| domains.contains(&(id >> 8))).count());
+        }
+        self.nav.return_loans()?;
+        let Some(path) = self.nav.borrowed_path_over(channel) else { return Ok(None) };
+        let detour = self.nav.careful_detour(path.channels, false);
+        let progress = Progress::new("trying IDs", ids.len());
+        for id in ids {
+            let site = match self.nav.take_detour(&detour, id)? {
+                None if likely.contains(&id) => self.nav.detour_over(channel, id)?,
+                site => site,
+            };
+            if let Some(site) = site
+                && let Some(answer) = self.ask_once(site)?
+            {
+                return Ok(Some(answer));
+            }
+            progress.advance(1);
+        }
+        Ok(None)
+    }
+
+    /// Tries the IDs of the other endpoints and of the host, if no traffic has to be spared. An
+    /// endpoint that shares one is given the all-ones ID for good, so that it can be told apart.
+    fn ask_by_ids_in_use(&mut self, channel: Channel) -> Result<Option<Answer<'f>>> {
+        let (fabric, host_id) = (self.nav.fabric(), self.nav.host_id());
+        let is_allowed = self.may_write(fabric.head(channel).device)
+            && (self.options.plan.allow_transient || !self.carries_traffic());
+        self.nav.return_loans()?;
+        let (true, Some(path)) = (is_allowed, self.nav.borrowed_path_over(channel)) else {
+            return Ok(None);
+        };
+        let held = self.observed.senders().map(|(_, state)| state.id).chain([host_id]);
+        let in_use: Vec<u16> = held.chain(fabric.assigned_ids()).collect();
+        let (detour, all_ones) = (Detour::regardless(path.channels, true), fabric.width.all_ones());
+        let ids = every_id(fabric.width, &in_use);
+        // Where a switch has one table, a request and its response cannot have the same ID.
+        let is_free =
+            |id: &&u16| !in_use.contains(id) && **id != all_ones && **id != self.nav.spare_id();
+        let Some(&stand_in) = ids.iter().find(is_free) else { return Ok(None) };
+        self.nav.renumber(fabric.host, stand_in)?;
+        let domains: Vec<u16> = in_use.iter().map(|id| id >> 8).collect();
+        let is_shared = |id: &u16| match fabric.width {
+            IdWidth::Dev8 => in_use.contains(id),
+            IdWidth::Dev16 => domains.contains(&(id >> 8)),
+        };
+        self.briefly(&mut |session| {
+            for id in ids.iter().copied().filter(is_shared) {
+                if let Some(site) = session.nav.take_detour(&detour, id)?
+                    && session.ask_once(site)?.is_some()
+                {
+                    let ops = vec![set_id(fabric.width, all_ones)];
+                    return unless_lost(session.nav.bus_mut().perform(site, ops));
+                }
+            }
+            Ok(())
+        })?;
+        self.nav.renumber(fabric.host, host_id)?;
+        let site = self.nav.take_detour(&detour, all_ones)?;
+        site.map_or(Ok(None), |site| self.ask(site).map(Result::ok))
+    }
+}
