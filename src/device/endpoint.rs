@@ -94,7 +94,8 @@ pub(crate) fn runs_at_other_width(width: IdWidth, registers: &[u32]) -> bool {
         let ids: BTreeSet<u16> = registers.iter().map(|&raw| id_in(width, raw)).collect();
         ids.into_iter().filter(|&id| id != width.all_ones()).count() >= registers.len().clamp(1, 2)
     };
-    is_numbered(width.other()) && !is_numbered(width)
+    let is_unused = |&raw: &u32| [0, width.all_ones()].contains(&id_in(width, raw));
+    is_numbered(width.other()) && !is_numbered(width) && registers.iter().all(is_unused)
 }
 
 /// The refusal to work on a fabric at a width that it does not run at.

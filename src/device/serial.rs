@@ -64,9 +64,12 @@ impl Serial {
     /// Checks that this is an LP-Serial block with the described register map. A script needs
     /// that, because it cannot follow a device's own pointers. The block's ID is 1, 2, 3 or 9,
     /// plus `MAP_II`; an endpoint's is not 9 (§7.6.1). Error Management is 7.
-    pub fn expect_block(self, is_switch: bool) -> Op {
+    pub fn expect_block(self, fabric: &Fabric, device: Device) -> Op {
         let map = if self.stride == 0x40 { MAP_II } else { 0 };
-        let free_bits = if is_switch { 0xb } else { 0x3 };
+        // Port 0 has its registers in the same place in both maps.
+        let has_only_port_0 = fabric.linked_ports(device).iter().all(|port| port == 0);
+        let free_bits = if fabric.is_switch(device) { 0xb } else { 0x3 }
+            | if has_only_port_0 { MAP_II } else { 0 };
         let meaning = format!("an LP-Serial block, with its ports {:#x} apart", self.stride);
         Register::new(BlockHeader::NAME, self.block).expect(
             map,

@@ -54,7 +54,7 @@ impl Session<'_, '_> {
         let Some(path) = existing.or_else(|| borrowed.min_by_key(is_risky)) else {
             return Ok(false);
         };
-        if is_borrowed && !may_borrow {
+        if is_borrowed && !may_borrow && self.observed.is_untried(link) {
             return Ok(false);
         }
         let (channel, device) = (path.entrance(), fabric.head(path.entrance()).device);

@@ -6,6 +6,7 @@ use super::Session;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
 use crate::reach::{Assignment, Entry, Recover, Undo, Unrestored};
+use crate::regs::standard::ResponseTimeout;
 
 impl Session<'_, '_> {
     pub(super) fn close<T>(mut self, outcome: Result<T>) -> Result<T> {
@@ -40,7 +41,8 @@ impl Session<'_, '_> {
         self.nav.begin("Roll back what is unfinished, and release the locks");
         let (mut journal, mut left) = (self.nav.take_journal(), Unrestored::new());
         let changes = journal.take(|at, entry| at >= self.host_entries && !entry.is_lock());
-        let has_written = !changes.is_empty();
+        let is_timeout = |it: &Entry<Device>| matches!(&it.undo, Undo::Register(op) if op.register == ResponseTimeout::NAME);
+        let has_written = !changes.iter().all(is_timeout);
         if has_failed {
             changes.into_iter().for_each(|entry| self.roll_back(&mut left, entry));
         }

@@ -4,6 +4,7 @@
 //! IDs of those that were found are known, and no entry that their packets need is borrowed.
 
 use super::Session;
+use super::observed::Probe;
 use super::probe::Answer;
 use crate::chip::Value;
 use crate::device::{set_id, unless_lost};
@@ -54,6 +55,12 @@ impl<'f, 'w> Session<'f, 'w> {
                 && let Some(answer) = step(self, channel)?
                 && let Some(tag) = self.examine(channel, answer)?
             {
+                // Its other links were silent only because the ID was wrong.
+                for link in self.nav.fabric().outputs(self.nav.fabric().head(channel).device) {
+                    if self.observed.is_up_but_silent(link) {
+                        self.observed.probes[link.link()] = Probe::Untried;
+                    }
+                }
                 self.visit(channel, tag)?;
             }
         }

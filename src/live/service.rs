@@ -130,8 +130,13 @@ impl Session<'_, '_> {
     /// As `require_same_width`, by all that the survey has seen.
     pub(super) fn require_width_in_use(&mut self) -> Result<()> {
         let (fabric, seen) = (self.nav.fabric(), &self.observed);
-        let registers: Vec<u32> = seen.senders().map(|(_, state)| state.raw_id).collect();
-        if registers.len() < 2 {
+        let is_open = |it: Device| {
+            fabric.outputs(it).any(|link| seen.is_up(link) && seen.is_open_for_data(link))
+        };
+        let registers: Vec<u32> =
+            seen.senders().filter(|it| is_open(it.0)).map(|it| it.1.raw_id).collect();
+        let found = fabric.endpoints().filter(|&it| seen.device(it).is_some()).count();
+        if registers.len() < 2 || 2 * registers.len() <= found {
             return Ok(());
         }
         // Both fields may hold IDs. Those that rioroute gave are the ones that its tables carry.

@@ -99,7 +99,9 @@ pub fn compile_change(
     }
     for endpoint in fabric.endpoints() {
         let id = before.ids[fabric.endpoint_index(endpoint)];
-        id.into_iter().for_each(|id| nav.note_in_service(endpoint, id));
+        if let (Some(id), false) = (id, options.allow_transient) {
+            nav.note_in_service(endpoint, id);
+        }
         let is_renamed = !nav.attempts_ids() && has_only_a_new_name(old.fabric, fabric, endpoint);
         if let Some(held) = id.or(is_renamed.then(|| fabric.id(endpoint))) {
             nav.assume_address(endpoint, Address::own(held));

@@ -7,7 +7,6 @@ use crate::device::{Op, Patience, expect_identity, expect_layout, expect_tag, se
 use crate::error::Result;
 use crate::fabric::{Channel, Device};
 use crate::reach::{Assignment, Bus, Navigator};
-use crate::regs::standard::ComponentTag;
 
 /// A job as it is being carried out.
 pub(super) struct Walk<'a, 'f, B> {
@@ -147,7 +146,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
         let mut checks = entrance.map_or(Vec::new(), |end| expect_identity(fabric, end));
         let has_known_block = is_switch && fabric.switch(device).model.identity.is_some();
         if self.job.sets_up[device.index()] && !has_known_block {
-            checks.push(self.nav.serial(device).expect_block(is_switch));
+            checks.push(self.nav.serial(device).expect_block(fabric, device));
         }
         self.nav.perform(device, checks)?;
         let back = entrance.and_then(|end| fabric.channel_from(device, end.port));
@@ -228,7 +227,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
     }
 
     fn expect_tag(&self, device: Device) -> Op {
-        expect_tag(self.goal.fabric, device, self.nav.hides_register(device, ComponentTag::NAME))
+        expect_tag(self.goal.fabric, device, self.nav.hides_tag(device))
     }
 
     /// Whether the job is to leave a link working.

@@ -56,6 +56,10 @@ impl<B: Bus> Navigator<'_, B> {
             && [ComponentTag::NAME, PortWriteTarget::NAME].contains(&name)
     }
 
+    pub fn hides_tag(&self, device: Device) -> bool {
+        self.hides_register(device, ComponentTag::NAME)
+    }
+
     /// Writes one setting for good.
     pub fn change(&mut self, switch: Device, new: Assignment) -> Result<()> {
         let target = self.reach(switch)?.target;
@@ -71,15 +75,25 @@ impl<B: Bus> Navigator<'_, B> {
 
     /// Announces that a switch will be written whole, and is taken to hold `now` until then.
     pub fn prepare_load(&mut self, switch: Device, now: Image) {
-        self.switches.images[switch.index()] = now;
+        self.forget_tables(switch, now);
         self.awaits_load[switch.index()] = true;
         self.overwritten.push(switch);
+    }
+
+    /// Replaces a switch's image, and returns the old one. What is read from here on may never have
+    /// been written.
+    fn forget_tables(&mut self, switch: Device, mut image: Image) -> Image {
+        let chip = self.chip(switch);
+        if self.is_live {
+            chip.doubt_entries(&mut image, chip.ports);
+        }
+        std::mem::replace(&mut self.switches.images[switch.index()], image)
     }
 
     /// Writes all that differs in a switch that no traffic crosses.
     pub fn load(&mut self, switch: Device, goal: &Image, is_plain: bool) -> Result<()> {
         let site = self.reach(switch)?;
-        let now = std::mem::take(&mut self.switches.images[switch.index()]);
+        let now = self.forget_tables(switch, Image::default());
         let chip = self.chip(switch).clone();
         self.awaits_load[switch.index()] = false;
         self.bus.load(site, Load { chip, now, goal: goal.clone(), is_plain })?;

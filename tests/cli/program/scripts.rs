@@ -1,6 +1,6 @@
 //! The script that brings a fabric up from cold.
 
-use rioroute::{Mock, PlanOptions, compile};
+use rioroute::{Fabric, Mock, PlanOptions, compile};
 
 use super::support::{
     assert_carries, chassis, chassis_with, edited_chassis, garbage_for_script, running, scheme,
@@ -13,7 +13,10 @@ use crate::random::{
 fn a_script_over_garbage_delivers_every_pair_and_drops_the_rest_twice() {
     for seed in seeds(60) {
         let design = Design::random(seed, &EVERY_KIND, Numbering::Narrow);
-        let fabric = design.fabric();
+        // Only a script of format 2 finds endpoints that have their IDs.
+        let has_model = seed % 2 == 0;
+        let model = if has_model { "e1 = { model = \"generic\"," } else { "e1 = {" };
+        let fabric = Fabric::parse("f.toml", &design.text().replace("e1 = {", model)).unwrap();
         let scheme = scheme(&fabric).unwrap();
         let mut options = PlanOptions::default();
         options.plain_writes = seed % 4 == 0;
@@ -22,6 +25,9 @@ fn a_script_over_garbage_delivers_every_pair_and_drops_the_rest_twice() {
         for _ in 0..2 {
             plan.replay(&mut mock).unwrap_or_else(|error| panic!("{error}\n{}", design.text()));
             assert_carries(&mock, &scheme, &design.text());
+            if !has_model {
+                mock.reset_ids();
+            }
         }
     }
 }
@@ -146,6 +152,8 @@ fn a_script_waits_for_a_link_but_not_for_ever() {
     folder.run("mock cut m left:1").exits(0);
     folder.run("run s --target mock:m").exits(3).says("port 1 has a link to dsp1");
     folder.run("compile f.toml --without dsp1 -o s").exits(0);
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("mock cut m left:1").exits(0);
     folder.run("run s --target mock:m").exits(0);
 }
 

@@ -97,7 +97,8 @@ fn read_only_changes_no_entry_and_lists_what_it_cannot_reach() {
         mock.write(target, offset, value)
     });
     let found = verify(&scheme, &mut watched, &options).unwrap();
-    assert_eq!(found.differences, []);
+    let differences = Vec::from_iter(found.differences.iter().map(|it| (it.kind, &*it.device)));
+    assert_eq!(differences, [("unread", "spare")]);
     let devices: Vec<&String> = found.unreached.iter().filter(|it| !it.contains(':')).collect();
     assert_eq!(devices, ["spare"]);
 }
