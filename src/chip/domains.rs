@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::encode::{Misfit, WantedRow};
-use super::sharing::Domain;
+use super::sharing::{Domain, TableChoices};
 use super::{Cell, Chip, Image, Setting, Value};
 use crate::fabric::{Port, PortSet};
 use crate::tables::Need;
@@ -22,14 +22,17 @@ impl Chip {
         &self,
         rows: &[WantedRow],
         base: Option<u8>,
+        choices: &TableChoices,
         image: &mut Image,
     ) -> Result<(), Misfit> {
         // One division for all inputs needs the fewest writes.
-        let mut divisions = match self.divide(rows, self.linked, Need::Fence) {
+        let mut divisions = match self.divide(rows, self.linked, Need::Fence, choices) {
             Ok(division) => vec![division],
-            Err(_) => {
-                self.linked.iter().map(|it| self.divide_one(rows, it)).collect::<Result<_, _>>()?
-            }
+            Err(_) => self
+                .linked
+                .iter()
+                .map(|it| self.divide_one(rows, it, choices))
+                .collect::<Result<_, _>>()?,
         };
         for division in divisions.iter_mut() {
             division.tables = base.map_or(division.tables.clone(), |base| [(base, 0)].into());
@@ -78,13 +81,27 @@ impl Chip {
         Ok(())
     }
 
-    fn divide_one(&self, rows: &[WantedRow], input: Port) -> Result<Division, Misfit> {
-        let divide = |least: Need| self.divide(rows, PortSet::from_iter([input]), least);
-        divide(Need::Fence).or_else(|_| divide(Need::Reply)).or_else(|_| divide(Need::Route))
+    fn divide_one(
+        &self,
+        rows: &[WantedRow],
+        input: Port,
+        choices: &TableChoices,
+    ) -> Result<Division, Misfit> {
+        let divide = |least: Need| self.divide(rows, PortSet::from_iter([input]), least, choices);
+        divide(Need::Fence)
+            .or_else(|_| divide(Need::Reply))
+            .or_else(|_| divide(Need::Response))
+            .or_else(|_| divide(Need::Route))
     }
 
     /// Meets every need down to `least`.
-    fn divide(&self, rows: &[WantedRow], inputs: PortSet, least: Need) -> Result<Division, Misfit> {
+    fn divide(
+        &self,
+        rows: &[WantedRow],
+        inputs: PortSet,
+        least: Need,
+        choices: &TableChoices,
+    ) -> Result<Division, Misfit> {
         let domain = |rows: &[WantedRow]| {
             let mut wants = Vec::new();
             for row in rows {
@@ -100,6 +117,6 @@ impl Chip {
         let by_domain = rows.chunk_by(|one, next| one.id >> 8 == next.id >> 8);
         let domains: Vec<Domain> =
             by_domain.map(domain).filter(|it| !it.wants.is_empty()).collect();
-        Ok(Division { inputs, tables: self.split(&domains)?, domains })
+        Ok(Division { inputs, tables: self.split(&domains, choices)?, domains })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::image::Defaults;
 use super::lookup::FLAT_IDS;
+use super::sharing::TableChoices;
 use super::{Cell, Chip, Image, Setting, Value};
 use crate::fabric::{IdWidth, Port, PortSet, WideIds};
 use crate::tables::{Need, Row};
@@ -41,7 +42,27 @@ pub(crate) enum Misfit {
 impl Chip {
     /// The register contents that carry `rows`. The same rows always give the same image, so a
     /// change can be planned from descriptions.
-    pub fn encode(&self, rows: &[Row], lookup: Option<Lookup>) -> Result<Image, Misfit> {
+    pub(super) fn encode(&self, rows: &[Row]) -> Result<Image, Misfit> {
+        self.encode_with(rows, None, &TableChoices::new())
+    }
+
+    /// As `encode`, with the lookup that is to stay if the rows fit that.
+    pub(super) fn encode_keeping(
+        &self,
+        rows: &[Row],
+        lookup: Option<Lookup>,
+        choices: &TableChoices,
+    ) -> Result<Image, Misfit> {
+        let kept = lookup.and_then(|lookup| self.encode_with(rows, Some(lookup), choices).ok());
+        kept.map_or_else(|| self.encode_with(rows, None, choices), Ok)
+    }
+
+    fn encode_with(
+        &self,
+        rows: &[Row],
+        lookup: Option<Lookup>,
+        choices: &TableChoices,
+    ) -> Result<Image, Misfit> {
         let is_wide = self.width == IdWidth::Dev16;
         let is_flat = self.driver.uses_flat_table(self, lookup);
         let mut image = self.frame(is_flat);
@@ -54,7 +75,7 @@ impl Chip {
             return Err(Misfit::OutOfReach(self.highest_id));
         }
         if is_wide && !is_flat {
-            self.place_domains(&rows, base, &mut image)?;
+            self.place_domains(&rows, base, choices, &mut image)?;
             return self.confirm(&rows, image);
         }
         image

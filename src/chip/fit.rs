@@ -3,52 +3,96 @@
 use std::collections::BTreeSet;
 
 use super::encode::Misfit;
-use super::{Chip, Image, Lookup, Setting};
+use super::loops::break_loops;
+use super::sharing::TableChoices;
+use super::{Chip, Image, Lookup, Network, Setting, Value};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Device, Fabric, WideIds, one_domain_per_switch};
 use crate::limits;
 use crate::scheme::Routes;
-use crate::tables::{Need, Row, Tables};
+use crate::tables::{Need, Response, Row, Tables};
 use crate::text::counted;
 
 /// Whether any admissible routes fit, so that a large file need not be held to find out.
 pub(crate) fn always_fits(fabric: &Fabric) -> bool {
-    fabric.groups.is_empty() && Chip::all(fabric).iter().all(Chip::holds_any_unicast)
+    fabric.groups.is_empty() && holds_any_unicast(fabric)
 }
 
-/// Refuses admissible routes that some switch cannot hold, naming each such switch.
+/// Whether every chip can route each endpoint's ID by itself.
+pub(crate) fn holds_any_unicast(fabric: &Fabric) -> bool {
+    Chip::all(fabric).iter().all(Chip::holds_any_unicast)
+}
+
+/// Refuses admissible routes that some switch cannot hold, naming each such switch, and those
+/// whose tables would let some ID circle.
 pub(crate) fn require_fit(fabric: &Fabric, routes: &Routes) -> Result<()> {
-    if always_fits(fabric) {
-        return Ok(());
-    }
-    let chips = Chip::all(fabric);
-    let tables = Tables::new(fabric, routes);
-    let fault = |switch: Device| {
-        let chip = &chips[switch.index()];
-        let only_groups = chip.holds_any_unicast();
-        let rows = if only_groups { tables.group_rows(switch) } else { tables.rows(switch) };
-        chip.encode(&rows, None).err().map(|misfit| misfit.diagnostic(fabric, switch, chip))
-    };
-    refuse(fabric, fabric.switches().filter_map(fault).take(limits::FAULTS_SHOWN).collect())
+    if always_fits(fabric) { Ok(()) } else { judge_fit(fabric, routes).map(drop) }
 }
 
-/// The image of each switch. A switch keeps its entry of `lookups` if the rows fit that.
+/// Whether `judge_fit` has nothing to say of any admissible routes.
+pub(crate) fn needs_no_judging(fabric: &Fabric) -> bool {
+    always_fits(fabric) && fabric.endpoints_with_several_ports().next().is_none()
+}
+
+/// As `require_fit`. It gives a warning if the tables would lose responses.
+pub(crate) fn judge_fit(fabric: &Fabric, routes: &Routes) -> Result<Option<Diagnostic>> {
+    if needs_no_judging(fabric) {
+        return Ok(None);
+    }
+    let (chips, tables) = (Chip::all(fabric), Tables::new(fabric, routes));
+    if !chips.iter().all(Chip::holds_any_unicast) {
+        let images = encode_all(&tables, &chips, &[])?;
+        return Ok(Network { fabric, chips: &chips, images: &images }.response_warning(&tables));
+    }
+    let fault = |(switch, chip): (Device, &Chip)| {
+        let misfit = chip.encode(&tables.group_rows(switch)).err()?;
+        Some(misfit.diagnostic(fabric, switch, chip))
+    };
+    if !fabric.groups.is_empty() {
+        let faults = fabric.switches().zip(&chips).filter_map(fault);
+        refuse(fabric, faults.take(limits::FAULTS_SHOWN).collect())?;
+    }
+    Ok(Response::warning(fabric, tables.responses_without_way()))
+}
+
+/// The image of each switch, in which no ID circles; empty for one that is absent. A switch keeps
+/// its entry of `lookups` if the rows fit that.
 pub(crate) fn encode_all(
     tables: &Tables<'_>,
     chips: &[Chip],
     lookups: &[Option<Lookup>],
 ) -> Result<Vec<Image>> {
+    let fabric = tables.fabric;
     let (mut images, mut faults) = (Vec::new(), Vec::new());
-    for (switch, chip) in tables.fabric.switches().zip(chips) {
-        let (rows, lookup) = (tables.rows(switch), lookups.get(switch.index()).copied().flatten());
-        let kept = lookup.and_then(|lookup| chip.encode(&rows, Some(lookup)).ok());
-        match kept.map_or_else(|| chip.encode(&rows, None), Ok) {
+    for (switch, chip) in fabric.switches().zip(chips) {
+        if tables.outage.lacks(switch) {
+            images.push(Image::default());
+            continue;
+        }
+        let lookup = lookups.get(switch.index()).copied().flatten();
+        match chip.encode_keeping(&tables.rows(switch), lookup, &TableChoices::new()) {
             Ok(image) => images.push(image),
-            Err(misfit) => faults.push(misfit.diagnostic(tables.fabric, switch, chip)),
+            Err(misfit) => faults.push(misfit.diagnostic(fabric, switch, chip)),
+        }
+        if faults.len() == limits::FAULTS_SHOWN {
+            break;
         }
     }
-    faults.truncate(limits::FAULTS_SHOWN);
-    refuse(tables.fabric, faults).map(|()| images)
+    refuse(fabric, faults)?;
+    match break_loops(tables, chips, lookups, &mut images) {
+        Ok(()) => Ok(images),
+        Err(_) if lookups.iter().any(Option::is_some) => encode_all(tables, chips, &[]),
+        Err(circling) => {
+            Err(circling.diagnostic(fabric, numbering_that_fits(fabric)).into_verdict())
+        }
+    }
+}
+
+impl Network<'_> {
+    /// A warning of the responses that these images of `tables` lose.
+    pub fn response_warning(self, tables: &Tables<'_>) -> Option<Diagnostic> {
+        Response::warning(self.fabric, &tables.unanswered(|input, id| self.next(input, id)))
+    }
 }
 
 fn refuse(fabric: &Fabric, mut faults: Vec<Diagnostic>) -> Result<()> {
@@ -158,8 +202,8 @@ pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
             });
         }
         let rows = tables.rows(switch);
-        let image = chip.encode(&rows, None).ok()?;
-        let is_routed = |row: &&Row| row.entries.iter().any(|entry| entry.need == Need::Route);
+        let image = chip.encode(&rows).ok()?;
+        let is_routed = |row: &&Row| row.entries.iter().any(|entry| entry.need <= Need::Response);
         let exceptions = |setting: Setting| image.cells[&setting].exceptions.len();
         let table_of =
             |setting: Setting| if let Setting::Entry(at) = setting { Some(at >> 8) } else { None };
@@ -177,6 +221,13 @@ pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
 }
 
 impl Chip {
+    /// Whether `image` uses a table of low bytes that the vendor's library takes for a drop.
+    pub fn uses_table_unknown_to_vendor(&self, image: &Image) -> bool {
+        let domains = image.cells.range(Setting::Domain(0)..=Setting::Domain(u8::MAX));
+        let mut values = domains.flat_map(|(_, cell)| self.linked.iter().map(|it| cell.get(it)));
+        self.facts.vendor_reads_one_table && values.any(|it| matches!(it, Some(Value::Table(1..))))
+    }
+
     pub(super) fn holds_any_unicast(&self) -> bool {
         let domains = || 256 - self.unused_domains().count();
         self.entries_are_ids()

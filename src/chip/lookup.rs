@@ -65,7 +65,11 @@ impl Chip {
 
     /// Whether the fate of a packet depends on how the chip treats domain 0.
     pub fn is_in_dispute(&self, image: &Image, input: Port, id: u16) -> bool {
-        id <= 0xff && matches!(self.readings(image, input, id), Ok((_, Some(_))))
+        self.may_be_disputed(id) && matches!(self.readings(image, input, id), Ok((_, Some(_))))
+    }
+
+    fn may_be_disputed(&self, id: u16) -> bool {
+        self.facts.domain_zero_may_be_local && self.width == IdWidth::Dev16 && id <= 0xff
     }
 
     /// The decision, and that of the rival entry if it is another.
@@ -83,9 +87,7 @@ impl Chip {
     /// domain 0 after all.
     fn rival_entry(&self, image: &Image, input: Port, id: u16) -> Known<Option<Setting>> {
         let entry = Setting::Domain(0);
-        let is_open = id <= 0xff
-            && self.width == IdWidth::Dev16
-            && self.facts.domain_zero_may_be_local
+        let is_open = self.may_be_disputed(id)
             && known(image, Setting::LocalDomain, input)? != Value::Domain(0)
             && known(image, entry, input)? != Value::Table(0);
         Ok(is_open.then_some(entry))
@@ -156,6 +158,11 @@ impl Chip {
     /// `Setting::Mode` for a mode in which the tables' place is unconfirmed.
     pub fn entry_for(&self, image: &Image, input: Port, id: u16) -> Known<Setting> {
         self.driver.entry_for(self, image, input, id)
+    }
+
+    /// The value of an entry that drops, as long as the default port does.
+    pub fn blank_entry(&self) -> Value {
+        self.driver.blank_entry()
     }
 
     /// False only if no lookup of `id` can depend on `setting`.

@@ -13,6 +13,7 @@ mod holds;
 mod image;
 mod load;
 mod lookup;
+mod loops;
 mod masks;
 mod network;
 mod place;
@@ -35,13 +36,16 @@ use crate::fabric::{
 
 pub(crate) use compare::{Mismatch, show_inputs};
 pub(crate) use encode::Lookup;
-pub(crate) use fit::{Usage, always_fits, encode_all, require_fit, usage};
+pub(crate) use fit::{
+    Usage, always_fits, encode_all, holds_any_unicast, judge_fit, needs_no_judging, require_fit,
+    usage,
+};
 pub(crate) use image::{Cell, Image, Setting, Value};
 pub(crate) use load::Load;
 pub(crate) use lookup::FLAT_IDS;
 pub(crate) use network::Network;
 pub(crate) use spread::{Crossing, Spread};
-pub(crate) use strays::{IdFit, id_fit};
+pub(crate) use strays::IdFit;
 
 /// One switch, as its registers see it.
 #[derive(Clone, Debug)]

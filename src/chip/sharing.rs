@@ -11,6 +11,10 @@ use crate::fabric::{Port, WideIds};
 const MOST_TRIALS: u32 = 200_000;
 const MOST_REASONS: usize = 8;
 
+/// By high byte: whether a domain that can do without a table of low bytes is to have one all the
+/// same, where that is not left to the usual rule.
+pub(super) type TableChoices = BTreeMap<u8, bool>;
+
 /// What is wanted for the IDs with one high byte.
 pub(super) struct Domain {
     pub high: u8,
@@ -68,7 +72,11 @@ impl Chip {
     }
 
     /// By high byte: the table of each domain that gets one.
-    pub(super) fn split(&self, domains: &[Domain]) -> Result<BTreeMap<u8, u8>, Misfit> {
+    pub(super) fn split(
+        &self,
+        domains: &[Domain],
+        choices: &TableChoices,
+    ) -> Result<BTreeMap<u8, u8>, Misfit> {
         let (count, can_share) = (self.table_count(), self.driver.domain_entry_can_name_table());
         if count > usize::from(u8::MAX) {
             return Ok(domains.iter().map(|domain| (domain.high, domain.high)).collect());
@@ -84,11 +92,15 @@ impl Chip {
         }
         let splits_all =
             self.facts.wide_ids == WideIds::Any || self.unused_domains().next().is_none();
-        for domain in others.into_iter().filter(|domain| splits_all || domain.is_local(self)) {
+        for domain in others {
+            let choice = choices.get(&domain.high).copied();
+            if !choice.unwrap_or(splits_all || domain.is_local(self)) {
+                continue;
+            }
             let users = |table: usize| split.iter().zip(&tables).filter(move |it| *it.1 == table);
             let free = (0..count).find(|&table| users(table).next().is_none());
             let agrees = |&table: &usize| users(table).all(|it| it.0.clash(domain).is_none());
-            let may_share = domain.is_local(self) && can_share;
+            let may_share = (choice.is_some() || domain.is_local(self)) && can_share;
             let shared = || if may_share { (0..count).find(agrees) } else { None };
             if let Some(table) = free.or_else(shared) {
                 split.push(domain);

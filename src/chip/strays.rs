@@ -3,55 +3,64 @@
 use std::collections::BTreeSet;
 
 use super::encode::Misfit;
+use super::loops::break_loops;
 use super::{Chip, Image, Network, Setting, Value};
-use crate::fabric::{Channel, Fabric};
+use crate::fabric::{Device, Fabric, Outage};
 use crate::scheme::Routes;
-use crate::tables::{Action, Tables};
+use crate::tables::{Action, Response, Tables};
 
-/// How well the IDs of some routes fit the switches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// How well some routes suit the switches.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct IdFit {
     /// How many switches cannot hold the IDs.
     pub collisions: usize,
-    /// How many let unassigned IDs through.
+    /// Whether some ID circles, however the tables are chosen.
+    pub circles: bool,
+    /// The endpoints that cannot answer by every port that they are asked on.
+    pub silent: BTreeSet<Device>,
+    /// How many switches let unassigned IDs through, where other routes might not.
     pub strays: usize,
 }
 
-pub(crate) fn id_fit(fabric: &Fabric, routes: &Routes) -> IdFit {
-    let chips = Chip::all(fabric);
-    if chips.iter().all(Chip::holds_any_unicast) {
-        return IdFit::default();
-    }
-    let (tables, mut fit) = (Tables::new(fabric, routes), IdFit::default());
-    for (switch, chip) in fabric.switches().zip(&chips).filter(|it| !it.1.holds_any_unicast()) {
-        match chip.encode(&tables.rows(switch), None) {
-            Ok(image) if chip.shares_tables(&image) || chip.stray_id(&image).is_some() => {
-                fit.strays += 1
-            }
-            Ok(_) | Err(Misfit::Masks { .. }) => {}
-            Err(_) => fit.collisions += 1,
+impl IdFit {
+    /// Of routes that keep off `outage`.
+    pub fn of(fabric: &Fabric, routes: &Routes, outage: &Outage) -> Self {
+        let chips = Chip::all(fabric);
+        let has_room = chips.iter().all(Chip::holds_any_unicast);
+        if has_room && fabric.endpoints_with_several_ports().next().is_none() {
+            return Self::default();
         }
+        let (tables, mut fit) = (Tables::despite(fabric, routes, outage), Self::default());
+        let mut lost = tables.responses_without_way().to_vec();
+        if !has_room && let Some(mut images) = fit.encode(&tables, &chips) {
+            fit.circles = break_loops(&tables, &chips, &[], &mut images).is_err();
+            let network = Network { fabric, chips: &chips, images: &images };
+            lost = tables.unanswered(|input, id| network.next(input, id));
+        }
+        fit.silent = lost.iter().map(|it: &Response| fabric.tail(it.start).device).collect();
+        fit
     }
-    fit
-}
 
-impl Network<'_> {
-    /// An unassigned ID that circles for ever from some endpoint's channel. Its high byte sends
-    /// it one way, and at a switch where domains share a table its low byte sends it back.
-    pub fn looping_id(self) -> Option<(Channel, u16)> {
-        let shares = |(chip, image): &(&Chip, &Image)| chip.shares_tables(image);
-        let (chip, _) = self.chips.iter().zip(self.images).find(shares)?;
-        let highs: BTreeSet<u16> = chip.assigned_ids().map(|id| id & 0xff00).collect();
-        let lows: BTreeSet<u16> = chip.assigned_ids().map(|id| id & 0xff).collect();
-        let ids = highs.iter().flat_map(|high| lows.iter().map(move |low| high | low));
-        let starts = self
-            .fabric
-            .channels()
-            .filter(|&it| !self.fabric.is_switch(self.fabric.tail(it).device));
-        let mut packets = ids
-            .filter(|&id| !chip.is_assigned(id))
-            .flat_map(|id| starts.clone().map(move |it| (it, id)));
-        packets.find(|&(first, id)| self.spread(first, id, |_| true).has_loop())
+    /// Counts the collisions and strays, and gives the images if every switch has one.
+    fn encode(&mut self, tables: &Tables<'_>, chips: &[Chip]) -> Option<Vec<Image>> {
+        let mut images = Vec::new();
+        for (switch, chip) in tables.fabric.switches().zip(chips) {
+            match chip.encode(&tables.rows(switch)) {
+                Ok(image) => {
+                    let has_strays = chip.shares_tables(&image) || chip.stray_id(&image).is_some();
+                    self.strays += usize::from(has_strays);
+                    images.push(image);
+                }
+                Err(Misfit::Masks { .. }) => {}
+                Err(_) => self.collisions += 1,
+            }
+        }
+        (images.len() == chips.len()).then_some(images)
+    }
+
+    /// What is wrong, the worst first. Less is better.
+    pub fn faults(&self) -> (usize, bool, usize) {
+        (self.collisions, self.circles, self.silent.len())
     }
 }
 
@@ -81,15 +90,24 @@ impl Chip {
                     .get(&Setting::Domain(high))
                     .is_some_and(|it| it.common != Some(self.driver.blank_entry()))
         };
+        (0..=u8::MAX).filter(is_open).find_map(|high| self.stray_in(image, high))
+    }
+
+    /// As `stray_id`, for one that gets through only because the chip may take domain 0 to be
+    /// local. No choice of routes prevents that.
+    pub fn stray_in_domain_zero(&self, image: &Image) -> Option<u16> {
+        let may_stray = self.facts.domain_zero_may_be_local && !self.holds_any_unicast();
+        may_stray.then(|| self.stray_in(image, 0))?
+    }
+
+    fn stray_in(&self, image: &Image, high: u8) -> Option<u16> {
         let is_delivered = |id: u16| {
             let actions = self.linked.iter().filter_map(|it| self.lookup(image, it, id).ok());
             actions
                 .map(|it| it.action)
                 .any(|action: Action| !action.outputs().intersection(self.edge).is_empty())
         };
-        let domains = (0..=u8::MAX).filter(is_open);
-        let ids =
-            domains.flat_map(|high| (0..=u8::MAX).map(move |low| u16::from_be_bytes([high, low])));
+        let ids = (0..=u8::MAX).map(|low| u16::from_be_bytes([high, low]));
         ids.filter(|id| !self.is_assigned(*id)).find(|&id| is_delivered(id))
     }
 }

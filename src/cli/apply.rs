@@ -62,7 +62,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let outputs = [args.writing.routes_out.as_deref(), args.dry_run.then_some(Path::new("-"))];
     refuse_clashes(&inputs, &outputs)?;
     let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
-    let scheme = args.goal.routes.admissible(&fabric)?;
+    let scheme = args.goal.scheme(&fabric)?;
     let plan = args.writing.options(&args.goal);
     // Nothing is saved or opened for a scheme that does not compile.
     let script = compile(&scheme, &PlanOptions { switch: None, ..plan.clone() })?;

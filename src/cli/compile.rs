@@ -72,7 +72,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let outputs = [Some(main_out), routes_out];
     refuse_clashes(&inputs, &outputs)?;
     let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
-    let scheme = args.goal.routes.admissible(&fabric)?;
+    let scheme = args.goal.scheme(&fabric)?;
     let options = PlanOptions {
         tables_only: args.tables_only,
         from_reset: args.from_reset,

@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use super::routes_args::RoutesArgs;
+use crate::error::Result;
+use crate::fabric::Fabric;
 use crate::plan::PlanOptions;
+use crate::scheme::Admissible;
 
 /// What the fabric is to be like.
 #[derive(clap::Args)]
@@ -21,6 +24,10 @@ pub(super) struct GoalArgs {
 }
 
 impl GoalArgs {
+    pub fn scheme<'f>(&self, fabric: &'f Fabric) -> Result<Admissible<'f>> {
+        self.routes.for_plan(fabric, &self.without)
+    }
+
     pub fn options(&self) -> PlanOptions {
         PlanOptions {
             without: self.without.clone(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::output;
 use super::routing_args::{RoutingArgs, open_routes};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::Fabric;
+use crate::fabric::{Fabric, Outage, Part};
 use crate::routing::{check_file, route};
 use crate::scheme::{Admissible, RoutesFile, Verdict, check};
 use crate::text;
@@ -33,11 +33,34 @@ impl RoutesArgs {
         accept(self.verdict(fabric)?, self.allow_deadlock)
     }
 
+    /// As `admissible`, for a plan that leaves the `absent` and the avoided parts alone. Given
+    /// routes may then go with `--avoid`, since the plan refuses those that need such a part.
+    pub fn for_plan<'f>(&self, fabric: &'f Fabric, absent: &[String]) -> Result<Admissible<'f>> {
+        let mut args = self.clone();
+        for name in self.routing.avoided() {
+            Part::switch_or_link_named(fabric, name)?;
+        }
+        // No choice of routes helps a host that is cut off, so that is said first.
+        Outage::named(fabric, &[absent, self.routing.avoided()].concat())?;
+        if self.routes.is_some() {
+            args.routing = self.routing.avoiding_nothing();
+        }
+        accept(args.verdict_without(fabric, absent)?, self.allow_deadlock)
+    }
+
     /// As `admissible`, with any deadlock left to the caller.
     pub fn verdict<'f>(&self, fabric: &'f Fabric) -> Result<Verdict<'f>> {
+        self.verdict_without(fabric, &[])
+    }
+
+    fn verdict_without<'f>(&self, fabric: &'f Fabric, absent: &[String]) -> Result<Verdict<'f>> {
         let verdict = match self.file(fabric)? {
             Some(file) => check_file(file)?,
-            None => check(fabric, route(fabric, &self.routing.options(fabric)?)?),
+            None => {
+                let mut options = self.routing.options(fabric)?;
+                absent.iter().try_for_each(|name| options.without(fabric, name))?;
+                check(fabric, route(fabric, &options)?)
+            }
         };
         output::tell_each(verdict.warnings().iter().chain(verdict.unrouted_warning()));
         Ok(verdict)

@@ -43,6 +43,11 @@ impl RoutingArgs {
             || self.reroute_from.is_some()
     }
 
+    /// The same flags, less `--avoid`.
+    pub fn avoiding_nothing(&self) -> Self {
+        Self { avoid: Vec::new(), ..self.clone() }
+    }
+
     pub fn avoided(&self) -> &[String] {
         &self.avoid
     }

@@ -33,7 +33,7 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let fabric = load_fabric(&args.goal.fabric)?;
-    let scheme = args.goal.routes.admissible(&fabric)?;
+    let scheme = args.goal.scheme(&fabric)?;
     let options = args.live.options_for(&args.goal, args.goal.options())?;
     let options = LiveOptions { read_only: args.read_only, ..options };
     let Verification { differences, unreached, warnings } =

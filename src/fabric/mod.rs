@@ -221,6 +221,10 @@ impl Fabric {
         (self.switch_count() as u32..self.device_count() as u32).map(Device)
     }
 
+    pub(crate) fn endpoints_with_several_ports(&self) -> impl Iterator<Item = Device> + '_ {
+        self.endpoints().filter(|&endpoint| self.outputs(endpoint).nth(1).is_some())
+    }
+
     pub(crate) fn channels(&self) -> impl Iterator<Item = Channel> + Clone + use<> {
         (0..self.channel_count() as u32).map(Channel)
     }

@@ -97,9 +97,12 @@ fn complete_by_switch(
     missing.sort_by_cached_key(|&endpoint| domains.get(&home(endpoint)) != Some(&0));
     let shares_with_domain_zero = |&device: &Device| {
         let beside = fabric.outputs(device).map(|channel| fabric.head(channel).device);
+        // With less on the switch, no input has to tell both apart.
+        let is_crowded =
+            beside.clone().filter(|&it| !fabric.is_switch(it)).count() > 1 && beside.count() > 3;
         fabric.is_switch(device)
             && fabric.switch(device).model.facts().domain_zero_may_be_local
-            && beside.filter(|&it| !fabric.is_switch(it)).count() > 1
+            && is_crowded
     };
     for endpoint in missing {
         let domain = domains.get(&home(endpoint)).copied().or_else(|| free_domains.next())?;

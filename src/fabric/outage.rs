@@ -1,7 +1,11 @@
 //! The parts of a fabric that are described but not there: empty slots, and dead links.
 
-use super::{Channel, Device, Fabric};
+use std::collections::BTreeSet;
+
+use super::{Channel, Device, Fabric, Group};
 use crate::error::{Diagnostic, Result};
+
+const MOST_NAMED: usize = 20;
 
 /// A device or a link that may be missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -54,26 +58,67 @@ impl Outage {
 
     /// These parts and nothing else.
     pub fn of(fabric: &Fabric, parts: impl IntoIterator<Item = Part>) -> Self {
-        let mut outage = Self::none(fabric);
-        for part in parts {
-            match part {
-                Part::Device(device) => outage.add_device(fabric, device),
-                Part::Link(link) => outage.add_link(link),
-            }
-        }
-        outage
+        Self::none(fabric).with(fabric, parts)
     }
 
-    /// The named parts, and whatever they cut off from the host.
-    pub fn named(fabric: &Fabric, names: &[String]) -> Result<Self> {
+    pub fn with(mut self, fabric: &Fabric, parts: impl IntoIterator<Item = Part>) -> Self {
+        for part in parts {
+            match part {
+                Part::Device(device) => self.add_device(fabric, device),
+                Part::Link(link) => self.add_link(link),
+            }
+        }
+        self
+    }
+
+    /// Adds the named parts and nothing else.
+    pub fn with_named(self, fabric: &Fabric, names: &[String]) -> Result<Self> {
         let parts = names.iter().map(|name| Part::named(fabric, name));
-        let outage = Self::of(fabric, parts.collect::<Result<Vec<Part>>>()?);
+        Ok(self.with(fabric, parts.collect::<Result<Vec<Part>>>()?))
+    }
+
+    /// The named parts, and whatever they cut off from the host. They must leave its way in.
+    pub fn named(fabric: &Fabric, names: &[String]) -> Result<Self> {
+        let outage = Self::none(fabric).with_named(fabric, names)?;
         if outage.lacks(fabric.host) {
             return Err(Diagnostic::error("usage", "the host cannot be left out")
                 .help("name another device, or a link")
                 .into_input_error());
         }
+        if outage.cuts(fabric.host_channel()) {
+            return Err(outage.host_cut_off(fabric).into_verdict());
+        }
         Ok(if names.is_empty() { outage } else { outage.with_what_is_cut_off(fabric) })
+    }
+
+    /// For an outage that takes the link by which the host programs the fabric.
+    pub fn host_cut_off(&self, fabric: &Fabric) -> Diagnostic {
+        let port = fabric.channel_name(fabric.host_channel());
+        let cause = format!("that cuts off `{port}`, by which the host reaches every switch");
+        let remedy = match fabric.outputs(fabric.host).find(|&it| !self.cuts(it)) {
+            Some(other) => {
+                let other = fabric.channel_name(other);
+                format!("write `host = \"{other}\"` in the fabric file, and send by that port")
+            }
+            None => {
+                "name another endpoint as `host` in the fabric file, and send from there".into()
+            }
+        };
+        Diagnostic::error("host-cut-off", cause).help(remedy)
+    }
+
+    /// For avoided parts that part `from` and the `lost` endpoints, though those still have links.
+    pub fn cut_apart(&self, fabric: &Fabric, from: Device, lost: &[Device]) -> Diagnostic {
+        let flag = |link: Channel| match fabric.head(link).device {
+            switch if fabric.is_switch(switch) => format!("--avoid {}", fabric.name(switch)),
+            _ => format!("--avoid {}", fabric.channel_name(link.min(link.reverse()))),
+        };
+        let links = lost.iter().flat_map(|&it| fabric.outputs(it)).filter(|&it| !self.cuts(it));
+        let flags = Vec::from_iter(links.map(flag).collect::<BTreeSet<String>>()).join(" ");
+        let (from, lost) = (fabric.name(from), fabric.some_names(lost));
+        Diagnostic::error("cut-apart", format!("what is avoided cuts `{from}` off from {lost}"))
+            .note("only the endpoints that hang on an avoided part go with it")
+            .help(format!("avoid less, or give these up too by adding `{flags}`"))
     }
 
     pub fn add_link(&mut self, channel: Channel) {
@@ -85,8 +130,28 @@ impl Outage {
         fabric.outputs(device).for_each(|channel| self.add_link(channel));
     }
 
-    /// Adds the devices that the host's maintenance packets can no longer reach.
+    /// Adds the devices that the host's maintenance packets can no longer reach. An endpoint that
+    /// they never could, since it hangs on another, stays as long as it has a link.
     pub fn with_what_is_cut_off(mut self, fabric: &Fabric) -> Self {
+        let (before, now) = (Self::none(fabric).reached(fabric), self.reached(fabric));
+        let hangs_on_endpoints = |it: Device| {
+            !before[it.index()]
+                && !fabric.is_switch(it)
+                && fabric.outputs(it).all(|link| !fabric.is_switch(fabric.head(link).device))
+        };
+        let (beyond, cut_off): (Vec<Device>, Vec<Device>) =
+            fabric.devices().filter(|it| !now[it.index()]).partition(|&it| hangs_on_endpoints(it));
+        cut_off.into_iter().for_each(|device| self.add_device(fabric, device));
+        for device in beyond {
+            if fabric.outputs(device).all(|link| self.cuts(link)) {
+                self.add_device(fabric, device);
+            }
+        }
+        self
+    }
+
+    /// By device: whether the host's maintenance packets get to it.
+    fn reached(&self, fabric: &Fabric) -> Vec<bool> {
         let mut is_reached = vec![false; fabric.device_count()];
         is_reached[fabric.host.index()] = true;
         let mut pending = vec![fabric.host_channel()];
@@ -96,10 +161,7 @@ impl Outage {
                 pending.extend(fabric.onward(device));
             }
         }
-        for device in fabric.devices().filter(|device| !is_reached[device.index()]) {
-            self.add_device(fabric, device);
-        }
-        self
+        is_reached
     }
 
     pub fn lacks(&self, device: Device) -> bool {
@@ -108,5 +170,27 @@ impl Outage {
 
     pub fn cuts(&self, channel: Channel) -> bool {
         self.links[channel.link()]
+    }
+}
+
+impl Group {
+    /// The group less some endpoints, which are sorted.
+    pub fn without(&self, left_out: &[Device]) -> Self {
+        let mut group = self.clone();
+        group.senders.retain(|it| left_out.binary_search(it).is_err());
+        group.members.retain(|it| left_out.binary_search(it).is_err());
+        group
+    }
+
+    pub fn includes(&self, endpoint: Device) -> bool {
+        [&self.senders, &self.members].iter().any(|it| it.binary_search(&endpoint).is_ok())
+    }
+}
+
+impl Fabric {
+    /// `a, b, c`, cut short if there are many.
+    pub(crate) fn some_names(&self, devices: &[Device]) -> String {
+        let names = Vec::from_iter(devices.iter().take(MOST_NAMED).map(|&it| self.name(it)));
+        names.join(", ") + if devices.len() > MOST_NAMED { " and more" } else { "" }
     }
 }

@@ -8,8 +8,6 @@ use crate::fabric::{Description, Device, Fabric, Outage, Part};
 use crate::routing::{RouteOptions, reroute_what_is_left};
 use crate::scheme::{Admissible, Routes, check};
 
-const MOST_NAMED: usize = 20;
-
 /// What is left of a fabric after one failure, with routes that avoid the failed part. Whatever
 /// the host can no longer reach is left out, since nothing can be written to it.
 #[derive(Debug)]
@@ -32,26 +30,22 @@ pub fn failover<'a>(
     let part = Part::switch_or_link_named(whole, failed)?;
     let outage = Outage::of(whole, [part]).with_what_is_cut_off(whole);
     if outage.cuts(whole.host_channel()) {
-        let port = whole.channel_name(whole.host_channel());
-        let cause = format!("this failure cuts off `{port}`, so no script could be sent");
-        return Err(Diagnostic::error("host-cut-off", cause)
-            .help("name another endpoint, or another of the host's ports, as `host`")
-            .into_verdict());
+        return Err(outage.host_cut_off(whole).into_verdict());
     }
     let description = whole.description_with_only(|link| !outage.cuts(link));
     let fabric = description.build("the fabric after the failure")?;
     let routes = reroute_what_is_left(whole, running.routes(), &fabric, options)?;
     let is_lost = |&it: &Device| outage.lacks(it) && part != Part::Device(it);
-    let lost: Vec<&str> = whole.devices().filter(is_lost).map(|it| whole.name(it)).collect();
-    let mut warnings = if lost.is_empty() { Vec::new() } else { vec![cut_off_warning(&lost)] };
+    let lost: Vec<Device> = whole.devices().filter(is_lost).collect();
+    let mut warnings =
+        if lost.is_empty() { Vec::new() } else { vec![cut_off_warning(whole, &lost)] };
     warnings.extend(moved_senders::warnings(running, &fabric, &routes));
     Ok(Failover { running, description, fabric, routes, warnings })
 }
 
-fn cut_off_warning(lost: &[&str]) -> Diagnostic {
-    let more = if lost.len() > MOST_NAMED { " and more" } else { "" };
-    let names = lost[..lost.len().min(MOST_NAMED)].join(", ");
-    Diagnostic::warning("cut-off", format!("this failure cuts the host off from {names}{more}"))
+fn cut_off_warning(fabric: &Fabric, lost: &[Device]) -> Diagnostic {
+    let names = fabric.some_names(lost);
+    Diagnostic::warning("cut-off", format!("this failure cuts the host off from {names}"))
         .help("the script leaves them as they are, and takes their routes out of the rest")
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct Goal<'f> {
     /// By switch; empty for one that is left alone.
     pub images: Vec<Image>,
     pub outage: Outage,
-    /// By link: whether a route or tree uses it.
+    /// By link: whether a route, a response or a tree uses it.
     pub links_in_use: Vec<bool>,
     /// An endpoint's channel and an ID that it reaches only because responses need the entries.
     pub replies_only: BTreeSet<(Channel, u16)>,
@@ -34,7 +34,8 @@ impl<'f> Goal<'f> {
         Self::with_outage(scheme, options, options.outage(fabric)?, Chip::all(fabric), &[])
     }
 
-    /// The goal of a scheme when some parts are missing. It fails if the routes need them.
+    /// The goal of a scheme when some parts are missing. It fails if the routes need them, if
+    /// `options` cut off more than they name, or if the chips cannot hold tables without a loop.
     pub fn with_outage(
         scheme: &Admissible<'f>,
         options: &PlanOptions,
@@ -43,18 +44,17 @@ impl<'f> Goal<'f> {
         lookups: &[Option<Lookup>],
     ) -> Result<Self> {
         let fabric = scheme.fabric();
+        let cut_off = options.judge_cuts(fabric)?;
         let mut tables = Tables::with_outage(fabric, scheme.routes(), &outage)?;
         let reported_to = options.port_writes_to.as_ref().map(|name| fabric.endpoint_named(name));
         let reported_to = reported_to.transpose().map_err(Diagnostic::into_input_error)?;
         reported_to.into_iter().for_each(|sink| tables.add_sink(sink));
-        let mut images = encode_all(&tables, &chips, lookups)?;
-        for switch in fabric.switches().filter(|&switch| outage.lacks(switch)) {
-            images[switch.index()] = Image::default();
-        }
+        let images = encode_all(&tables, &chips, lookups)?;
         let starts = || fabric.endpoints().flat_map(|endpoint| fabric.outputs(endpoint));
         let replies_only = ([fabric.host].into_iter().chain(reported_to))
             .flat_map(|sink| starts().map(move |start| (start, sink)))
             .filter(|&(start, sink)| !tables.carries(sink, start))
+            .filter(|&(start, sink)| tables.response_after(sink, start).is_none())
             .map(|(start, sink)| (start, fabric.id(sink)))
             .collect();
         let links_in_use = tables.links_in_use();
@@ -62,7 +62,9 @@ impl<'f> Goal<'f> {
             Self { links_in_use, replies_only, ..Self::of_images(fabric, chips, images) };
         goal.outage = outage;
         goal.warnings.extend(fabric.tag_warnings());
-        goal.warnings.extend(goal.stray_warning().into_iter().chain(goal.loop_warning()));
+        let responses = goal.network().response_warning(&tables);
+        let warnings = [cut_off, responses, goal.stray_warning(), goal.vendor_warning()];
+        goal.warnings.extend(warnings.into_iter().flatten());
         reported_to.into_iter().for_each(|sink| goal.add_port_writes(&tables, sink));
         Ok(goal)
     }
@@ -95,25 +97,28 @@ impl<'f> Goal<'f> {
     }
 
     fn stray_warning(&self) -> Option<Diagnostic> {
-        let stray =
-            |at: Device| Some((at, self.chips[at.index()].stray_id(&self.images[at.index()])?));
+        let stray = |at: Device| {
+            let (chip, image) = (&self.chips[at.index()], &self.images[at.index()]);
+            Some((at, chip.stray_id(image).or_else(|| chip.stray_in_domain_zero(image))?))
+        };
         let (switch, id) = self.fabric.switches().find_map(stray)?;
         let (name, id) = (self.fabric.name(switch), self.fabric.width.show(id));
         let cause = format!("`{name}` cannot drop every unassigned ID: it delivers {id}, for one");
         let note = "the chip has one entry for that ID and an assigned one";
-        let remedy =
-            "send only to assigned IDs, or give the endpoints on each switch one high byte";
+        let remedy = "send only to assigned IDs, or keep all IDs below 0x0100";
         Some(Diagnostic::warning("stray-id", cause).note(note).help(remedy))
     }
 
-    fn loop_warning(&self) -> Option<Diagnostic> {
-        let (first, id) = self.network().looping_id()?;
-        let (from, id) = (self.fabric.channel_name(first), self.fabric.width.show(id));
+    fn vendor_warning(&self) -> Option<Diagnostic> {
+        let is_beyond = |at: &Device| {
+            self.chips[at.index()].uses_table_unknown_to_vendor(&self.images[at.index()])
+        };
+        let name = self.fabric.name(self.fabric.switches().find(is_beyond)?);
         let cause =
-            format!("a packet from `{from}` to the unassigned ID {id} would circle for ever");
-        let note = "one switch sends it on by its high byte, and another back by its low byte";
-        let remedy = "never send to unassigned IDs, or give all endpoints and groups one high byte";
-        Some(Diagnostic::warning("stray-loop", cause).note(note).help(remedy))
+            format!("`{name}` uses level 2 groups other than 0, which no known driver does");
+        let note = "IDT's library reads their IDs as dropped, and drops them at its next update";
+        let remedy = "keep IDT's software off this switch, or give all IDs one high byte";
+        Some(Diagnostic::warning("level-2-group", cause).note(note).help(remedy))
     }
 
     fn add_port_writes(&mut self, tables: &Tables<'_>, sink: Device) {

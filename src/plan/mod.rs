@@ -4,6 +4,7 @@ mod assumptions;
 mod bring_up;
 mod change;
 mod chosen_ids;
+mod cuts;
 mod failover;
 mod goal;
 mod job;

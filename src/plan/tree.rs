@@ -39,6 +39,6 @@ fn out_of_reach(fabric: &Fabric, device: Device) -> Error {
     )
     .at(fabric.declaration(device), "")
     .note("endpoints do not forward, and a request crosses at most 255 switches")
-    .help("link it to the host's switches, or program that part with a fabric file of its own")
+    .help("link it to the host's switches, or program that part with a fabric file of its own; an endpoint that sets itself up takes `configure = false`")
     .into_verdict()
 }

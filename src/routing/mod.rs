@@ -13,6 +13,7 @@ mod saved;
 mod search;
 mod solve;
 mod start;
+mod suiting;
 mod task;
 
 pub use fit::check_fit;
@@ -24,44 +25,40 @@ pub use saved::check_file;
 use model::{Demand, Grouping, Net, Problem, Split};
 use solve::{Groups, Stranded, Turns};
 use start::Start;
-use task::Task;
 
-use crate::chip::{IdFit, id_fit};
 use crate::error::Result;
-use crate::fabric::Fabric;
+use crate::fabric::{Fabric, Outage, Part};
 use crate::scheme::Routes;
+use crate::tables::Tables;
 
 /// Computes deadlock-free routes for every pair of endpoints, and a tree for every multicast
 /// sender. The same input gives the same routes on every machine.
 pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
-    let net = Net::new(fabric, options.usable_channels(fabric)?);
-    refusal::refuse_unsound_routes(&net, options)?;
-    refusal::refuse_cut_groups(&net, options)?;
-    let bound = if options.flows_only { 0 } else { bound::lower_bound(&net) };
-    let task =
-        Task { net: &net, options, bound, grouping: Grouping::cheapest_harmless(&net, bound) };
-    let free = task.routes()?;
-    let fit = id_fit(fabric, &free);
-    if fit == IdFit::default() {
-        return Ok(free);
+    let unused = options.unused(fabric)?;
+    refusal::refuse_unsound_routes(fabric, &unused, options)?;
+    refusal::refuse_cuts(fabric, options)?;
+    let routes = suiting::routes(fabric, &unused, options);
+    if options.absent.is_empty() || options.given.is_some() {
+        return routes;
     }
-    log::debug!("routes for each ID do not suit the chips: routing each domain as one");
-    // Where neither fits, the compiler's refusal should name only what cannot be helped. Routes
-    // that fit give way to ones that also let every unassigned ID be dropped.
-    let is_better = |routes: &Routes| {
-        let other = id_fit(fabric, routes);
-        other == IdFit::default() || other.collisions < fit.collisions
-    };
-    let by_domain = Task { grouping: Grouping::ByDomain, ..task }.routes().ok();
-    Ok(by_domain.filter(is_better).unwrap_or(free))
+    // A part that comes back should find its routes, so they change only if they have to.
+    let missing = Outage::named(fabric, &[&options.absent[..], &options.avoided].concat())?;
+    match routes {
+        Ok(routes) if Tables::with_outage(fabric, &routes, &missing).is_ok() => Ok(routes),
+        routes => {
+            let previous = options.previous.clone().or(routes.ok());
+            suiting::routes(fabric, &missing, &RouteOptions { previous, ..options.clone() })
+        }
+    }
 }
 
 /// Adds the multicast trees that `routes` lacks. If none are found that are free of deadlock
 /// together with the routes, it adds some that are not, for [`check`](crate::check) to report.
 pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
     const STARTS: u64 = 4;
-    let net = Net::whole(fabric);
     routes.require_shape_of(fabric)?;
+    let net =
+        Net::new(fabric, &Outage::of(fabric, routes.left_out.iter().copied().map(Part::Device)));
     let options = RouteOptions { given: Some(routes.clone()), ..RouteOptions::default() };
     let demand = Demand::new(&net, &options, Grouping::Free, &[]);
     let problem = Problem::new(&net, &demand, &options, Split::WhereKeptRoutesDiffer);

@@ -35,25 +35,35 @@ pub struct RouteOptions {
     /// The switches and links to leave unused. They are kept by name, as the options may be used
     /// on what is left of the fabric after a failure.
     pub(crate) avoided: Vec<String>,
+    /// The devices and links that are not there, also by name.
+    pub(crate) absent: Vec<String>,
     /// A part that is left unused even if it cuts a multicast member off.
     pub(crate) failed: Option<Part>,
+    /// After a failure, pairs that have no path go without a route.
+    pub(crate) may_be_apart: bool,
 }
 
 impl RouteOptions {
-    /// Leaves a switch (`NAME`) or a link (`NAME:PORT`, either end) unused. Pairs of endpoints
-    /// that this cuts apart get no route; a multicast group that it cuts apart is an error.
+    /// Leaves a switch (`NAME`) or a link (`NAME:PORT`, either end) unused. Endpoints that
+    /// have no other link get no routes, and are left out of their groups. If it cuts any others
+    /// apart, [`route`](super::route) fails.
     pub fn avoid(&mut self, fabric: &Fabric, name: &str) -> Result<()> {
         Part::switch_or_link_named(fabric, name)?;
         self.avoided.push(name.to_owned());
         Ok(())
     }
 
-    /// By channel: whether routes may use it.
-    pub(super) fn usable_channels(&self, fabric: &Fabric) -> Result<Vec<bool>> {
-        let avoided = self.avoided.iter().map(|name| Part::switch_or_link_named(fabric, name));
-        let mut parts = avoided.collect::<Result<Vec<Part>>>()?;
-        parts.extend(self.failed);
-        let outage = Outage::of(fabric, parts);
-        Ok(fabric.channels().map(|channel| !outage.cuts(channel)).collect())
+    /// Says that a device (`NAME`) or a link (`NAME:PORT`) is not there, as
+    /// [`PlanOptions::without`](crate::PlanOptions::without) does. The routes stay those of the
+    /// whole fabric, unless some between the other endpoints have to go round it.
+    pub fn without(&mut self, fabric: &Fabric, name: &str) -> Result<()> {
+        Part::named(fabric, name)?;
+        self.absent.push(name.to_owned());
+        Ok(())
+    }
+
+    /// What no route may use.
+    pub(super) fn unused(&self, fabric: &Fabric) -> Result<Outage> {
+        Outage::of(fabric, self.failed).with_named(fabric, &self.avoided)
     }
 }

@@ -1,17 +1,20 @@
 //! Why there are no routes.
 
 use super::RouteOptions;
-use super::model::{Demand, Net, Problem};
+use super::model::{Demand, Grouping, Net, Problem};
 use super::solve::{MOST_SWITCHES, Stranded, build};
 use super::start::Start;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::fabric::{Device, Fabric, Group};
+use crate::fabric::{Device, Fabric, Group, Outage};
 use crate::scheme::{Findings, Routes};
 
 /// Given and previous routes must be admissible. Given ones must also be free of deadlock, and
 /// keep off what is to be avoided.
-pub(super) fn refuse_unsound_routes(net: &Net, options: &RouteOptions) -> Result<()> {
-    let fabric = net.fabric;
+pub(super) fn refuse_unsound_routes(
+    fabric: &Fabric,
+    unused: &Outage,
+    options: &RouteOptions,
+) -> Result<()> {
     for (routes, must_stay) in [(&options.given, true), (&options.previous, false)] {
         let Some(routes) = routes else { continue };
         routes.require_shape_of(fabric)?;
@@ -23,13 +26,21 @@ pub(super) fn refuse_unsound_routes(net: &Net, options: &RouteOptions) -> Result
         }
         Error::unless_empty(ErrorKind::Verdict, problems)?;
     }
+    refuse_avoided_routes(fabric, unused, options)
+}
+
+pub(super) fn refuse_avoided_routes(
+    fabric: &Fabric,
+    unused: &Outage,
+    options: &RouteOptions,
+) -> Result<()> {
     let Some(given) = &options.given else { return Ok(()) };
-    if !net.usable.contains(&false) {
+    if !fabric.links().any(|link| unused.cuts(link)) {
         return Ok(());
     }
     for (source, destination) in pairs(fabric) {
         let mut path = given.to(fabric, destination).path(fabric, source);
-        if let Some(channel) = path.find(|channel| !net.usable[channel.index()]) {
+        if let Some(channel) = path.find(|&channel| unused.cuts(channel)) {
             let cause = format!(
                 "the given route {} -> {} takes `{}`, which is to be avoided",
                 fabric.name(source),
@@ -43,32 +54,63 @@ pub(super) fn refuse_unsound_routes(net: &Net, options: &RouteOptions) -> Result
     Ok(())
 }
 
+/// Refuses avoided parts that cut apart endpoints which still have a link, and are to be joined.
+pub(super) fn refuse_cuts(fabric: &Fabric, options: &RouteOptions) -> Result<()> {
+    if options.avoided.is_empty() || options.may_be_apart {
+        return Ok(());
+    }
+    let absent = Outage::named(fabric, &options.absent)?;
+    let unused = absent.clone().with_named(fabric, &options.avoided)?;
+    let (before, after) = (Net::new(fabric, &absent), Net::new(fabric, &unused));
+    if after.is_one_piece() {
+        return Ok(());
+    }
+    let demand = Demand::new(&before, options, Grouping::Free, &[]);
+    let sources = |to: Device| demand.sources(fabric, to).into_iter().map(move |from| (from, to));
+    let has_link = |endpoint: Device| after.home(endpoint).is_some();
+    let is_cut = |&(from, to): &(Device, Device)| {
+        has_link(from) && has_link(to) && before.joins(from, to) && !after.joins(from, to)
+    };
+    let mut wanted =
+        fabric.endpoints().flat_map(sources).chain(fabric.groups.iter().flat_map(group_pairs));
+    let Some((source, destination)) = wanted.find(is_cut) else { return Ok(()) };
+    // The side to keep is the host's, by its maintenance port if that is left.
+    let kept = if has_link(fabric.host) { fabric.host } else { destination };
+    let links = fabric.outputs(kept).filter(|&link| !unused.cuts(link));
+    let side = links.min_by_key(|&it| it != fabric.host_channel()).map(|it| fabric.head(it).device);
+    let side = side.filter(|&it| fabric.is_switch(it)).map(Device::index).or(after.home(kept));
+    let is_lost = |&it: &Device| {
+        let is_apart = after.home(it).zip(side).is_some_and(|(it, side)| !after.connects(side, it));
+        it != kept && is_apart && before.joins(kept, it)
+    };
+    let lost: Vec<Device> = fabric.endpoints().filter(is_lost).collect();
+    let fault = match lost.is_empty() {
+        true => unused.cut_apart(fabric, destination, &[source]),
+        false => unused.cut_apart(fabric, kept, &lost),
+    };
+    Err(fault.into_verdict())
+}
+
 pub(super) fn refuse_cut_groups(net: &Net, options: &RouteOptions) -> Result<()> {
     if options.failed.is_some() {
         return Ok(());
     }
     let fabric = net.fabric;
-    let is_cut = |&(sender, member): &(Device, Device)| {
-        sender != member
-            && !net
-                .home(sender)
-                .zip(net.home(member))
-                .is_some_and(|(from, to)| net.connects(from, to))
-    };
-    let fault = |group: &Group| {
-        let pairs =
-            group.senders.iter().flat_map(|&it| group.members.iter().map(move |&to| (it, to)));
-        let (sender, member) = pairs.into_iter().find(is_cut)?;
+    let fault = |index: usize| {
+        let group = &net.group(index);
+        let (sender, member) = group_pairs(group).find(|&(from, to)| !net.joins(from, to))?;
         let (id, pair) = (fabric.width.show(group.id), from_to(fabric, sender, member));
         let fault =
             Diagnostic::error("no-path", format!("multicast {id}: no usable path leads {pair}"));
-        Some(
-            fault
-                .at(fabric.group_declaration(group), "")
-                .help("take one of the two out of the group, or give `apply` or `compile` the dead part as `--without NAME`"),
-        )
+        let remedy = "link their switches, or take one of the two out of the group";
+        Some(fault.at(fabric.group_declaration(group), "").help(remedy))
     };
-    Error::unless_empty(ErrorKind::Verdict, fabric.groups.iter().filter_map(fault).collect())
+    Error::unless_empty(ErrorKind::Verdict, (0..fabric.groups.len()).filter_map(fault).collect())
+}
+
+/// Each sender with each member.
+fn group_pairs(group: &Group) -> impl Iterator<Item = (Device, Device)> + '_ {
+    group.senders.iter().flat_map(|&from| group.members.iter().map(move |&to| (from, to)))
 }
 
 fn pairs(fabric: &Fabric) -> impl Iterator<Item = (Device, Device)> + '_ {
@@ -77,9 +119,14 @@ fn pairs(fabric: &Fabric) -> impl Iterator<Item = (Device, Device)> + '_ {
 
 /// Refuses a pair that only another endpoint joins, unless something is avoided, and one that
 /// is too far apart for any route.
-pub(super) fn refuse_impossible_pairs(net: &Net, demand: &Demand) -> Result<()> {
+pub(super) fn refuse_impossible_pairs(
+    net: &Net,
+    demand: &Demand,
+    options: &RouteOptions,
+) -> Result<()> {
     let fabric = net.fabric;
-    let may_be_apart = !demand.is_one_piece && !net.usable.contains(&false);
+    let may_be_apart =
+        !demand.is_one_piece && !options.may_be_apart && !net.usable.contains(&false);
     let from_any = net.distances(net.switches().take(1));
     let may_be_far = net.switch_count() > MOST_SWITCHES as usize
         && from_any.iter().any(|&distance| distance >= MOST_SWITCHES / 2);
@@ -98,12 +145,14 @@ pub(super) fn refuse_impossible_pairs(net: &Net, demand: &Demand) -> Result<()> 
                         format!("every path {} leads through another endpoint", pair()),
                     )
                     .note("endpoints do not forward packets")
-                    .help("link their switches, or list the pairs that you need as [[flows]] and use --flows-only"),
+                    .help(remedy_for_no_path(net, options)),
                     Some(distance @ MOST_SWITCHES..) => Diagnostic::error(
                         "R7",
                         format!("the shortest path {} crosses {} switches", pair(), distance + 1),
                     )
-                    .help(format!("a route may cross {MOST_SWITCHES}: add a link that shortens it")),
+                    .help(format!(
+                        "a route may cross {MOST_SWITCHES}: add a link that shortens it"
+                    )),
                     _ => continue,
                 };
                 return Err(fault.at(fabric.declaration(source), "").into_verdict());
@@ -111,6 +160,15 @@ pub(super) fn refuse_impossible_pairs(net: &Net, demand: &Demand) -> Result<()> 
         }
     }
     Ok(())
+}
+
+fn remedy_for_no_path(net: &Net, options: &RouteOptions) -> String {
+    let fabric = net.fabric;
+    let Some(flow) = fabric.flows.iter().find(|flow| !net.joins(flow.from, flow.to)) else {
+        return "link their switches, or list the pairs that you need as [[flows]] and use --flows-only".into();
+    };
+    let flag = if options.flows_only { "" } else { " and use --flows-only" };
+    format!("link their switches, or remove the flow {}{flag}", from_to(fabric, flow.from, flow.to))
 }
 
 fn from_to(fabric: &Fabric, source: Device, destination: Device) -> String {

@@ -1,7 +1,5 @@
 //! Carrying routes over from a fabric to what is left of it.
 
-use std::collections::BTreeSet;
-
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::{Funnel, MulticastTree, Routes, check_group};
 
@@ -31,11 +29,15 @@ impl<'a> Renumbering<'a> {
     pub fn unbroken(&self, routes: &Routes) -> Routes {
         let funnels = self.endpoints().map(|(was, _)| self.funnel(routes.to(self.whole, was)));
         let trees = Vec::from_iter(routes.trees.iter().filter_map(|tree| self.tree(tree)));
+        let left_out =
+            Vec::from_iter(routes.left_out.iter().filter_map(|it| self.devices[it.index()]));
         let serve = |trees: &&[MulticastTree]| {
-            check_group(self.left, &self.left.groups[trees[0].group], trees).is_ok()
+            check_group(self.left, &self.left.groups[trees[0].group].without(&left_out), trees)
+                .is_ok()
         };
         let trees = trees.chunk_by(|one, next| one.group == next.group).filter(serve);
-        Routes { funnels: funnels.collect(), trees: trees.flatten().cloned().collect() }
+        let trees = trees.flatten().cloned().collect();
+        Routes { funnels: funnels.collect(), trees, left_out }
     }
 
     /// Takes the pairs that had no route `before` out of the routes of what is left.
@@ -79,17 +81,10 @@ impl<'a> Renumbering<'a> {
     /// A tree without the branches that no longer lead to a member.
     fn tree(&self, tree: &MulticastTree) -> Option<MulticastTree> {
         let left = self.left;
-        let (mut channels, mut feeders) = (Vec::new(), BTreeSet::new());
-        for channel in tree.channels.iter().rev().filter_map(|it| self.channels[it.index()]) {
-            let next = left.head(channel).device;
-            if !left.is_switch(next) || feeders.contains(&next) {
-                feeders.insert(left.tail(channel).device);
-                channels.push(channel);
-            }
-        }
-        channels.reverse();
+        let channels = tree.channels.iter().filter_map(|it| self.channels[it.index()]).collect();
         let id = self.whole.groups[tree.group].id;
         let group = left.groups.binary_search_by_key(&id, |group| group.id).ok()?;
-        Some(MulticastTree { group, sender: self.devices[tree.sender.index()]?, channels })
+        let tree = MulticastTree { group, sender: self.devices[tree.sender.index()]?, channels };
+        Some(tree.leading_to(left, |_| true))
     }
 }

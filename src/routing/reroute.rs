@@ -14,8 +14,11 @@ pub(crate) fn reroute_around(
     part: Part,
     options: &RouteOptions,
 ) -> Result<Routes> {
-    let options =
-        RouteOptions { previous: Some(before.clone()), failed: Some(part), ..options.clone() };
+    let options = RouteOptions {
+        previous: Some(before.clone()),
+        failed: Some(part),
+        ..after_failure(fabric, before, options)
+    };
     let mut after = route(fabric, &options)?;
     for (old, new) in before.funnels.iter().zip(&mut after.funnels) {
         let unrouted = fabric.endpoints().filter(|&source| old.first(fabric, source).is_none());
@@ -33,9 +36,18 @@ pub(crate) fn reroute_what_is_left(
 ) -> Result<Routes> {
     let renumbering = Renumbering::new(whole, left);
     let previous = Some(renumbering.unbroken(before));
-    let mut options = RouteOptions { previous, ..options.clone() };
+    let mut options = RouteOptions { previous, ..after_failure(whole, before, options) };
     options.avoided.retain(|name| Part::switch_or_link_named(left, name).is_ok());
+    options.absent.retain(|name| Part::named(left, name).is_ok());
     let mut routes = route(left, &options)?;
     renumbering.leave_unrouted(before, &mut routes);
     Ok(routes)
+}
+
+/// A failure does not bring back the endpoints that the groups had done without.
+fn after_failure(fabric: &Fabric, before: &Routes, options: &RouteOptions) -> RouteOptions {
+    let mut options = RouteOptions { may_be_apart: true, ..options.clone() };
+    let links = before.left_out.iter().flat_map(|&endpoint| fabric.outputs(endpoint));
+    options.avoided.extend(links.map(|link| fabric.channel_name(link)));
+    options
 }

@@ -56,7 +56,7 @@ impl Task<'_> {
     fn balanced_for(self, flows: &[Flow]) -> Result<Routes> {
         let Self { net, options, bound, grouping } = self;
         let demand = Demand::new(net, options, grouping, flows);
-        refusal::refuse_impossible_pairs(net, &demand)?;
+        refusal::refuse_impossible_pairs(net, &demand, options)?;
         let shared = Problem::new(net, &demand, options, Split::WhereKeptRoutesDiffer);
         let outcome = Search::new(&shared, bound).run();
         let has_type_b = net.fabric.switches().any(|it| net.fabric.switch(it).per_port_tables);

@@ -33,7 +33,32 @@ impl<'f> Dependencies<'f> {
     /// `to` leaves the device that `from` enters.
     pub fn add(&mut self, from: Channel, to: Channel) {
         debug_assert_eq!(self.fabric.head(from).device, self.fabric.tail(to).device);
-        self.arcs.insert(self.rows[from.index()] + usize::from(self.fabric.tail(to).port));
+        self.arcs.insert(self.bit(from, to));
+    }
+
+    pub fn remove(&mut self, from: Channel, to: Channel) {
+        self.arcs.remove(self.bit(from, to));
+    }
+
+    pub fn contains(&self, from: Channel, to: Channel) -> bool {
+        self.arcs.contains(self.bit(from, to))
+    }
+
+    fn bit(&self, from: Channel, to: Channel) -> usize {
+        self.rows[from.index()] + usize::from(self.fabric.tail(to).port)
+    }
+
+    /// Whether a packet on `from` can wait, through any others, for `to`.
+    pub fn leads(&self, from: Channel, to: Channel) -> bool {
+        let mut seen = FixedBitSet::with_capacity(self.fabric.channel_count());
+        let mut pending = vec![from];
+        while let Some(channel) = pending.pop() {
+            if channel == to {
+                return true;
+            }
+            pending.extend(self.successors(channel).filter(|it| !seen.put(it.index())));
+        }
+        false
     }
 
     pub fn merge(&mut self, other: &Self) {

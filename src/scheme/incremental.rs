@@ -50,6 +50,7 @@ pub struct Checker<'f> {
     /// By endpoint.
     destinations: Vec<Usage>,
     trees: Vec<MulticastTree>,
+    left_out: Vec<Device>,
     route_count: u64,
 }
 
@@ -73,6 +74,7 @@ impl<'f> Checker<'f> {
             slots: Slots::new(fabric),
             destinations: vec![Usage::default(); fabric.endpoint_count()],
             trees: Vec::new(),
+            left_out: Vec::new(),
             route_count: 0,
         }
     }
@@ -80,7 +82,8 @@ impl<'f> Checker<'f> {
     /// Starts from checked routes. Their multicast trees are kept as they are.
     pub fn starting_from(scheme: &Admissible<'f>) -> Self {
         let (fabric, routes) = (scheme.fabric(), scheme.routes());
-        let mut checker = Self { trees: routes.trees.clone(), ..Self::new(fabric) };
+        let (trees, left_out) = (routes.trees.clone(), routes.left_out.clone());
+        let mut checker = Self { trees, left_out, ..Self::new(fabric) };
         for destination in fabric.endpoints() {
             for source in fabric.endpoints() {
                 let path: Vec<Channel> =
@@ -147,6 +150,7 @@ impl<'f> Checker<'f> {
         Routes {
             funnels: self.destinations.iter().map(funnel).collect(),
             trees: self.trees.clone(),
+            left_out: self.left_out.clone(),
         }
     }
 

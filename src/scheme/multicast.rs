@@ -1,6 +1,6 @@
 //! Checks multicast trees.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::MulticastTree;
 use crate::error::Diagnostic;
@@ -33,6 +33,20 @@ impl MulticastTree {
         })
     }
 
+    /// The tree without the branches that lead to none of the endpoints that it `serves`.
+    pub(crate) fn leading_to(&self, fabric: &Fabric, serves: impl Fn(Device) -> bool) -> Self {
+        let (mut channels, mut feeders) = (Vec::new(), BTreeSet::new());
+        for &channel in self.channels.iter().rev() {
+            let next = fabric.head(channel).device;
+            if feeders.contains(&next) || !fabric.is_switch(next) && serves(next) {
+                feeders.insert(fabric.tail(channel).device);
+                channels.push(channel);
+            }
+        }
+        channels.reverse();
+        Self { channels, ..*self }
+    }
+
     /// Puts each channel after the one that feeds it. Those that nothing feeds go last.
     pub(crate) fn arrange(&mut self, fabric: &Fabric) {
         let mut leaving: BTreeMap<Device, Vec<Channel>> = BTreeMap::new();
@@ -51,10 +65,14 @@ impl MulticastTree {
     }
 }
 
-/// One fault for each group whose trees do not do its job.
-pub(super) fn faults(fabric: &Fabric, trees: &[MulticastTree]) -> Vec<Diagnostic> {
+/// One fault for each group whose trees do not do its job, for all but the endpoints `left_out`.
+pub(super) fn faults(
+    fabric: &Fabric,
+    trees: &[MulticastTree],
+    left_out: &[Device],
+) -> Vec<Diagnostic> {
     let fault = |(index, group): (usize, &Group)| {
-        let cause = check_group(fabric, group, of_group(trees, index)).err()?;
+        let cause = check_group(fabric, &group.without(left_out), of_group(trees, index)).err()?;
         let message = format!("multicast {}: {cause}", fabric.width.show(group.id));
         let fault = Diagnostic::error("multicast", message).at(fabric.group_declaration(group), "");
         Some(fault.help("compute the trees again for this fabric"))

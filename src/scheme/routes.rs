@@ -103,11 +103,14 @@ pub struct Routes {
     pub(crate) funnels: Vec<Funnel>,
     /// Sorted by group, then sender.
     pub(crate) trees: Vec<MulticastTree>,
+    /// The senders and members that the trees do without, as all their links were avoided. Sorted.
+    pub(crate) left_out: Vec<Device>,
 }
 
 impl Routes {
     pub(crate) fn empty(fabric: &Fabric) -> Self {
-        Self { funnels: vec![Funnel::empty(fabric); fabric.endpoint_count()], trees: Vec::new() }
+        let funnels = vec![Funnel::empty(fabric); fabric.endpoint_count()];
+        Self { funnels, trees: Vec::new(), left_out: Vec::new() }
     }
 
     pub(crate) fn to(&self, fabric: &Fabric, destination: Device) -> &Funnel {
@@ -141,5 +144,6 @@ impl Routes {
         self.funnels.len() == fabric.endpoint_count()
             && self.funnels.iter().all(|funnel| funnel.has_shape_of(fabric))
             && self.trees.iter().all(tree_has_shape)
+            && self.left_out.iter().all(|&it| fabric.groups.iter().any(|group| group.includes(it)))
     }
 }

@@ -45,6 +45,16 @@ pub(crate) fn channel_loads(fabric: &Fabric, routes: &Routes) -> Vec<u64> {
     Survey::of(fabric, routes).loads
 }
 
+impl<'f> Dependencies<'f> {
+    /// Those of all routes and multicast trees.
+    pub fn of(fabric: &'f Fabric, routes: &Routes) -> Self {
+        let mut all = Survey::of(fabric, routes).dependencies;
+        let turns = routes.trees.iter().flat_map(|tree| tree.turns(fabric));
+        turns.for_each(|(held, next)| all.add(held, next));
+        all
+    }
+}
+
 impl<'f> Survey<'f> {
     pub fn new(fabric: &'f Fabric) -> Self {
         Self {

@@ -43,7 +43,7 @@ impl Findings {
             }
         }
         findings.deadlocks = search.finish(&routes.trees);
-        findings.other_faults = multicast::faults(fabric, &routes.trees);
+        findings.other_faults = multicast::faults(fabric, &routes.trees, &routes.left_out);
         findings
     }
 

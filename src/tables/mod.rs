@@ -1,6 +1,9 @@
 //! From routes to tables: (switch, input port, ID) to outputs, whatever the chip.
 
+mod responses;
 mod row;
+mod rows;
+mod unanswered;
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -10,15 +13,18 @@ use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage, Port, PortSet};
 use crate::scheme::{MulticastTree, Routes};
 
+pub(crate) use responses::Response;
+use responses::Responses;
 pub(crate) use row::{Action, Entry, Need, Row, commonest};
 
 /// The rows are made one switch at a time, as a large fabric has millions.
 pub(crate) struct Tables<'a> {
     pub fabric: &'a Fabric,
     routes: &'a Routes,
-    outage: Outage,
+    pub outage: Outage,
     /// By destination: the channels that its routes use.
     used: Vec<FixedBitSet>,
+    responses: Responses,
     /// By switch, then group and input: where copies go.
     copies: Vec<BTreeMap<(usize, Port), PortSet>>,
     /// The endpoints that every switch must be able to reach, each with an exit by switch.
@@ -28,13 +34,22 @@ pub(crate) struct Tables<'a> {
 impl<'a> Tables<'a> {
     /// The routes are admissible.
     pub fn new(fabric: &'a Fabric, routes: &'a Routes) -> Self {
-        Self::build(fabric, routes, &Outage::none(fabric)).0
+        Self::despite(fabric, routes, &Outage::none(fabric))
+    }
+
+    /// For routes that keep off what is absent.
+    pub fn despite(fabric: &'a Fabric, routes: &'a Routes, outage: &Outage) -> Self {
+        Self::build(fabric, routes, outage).0
     }
 
     /// Leaves out the traffic of absent endpoints. Fails if other traffic needs what is absent.
     pub fn with_outage(fabric: &'a Fabric, routes: &'a Routes, outage: &Outage) -> Result<Self> {
         let (tables, fault) = Self::build(fabric, routes, outage);
-        fault.map_or(Ok(tables), Err)
+        let of_responses = || {
+            let (response, channel) = tables.response_cut_by_outage()?;
+            Some(tables.needed(&response.name(fabric), channel))
+        };
+        fault.or_else(of_responses).map_or(Ok(tables), Err)
     }
 
     fn build(fabric: &'a Fabric, routes: &'a Routes, outage: &Outage) -> (Self, Option<Error>) {
@@ -43,6 +58,7 @@ impl<'a> Tables<'a> {
             routes,
             outage: outage.clone(),
             used: Vec::new(),
+            responses: Responses::default(),
             copies: vec![BTreeMap::new(); fabric.switch_count()],
             sinks: BTreeMap::new(),
         };
@@ -52,6 +68,7 @@ impl<'a> Tables<'a> {
             tables.used.push(used);
         }
         routes.trees.iter().for_each(|tree| tables.add_tree(tree, &mut fault));
+        tables.responses = Responses::find(fabric, routes, &tables.used, outage);
         tables.add_sink(fabric.host);
         (tables, fault)
     }
@@ -103,7 +120,9 @@ impl<'a> Tables<'a> {
             None => (fabric.channel_name(channel), "has no link"),
         };
         Diagnostic::error("needed", format!("{user} needs `{part}`, which {state}"))
-            .help(format!("put it back, or compute routes with `--avoid {part}`"))
+            .help(format!(
+                "put it back, or have routes computed round it: say `--without {part}`, and give any routes file to --reroute-from in place of --routes"
+            ))
             .into_verdict()
     }
 
@@ -147,77 +166,20 @@ impl<'a> Tables<'a> {
         self.used[self.fabric.endpoint_index(destination)].contains(channel.index())
     }
 
-    /// By link: whether any route or tree uses it.
+    /// The channel that a response to `asker` takes after one that no route to it uses.
+    pub fn response_after(&self, asker: Device, input: Channel) -> Option<Channel> {
+        self.responses.ways.get(&asker)?.get(&input).copied()
+    }
+
+    /// By link: whether any route, response or tree uses it.
     pub fn links_in_use(&self) -> Vec<bool> {
         let mut all = FixedBitSet::with_capacity(self.fabric.channel_count());
         self.used.iter().for_each(|used| all.union_with(used));
         all.extend(self.routes.trees.iter().flat_map(|tree| &tree.channels).map(|it| it.index()));
+        let responses = self.responses.ways.values().flatten();
+        all.extend(responses.flat_map(|(held, next)| [held.index(), next.index()]));
         (self.fabric.links())
             .map(|link| all.contains(link.index()) || all.contains(link.reverse().index()))
             .collect()
-    }
-
-    /// Endpoints' and groups' rows, by rising ID.
-    pub fn rows(&self, switch: Device) -> Vec<Row> {
-        let unicast = self.fabric.endpoints().map(|endpoint| self.unicast_row(switch, endpoint));
-        let mut rows: Vec<Row> = unicast.filter(|row| !row.entries.is_empty()).collect();
-        rows.extend(self.group_rows(switch));
-        rows.sort_by_key(|row| row.id);
-        rows
-    }
-
-    fn unicast_row(&self, switch: Device, destination: Device) -> Row {
-        let fabric = self.fabric;
-        let funnel = self.routes.to(fabric, destination);
-        let leads_to_it = |output: Channel| fabric.head(output).device == destination;
-        let is_absent = self.outage.lacks(destination);
-        let has_empty_slot = is_absent && fabric.outputs(switch).any(leads_to_it);
-        let reply = self.exit_to_sink(switch, destination).filter(|_| !is_absent);
-        let entry = |output: Channel| {
-            let (input, source) = (output.reverse(), fabric.head(output).device);
-            let is_stray_source = !fabric.is_switch(source)
-                && source != destination
-                && !is_absent
-                && !self.outage.lacks(source);
-            let (action, need) = if self.carries(destination, input) {
-                (Action::Forward(fabric.tail(funnel.next(fabric, input)?).port), Need::Route)
-            } else if let Some(port) = reply {
-                (Action::Forward(port), Need::Reply)
-            } else if has_empty_slot || (is_stray_source && funnel.first(fabric, source).is_none())
-            {
-                (Action::Drop, Need::Fence)
-            } else {
-                return None;
-            };
-            Some(Entry { input: Some(fabric.tail(output).port), action, need })
-        };
-        let entries = fabric.outputs(switch).filter_map(entry);
-        let entries = if fabric.switch(switch).per_port_tables {
-            entries.collect()
-        } else {
-            Vec::from_iter(entries.min_by_key(|it| it.need).map(|it| Entry { input: None, ..it }))
-        };
-        Row { id: fabric.id(destination), entries }
-    }
-
-    /// By rising ID.
-    pub fn group_rows(&self, switch: Device) -> Vec<Row> {
-        let chip = self.fabric.switch(switch);
-        let copies = &self.copies[switch.index()];
-        let entry = |input: Option<Port>, ports: Option<PortSet>| match ports {
-            Some(ports) => Entry { input, action: Action::Replicate(ports), need: Need::Route },
-            None => Entry { input, action: Action::Drop, need: Need::Fence },
-        };
-        let entries = |group: usize| {
-            if chip.per_port_tables && chip.model.facts().has_per_port_masks {
-                let inputs = self.fabric.linked_ports(switch).iter();
-                inputs.map(|it| entry(Some(it), copies.get(&(group, it)).copied())).collect()
-            } else {
-                let of_group = copies.range((group, 0)..=(group, Port::MAX));
-                vec![entry(None, of_group.map(|(_, &ports)| ports).reduce(PortSet::union))]
-            }
-        };
-        let groups = self.fabric.groups.iter().enumerate();
-        groups.map(|(index, group)| Row { id: group.id, entries: entries(index) }).collect()
     }
 }

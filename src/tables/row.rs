@@ -36,6 +36,8 @@ impl fmt::Display for Action {
 pub(crate) enum Need {
     /// A route or multicast tree passes here.
     Route,
+    /// The responses to a route do.
+    Response,
     /// A maintenance response or a port-write may.
     Reply,
     /// It keeps out a packet that has no route.

@@ -1,13 +1,18 @@
 //! Ordering a change so that, after every single write, each pair that works both before and
-//! after is still delivered.
+//! after is still delivered, no group reaches a stranger, and no ID circles.
 //!
 //! Each write is tried on a copy of the tables and kept only if it is safe. For one destination
 //! the entry nearest to it on the new routes always is, so only shared entries can get stuck.
 
+mod loops;
+mod masks;
+mod risks;
 mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use self::loops::{IdBytes, Loop};
+use self::masks::MaskCopy;
 use super::traffic::{StreamPriority, Traffic, add_path, delivery};
 use super::{Goal, RunningState};
 use crate::chip::{Image, Setting, Value};
@@ -35,6 +40,10 @@ enum WriteStrategy {
     Deliver,
     /// As `Deliver`, one input at a time where a broadcast is not safe.
     Split,
+    /// As `Split`, even if a group gets another's mask for a while.
+    Mix,
+    /// Let the packets that nobody waits for circle.
+    Circle,
     /// Lose them.
     Force,
 }
@@ -52,6 +61,19 @@ struct Orderer<'a, 'f> {
     changes: Vec<Change>,
     /// The first stream that had to be let go, in words.
     loss: Option<String>,
+    /// The first loop that had to be accepted, in words.
+    circling: Option<String>,
+    /// By group ID: the endpoints that get a copy before or after, and so may in between.
+    audiences: BTreeMap<u16, BTreeSet<Device>>,
+    id_bytes: IdBytes,
+    /// By switch, as in `RunningState`.
+    is_foreign: Vec<bool>,
+    /// The writes of the last pass that would have closed a loop, and were safe otherwise.
+    held_up: Vec<(Change, Loop)>,
+    /// The entries that have dropped for a while, each at one input.
+    dropped: BTreeSet<(Channel, Setting)>,
+    /// The moves of groups that have been made, each to a mask; to its own for a move aside.
+    moved: BTreeSet<(MaskCopy, u16)>,
 }
 
 /// The changes to the switches that are not `loaded` first, and warnings of the accepted risks.
@@ -91,7 +113,15 @@ pub(crate) fn order(
         pending,
         changes: Vec::new(),
         loss: None,
+        circling: None,
+        audiences: BTreeMap::new(),
+        id_bytes: IdBytes::new(before, goal),
+        is_foreign: before.is_foreign.clone(),
+        held_up: Vec::new(),
+        dropped: BTreeSet::new(),
+        moved: BTreeSet::new(),
     };
+    orderer.audiences = orderer.find_audiences();
     while orderer.advance() {
         if orderer.loss.is_some() && !allow_transient {
             break;
@@ -116,7 +146,11 @@ impl Orderer<'_, '_> {
             || self.renumber(false)
             || self.loosen(StreamPriority::Doubtful)
             || self.pass(WriteStrategy::Split)
+            || self.break_loop()
+            || self.move_groups()
+            || self.pass(WriteStrategy::Mix)
             || self.loosen(StreamPriority::Firm)
+            || self.pass(WriteStrategy::Circle)
             || self.pass(WriteStrategy::Force)
             || self.renumber(true)
     }
@@ -132,6 +166,7 @@ impl Orderer<'_, '_> {
     fn pass(&mut self, strategy: WriteStrategy) -> bool {
         let done = self.changes.len();
         let mut split: BTreeSet<Setting> = BTreeSet::new();
+        self.held_up.clear();
         for (switch, mut settings) in std::mem::take(&mut self.pending) {
             settings.retain(|&setting| {
                 let count = self.changes.len();
@@ -139,7 +174,7 @@ impl Orderer<'_, '_> {
                     return true;
                 }
                 let is_finished = self.work_on(switch, setting, strategy);
-                if strategy == WriteStrategy::Split && self.changes.len() > count {
+                if strategy >= WriteStrategy::Split && self.changes.len() > count {
                     split.insert(setting);
                 }
                 !is_finished
@@ -169,6 +204,13 @@ impl Orderer<'_, '_> {
         }
     }
 
+    /// Queues every setting of a switch, after a write that was not of the goal's value.
+    fn look_again(&mut self, switch: Device) {
+        let (chip, at) = (&self.goal.chips[switch.index()], switch.index());
+        self.pending
+            .insert(switch, chip.settings_to_compare(&self.images[at], &self.goal.images[at]));
+    }
+
     /// Whether the setting now has its new value everywhere.
     fn work_on(&mut self, switch: Device, setting: Setting, strategy: WriteStrategy) -> bool {
         let (chip, wanted) = (&self.goal.chips[switch.index()], &self.goal.images[switch.index()]);
@@ -187,7 +229,13 @@ impl Orderer<'_, '_> {
             return false;
         }
         for (copy, value) in pending(self).copies {
-            self.try_write(switch, setting, copy, value, strategy);
+            // An ID register lets go of its old group before its mask is ready for the new one.
+            if !self.try_write(switch, setting, copy, value, strategy)
+                && let (Setting::GroupId(_), Value::Id(_), Some(Value::Id(_))) =
+                    (setting, value, self.images[switch.index()].get(setting, 0))
+            {
+                self.try_write(switch, setting, copy, Value::Off, strategy);
+            }
         }
         pending(self).copies.is_empty()
     }
@@ -230,32 +278,6 @@ impl Orderer<'_, '_> {
             return true;
         }
         self.changes.len() > done
-    }
-
-    fn risks(&self) -> Vec<Diagnostic> {
-        let fabric = self.goal.fabric;
-        let loss = self.loss.as_ref().map(|loss| {
-            Diagnostic::error(
-                "transient-loss",
-                "found no order of writes that keeps every packet flowing",
-            )
-            .note(loss)
-        });
-        let cycles = if self.traffic.deadlock_is_accepted {
-            Vec::new()
-        } else {
-            self.traffic.dependencies.cycles()
-        };
-        let deadlock = cycles.first().map(|cycle| {
-            let names: Vec<String> = cycle.iter().map(|&it| fabric.channel_name(it)).collect();
-            Diagnostic::error("transient-deadlock", "the old and new routes together can deadlock")
-                .note(format!(
-                    "during the change, packets can wait in the cycle {}",
-                    names.join(" -> ")
-                ))
-                .note("`--reroute-from` the old routes moves fewer of them")
-        });
-        loss.into_iter().chain(deadlock).collect()
     }
 }
 

@@ -1,6 +1,6 @@
 //! Trying one write on the tables.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use fixedbitset::FixedBitSet;
 
@@ -11,6 +11,9 @@ use crate::plan::traffic::{Multicast, add_path, delivery};
 
 /// An input of the written switch, and an ID whose packets it now sends elsewhere.
 type Turned = (Channel, u16);
+
+/// The channel that a packet goes on by, and whether that is in dispute.
+type Exit = (Option<Channel>, bool);
 
 impl Orderer<'_, '_> {
     pub(super) fn network(&self) -> Network<'_> {
@@ -28,7 +31,10 @@ impl Orderer<'_, '_> {
         strategy: WriteStrategy,
     ) -> bool {
         let (chip, now) = (&self.goal.chips[switch.index()], &self.images[switch.index()]);
-        if !chip.is_ready_for(now, &self.goal.images[switch.index()], setting, copy) {
+        if !chip.is_ready_for(now, &self.goal.images[switch.index()], setting, copy)
+            || self.makes_rival_claims(switch, setting, value)
+            || strategy < WriteStrategy::Mix && self.mixes_groups(switch, setting, copy, value)
+        {
             return false;
         }
         let mut steps = vec![value];
@@ -51,7 +57,8 @@ impl Orderer<'_, '_> {
         })
     }
 
-    fn attempt(
+    /// Makes one write, if it is safe.
+    pub(super) fn attempt(
         &mut self,
         switch: Device,
         setting: Setting,
@@ -63,25 +70,21 @@ impl Orderer<'_, '_> {
         let inputs = fabric.outputs(switch).map(Channel::reverse);
         let inputs = inputs.filter(|&it| copy.is_none_or(|port| fabric.head(it).port == port));
         let ids = chip.ids_that_may_use(setting, &self.traffic.unicast);
-        let exits: Vec<(Turned, Option<Channel>)> = inputs
+        let exits: Vec<(Turned, Exit)> = inputs
             .flat_map(|input| ids.iter().map(move |&id| (input, id)))
-            .map(|(input, id)| ((input, id), self.network().next(input, id)))
+            .map(|(input, id)| ((input, id), self.exit(input, id)))
             .collect();
         let touches = |it: &Multicast| chip.may_use(setting, it.id);
         let streams: Vec<usize> = (0..self.traffic.multicast.len())
             .filter(|&at| touches(&self.traffic.multicast[at]))
             .collect();
+        let outputs = self.outputs_under(switch, setting, copy);
         let image = &mut self.images[switch.index()];
-        let is_free = exits.is_empty() && streams.is_empty();
-        let (cell, whole) = (
-            image.cell(setting),
-            (!is_free && chip.has_side_effects(setting)).then(|| image.clone()),
-        );
+        let (cell, doubt) = (image.cell(setting), image.doubt.clone());
+        let whole = chip.has_side_effects(setting).then(|| image.clone());
         chip.record(image, setting, copy, Some(value));
 
-        let is_turned = |&((input, id), exit): &(Turned, Option<Channel>)| {
-            self.network().next(input, id) != exit
-        };
+        let is_turned = |&((input, id), exit): &(Turned, Exit)| self.exit(input, id) != exit;
         let turned: Vec<Turned> = exits.into_iter().filter(is_turned).map(|(it, _)| it).collect();
         let is_meant = |input: Channel| {
             self.goal.images[switch.index()]
@@ -95,30 +98,46 @@ impl Orderer<'_, '_> {
             let arrives = self.onward(input, id).is_some_and(|path| {
                 strategy > WriteStrategy::Settle || path.array_windows().all(is_final)
             });
-            (arrives && is_meant(input))
+            (arrives && is_meant(input) && !self.exit(input, id).1)
                 || !self.is_fed(input, id, &inbound.held[self.priority as usize])
         };
         let is_whole = |&at: &usize| self.is_whole(&self.traffic.multicast[at]);
-        if strategy != WriteStrategy::Force
-            && !(turned.iter().all(is_safe) && streams.iter().all(is_whole))
-        {
-            match whole {
-                Some(whole) => self.images[switch.index()] = whole,
-                None => drop(self.images[switch.index()].cells.insert(setting, cell)),
+        let delivers = strategy == WriteStrategy::Force
+            || turned.iter().all(is_safe) && streams.iter().all(is_whole);
+        let found = if delivers { self.new_loop(&outputs) } else { None };
+        let change = Change::Write { switch, setting, copy, value };
+        if !delivers || found.is_some() && strategy < WriteStrategy::Circle {
+            let image = &mut self.images[switch.index()];
+            image.cells.insert(setting, cell);
+            image.doubt = doubt;
+            whole.into_iter().for_each(|whole| *image = whole);
+            // Where a broadcast closes a loop, the single inputs are tried in its place.
+            if copy.is_some() || !chip.is_per_input(setting) {
+                self.held_up.extend(found.map(|found| (change, found)));
             }
             return false;
         }
-        if strategy == WriteStrategy::Force {
-            let cause = format!(
+        let cause = || {
+            format!(
                 "writing `{}` of `{}`",
                 chip.assignment(setting, copy, value),
                 fabric.name(switch)
-            );
-            self.let_go(&turned, &cause);
+            )
+        };
+        found.into_iter().for_each(|found| self.accept_loop(found, &cause()));
+        if strategy == WriteStrategy::Force {
+            self.let_go(&turned, &cause());
         }
         self.add_dependencies(&turned, setting, switch);
-        self.changes.push(Change::Write { switch, setting, copy, value });
+        self.changes.push(change);
         true
+    }
+
+    fn exit(&self, input: Channel, id: u16) -> Exit {
+        let end = self.goal.fabric.head(input);
+        let (chip, image) =
+            (&self.goal.chips[end.device.index()], &self.images[end.device.index()]);
+        (self.network().next(input, id), chip.is_in_dispute(image, end.port, id))
     }
 
     /// The rest of the path, if it ends where it should.
@@ -145,10 +164,27 @@ impl Orderer<'_, '_> {
         false
     }
 
-    /// A member may get two copies while a tree moves, but never none.
+    /// For `audiences`, before the first write.
+    pub(super) fn find_audiences(&self) -> BTreeMap<u16, BTreeSet<Device>> {
+        let mut audiences: BTreeMap<u16, BTreeSet<Device>> = BTreeMap::new();
+        for &Multicast { first, id, .. } in &self.traffic.multicast {
+            for network in [self.network(), self.goal.network()] {
+                let spread = network.spread(first, id, |it| self.is_open[it.link()]);
+                audiences.entry(id).or_default().extend(spread.receivers());
+            }
+        }
+        for group in &self.goal.fabric.groups {
+            audiences.entry(group.id).or_default().extend(&group.members);
+        }
+        audiences
+    }
+
+    /// A member may get two copies while a tree moves, but never none, and a stranger gets none.
     fn is_whole(&self, stream: &Multicast) -> bool {
         let spread = self.network().spread(stream.first, stream.id, |it| self.is_open[it.link()]);
-        !spread.has_loop() && stream.receivers.iter().all(|it| spread.copies.contains_key(it))
+        !spread.has_loop()
+            && spread.receivers().all(|it| self.audiences[&stream.id].contains(&it))
+            && stream.receivers.iter().all(|it| spread.copies.contains_key(it))
     }
 
     /// Stops holding the streams that a forced write has broken.

@@ -5,7 +5,7 @@ mod summary;
 
 use super::saved::complete_trees;
 use super::{RouteOptions, lower_bound, route};
-use crate::chip::{always_fits, require_fit};
+use crate::chip::{judge_fit, needs_no_judging};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::Fabric;
 use crate::scheme::{Findings, Routes, RoutesFile};
@@ -49,8 +49,8 @@ impl<'f> Judgement<'f> {
             findings.other_faults.clear();
             return Ok(Self::new(fabric, findings, refusals));
         }
-        // Only the fit needs all destinations in memory at once.
-        if always_fits(fabric) {
+        // Only the fit and the responses need all destinations in memory at once.
+        if needs_no_judging(fabric) {
             return Ok(Self::new(fabric, file.into_findings()?, Vec::new()));
         }
         let routes = file.routes()?;
@@ -72,8 +72,9 @@ impl<'f> Judgement<'f> {
         }
     }
 
-    fn with_fit(fabric: &'f Fabric, routes: &Routes, findings: Findings) -> Result<Self> {
-        let fit = if findings.is_admissible() { require_fit(fabric, routes) } else { Ok(()) };
+    fn with_fit(fabric: &'f Fabric, routes: &Routes, mut findings: Findings) -> Result<Self> {
+        let fit = if findings.is_admissible() { judge_fit(fabric, routes) } else { Ok(None) };
+        let fit = fit.map(|warning| findings.warnings.extend(warning));
         let refusals = fit.err().map_or(Ok(Vec::new()), refusals_in)?;
         Ok(Self::new(fabric, findings, refusals))
     }

@@ -56,7 +56,7 @@ pub(in crate::routing) struct Demand {
 impl Demand {
     pub fn new(net: &Net, options: &RouteOptions, grouping: Grouping, flows: &[Flow]) -> Self {
         let fabric = net.fabric;
-        let listed_sources = options.flows_only.then(|| listed_sources(fabric, options));
+        let listed_sources = options.flows_only.then(|| listed_sources(net, options));
         let may_share = options.given.is_none() && options.previous.is_none();
         let mut sets: BTreeMap<(Node, u16), Vec<Device>> = BTreeMap::new();
         for endpoint in fabric.endpoints() {
@@ -107,10 +107,12 @@ impl Demand {
     }
 }
 
-/// The flows, their replies, the host with everyone, and the given routes.
-fn listed_sources(fabric: &Fabric, options: &RouteOptions) -> Vec<Vec<Device>> {
+/// The flows, their replies, the host with everyone that it has a path to, and the given routes.
+fn listed_sources(net: &Net, options: &RouteOptions) -> Vec<Vec<Device>> {
+    let (fabric, host) = (net.fabric, net.fabric.host);
     let mut sources = vec![Vec::new(); fabric.endpoint_count()];
-    let with_host = fabric.endpoints().filter(|&it| it != fabric.host).map(|it| (fabric.host, it));
+    let with_host =
+        fabric.endpoints().filter(|&it| it != host && net.joins(host, it)).map(|it| (host, it));
     for (one, other) in fabric.flows.iter().map(|flow| (flow.from, flow.to)).chain(with_host) {
         sources[fabric.endpoint_index(one)].push(other);
         sources[fabric.endpoint_index(other)].push(one);

@@ -1,6 +1,7 @@
 //! Routes from outside, in the router's terms.
 
 use super::{Exits, Hop, Net, Slots, Target};
+use crate::fabric::Device;
 use crate::scheme::{Funnel, MulticastTree, Routes, check_group};
 
 /// Admissible routes, less those that need an unusable channel.
@@ -40,9 +41,13 @@ impl Kept {
         turns.sort_by_key(|turn| std::cmp::Reverse(users_of(turn)));
         let is_usable = |trees: &&[MulticastTree]| {
             trees.iter().flat_map(|tree| &tree.channels).all(|it| net.usable[it.index()])
-                && check_group(net.fabric, &net.fabric.groups[trees[0].group], trees).is_ok()
+                && check_group(net.fabric, &net.group(trees[0].group), trees).is_ok()
         };
-        let groups = routes.trees.chunk_by(|one, next| one.group == next.group);
+        // A group goes on as it was, less the endpoints that are left out.
+        let is_served = |it: Device| net.left_out.binary_search(&it).is_err();
+        let trees = routes.trees.iter().filter(|tree| is_served(tree.sender));
+        let trees = Vec::from_iter(trees.map(|tree| tree.leading_to(net.fabric, is_served)));
+        let groups = trees.chunk_by(|one, next| one.group == next.group);
         Self { exits, turns, trees: groups.filter(is_usable).flatten().cloned().collect() }
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::fabric::{Channel, Device, Fabric};
+use crate::fabric::{Channel, Device, Fabric, Group, Outage};
 
 /// A switch, numbered as its device, or an endpoint that does not simply hang on one switch.
 pub(in crate::routing) type Node = usize;
@@ -30,6 +30,8 @@ pub(in crate::routing) struct Net<'f> {
     /// By channel: whether routes may use it.
     pub usable: Vec<bool>,
     pub turn_count: usize,
+    /// The senders and members of groups that have no usable link, sorted.
+    pub left_out: Vec<Device>,
     /// By node.
     devices: Vec<Device>,
     /// By node, and one more.
@@ -47,7 +49,8 @@ pub(in crate::routing) struct Net<'f> {
 }
 
 impl<'f> Net<'f> {
-    pub fn new(fabric: &'f Fabric, usable: Vec<bool>) -> Self {
+    pub fn new(fabric: &'f Fabric, outage: &Outage) -> Self {
+        let usable: Vec<bool> = fabric.channels().map(|channel| !outage.cuts(channel)).collect();
         let outputs = |device| fabric.outputs(device).filter(|it| usable[it.index()]);
         let mut devices: Vec<Device> = fabric.switches().collect();
         let (mut uplinks, mut homes) = (Vec::new(), Vec::new());
@@ -95,7 +98,11 @@ impl<'f> Net<'f> {
             }
         };
         let hops = channels.iter().map(facts).collect();
+        let is_left_out = |&it: &Device| {
+            outputs(it).next().is_none() && fabric.groups.iter().any(|group| group.includes(it))
+        };
         let mut net = Self {
+            left_out: fabric.endpoints().filter(is_left_out).collect(),
             fabric,
             hops,
             usable,
@@ -113,7 +120,12 @@ impl<'f> Net<'f> {
     }
 
     pub fn whole(fabric: &'f Fabric) -> Self {
-        Self::new(fabric, vec![true; fabric.channel_count()])
+        Self::new(fabric, &Outage::none(fabric))
+    }
+
+    /// A group, as far as it can be served.
+    pub fn group(&self, index: usize) -> Group {
+        self.fabric.groups[index].without(&self.left_out)
     }
 
     fn find_islands(&self) -> Vec<Node> {
@@ -208,6 +220,11 @@ impl<'f> Net<'f> {
         one == other
             || self.entrances(one).any(meets)
             || self.hops_from(one).any(|hop| self.hops[hop].head == other)
+    }
+
+    /// Whether a path leads from one endpoint to another.
+    pub fn joins(&self, one: Device, other: Device) -> bool {
+        self.home(one).zip(self.home(other)).is_some_and(|(one, other)| self.connects(one, other))
     }
 
     /// Whether one look shows that `connects` holds for any two nodes.

@@ -10,6 +10,7 @@ impl Solution<'_> {
         let Problem { net, demand, .. } = self.problem;
         let fabric = net.fabric;
         let mut routes = Routes { trees: self.trees.clone(), ..Routes::empty(fabric) };
+        routes.left_out = net.left_out.clone();
         // Where all pairs are routed, most routes start the same way whatever their destination.
         let is_dense = demand.is_all_pairs() && demand.is_one_piece;
         let mut template = Funnel::empty(fabric);

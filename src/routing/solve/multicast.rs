@@ -96,12 +96,12 @@ impl<'a> Groups<'a> {
 
     fn attempt(&mut self, turns: &mut Turns, group: usize, attempt: Attempt) -> bool {
         let Attempt { is_shared, is_shuffled, accepts_cycles } = attempt;
-        let (net, facts) = (self.net, &self.net.fabric.groups[group]);
+        let (net, facts) = (self.net, &self.net.group(group));
         let mut held = Vec::new();
         let mut trees = Vec::new();
         let mut is_complete = true;
         let mut reaches_all = true;
-        for senders in facts.senders.chunks(if is_shared { facts.senders.len() } else { 1 }) {
+        for senders in facts.senders.chunks(if is_shared { usize::MAX } else { 1 }) {
             let terminals = self.terminals(senders, &facts.members, is_shuffled);
             reaches_all &= terminals.len() == senders.len() + facts.members.len();
             let mut skeleton = Skeleton::new();
@@ -117,7 +117,7 @@ impl<'a> Groups<'a> {
                 trees.push(tree);
             }
         }
-        // Where avoided links cut members off, the trees do what they can.
+        // Where a failure cuts members off, the trees do what they can.
         let is_sound = is_complete
             && (check_group(net.fabric, facts, &trees).is_ok() || !reaches_all && !is_shared);
         if is_sound {

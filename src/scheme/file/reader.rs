@@ -61,9 +61,9 @@ impl<'f, 'c> Reader<'f, 'c> {
     pub fn new(fabric: &'f Fabric, name: &str, outdated: Option<&'c mut u64>) -> Self {
         let slots = Slots::new(fabric);
         let ledger = Ledger::new(fabric.endpoint_count(), slots.count());
-        let (faults, trees, warnings) = Default::default();
+        let (faults, trees, left_out, warnings) = Default::default();
         Self {
-            file: RoutesFile { fabric, slots, ledger, faults, trees, warnings },
+            file: RoutesFile { fabric, slots, ledger, faults, trees, left_out, warnings },
             name: name.into(),
             rules: Rules::new(fabric),
             input_errors: Vec::new(),
@@ -120,6 +120,12 @@ impl<'f, 'c> Reader<'f, 'c> {
             Ok(Statement::Route(pair)) => self.add_route(line, pair, channels)?,
             Ok(Statement::Tree(MulticastTree { group, sender, channels })) => {
                 self.trees.entry((group, sender)).or_default().extend(channels);
+            }
+            Ok(Statement::LeftOut(endpoint, warning)) => {
+                if let Err(at) = self.file.left_out.binary_search(&endpoint) {
+                    self.file.left_out.insert(at, endpoint);
+                    self.file.warnings.push(warning);
+                }
             }
             Ok(Statement::StaleTree(group, warning)) => {
                 self.stale_groups.entry(group).or_insert(warning);
@@ -214,14 +220,15 @@ impl<'f, 'c> Reader<'f, 'c> {
 
     /// A group's trees share masks, so they are kept or dropped together.
     fn keep_fitting_trees(&mut self) {
-        let RoutesFile { fabric, trees, warnings, .. } = &mut self.file;
+        let RoutesFile { fabric, trees, left_out, warnings, .. } = &mut self.file;
         for ((group, sender), channels) in std::mem::take(&mut self.trees) {
             let mut tree = MulticastTree { group, sender, channels: Vec::from_iter(channels) };
             tree.arrange(fabric);
             trees.push(tree);
         }
+        trees.retain(|tree| !left_out.contains(&tree.sender));
         for saved in trees.chunk_by(|one, next| one.group == next.group) {
-            let group = &fabric.groups[saved[0].group];
+            let group = &fabric.groups[saved[0].group].without(left_out);
             if let Err(cause) = multicast::check_group(fabric, group, saved) {
                 self.stale_groups.entry(Some(saved[0].group)).or_insert_with(|| {
                     syntax::stale_trees(fabric, group.id, &cause)

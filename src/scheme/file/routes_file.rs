@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::claims::{Claims, Ledger};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
-use crate::fabric::Fabric;
+use crate::fabric::{Device, Fabric};
 use crate::scheme::fault::RouteFault;
 use crate::scheme::slots::{Slot, Slots};
 use crate::scheme::survey::Survey;
@@ -22,6 +22,8 @@ pub struct RoutesFile<'f> {
     pub(super) faults: Vec<RouteFault>,
     /// At first, the saved trees that still fit their groups.
     pub(crate) trees: Vec<MulticastTree>,
+    /// As in `Routes`.
+    pub(super) left_out: Vec<Device>,
     pub(crate) warnings: Vec<Diagnostic>,
 }
 
@@ -50,7 +52,7 @@ impl<'f> RoutesFile<'f> {
             Ok(claims.map_or_else(|| Funnel::empty(self.fabric), |it| funnel(&self.slots, it)))
         };
         let funnels = (0..self.fabric.endpoint_count()).map(funnel_to).collect::<Result<_>>()?;
-        Ok(Routes { funnels, trees: self.trees.clone() })
+        Ok(Routes { funnels, trees: self.trees.clone(), left_out: self.left_out.clone() })
     }
 
     /// Checks one destination at a time.
@@ -73,7 +75,7 @@ impl<'f> RoutesFile<'f> {
             }
         }
         findings.deadlocks = search.finish(&self.trees);
-        findings.other_faults = multicast::faults(fabric, &self.trees);
+        findings.other_faults = multicast::faults(fabric, &self.trees, &self.left_out);
         findings.warnings.splice(0..0, self.warnings);
         Ok(findings)
     }

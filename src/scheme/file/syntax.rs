@@ -2,7 +2,7 @@
 
 use super::FORMAT;
 use crate::error::Diagnostic;
-use crate::fabric::{Channel, Fabric};
+use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::MulticastTree;
 use crate::scheme::rules::Pair;
 use crate::scheme::words::channel_words;
@@ -15,6 +15,8 @@ pub(super) enum Statement {
     /// The channels are in the caller's buffer.
     Route(Pair),
     Tree(MulticastTree),
+    /// An endpoint that the groups do without, and a warning that says so.
+    LeftOut(Device, Diagnostic),
     /// A saved tree with a name that the fabric no longer has, and its group if that is left.
     StaleTree(Option<usize>, Diagnostic),
 }
@@ -86,12 +88,24 @@ fn directive(fabric: &Fabric, line: Line, text: &str) -> Result<Statement, Diagn
             }
             _ => Ok(Statement::Nothing),
         },
+        [keyword, without, name] if is(keyword, "multicast") && is(without, "without") => {
+            Ok(left_out(fabric, line, name).unwrap_or(Statement::Nothing))
+        }
         [keyword, id, from, sender] if is(keyword, "multicast") && is(from, "from") => {
             Ok(parse_number(id)
                 .map_or(Statement::Nothing, |id| tree(fabric, line, id, sender, channels)))
         }
         _ => Ok(Statement::Nothing),
     }
+}
+
+fn left_out(fabric: &Fabric, line: Line, name: &str) -> Option<Statement> {
+    let endpoint = fabric.find(name).filter(|&it| fabric.groups.iter().any(|g| g.includes(it)))?;
+    let warning =
+        Diagnostic::warning("left-out", format!("the multicast trees leave out `{name}`"))
+            .at(line.excerpt(name), "")
+            .help("once its links are back, `rioroute route --routes FILE` serves it again");
+    Some(Statement::LeftOut(endpoint, warning))
 }
 
 fn tree(fabric: &Fabric, line: Line, id: u16, sender: &str, words: &str) -> Statement {

@@ -46,6 +46,9 @@ impl Routes {
         if !has_routes {
             writeln!(out, "#! {NO_ROUTES}")?;
         }
+        for &endpoint in &self.left_out {
+            writeln!(out, "#! multicast without {}", fabric.name(endpoint))?;
+        }
         for tree in &self.trees {
             for part in tree.channels.chunks(MOST_CHANNELS) {
                 let channels: String = part.iter().map(|it| &*words[it.index()]).collect();

@@ -252,9 +252,9 @@ fn a_judgement_counts_faults_and_deadlocks_until_deadlock_is_accepted() {
 #[test]
 fn the_routers_refusal_is_a_problem_of_the_judgement() {
     let fabric = parse(&format!("{RING}{GROUP}"));
-    let judgement = Judgement::of_computed(&fabric, &avoiding(&fabric, &["x"])).unwrap();
+    let judgement = Judgement::of_computed(&fabric, &avoiding(&fabric, &["x", "z"])).unwrap();
     assert!(!judgement.is_admissible() && !judgement.is_deadlock_free());
-    assert_eq!(codes_of(&judgement), ["no-path"]);
+    assert_eq!(codes_of(&judgement), ["cut-apart"]);
     assert_eq!(judgement.to_string(), "no routes: 1 problem");
 }
 

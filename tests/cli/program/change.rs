@@ -31,7 +31,7 @@ fn edited(old: &Design, seed: u64) -> Design {
 }
 
 /// Whether the script makes the change without consent. If not, the risk has to be real.
-fn script_is_seamless(traffic: &Traffic, from: &Admissible) -> bool {
+pub fn script_is_seamless(traffic: &Traffic, from: &Admissible) -> bool {
     let mut options = PlanOptions::default();
     match compile_change(from, traffic.goal, &options) {
         Ok(plan) => {
@@ -48,7 +48,7 @@ fn script_is_seamless(traffic: &Traffic, from: &Admissible) -> bool {
 }
 
 /// As `script_is_seamless`, for `apply`.
-fn apply_is_seamless(traffic: &Traffic) -> bool {
+pub fn apply_is_seamless(traffic: &Traffic) -> bool {
     let &Traffic { goal, context, .. } = traffic;
     let (mut tried, mut options) = (traffic.mock.clone(), live_options());
     let outcome = apply(goal, &mut tried, &options);
@@ -147,18 +147,22 @@ fn moves_off_the_last_link(seed: u64) -> bool {
     let verdict = match route(&fabric, &options) {
         Ok(routes) => check(&fabric, routes),
         Err(error) => {
-            let may_cut_a_group = !design.has_spare_link() && !design.groups.is_empty();
-            let is_cut = error.diagnostics().iter().all(|it| it.code() == "no-path");
-            assert!(may_cut_a_group && is_cut, "{error}\n{context}");
+            let code = error.diagnostics()[0].code();
+            let endpoints = design.endpoints.len() as u64;
+            let is_cut = pairs_without_last_link(&design) < endpoints * (endpoints - 1);
+            // A sender reaches its whole group by one port.
+            let splits_a_group = !design.has_spare_link() && !design.groups.is_empty();
+            let is_right =
+                if is_cut { code == "cut-apart" } else { splits_a_group && code == "no-path" };
+            assert!(is_right, "{error}\n{context}");
             return false;
         }
     };
-    let (pairs, endpoints) = (pairs_without_last_link(&design), design.endpoints.len() as u64);
-    assert_eq!(verdict.route_count(), pairs, "{context}");
+    assert_eq!(verdict.unrouted_pairs(), 0, "{context}");
     let new = verdict.accept().unwrap_or_else(|error| panic!("{error}\n{context}"));
     let mock = &running(&old, seed);
     let traffic = Traffic { mock, old: &design, new: &design, goal: &new, context: &context };
-    pairs == endpoints * (endpoints - 1) && script_is_seamless(&traffic, &old)
+    script_is_seamless(&traffic, &old)
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod apply;
 mod change;
 mod counts;
 mod flat_rxs;
+mod groups;
 mod limits;
 mod recovery;
 mod scripts;

@@ -60,8 +60,12 @@ fn one_domain_per_switch_always_fits() {
         let fabric = design.fabric();
         let scheme = scheme(&fabric).unwrap_or_else(|error| panic!("{error}\n{}", design.text()));
         let mock = running(&scheme, seed);
-        mock.audit_routes(scheme.routes())
-            .unwrap_or_else(|error| panic!("{error}\n{}", design.text()));
+        let strays = mock.audit_allowing_strays(Some(scheme.routes()));
+        // Only domain 0 gets through, which a CPS looks up by the low byte.
+        let has_cps = design.switches.iter().any(|it| it.0 == "cps1848");
+        for stray in strays.unwrap_or_else(|error| panic!("{error}\n{}", design.text())) {
+            assert!(has_cps && stray.message().contains("ID 0x00"), "{stray}\n{}", design.text());
+        }
     }
 }
 

@@ -34,18 +34,13 @@ pub fn running(scheme: &Admissible, seed: u64) -> Mock {
     mock
 }
 
-/// Real chips cannot drop every unassigned 16-bit ID; one that loops has to be warned of.
+/// Real chips cannot drop every unassigned 16-bit ID, but none may circle.
 #[track_caller]
 pub fn assert_carries(mock: &Mock, scheme: &Admissible, context: &str) {
     if let Err(error) = mock.audit_routes(scheme.routes()) {
         let is_wide = scheme.fabric().id_width() == IdWidth::Dev16;
-        let plan = compile(scheme, &PlanOptions::default()).unwrap();
-        let is_warned = plan.warnings().iter().any(|it| it.code() == "stray-loop");
-        assert!(is_warned || error.diagnostics()[0].code() != "loop", "{context}\n{error}");
-        assert!(
-            is_wide && error.diagnostics().iter().all(|it| ["stray", "loop"].contains(&it.code())),
-            "{context}\n{error}"
-        );
+        let are_strays = error.diagnostics().iter().all(|it| it.code() == "stray");
+        assert!(is_wide && are_strays, "{context}\n{error}");
     }
     assert_eq!(mock.locked_devices(), [""; 0], "{context}");
 }

@@ -31,6 +31,8 @@ impl<'a> Traffic<'a> {
     pub fn assert_seamless(&self, change: Change) -> Mock {
         let (after, kept) = self.outcome_of(change);
         self.after_each_write(change, |mock, write| {
+            assert_eq!(self.first_to_circle(mock), None, "after {write}\n{}", self.context);
+            assert_eq!(self.first_stranger(mock), None, "after {write}\n{}", self.context);
             assert_eq!(self.first_lost(mock, &kept), None, "after {write}\n{}", self.context);
         });
         after
@@ -39,14 +41,16 @@ impl<'a> Traffic<'a> {
     /// Requires `refusal` to name a risk that the mock shows when the change is `forced`.
     pub fn assert_risk_is_real(&self, refusal: &Error, forced: Change) -> Mock {
         let (after, kept) = self.outcome_of(forced);
-        let (mut loses, mut turns) = (false, self.turns(self.mock));
+        let (mut loses, mut circles, mut turns) = (false, false, self.turns(self.mock));
         self.after_each_write(forced, |mock, _| {
-            loses |= self.first_lost(mock, &kept).is_some();
+            loses |= self.first_lost(mock, &kept).is_some() || self.first_stranger(mock).is_some();
+            circles |= self.first_to_circle(mock).is_some();
             turns.extend(self.turns(mock));
         });
         let fault = &refusal.diagnostics()[0];
         let is_real = match fault.code() {
             "transient-loss" => loses || self.moves_a_local_domain(&after),
+            "transient-loop" => circles,
             "transient-deadlock" => has_cycle(turns),
             _ => false,
         };
@@ -86,6 +90,38 @@ impl<'a> Traffic<'a> {
     fn first_lost<'p>(&self, mock: &Mock, kept: &'p [Stream<'a>]) -> Option<&'p Stream<'a>> {
         let now = self.working(mock);
         kept.iter().find(|stream| !now.contains(stream))
+    }
+
+    /// Tries each high byte in use with each low byte, from every port.
+    fn first_to_circle(&self, mock: &Mock) -> Option<(&'a str, u8, u16)> {
+        let ids = || self.old.ids().chain(self.new.ids());
+        let highs: BTreeSet<u16> = ids().map(|id| id & 0xff00).chain([0]).collect();
+        let lows: BTreeSet<u16> = ids().map(|id| id & 0xff).collect();
+        let ports = self.old.endpoints.iter().flat_map(|(name, _, ports)| {
+            (0..ports.len() as u8).map(move |port| (name.as_str(), port))
+        });
+        let ids =
+            Vec::from_iter(highs.iter().flat_map(|high| lows.iter().map(move |low| high | low)));
+        let mut packets =
+            ports.flat_map(|(from, port)| ids.iter().map(move |&id| (from, port, id)));
+        packets.find(|&(from, port, id)| mock.send_from(from, port, id).unwrap().loops())
+    }
+
+    /// A lasting group, and an endpoint that gets a copy although it is never a member.
+    fn first_stranger(&self, mock: &Mock) -> Option<(u16, String)> {
+        self.old.groups.iter().find_map(|(id, senders, members)| {
+            let (_, new_senders, new_members) = self.new.groups.iter().find(|it| it.0 == *id)?;
+            let is_stranger =
+                |name: &String| !members.contains(name) && !new_members.contains(name);
+            // A sender with several ports may use only one, and the others lead anywhere.
+            let lasts = |it: &&(String, u16, Vec<_>)| {
+                senders.contains(&it.0) && new_senders.contains(&it.0) && it.2.len() == 1
+            };
+            let sent =
+                self.old.endpoints.iter().filter(lasts).map(|it| mock.send(&it.0, *id).unwrap());
+            let mut receivers = sent.flat_map(|it| it.receivers()).map(|it| it.0.to_owned());
+            Some((*id, receivers.find(is_stranger)?))
+        })
     }
 
     /// Each pair is sent to the ID that its destination has at this moment.

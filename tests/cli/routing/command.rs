@@ -72,11 +72,7 @@ fn an_avoided_switch_takes_its_endpoints_with_it() {
 }
 
 #[test]
-fn avoiding_what_a_group_or_a_given_route_needs_is_refused() {
-    let group = "[[multicast]]\nid = 9\nfrom = [\"a\"]\nto = [\"b\", \"c\"]\n";
-    route(&(fabric("generic-a", SQUARE) + group), "--avoid s1")
-        .exits(1)
-        .says("multicast 0x09: no usable path leads from `a` to `b`");
+fn avoiding_what_a_given_route_needs_is_refused() {
     let folder = square().with("given.routes", CLOCKWISE[0]);
     folder.run("route fabric.toml --routes given.routes --avoid s1:2").exits(1).says("a -> c");
     folder.run("route fabric.toml --avoid s7").exits(2).says("unknown-name");

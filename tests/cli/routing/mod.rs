@@ -1,7 +1,10 @@
+mod avoiding;
 mod command;
 mod domains;
+mod loops;
 mod needs;
 mod properties;
+mod responses;
 mod routes_text;
 mod shapes;
 

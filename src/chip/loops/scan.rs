@@ -1,0 +1,120 @@
+//! Following every ID that the tables can tell apart, to find those that circle.
+
+use std::collections::BTreeSet;
+
+use super::{Circling, Untangler};
+use crate::chip::{Setting, Value};
+use crate::fabric::{Channel, Device};
+use crate::tables::Action;
+
+/// Where a packet need not be followed further.
+#[derive(Clone, Copy)]
+pub(super) enum Stop {
+    Nowhere,
+    /// On a route to this endpoint, which delivers it.
+    OnRouteTo(Device),
+    /// Where its low byte is looked at. Those channels are noted.
+    AtLowByte,
+}
+
+impl Untangler<'_> {
+    /// Breaks each loop that a drop can break, up to the first that none can.
+    pub(super) fn scan(&mut self) -> Result<(), Circling> {
+        let (fabric, outage) = (self.tables.fabric, &self.tables.outage);
+        // What is absent or avoided may come to send all the same.
+        let is_start = |&channel: &Channel| {
+            let [from, to] = [fabric.tail(channel).device, fabric.head(channel).device];
+            (!fabric.is_switch(from) || outage.lacks(from)) && fabric.is_switch(to)
+        };
+        let starts: Vec<Channel> = fabric.channels().filter(is_start).collect();
+        for endpoint in fabric.endpoints() {
+            self.settle(fabric.id(endpoint), &starts, Stop::OnRouteTo(endpoint))?;
+        }
+        for group in &fabric.groups {
+            self.settle(group.id, &starts, Stop::Nowhere)?;
+        }
+        (0..=u8::MAX).try_for_each(|high| self.scan_domain(high, &starts))
+    }
+
+    /// A domain's unassigned IDs go the same way until a switch looks at the low byte.
+    fn scan_domain(&mut self, high: u8, starts: &[Channel]) -> Result<(), Circling> {
+        let chips = self.chips;
+        let id = |low: u8| u16::from_be_bytes([high, low]);
+        let is_unassigned = |&id: &u16| !chips[0].is_assigned(id);
+        let Some(any) = (0..=u8::MAX).map(id).find(is_unassigned) else { return Ok(()) };
+        self.settle(any, starts, Stop::AtLowByte)?;
+        let inputs = std::mem::take(&mut self.low_byte_inputs);
+        let tables: BTreeSet<(Device, u16)> = (inputs.iter())
+            .filter_map(|&input| match self.decision(input, any)?.entry {
+                Setting::Entry(at) => Some((self.tables.fabric.head(input).device, at & 0xff00)),
+                _ => None,
+            })
+            .collect();
+        let mut ids = BTreeSet::new();
+        for (switch, first) in tables {
+            let entries = Setting::Entry(first)..=Setting::Entry(first | 0xff);
+            for (&setting, cell) in self.images[switch.index()].cells.range(entries) {
+                let drops = matches!(cell.common, Some(Value::Drop | Value::Default));
+                if let (Setting::Entry(at), false) = (setting, drops && cell.exceptions.is_empty())
+                {
+                    ids.insert(id(at as u8));
+                }
+            }
+        }
+        for id in ids.into_iter().filter(is_unassigned) {
+            // A loop that cannot be broken may still be shut off on the way to it.
+            self.settle(id, &inputs, Stop::Nowhere)
+                .or_else(|_| self.settle(id, starts, Stop::Nowhere))?;
+        }
+        Ok(())
+    }
+
+    /// Keeps one ID from circling.
+    pub(super) fn settle(
+        &mut self,
+        id: u16,
+        starts: &[Channel],
+        stop: Stop,
+    ) -> Result<(), Circling> {
+        let mut walk = std::mem::take(&mut self.walk);
+        walk.begin(id);
+        self.low_byte_inputs.clear();
+        let outcome = starts.iter().try_for_each(|&start| {
+            while !self.is_delivered(start, stop)
+                && let Some(circling) = walk.find_loop(start, &mut |it| self.exits(it, id, stop))
+            {
+                if !self.cut(&circling) {
+                    return Err(circling);
+                }
+            }
+            Ok(())
+        });
+        self.walk = walk;
+        outcome
+    }
+
+    fn is_delivered(&self, channel: Channel, stop: Stop) -> bool {
+        matches!(stop, Stop::OnRouteTo(endpoint) if self.tables.carries(endpoint, channel))
+    }
+
+    /// The channels after `input`. An entry that would return the packet to the switch that it
+    /// came from becomes a drop, if it can.
+    fn exits(&mut self, input: Channel, id: u16, stop: Stop) -> Vec<Channel> {
+        let (fabric, end) = (self.tables.fabric, self.tables.fabric.head(input));
+        let Some(decision) = self.decision(input, id) else { return Vec::new() };
+        if let (Stop::AtLowByte, Setting::Entry(_)) = (stop, decision.entry) {
+            self.low_byte_inputs.push(input);
+            return Vec::new();
+        }
+        if decision.action == Action::Forward(end.port)
+            && fabric.joins_switches(input)
+            && let Some(entry) = self.own_entry(input, id, false)
+        {
+            self.drop_at(input, entry);
+            return Vec::new();
+        }
+        let ports = decision.action.outputs().iter();
+        let exits = ports.filter_map(|port| fabric.channel_from(end.device, port));
+        exits.filter(|&exit| !self.is_delivered(exit, stop)).collect()
+    }
+}

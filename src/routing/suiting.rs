@@ -1,0 +1,81 @@
+//! Choosing routes that the chips can hold, and by which every request can be answered.
+
+use super::model::{Grouping, Net};
+use super::task::Task;
+use super::{RouteOptions, bound, refusal};
+use crate::chip::{IdFit, holds_any_unicast};
+use crate::error::Result;
+use crate::fabric::{Channel, Device, Fabric, Outage, Part};
+use crate::scheme::Routes;
+
+/// Routes that keep off `unused`. Where the responses from a port of some endpoint find no way,
+/// that endpoint keeps to one port, whose responses take the routes back.
+pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -> Result<Routes> {
+    /// Other endpoints may fall silent in turn, so the last round holds them all to one port.
+    const ROUNDS: usize = 3;
+    let mut best = for_chips(&Net::new(fabric, unused), unused, options)?;
+    let (mut idle, mut silent) = (unused.clone(), best.1.silent.clone());
+    for round in 1..=ROUNDS {
+        if best.1.silent.is_empty() {
+            break;
+        }
+        if round == ROUNDS {
+            silent.extend(fabric.endpoints_with_several_ports());
+        }
+        let before = idle.clone();
+        silent.iter().for_each(|&it| keep_to_one_port(fabric, &mut idle, it, options));
+        if idle == before {
+            continue;
+        }
+        log::debug!("responses find no way: holding {} endpoints to one port", silent.len());
+        let Ok(other) = for_chips(&Net::new(fabric, &idle), unused, options) else { break };
+        silent = other.1.silent.clone();
+        if other.1.faults() < best.1.faults() {
+            best = other;
+        }
+    }
+    Ok(best.0)
+}
+
+fn for_chips(net: &Net, unused: &Outage, options: &RouteOptions) -> Result<(Routes, IdFit)> {
+    refusal::refuse_cut_groups(net, options)?;
+    let bound = if options.flows_only { 0 } else { bound::lower_bound(net) };
+    let task = Task { net, options, bound, grouping: Grouping::cheapest_harmless(net, bound) };
+    let with_fit = |routes: Routes| {
+        let fit = IdFit::of(net.fabric, &routes, unused);
+        (routes, fit)
+    };
+    let free = with_fit(task.routes()?);
+    if free.1 == IdFit::default() || holds_any_unicast(net.fabric) {
+        return Ok(free);
+    }
+    log::debug!("routes for each ID do not suit the chips: routing each domain as one");
+    // Where neither fits, the compiler's refusal should name only what cannot be helped. Routes
+    // that fit give way to ones that also let every unassigned ID be dropped.
+    let is_better =
+        |(_, fit): &(Routes, IdFit)| *fit == IdFit::default() || fit.faults() < free.1.faults();
+    let by_domain = Task { grouping: Grouping::ByDomain, ..task }.routes().ok().map(with_fit);
+    Ok(by_domain.filter(is_better).unwrap_or(free))
+}
+
+/// Adds all but one of an endpoint's links to switches to `idle`, if it then still has a path to
+/// all that it had one to, and no given route takes them.
+fn keep_to_one_port(fabric: &Fabric, idle: &mut Outage, endpoint: Device, options: &RouteOptions) {
+    let is_choice = |&it: &Channel| !idle.cuts(it) && fabric.is_switch(fabric.head(it).device);
+    let mut links: Vec<Channel> = fabric.outputs(endpoint).filter(is_choice).collect();
+    let is_optional = |link: Channel| fabric.node(fabric.head(link).device).optional;
+    links.sort_by_key(|&link| (link != fabric.host_channel(), is_optional(link)));
+    let before = Net::new(fabric, idle);
+    let only = |&kept: &Channel| {
+        let others = links.iter().filter(|&&link| link != kept).map(|&link| Part::Link(link));
+        let outage = idle.clone().with(fabric, others);
+        let after = Net::new(fabric, &outage);
+        let stays_joined = |it: Device| after.joins(endpoint, it) || !before.joins(endpoint, it);
+        let suits = fabric.endpoints().all(stays_joined)
+            && refusal::refuse_avoided_routes(fabric, &outage, options).is_ok();
+        suits.then_some(outage)
+    };
+    if let Some(outage) = links.iter().find_map(only) {
+        *idle = outage;
+    }
+}
