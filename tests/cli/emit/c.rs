@@ -2,7 +2,10 @@
 
 use std::process::Command;
 
-use super::{BOARD, accesses, chassis, hostile_fabric, lab, requests_of_the_script, run_on_mock};
+use super::{
+    BOARD, accesses, board_with_a_model, chassis, hostile_fabric, lab, requests_of_the_script,
+    run_on_mock,
+};
 use crate::support::Folder;
 
 /// Builds the firmware, with no warning allowed.
@@ -61,4 +64,14 @@ fn the_c_for_one_switch_has_no_targets_and_writes_its_tables() {
     folder.run("mock new fabric.toml -o lab.mock --ports-set-up").exits(0);
     run_on_mock(&folder, &mut firmware).exits(0);
     folder.run("mock check lab.mock").exits(0);
+}
+
+#[test]
+fn the_c_of_format_2_works_a_second_time() {
+    let folder = lab(&board_with_a_model());
+    let mut firmware = firmware(&folder, "");
+    for _ in 0..2 {
+        run_on_mock(&folder, &mut firmware).exits(0);
+        folder.run("mock check lab.mock").exits(0);
+    }
 }

@@ -70,6 +70,11 @@ fn hostile_fabric() -> String {
     )
 }
 
+/// `BOARD` with an endpoint that answers only to the ID that it holds, and says so.
+fn board_with_a_model() -> String {
+    BOARD.replace("id = 0x1a", "id = 0x1a, model = \"keystone\"")
+}
+
 fn chassis() -> String {
     bundled("examples/chassis.toml")
 }

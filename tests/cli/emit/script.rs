@@ -1,6 +1,6 @@
 //! The script format, and what `run` makes of it.
 
-use super::{BOARD, accesses, hostile_fabric, lab};
+use super::{BOARD, accesses, board_with_a_model, hostile_fabric, lab};
 
 #[test]
 fn hostile_names_and_labels_stay_in_a_scripts_comments() {
@@ -53,4 +53,20 @@ fn no_script_at_all_is_not_taken_for_one_with_no_steps() {
         folder.run_with_input("run - --target mock:lab.mock", nothing).exits(2).says("no script");
     }
     folder.run_with_input("run - --target mock:lab.mock", "format 1\n").exits(0);
+}
+
+#[test]
+fn only_a_named_model_brings_format_2_and_its_attempts() {
+    for (fabric, format) in [(BOARD.to_owned(), 1), (board_with_a_model(), 2)] {
+        let folder = lab(&fabric);
+        let compile = |form| folder.run(&format!("compile fabric.toml --format {form}")).exits(0);
+        let script = compile("script").prints(&format!("\nformat {format}\n")).stdout;
+        let attempts = accesses(&script).iter().filter(|words| words[0] == "attempt").count();
+        assert_eq!(attempts > 0, format == 2);
+        let json = compile("json").json();
+        let transactions = json["transactions"].as_array().unwrap();
+        assert_eq!(json["format"], format);
+        assert_eq!(transactions.iter().filter(|it| it["op"] == "attempt").count(), attempts);
+        assert_eq!(compile("dump").stdout.matches("it may get no answer").count(), attempts);
+    }
 }

@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use super::{BOARD, chassis, hostile_fabric, lab, requests_of_the_script, run_on_mock};
+use super::{
+    BOARD, board_with_a_model, chassis, hostile_fabric, lab, requests_of_the_script, run_on_mock,
+};
 use crate::support::{Folder, Outcome};
 
 /// Gives the script two commands that speak the `exec:` protocol. `PLACE` is the target of a
@@ -105,4 +107,20 @@ fn the_shell_script_for_one_switch_needs_commands_and_gives_them_no_target() {
     folder.run("mock new fabric.toml -o lab.mock --ports-set-up").exits(0);
     run_on_mock(&folder, shell(&folder, "--switch sw", BRIDGE).env("PLACE", "0xff/0")).exits(0);
     folder.run("mock check lab.mock").exits(0);
+}
+
+#[test]
+fn the_shell_script_of_format_2_works_a_second_time() {
+    let folder = lab(&board_with_a_model());
+    for _ in 0..2 {
+        assert_eq!(run_on_mock(&folder, &mut shell(&folder, "", BRIDGE)).exits(0).stderr, "");
+        folder.run("mock check lab.mock").exits(0);
+    }
+}
+
+#[test]
+fn a_read_that_fails_is_tried_three_times() {
+    let commands = "get() { echo asked >&2; false; }; RIO_READ=get RIO_WRITE=true; . ./fabric.sh";
+    let outcome = outcome(&mut shell(&lab(BOARD), "", commands)).exits(3).says("cannot read");
+    assert_eq!(outcome.stderr.matches("asked").count(), 3);
 }
