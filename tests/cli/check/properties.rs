@@ -75,7 +75,8 @@ fn a_file_is_refused_for_exactly_the_routes_that_the_definitions_refuse() {
         }
         let lines: Vec<String> =
             with_offers.iter().map(|route| route.line(&mut Rng::with_seed(seed))).collect();
-        let mended = Routes::read(&fabric, "f.routes", lines.join("\n").as_bytes()).unwrap();
+        let text = if lines.is_empty() { "#! no routes".to_owned() } else { lines.join("\n") };
+        let mended = Routes::read(&fabric, "f.routes", text.as_bytes()).unwrap();
         assert_scheme(&case.net, &fabric, mended, &with_offers);
     }
     assert_eq!(Vec::from_iter(rules_seen), ["R1", "R2", "R3", "R4", "R5", "R6", "R8", "conflict"]);

@@ -38,7 +38,8 @@ fn the_c_makes_the_scripts_requests_and_brings_the_fabric_up() {
 fn the_c_stops_at_the_step_that_finds_another_chip() {
     let folder = lab(&BOARD.replace("cps1848", "cps1616")).with("fabric.toml", BOARD);
     let script = folder.run("compile fabric.toml").stdout;
-    let step = accesses(&script).iter().position(|words| words[0] == "expect").unwrap();
+    let step =
+        accesses(&script).iter().position(|words| words[..2] == ["expect", "0xff/0"]).unwrap();
     let outcome = run_on_mock(&folder, &mut firmware(&folder, "")).exits(1);
     assert!(outcome.stdout.ends_with("read 0xff/0 0x000000\n"));
     outcome.says(&format!("step {step} found 0x03790038"));

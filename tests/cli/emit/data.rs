@@ -34,7 +34,11 @@ fn the_json_says_what_each_access_means() {
     let json = compile(BOARD, "--format JSON").json();
     assert_eq!((&json["format"], &json["id_bits"]), (&1.into(), &8.into()));
     let transactions = json["transactions"].as_array().unwrap();
-    let mut check = transactions.iter().find(|it| it["op"] == "expect").unwrap().clone();
+    let mut check = transactions
+        .iter()
+        .find(|it| it["op"] == "expect" && it["device"] == "sw")
+        .unwrap()
+        .clone();
     check.as_object_mut().unwrap().remove("stage").unwrap();
     let expected = serde_json::json!({
         "op": "expect", "target": "0xff/0", "destid": 255, "hops": 0, "offset": 0,

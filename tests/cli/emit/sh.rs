@@ -69,15 +69,16 @@ fn the_shell_script_waits_whole_seconds_for_a_link() {
 
 #[test]
 fn the_first_command_that_fails_stops_the_shell_script() {
-    let commands = "put() { echo put; false; }; RIO_READ=false RIO_WRITE=put; . ./fabric.sh";
+    let commands =
+        "get() { echo 1; }; put() { echo put; false; }; RIO_READ=get RIO_WRITE=put; . ./fabric.sh";
     let outcome = outcome(&mut shell(&lab(BOARD), "", commands)).exits(3);
     assert_eq!(outcome.says("cpu at local: cannot write register 0x00006c").stdout, "put\n");
 }
 
 #[test]
 fn a_reply_is_taken_only_if_it_is_plainly_a_32_bit_number() {
-    let commands = r#"get() { printf '%s\n' "$REPLY"; }; RIO_READ=get RIO_WRITE=echo
-        sleep() { :; }; . ./fabric.sh"#;
+    let commands = r#"get() { [ "$2" = 0x000100 ] && echo 1 || printf '%s\n' "$REPLY"; }
+        sleep() { :; }; RIO_READ=get RIO_WRITE=echo; . ./fabric.sh"#;
     let folder = lab(BOARD);
     let mut shell = shell(&folder, "", commands);
     for reply in ["0xffffffff", "0XFFFFFFFF\r", "4294967295"] {
@@ -93,7 +94,8 @@ fn a_reply_is_taken_only_if_it_is_plainly_a_32_bit_number() {
 #[test]
 fn the_default_commands_are_rioroutes_own_with_the_fabrics_id_width() {
     let folder = lab(&format!("id_bits = 16\n{BOARD}"));
-    let commands = r#"rioroute() { echo "$*" >&2; [ "$1" = write ]; }; . ./fabric.sh"#;
+    let commands = r#"rioroute() { echo "$*" >&2; [ "$1" = write ] || echo 1; }
+        sleep() { :; }; . ./fabric.sh"#;
     outcome(&mut shell(&folder, "", commands))
         .exits(3)
         .says("write --target mport:0 --id-bits 16 local 0x00006c 0x")

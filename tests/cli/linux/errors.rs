@@ -159,7 +159,7 @@ fn the_mock_times_out_on_what_it_loses_and_refuses_what_it_cannot_send() {
 #[test]
 fn a_diagnostic_gives_its_level_its_place_and_its_notes() {
     let fabric = chassis();
-    let script = "format 1\nid_bits 8\nexpect 0xff/0 0 1 0xffffffff\n";
+    let script = "format 1\nid_bits 8\nexpect local 0 1 0xffffffff\n";
     let script = Script::read("s", script.as_bytes()).unwrap();
     let error = script.replay(&mut Mock::new(&fabric)).unwrap_err();
     let [fault] = error.diagnostics() else { panic!("{error}") };

@@ -122,7 +122,7 @@ fn the_child_survives_ctrl_c_and_carries_the_rollback() {
     assert!(output.status.code() == Some(3) && said.contains("interrupted"), "{said}");
     let heard = folder.read("heard");
     assert!(heard.split_once("interrupted").unwrap().1.contains("write 0xff/0 0x000068"), "{said}");
-    folder.run("read 0xff/0 0x68 --target mock:state").exits(0).prints("0x0000ffff");
+    assert_eq!(rioroute::Mock::load(folder.path("state")).unwrap().locked_devices(), [""; 0]);
 }
 
 #[test]

@@ -15,6 +15,8 @@ use crate::workspace::{cargo, root, run, target_directory};
 
 const APPLY: &str = "rioroute apply chassis.toml --target mport:0";
 const IDENTIFY: &str = "rioroute read 0xff/0 0 --target mport:0";
+/// A host that is fresh from reset sends nothing until its output is enabled.
+const OPEN_PORT: &str = "rioroute write local 0x15c 0x600001 --target mport:0";
 const BASE_DEVICE_ID: u32 = 0x60;
 const COMPONENT_TAG: u32 = 0x6c;
 /// The route tables of a CPS switch begin here.
@@ -81,6 +83,12 @@ impl Rig {
         *self.mailbox.hardware() = Hardware { driver, ..Hardware::with_garbage(&self.chassis) };
     }
 
+    /// A script cannot search for an endpoint that holds some earlier ID.
+    fn reset_with_fresh_ids(&self, driver: Driver) {
+        self.reset(driver);
+        self.mailbox.hardware().mock.reset_ids();
+    }
+
     fn require_delivery(&self) -> Result<()> {
         self.mailbox.hardware().mock.audit()?;
         println!("host: every pair and group is delivered, and nothing else");
@@ -124,7 +132,7 @@ impl Rig {
         ensure!((1..accesses).contains(&ioctls), "adjacent registers do not share an ioctl");
         self.guest.run("rioroute verify chassis.toml --target mport:0")?;
 
-        self.reset(Driver::Tsi721);
+        self.reset_with_fresh_ids(Driver::Tsi721);
         self.guest.expect(1, "rioroute verify chassis.toml --target mport:0")?;
         self.guest.run("rioroute compile chassis.toml | rioroute run - --target mport:0")?;
         self.require_delivery()
@@ -134,11 +142,11 @@ impl Rig {
     fn keeps_the_kernels_host_id(&mut self) -> Result<()> {
         const KERNELS_ID: &str = "cat /sys/class/rapidio_port/rapidio0/port_destid";
         const APPLY_MOVED: &str = "rioroute apply moved.toml --target mport:0";
-        self.reset(Driver::Tsi721);
+        self.reset_with_fresh_ids(Driver::Tsi721);
         self.guest.run("rioroute compile moved.toml | rioroute run - --target mport:0")?;
         self.guest.run(KERNELS_ID)?.says("0x0042")?;
 
-        self.reset(Driver::FslRio);
+        self.reset_with_fresh_ids(Driver::FslRio);
         self.mailbox.hardware().deaf_from = CPS_TABLES;
         self.guest.expect(3, APPLY_MOVED)?;
         self.guest.run(KERNELS_ID)?.says("0xffff")?;
@@ -162,6 +170,7 @@ impl Rig {
         for (driver, errno) in [(Driver::Tsi721, "EIO"), (Driver::FslRio, "EFAULT")] {
             *self.mailbox.hardware() =
                 Hardware { driver, ..Hardware::new(Mock::new(&self.chassis)) };
+            self.guest.run(OPEN_PORT)?;
             self.mailbox.hardware().mock.lose_request(0);
             self.guest.run(IDENTIFY)?;
             let unrouted = "rioroute read 0x77/1 0 --target mport:0";
@@ -194,6 +203,7 @@ impl Rig {
 
     fn excludes_a_second_copy(&mut self) -> Result<()> {
         *self.mailbox.hardware() = Hardware::new(Mock::new(&self.chassis));
+        self.guest.run(OPEN_PORT)?;
         self.guest.run("rioroute run wait.script --target mport:0 &")?;
         wait_until("the first copy runs", || {
             Ok(self.mailbox.hardware().mock.peek("cpu", COMPONENT_TAG)? == 2)

@@ -1,24 +1,24 @@
 //! `exec:`: a child process that answers one line with one line.
 
-use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::{AsFd, BorrowedFd};
+mod pipes;
+
+use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
-use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
+use self::pipes::{Breakdown, Patience, receive, send};
 use super::signals::{PAUSE, is_signalled};
 use super::{Maintenance, Target};
 use crate::error::{Diagnostic, Error, TransportError};
 use crate::fabric::IdWidth;
 use crate::limits::LINE_BYTES;
-use crate::text::{parse_number, without_byte_order_mark};
+use crate::text::parse_number;
 
 /// How long a child that has failed gets to tidy up, before it is killed.
 const GRACE: Duration = Duration::from_secs(1);
@@ -32,24 +32,6 @@ pub(super) struct Exec {
     timeout: Duration,
     /// From the first write on there may be something to undo, so the child is needed to the end.
     has_written: bool,
-}
-
-/// When a wait for the child ends.
-#[derive(Clone, Copy)]
-struct Patience {
-    deadline: Instant,
-    ends_on_signal: bool,
-}
-
-/// Why a conversation cannot go on.
-enum Breakdown {
-    Silent,
-    Interrupted,
-    Closed,
-    Endless,
-    OutOfTurn(String),
-    Nonsense(String),
-    Pipe(io::Error),
 }
 
 impl Exec {
@@ -226,56 +208,6 @@ impl Drop for Exec {
     fn drop(&mut self) {
         if let Err(fault) = self.finish() {
             log::warn!("{fault}");
-        }
-    }
-}
-
-fn send(input: &mut ChildStdin, mut bytes: &[u8], patience: Patience) -> Result<(), Breakdown> {
-    while !bytes.is_empty() {
-        match input.write(bytes) {
-            Ok(length) => bytes = &bytes[length..],
-            Err(fault) => match fault.kind() {
-                ErrorKind::WouldBlock => wait_for(input.as_fd(), PollFlags::POLLOUT, patience)?,
-                ErrorKind::BrokenPipe => return Err(Breakdown::Closed),
-                _ => return Err(Breakdown::Pipe(fault)),
-            },
-        }
-    }
-    Ok(())
-}
-
-/// The next line that is not blank, trimmed.
-fn receive(output: &mut ChildStdout, patience: Patience) -> Result<String, Breakdown> {
-    let mut received = Vec::new();
-    let mut chunk = [0; 512];
-    while !received.trim_ascii_start().contains(&b'\n') {
-        if received.len() > LINE_BYTES {
-            return Err(Breakdown::Endless);
-        }
-        wait_for(output.as_fd(), PollFlags::POLLIN, patience)?;
-        match output.read(&mut chunk).map_err(Breakdown::Pipe)? {
-            0 => return Err(Breakdown::Closed),
-            length => received.extend_from_slice(&chunk[..length]),
-        }
-    }
-    let text = without_byte_order_mark(&String::from_utf8_lossy(&received)).trim().to_owned();
-    if text.contains('\n') { Err(Breakdown::OutOfTurn(text)) } else { Ok(text) }
-}
-
-/// Only here do we sleep on a pipe, so only here can a signal interrupt us.
-fn wait_for(pipe: BorrowedFd, event: PollFlags, patience: Patience) -> Result<(), Breakdown> {
-    loop {
-        let left =
-            patience.deadline.checked_duration_since(Instant::now()).ok_or(Breakdown::Silent)?;
-        // A signal may come to another thread, or just before the call, and so not interrupt it.
-        let left = PollTimeout::try_from(left.min(PAUSE) + Duration::from_millis(1));
-        match poll(&mut [PollFd::new(pipe, event)], left.unwrap_or(PollTimeout::MAX)) {
-            Ok(0) if patience.ends_on_signal && is_signalled() => {
-                return Err(Breakdown::Interrupted);
-            }
-            Ok(0) | Err(Errno::EINTR) => {}
-            Ok(_) => return Ok(()),
-            Err(errno) => return Err(Breakdown::Pipe(errno.into())),
         }
     }
 }
