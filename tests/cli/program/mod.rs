@@ -8,6 +8,7 @@ mod groups;
 mod limits;
 mod recovery;
 mod scripts;
+mod soak;
 pub mod support;
 mod traffic;
 mod verify;
