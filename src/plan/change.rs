@@ -93,15 +93,16 @@ pub fn compile_change(
     job.changes = changes;
 
     let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width), tree(&goal)?);
+    if options.allow_transient {
+nav.allow_disturbing();
+}
     nav.assume_running(images.clone(), &Vec::from_iter(old.fabric.assigned_ids()));
     if let Some(id) = before.ids[fabric.endpoint_index(fabric.host)] {
         nav.assume_host_id(id);
     }
     for endpoint in fabric.endpoints() {
         let id = before.ids[fabric.endpoint_index(endpoint)];
-        if let (Some(id), false) = (id, options.allow_transient) {
-            nav.note_in_service(endpoint, id);
-        }
+        id.into_iter().for_each(|id| nav.note_in_service(endpoint, id));
         let is_renamed = !nav.attempts_ids() && has_only_a_new_name(old.fabric, fabric, endpoint);
         if let Some(held) = id.or(is_renamed.then(|| fabric.id(endpoint))) {
             nav.assume_address(endpoint, Address::own(held));

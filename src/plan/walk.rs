@@ -144,6 +144,11 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
         self.nav.reach(device)?;
         let entrance = if device == fabric.host { None } else { self.nav.entrance() };
         let mut checks = entrance.map_or(Vec::new(), |end| expect_identity(fabric, end));
+        if let (false, Some(first)) = (is_switch, checks.first_mut())
+            && self.nav.address(device).held == fabric.width.all_ones()
+        {
+            first.meaning += ", and is fresh from reset or answers to any ID";
+        }
         let has_known_block = is_switch && fabric.switch(device).model.identity.is_some();
         if self.job.sets_up[device.index()] && !has_known_block {
             checks.push(self.nav.serial(device).expect_block(fabric, device));

@@ -154,8 +154,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
         let id = self.address(endpoint).to_steer();
         match self.detour_over(path.entrance(), id)? {
             Some(site) => Ok(site),
-            // It has answered to this ID, and has to be unlocked or rolled back.
-            None if self.is_live => self.follow(&RequestPath { id, ..path }, false),
+            None if self.may_disturb => self.follow(&RequestPath { id, ..path }, false),
             // The script then works if the endpoint accepts any ID, and stops if it does not.
             None => self.follow(&path, false),
         }

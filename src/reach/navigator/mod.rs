@@ -40,6 +40,8 @@ pub(crate) struct Navigator<'f, B> {
     ids_in_service: BTreeMap<u16, Device>,
     /// Whether the bus can be read, unlike a script.
     is_live: bool,
+    /// Whether an endpoint is addressed at the cost of that traffic, if there is no other way.
+    may_disturb: bool,
     /// The ID that responses return to.
     host_id: u16,
     /// The ID whose entries are borrowed for requests.
@@ -101,6 +103,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
             kinds: fabric.endpoints().map(|it| EndpointKind::described(fabric, it)).collect(),
             ids_in_service: BTreeMap::new(),
             is_live: false,
+ may_disturb: false,
             serials: fabric.devices().map(|device| Serial::of(fabric, device)).collect(),
             host_id: fabric.id(fabric.host),
             spare_id: fabric.width.all_ones(),
@@ -124,7 +127,8 @@ impl<'f, B: Bus> Navigator<'f, B> {
         let mut nav = Self::for_script(fabric, bus, vec![None; fabric.device_count()]);
         nav.may_borrow.fill(false);
         nav.trusts_unread_switches = !will_borrow;
-        nav.is_live = true;
+        // An endpoint that has answered has to be unlocked again, whatever that takes.
+        (nav.is_live, nav.may_disturb) = (true, true);
         for chip in &mut nav.switches.chips {
             (chip.trusts_flat, chip.hides_shared_registers) = (!will_borrow, false);
         }
@@ -137,6 +141,10 @@ impl<'f, B: Bus> Navigator<'f, B> {
         self.switches.images = images;
         self.keep_spare_id_apart_from(old_ids);
     }
+
+    pub fn allow_disturbing(&mut self) {
+self.may_disturb = true;
+}
 
     /// Chooses a spare ID that shares no entry with `ids`. Nothing may be borrowed.
     pub fn keep_spare_id_apart_from(&mut self, ids: &[u16]) {

@@ -3,8 +3,14 @@
 mod apply;
 mod change;
 mod counts;
+mod degraded;
+mod endpoints;
 mod flat_rxs;
 mod groups;
+mod locks;
+mod partial;
+mod running;
+mod tsi;
 mod limits;
 mod recovery;
 mod scripts;
