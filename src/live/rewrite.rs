@@ -70,11 +70,12 @@ impl<'f> Session<'f, '_> {
         Ok(None)
     }
 
-    /// Turns off the groups of a switch that nobody has set up, if they cannot be read. One of them
+    /// Turns off the groups of a switch that is not in service, if they cannot be read. One of them
     /// may be taking our requests.
     fn clear_hidden_groups(&mut self, switch: Device) -> Result<bool> {
-        let is_fresh =
-            self.observed.device(switch).is_some_and(|it| it.hides_tag && !it.is_discovered);
+        let is_fresh = self.nav.hides_tag(switch)
+            && !self.observed.was_ours(switch)
+            && !self.carries_traffic();
         for mask in 0..if is_fresh { self.nav.chip(switch).mask_count } else { 0 } {
             let setting = Setting::GroupId(mask);
             self.nav.change(switch, Assignment { setting, copy: None, value: Value::Off })?;

@@ -94,8 +94,8 @@ pub fn compile_change(
 
     let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width), tree(&goal)?);
     if options.allow_transient {
-nav.allow_disturbing();
-}
+        nav.allow_disturbing();
+    }
     nav.assume_running(images.clone(), &Vec::from_iter(old.fabric.assigned_ids()));
     if let Some(id) = before.ids[fabric.endpoint_index(fabric.host)] {
         nav.assume_host_id(id);

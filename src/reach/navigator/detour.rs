@@ -89,7 +89,14 @@ impl<'f, B: Bus> Navigator<'f, B> {
             return Ok(Some(self.arrive(&path.channels, id)));
         }
         let hops = path.channels.len() - 1;
-        self.steer_spare_id(&path.channels, detour.retraces, false)?;
+        // Steering the spare ID by a default port first moves the responses off that port.
+        let by_default_port = |input: &Channel| {
+            let end = self.fabric.head(*input);
+            self.chip(end.device).entry_for(self.image(end.device), end.port, id)
+                == Ok(Setting::Default)
+        };
+        let crosses_last = path.channels[..hops].last().is_some_and(by_default_port);
+        self.steer_spare_id(&path.channels, detour.retraces, crosses_last)?;
         self.unwind(hops)?;
         for depth in (0..hops).rev() {
             if !self.detour_hop(detour, depth, id)? {

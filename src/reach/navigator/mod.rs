@@ -103,7 +103,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
             kinds: fabric.endpoints().map(|it| EndpointKind::described(fabric, it)).collect(),
             ids_in_service: BTreeMap::new(),
             is_live: false,
- may_disturb: false,
+            may_disturb: false,
             serials: fabric.devices().map(|device| Serial::of(fabric, device)).collect(),
             host_id: fabric.id(fabric.host),
             spare_id: fabric.width.all_ones(),
@@ -143,8 +143,8 @@ impl<'f, B: Bus> Navigator<'f, B> {
     }
 
     pub fn allow_disturbing(&mut self) {
-self.may_disturb = true;
-}
+        self.may_disturb = true;
+    }
 
     /// Chooses a spare ID that shares no entry with `ids`. Nothing may be borrowed.
     pub fn keep_spare_id_apart_from(&mut self, ids: &[u16]) {

@@ -2,7 +2,8 @@
 
 use super::support::{chassis, chassis_with, edited_chassis};
 
-const OPTIONAL_FPGA: (&str, &str) = ("fpga = { id = 0x2f }", "fpga = { id = 0x2f, optional = true }");
+const OPTIONAL_FPGA: (&str, &str) =
+    ("fpga = { id = 0x2f }", "fpga = { id = 0x2f, optional = true }");
 const OPTIONAL_CARD: [(&str, &str); 4] = [
     ("CPS-1432\"", "CPS-1432\", optional = true"),
     ("0x20 }", "0x20, optional = true }"),
@@ -12,10 +13,15 @@ const OPTIONAL_CARD: [(&str, &str); 4] = [
 
 #[test]
 fn a_wrong_optional_card_costs_only_itself() {
-    let folder = chassis_with(&[("CPS-1432", "CPS-1848")]).with("g.toml", edited_chassis(&OPTIONAL_CARD));
+    let folder =
+        chassis_with(&[("CPS-1432", "CPS-1848")]).with("g.toml", edited_chassis(&OPTIONAL_CARD));
+    folder.run("mock new f.toml -o m").exits(0);
     folder.run("apply g.toml --target mock:m --all-or-nothing").exits(1).says("wrong-chip");
     folder.run("mock send m cpu dsp0").exits(1);
-    folder.run("apply g.toml --target mock:m --routes-out r").exits(4).says("should lead to `right");
+    folder
+        .run("apply g.toml --target mock:m --routes-out r")
+        .exits(4)
+        .says("should lead to `right");
     folder.run("mock send m cpu dsp0").exits(0);
     folder.run("verify g.toml --routes r --target mock:m").exits(1);
     assert!(!folder.read("m").contains("write right"));
@@ -31,7 +37,8 @@ fn a_stopped_port_is_never_taken_for_an_empty_slot_or_a_working_link() {
             folder.write("cold", folder.read("m"));
             folder.run("run s --target mock:cold").exits(3);
             folder.run("apply needed.toml --target mock:m --wait 0").exits(3).says("--repair");
-            let applied = folder.run("apply f.toml --target mock:m --wait 0").exits(4).says("--repair");
+            let applied =
+                folder.run("apply f.toml --target mock:m --wait 0").exits(4).says("--repair");
             assert!(!applied.stderr.contains("absent"), "{}", applied.stderr);
             folder.run("mock send m cpu dsp3").exits(0);
             folder.run("verify f.toml --target mock:m").exits(1).prints("`fpga`");
@@ -43,7 +50,10 @@ fn a_stopped_port_is_never_taken_for_an_empty_slot_or_a_working_link() {
 fn an_endpoint_that_sets_itself_up_keeps_its_routes_while_its_link_is_down() {
     let folder = chassis_with(&[("0x2f }", "0x2f, configure = false }")]);
     folder.run("mock cut m fpga:0").exits(0);
-    folder.run("apply f.toml --target mock:m --wait 0").exits(4).says("which leads to `fpga`, has no link");
+    folder
+        .run("apply f.toml --target mock:m --wait 0")
+        .exits(4)
+        .says("which leads to `fpga`, has no link");
     folder.run("mock mend m fpga:0").exits(0);
     folder.run("mock check m").exits(0);
 }
@@ -52,9 +62,13 @@ fn an_endpoint_that_sets_itself_up_keeps_its_routes_while_its_link_is_down() {
 fn verify_accepts_optional_cards_that_were_pulled_before_or_after_apply() {
     let mut edits = OPTIONAL_CARD.to_vec();
     edits.push(("0x12 }", "0x12, optional = true }"));
-    for (before, after) in [(None, "fpga"), (None, "right"), (Some("dsp2"), "right"), (Some("right"), "dsp2")] {
+    for (before, after) in
+        [(None, "fpga"), (None, "right"), (Some("dsp2"), "right"), (Some("right"), "dsp2")]
+    {
         let folder = chassis_with(&edits);
-        before.into_iter().for_each(|name| drop(folder.run(&format!("mock remove m {name}")).exits(0)));
+        before
+            .into_iter()
+            .for_each(|name| drop(folder.run(&format!("mock remove m {name}")).exits(0)));
         folder.run("apply f.toml --target mock:m --wait 0").exits(0);
         folder.run(&format!("mock remove m {after}")).exits(0);
         folder.run("verify f.toml --target mock:m").exits(0).says(&format!("`{after}` is absent"));
@@ -77,7 +91,8 @@ fn an_avoided_link_stays_shut() {
 fn the_routes_file_is_replaced_only_by_routes_that_are_in_use() {
     let folder = chassis();
     folder.run("apply f.toml --target mock:m --routes-out r").exits(0);
-    let (deployed, change) = (folder.read("r"), "--reroute-from r --avoid hub:4 --allow-transient --routes-out r");
+    let (deployed, change) =
+        (folder.read("r"), "--reroute-from r --avoid hub:4 --allow-transient --routes-out r");
     folder.run(&format!("apply f.toml --dry-run {change}")).exits(0);
     folder.run("mock cut m dsp0:0").exits(0);
     folder.run(&format!("apply f.toml --target mock:m --wait 0 {change}")).exits(3);
@@ -92,5 +107,8 @@ fn verify_compares_where_port_writes_go() {
     let folder = chassis();
     folder.run("apply f.toml --target mock:m --port-writes-to disk").exits(0);
     folder.run("verify f.toml --target mock:m --port-writes-to disk").exits(0);
-    folder.run("verify f.toml --target mock:m --port-writes-to cpu").exits(1).prints("port-writes: `left`");
+    folder
+        .run("verify f.toml --target mock:m --port-writes-to cpu")
+        .exits(1)
+        .prints("port-writes: `left`");
 }

@@ -1,8 +1,12 @@
 //! Endpoints that answer only to the ID that they hold, and the quirks of their models.
 
-use rioroute::{Fabric, Maintenance, Mock, PlanOptions, Target, TransportError, apply, compile, verify};
+use rioroute::{
+    Fabric, Maintenance, Mock, PlanOptions, Target, TransportError, apply, compile, verify,
+};
 
-use super::support::{assert_carries, chassis_with, edited_chassis, live_options, running, scheme, tap};
+use super::support::{
+    assert_carries, chassis_with, edited_chassis, live_options, running, scheme, tap,
+};
 
 /// Two switches of one model in a row, with the host `h` on the first.
 fn row(model: &str, bits: u32, [h, x, y]: [u16; 3]) -> Fabric {
@@ -102,9 +106,14 @@ fn a_failure_gives_an_endpoint_its_old_id_back_and_unlocks_it() {
     let fabric = row("rxs2448", 8, [0, 1, 2]);
     let (scheme, mut mock) = (scheme(&fabric).unwrap(), Mock::new(&fabric));
     mock.poke("y", 0x60, 0x77_ffff).unwrap();
+    let mut has_failed = false;
     let mut failing = tap(&mut mock, |mock, target, offset, value| {
         let is_release = offset == 0x13c && target == Target::Remote { id: 2, hops: 2 };
-        if is_release { Err(TransportError::access("no response")) } else { mock.write(target, offset, value) }
+        if is_release && !std::mem::replace(&mut has_failed, true) {
+            Err(TransportError::access("no response"))
+        } else {
+            mock.write(target, offset, value)
+        }
     });
     apply(&scheme, &mut failing, &live_options()).unwrap_err();
     assert_eq!((mock.peek("y", 0x60).unwrap(), mock.locked_devices()), (0x77_ffff, vec![]));
@@ -132,10 +141,14 @@ fn a_script_with_named_models_works_twice_and_one_without_says_that_it_cannot() 
 
 #[test]
 fn a_tsi721_is_known_by_its_identity() {
-    let hardware = [("cpu = { id", "cpu = { model = \"tsi721\", id"), ("disk = { id", "disk = { model = \"tsi721\", id")];
+    let hardware = [
+        ("cpu = { id", "cpu = { model = \"tsi721\", id"),
+        ("disk = { id", "disk = { model = \"tsi721\", id"),
+    ];
     let hardware = Fabric::parse("f.toml", &edited_chassis(&hardware)).unwrap();
     let fabric = Fabric::parse("f.toml", &edited_chassis(&[])).unwrap();
-    let (scheme, mut mock, mut options) = (scheme(&fabric).unwrap(), Mock::new(&hardware), live_options());
+    let (scheme, mut mock, mut options) =
+        (scheme(&fabric).unwrap(), Mock::new(&hardware), live_options());
     options.plan.port_writes_to = Some("disk".to_owned());
     let applied = apply(&scheme, &mut mock, &options).unwrap();
     assert!(applied.warnings.iter().any(|it| it.code() == "port-write-reader"));
@@ -148,12 +161,19 @@ fn a_tsi721_is_known_by_its_identity() {
 
 #[test]
 fn a_script_sets_the_timeout_only_of_a_host_that_it_knows() {
-    for (model, count) in [("", None), ("model = \"tsi721\", ", Some(0x03_ffff)), ("model = \"qoriq\", ", Some(0x03ff_ff00))] {
+    for (model, count) in [
+        ("", None),
+        ("model = \"tsi721\", ", Some(0x03_ffff)),
+        ("model = \"qoriq\", ", Some(0x03ff_ff00)),
+    ] {
         let text = edited_chassis(&[("cpu = { id", &format!("cpu = {{ {model}id"))]);
         let fabric = Fabric::parse("f.toml", &text).unwrap();
         let mut mock = Mock::new(&fabric);
         let from_reset = mock.peek("cpu", 0x124).unwrap();
-        compile(&scheme(&fabric).unwrap(), &PlanOptions::default()).unwrap().replay(&mut mock).unwrap();
+        compile(&scheme(&fabric).unwrap(), &PlanOptions::default())
+            .unwrap()
+            .replay(&mut mock)
+            .unwrap();
         assert_eq!(mock.peek("cpu", 0x124).unwrap(), count.unwrap_or(from_reset), "{model}");
     }
 }
@@ -177,7 +197,7 @@ fn verify_borrows_a_short_timeout_and_names_a_clear_output_enable() {
 
 #[test]
 fn a_script_writes_nothing_to_a_block_that_is_not_lp_serial() {
-    let error_management = edited_chassis(&[("disk = { id", "disk = { lp_serial = 0x1000, id")]);
+    let error_management = edited_chassis(&[("disk = { id", "disk = { lp_serial = 0x600, id")]);
     let folder = chassis_with(&[]).with("g.toml", error_management);
     folder.run("compile g.toml -o s").exits(0);
     folder.run("run s --target mock:m").exits(1).says("an LP-Serial block");

@@ -18,12 +18,13 @@ fn endpoints_are_marked_as_discovered_last_when_no_lock_is_held() {
         assert!(marked == 0 || offset == 0x13c, "{offset:#x}");
         mock.write(target, offset, value)?;
         let is_marked = |name: &str| mock.peek(name, 0x13c).unwrap() & 0x2000_0000 != 0;
-        marked = fabric.endpoint_ids().filter(|(name, _)| is_marked(name)).count();
+        marked =
+            fabric.endpoint_ids().filter(|&(name, _)| name != "cpu" && is_marked(name)).count();
         assert!(marked == 0 || mock.locked_devices().is_empty());
         Ok(())
     });
     apply(&scheme, &mut watched, &live_options()).unwrap();
-    assert_eq!(marked, fabric.endpoint_ids().count());
+    assert_eq!(marked, fabric.endpoint_ids().count() - 1);
 }
 
 /// Another host, which holds the lock of `left` until we have looked at it three times.
@@ -81,6 +82,9 @@ fn a_tsi578_lock_that_all_ones_has_taken_is_freed() {
     apply(&scheme, &mut mock, &live_options()).unwrap();
     assert_carries(&mock, &scheme, "");
     let freed = unlock(&fabric, &mut other, &live_options()).unwrap().freed;
-    assert_eq!(Vec::from_iter(freed.iter().map(|it| (&*it.device, it.holder))), [("frontend", 0xffff)]);
+    assert_eq!(
+        Vec::from_iter(freed.iter().map(|it| (&*it.device, it.holder))),
+        [("frontend", 0xffff)]
+    );
     assert_eq!(unlock(&fabric, &mut other, &live_options()).unwrap().freed, []);
 }

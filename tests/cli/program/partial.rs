@@ -17,7 +17,9 @@ fn running_without(link: &str) -> Folder {
 fn a_change_script_writes_nothing_on_other_routes_than_it_assumes() {
     for (unused, failed) in LINKS.into_iter().zip(LINKS.into_iter().cycle().skip(1)) {
         let folder = running_without(unused);
-        folder.run(&format!("compile f.toml --from f.toml --avoid {failed} --allow-transient -o s")).exits(0);
+        folder
+            .run(&format!("compile f.toml --from f.toml --avoid {failed} --allow-transient -o s"))
+            .exits(0);
         assert_ne!(folder.run("run s --target mock:m").status, Some(0), "{unused} {failed}");
         folder.run("mock check m --routes other").exits(0);
     }
@@ -25,7 +27,9 @@ fn a_change_script_writes_nothing_on_other_routes_than_it_assumes() {
 
 #[test]
 fn a_change_script_sees_a_fault_in_what_it_does_not_write() {
-    for fault in ["mock reset m dsp4", "mock stop m right:0", "write --target mock:m 0x20/1 0xf30000 0"] {
+    for fault in
+        ["mock reset m dsp4", "mock stop m right:0", "write --target mock:m 0x20/1 0xf30020 0"]
+    {
         let folder = chassis();
         folder.run("apply f.toml --target mock:m --routes-out r").exits(0);
         folder.run("compile f.toml --from f.toml --reroute-from r --avoid hub:4 --allow-transient --wait 0 -o s").exits(0);
@@ -40,7 +44,9 @@ fn a_change_script_enables_a_link_that_was_dead_at_boot() {
     folder.run("mock new f.toml -o m").exits(0);
     folder.run("mock cut m left:9").exits(0);
     folder.run("apply f.toml --target mock:m --avoid left:9 --routes-out r").exits(0);
-    folder.run("compile f.toml --from f.toml --from-routes r --allow-transient --wait 0 -o s").exits(0);
+    folder
+        .run("compile f.toml --from f.toml --from-routes r --allow-transient --wait 0 -o s")
+        .exits(0);
     folder.run("run s --target mock:m").exits(3);
     folder.run("mock mend m left:9").exits(0);
     folder.run("run s --target mock:m").exits(0);
@@ -60,7 +66,11 @@ fn a_change_script_does_without_a_card_whether_or_not_it_was_there_at_boot() {
             folder.run("apply f.toml --routes r --target mock:m --wait 0").exits(0);
         }
         let routes = "--reroute-from r --avoid hub:4 --without dsp3";
-        folder.run(&format!("compile f.toml --from f.toml --from-routes r {routes} --allow-transient -o s")).exits(0);
+        folder
+            .run(&format!(
+                "compile f.toml --from f.toml --from-routes r {routes} --allow-transient -o s"
+            ))
+            .exits(0);
         folder.run("mock cut m hub:4").exits(0);
         folder.run("run s --target mock:m").exits(0);
         folder.run("mock check m").exits(0);
@@ -74,7 +84,8 @@ fn one_switch_is_written_only_if_no_pair_is_lost_by_it() {
     for unused in LINKS {
         for switch in ["hub", "frontend", "left", "right"] {
             let folder = running_without(unused);
-            let outcome = folder.run(&format!("apply f.toml --switch {switch} --allow-transient --target mock:m"));
+            let outcome = folder
+                .run(&format!("apply f.toml --switch {switch} --allow-transient --target mock:m"));
             assert!([Some(0), Some(1)].contains(&outcome.status), "{}", outcome.stderr);
             refusals += u32::from(outcome.status == Some(1));
             folder.run("mock check m").exits(0);

@@ -31,10 +31,17 @@ fn started(text: &str) -> Folder {
 
 #[test]
 fn a_chosen_id_never_replaces_a_running_one() {
-    let folder = started(&star(8, NAMES, ["id = 0", "id = 7", ""])).with("new.toml", star(8, NAMES, ["id = 0", "", ""]));
+    let folder = started(&star(8, NAMES, ["id = 0", "id = 7", ""]))
+        .with("new.toml", star(8, NAMES, ["id = 0", "", ""]));
     folder.run("apply old.toml --target mock:m").exits(0);
-    for command in ["apply new.toml --target mock:m --allow-transient", "compile new.toml --from old.toml"] {
-        folder.run(command).exits(1).says("`x` keeps its ID with `id = 0x07`").says("`y` keeps its ID with `id = 0x01`");
+    for command in
+        ["apply new.toml --target mock:m --allow-transient", "compile new.toml --from old.toml"]
+    {
+        folder
+            .run(command)
+            .exits(1)
+            .says("`x` keeps its ID with `id = 0x07`")
+            .says("`y` keeps its ID with `id = 0x01`");
     }
     folder.run("mock check m").exits(0);
     folder.run("compile new.toml").exits(0).says("warning[chosen-id]");
@@ -43,7 +50,8 @@ fn a_chosen_id_never_replaces_a_running_one() {
 #[test]
 fn the_other_width_is_refused_until_the_change_is_accepted() {
     for (running, asked) in [(8, 16), (16, 8)] {
-        let folder = started(&star(running, NAMES, IDS)).with("new.toml", star(asked, NAMES, OTHER_IDS));
+        let folder =
+            started(&star(running, NAMES, IDS)).with("new.toml", star(asked, NAMES, OTHER_IDS));
         for command in ["apply", "verify", "dump"] {
             let cause = format!("running with {running}-bit IDs");
             folder.run(&format!("{command} new.toml --target mock:m")).exits(1).says(&cause);
@@ -57,26 +65,36 @@ fn the_other_width_is_refused_until_the_change_is_accepted() {
 
 #[test]
 fn the_width_of_a_fabric_with_other_names_is_seen_too() {
-    let folder = started(&star(8, NAMES, IDS)).with("new.toml", star(16, ["a", "b", "c"], OTHER_IDS));
+    let folder =
+        started(&star(8, NAMES, IDS)).with("new.toml", star(16, ["a", "b", "c"], OTHER_IDS));
     folder.run("apply new.toml --target mock:m").exits(1).says("wrong-width");
     folder.run("mock check m").exits(0);
     folder.run("verify old.toml --target mock:m").exits(0);
 }
 
 #[test]
-fn a_fabric_with_other_names_and_ids_is_renumbered_only_when_asked_and_then_put_back_after_a_failure() {
-    let [old, new] = [star(8, NAMES, IDS), star(8, ["a", "b", "c"], OTHER_IDS)].map(|it| Fabric::parse("f.toml", &it).unwrap());
+fn a_fabric_with_other_names_and_ids_is_renumbered_only_when_asked_and_then_put_back_after_a_failure()
+ {
+    let [old, new] = [star(8, NAMES, IDS), star(8, ["a", "b", "c"], OTHER_IDS)]
+        .map(|it| Fabric::parse("f.toml", &it).unwrap());
     let (old, new, mut options) = (scheme(&old).unwrap(), scheme(&new).unwrap(), live_options());
     let start = running(&old, 1);
     let mut mock = start.clone();
-    assert_eq!(apply(&new, &mut mock, &options).unwrap_err().diagnostics()[0].code(), "other-fabric");
+    assert_eq!(
+        apply(&new, &mut mock, &options).unwrap_err().diagnostics()[0].code(),
+        "other-fabric"
+    );
     assert_carries(&mock, &old, "refused");
     options.plan.allow_transient = true;
     for failing in 1.. {
         let (mut mock, mut count) = (start.clone(), 0);
         let mut lossy = tap(&mut mock, |mock, target, offset, value| {
             count += 1;
-            if count == failing { Err(TransportError::access("no response")) } else { mock.write(target, offset, value) }
+            if count == failing {
+                Err(TransportError::access("no response"))
+            } else {
+                mock.write(target, offset, value)
+            }
         });
         match apply(&new, &mut lossy, &options) {
             Ok(_) => assert_eq!(mock.send("x", 0x12).unwrap().receivers(), [("y", 1)]),
@@ -90,7 +108,8 @@ fn a_fabric_with_other_names_and_ids_is_renumbered_only_when_asked_and_then_put_
 
 #[test]
 fn ids_that_linux_gave_out_are_replaced_without_loss() {
-    let [old, new] = [IDS, OTHER_IDS].map(|ids| Fabric::parse("f.toml", &star(8, NAMES, ids)).unwrap());
+    let [old, new] =
+        [IDS, OTHER_IDS].map(|ids| Fabric::parse("f.toml", &star(8, NAMES, ids)).unwrap());
     let (old, new) = (scheme(&old).unwrap(), scheme(&new).unwrap());
     let mut mock = running(&old, 1);
     for (tag, name) in (1..).zip(["h", "h-sw", "x", "y"]) {
@@ -100,7 +119,11 @@ fn ids_that_linux_gave_out_are_replaced_without_loss() {
     let mut watched = tap(&mut mock, |mock, target, offset, value| {
         mock.write(target, offset, value)?;
         for (from, to) in [("h", "x"), ("x", "y"), ("y", "h")] {
-            assert_eq!(mock.send(from, id(mock, to)).unwrap().receivers(), [(to, 1)], "{offset:#x}");
+            assert_eq!(
+                mock.send(from, id(mock, to)).unwrap().receivers(),
+                [(to, 1)],
+                "{offset:#x}"
+            );
         }
         Ok(())
     });

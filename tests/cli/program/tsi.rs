@@ -23,14 +23,19 @@ fn a_switch_whose_port_0_is_powered_down_is_programmed_and_said_to_be_unchecked(
     folder.run("mock power-down m frontend:0").exits(0);
     folder.write("cold", folder.read("m"));
     for _ in 0..2 {
-        folder.run("apply f.toml --target mock:m --routes-out r").exits(0).says("`frontend` are unchecked");
+        folder
+            .run("apply f.toml --target mock:m --routes-out r")
+            .exits(0)
+            .says("`frontend` are unchecked");
         folder.run("mock check m").exits(0);
     }
     let verified = folder.run("verify f.toml --target mock:m").exits(0);
     verified.says("`frontend` are unchecked").prints("all that was read is as described");
     folder.run("compile f.toml -o s").exits(0);
     folder.run("run s --target mock:cold").exits(0);
-    folder.run("compile f.toml --from f.toml --reroute-from r --avoid hub:4 --allow-transient -o s").exits(0);
+    folder
+        .run("compile f.toml --from f.toml --reroute-from r --avoid hub:4 --allow-transient -o s")
+        .exits(0);
     folder.run("run s --target mock:cold").exits(0);
     folder.run("mock check cold").exits(0);
 }
