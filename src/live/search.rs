@@ -115,15 +115,18 @@ impl<'f, 'w> Session<'f, 'w> {
         site.map_or(Ok(None), |site| self.ask_once(site))
     }
 
-    /// Tries the IDs that the tables lead to the endpoint as they are.
+    /// Tries the IDs that the endpoint's switch sends to it.
     fn ask_by_routed_ids(&mut self, channel: Channel) -> Result<Option<Answer<'f>>> {
         for id in self.routed_ids(channel)? {
             self.read_route(id)?;
-            if let Some(path) = self.nav.existing_path(id, |it| it == channel) {
-                let site = self.nav.follow(&path, false)?;
-                if let Some(answer) = self.ask_once(site)? {
-                    return Ok(Some(answer));
-                }
+            let site = match self.nav.existing_path(id, |it| it == channel) {
+                Some(path) => Some(self.nav.follow(&path, false)?),
+                None => self.nav.detour_over(channel, id)?,
+            };
+            if let Some(site) = site
+                && let Some(answer) = self.ask_once(site)?
+            {
+                return Ok(Some(answer));
             }
         }
         Ok(None)
