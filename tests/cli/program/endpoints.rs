@@ -199,6 +199,7 @@ fn verify_borrows_a_short_timeout_and_names_a_clear_output_enable() {
 fn a_script_writes_nothing_to_a_block_that_is_not_lp_serial() {
     let error_management = edited_chassis(&[("disk = { id", "disk = { lp_serial = 0x600, id")]);
     let folder = chassis_with(&[]).with("g.toml", error_management);
+    folder.run("mock new f.toml -o m").exits(0);
     folder.run("compile g.toml -o s").exits(0);
     folder.run("run s --target mock:m").exits(1).says("an LP-Serial block");
     assert!(!folder.read("m").contains("write disk"));

@@ -14,7 +14,7 @@ mod recovery;
 mod running;
 mod scripts;
 mod soak;
+pub mod support;
 mod traffic;
 mod tsi;
 mod verify;
-pub mod support;
