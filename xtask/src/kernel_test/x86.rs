@@ -146,10 +146,13 @@ impl Rig {
         self.guest.run("rioroute compile moved.toml | rioroute run - --target mport:0")?;
         self.guest.run(KERNELS_ID)?.says("0x0042")?;
 
-        self.reset_with_fresh_ids(Driver::FslRio);
-        self.mailbox.hardware().deaf_from = CPS_TABLES;
-        self.guest.expect(3, APPLY_MOVED)?;
-        self.guest.run(KERNELS_ID)?.says("0xffff")?;
+        for (found, after_rollback) in [(0x09_0000, "0x0009"), (0xff_0000, "0xffff")] {
+            self.reset_with_fresh_ids(Driver::FslRio);
+            self.mailbox.hardware().mock.poke("cpu", BASE_DEVICE_ID, found)?;
+            self.mailbox.hardware().deaf_from = CPS_TABLES;
+            self.guest.expect(3, APPLY_MOVED)?;
+            self.guest.run(KERNELS_ID)?.says(after_rollback)?;
+        }
 
         self.reset(Driver::Tsi721);
         self.guest.run(APPLY_MOVED)?;
@@ -192,7 +195,8 @@ impl Rig {
     /// On real controllers each such access costs seconds, or a machine check.
     fn keeps_out_of_dead_links(&mut self) -> Result<()> {
         for port in ["cpu:0", "dsp1:0"] {
-            self.reset(Driver::Tsi721);
+            // The search for an endpoint with an earlier ID would fail accesses too.
+            self.reset_with_fresh_ids(Driver::Tsi721);
             self.mailbox.hardware().mock.cut(port)?;
             self.guest.expect(3, APPLY)?.says("link")?;
             let failures = self.mailbox.hardware().failed_accesses;
