@@ -31,26 +31,29 @@ fn read_ack_ids(bus: &mut dyn Registers, serial: Serial, port: Port) -> Result<(
 }
 
 impl Explorer<'_> {
-    /// Links each silent port to the endpoint's port that receives what it sends, if one does.
-    pub(super) fn match_loose_ends(&mut self) -> Result<()> {
-        for exit in self.map.silent_ports() {
-            let (mut ends, mut counts) = (Vec::from_iter(self.map.loose_ends()), Vec::new());
-            while !ends.is_empty() && counts.len() < ROUNDS {
-                let sent = self.send_and_count(exit)?;
-                let mut matching = Vec::new();
-                for end in ends {
-                    if self.ack_ids(end)?.0 == sent && !counts.contains(&sent) {
-                        matching.push(end);
-                    }
+    /// Links a silent port to the endpoint's port that receives what it sends. False if none does.
+    pub(super) fn match_loose_end(&mut self, exit: PortRef) -> Result<bool> {
+        let (mut ends, mut counts) = (Vec::from_iter(self.map.loose_ends()), Vec::new());
+        while !ends.is_empty() && counts.len() < ROUNDS {
+            let sent = self.send_and_count(exit)?;
+            for end in std::mem::take(&mut ends) {
+                if self.ack_ids(end)?.0 == sent && !counts.contains(&sent) {
+                    ends.push(end);
                 }
-                ends = matching;
-                counts.push(sent);
             }
-            if let [end] = ends[..] {
-                self.map.link(exit, end);
-            }
+            counts.push(sent);
         }
-        Ok(())
+        let [end] = ends[..] else { return Ok(false) };
+        self.map.link(exit, end);
+        Ok(true)
+    }
+
+    /// The same for each silent port, since the endpoint may have been found after it.
+    pub(super) fn match_loose_ends(&mut self) -> Result<()> {
+        self.map
+            .silent_ports()
+            .into_iter()
+            .try_for_each(|exit| self.match_loose_end(exit).map(drop))
     }
 
     /// Whether an endpoint has the ackID registers, which are optional. Our own reads move them.

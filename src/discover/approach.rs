@@ -1,7 +1,7 @@
 //! Getting a request to a device that is on the map, or just behind it.
 
 use super::Explorer;
-use super::map::{Approach, PortRef};
+use super::map::{Approach, Detour, PortRef};
 use super::switch::Switch;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::Port;
@@ -46,23 +46,22 @@ impl<'a> Explorer<'a> {
     /// Steers a spare ID to a port, and by means of it `id` too. That is done from the far end, so
     /// that a packet for `id` which turns into the new path finds the rest of it ready.
     fn detour_to(&mut self, exit: PortRef, id: u16) -> Result<Target> {
-        let path = self.map.path_to(exit);
-        // The IDs of one domain often share all their entries.
-        let is_ready = |(end, last): (PortRef, u16)| {
-            end == exit
-                && (last == id
-                    || last >> 8 != 0 && last >> 8 == id >> 8 && self.map.follows_path_to(exit, id))
-        };
-        if !self.detour_end.is_some_and(is_ready) {
-            self.steer_to(exit)?;
-            for (depth, &(input, hop)) in path.iter().enumerate().rev() {
-                let target = self.loans.hops()[depth].target;
-                self.detour.push(hop, hop.node, target);
-                self.steer(hop.node, target, (input, hop.port), id)?;
+        match self.detour_end {
+            Some((end, last, hops)) if end == exit && last == id => return Ok(remote(id, hops)),
+            Some((end, last, _)) if end == exit && self.map.shares_path(exit, [last, id]) => {
+                return Ok(remote(id, self.map.path_to(exit).len()));
             }
-            self.detour_end = Some((exit, id));
+            _ => {}
         }
-        Ok(remote(id, path.len()))
+        self.steer_to(exit)?;
+        let Detour { steered, hops } = self.map.detour(exit, id);
+        for (depth, (input, hop)) in steered.into_iter().enumerate().rev() {
+            let target = self.loans.hops()[depth].target;
+            self.detour.push(hop, hop.node, target);
+            self.steer(hop.node, target, (input, hop.port), id)?;
+        }
+        self.detour_end = Some((exit, id, hops));
+        Ok(remote(id, hops))
     }
 
     fn steer_to(&mut self, exit: PortRef) -> Result<Target> {

@@ -68,12 +68,14 @@ impl Switch {
 
     /// Reads all that can affect a packet, but of a vast table only the first domain.
     fn read_whole(&mut self, bus: &mut dyn Registers) -> Result<()> {
-        let mut image = self.image.clone();
+        let (mut chip, mut image) = (self.chip.clone(), self.image.clone());
         if self.has_vast_table() {
-            self.chip.read(bus, &mut self.image, 0, (0..=0xff).map(Setting::Entry))?;
+            chip.read(bus, &mut self.image, 0, (0..=0xff).map(Setting::Entry))?;
+            // Its inputs share all their settings.
+            chip.linked = chip.linked.iter().take(1).collect();
             image.defaults.entries = Some(Value::Drop);
         }
-        self.chip.read_all(bus, &mut image, &Default::default())?;
+        chip.read_all(bus, &mut image, &Default::default())?;
         if self.has_vast_table() {
             let entries = self.image.cells.range(Setting::Entry(0)..=Setting::Entry(u16::MAX));
             image.cells.extend(entries.map(|(&setting, cell)| (setting, cell.clone())));

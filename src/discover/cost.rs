@@ -113,30 +113,47 @@ impl Map {
 
     /// What it costs to steer any ID out of a port, once the tables have been read.
     pub fn cost_of_detour(&self, exit: PortRef, id: u16) -> BorrowCost {
-        let cost = |(input, hop): (Port, PortRef)| {
+        let path = self.detour(exit, id).steered;
+        let cost = |(depth, &(input, hop)): (usize, &(Port, PortRef))| {
             let switch = self.switch(hop.node);
             let Ok(decision) = switch.chip.lookup(&switch.image, input, id) else {
                 return BorrowCost::Diverts;
             };
-            let is_alike = |it: u16| it != id && switch.entry(input, it) == Some(decision.entry);
             let has_no_route =
                 decision.decider == Setting::Default && decision.entry != decision.decider;
+            let is_alike = |&it: &u16| it != id && switch.entry(input, it) == Some(decision.entry);
+            let mut alike = self.endpoint_ids().filter(is_alike);
             if decision.action == Action::Forward(hop.port) {
                 BorrowCost::None
             } else if switch.shares_entry_with_host(input, id, self.host_id) {
                 BorrowCost::CutsUsOff
             } else if !self.has_traffic || switch.holds_garbage {
                 BorrowCost::None
-            } else if switch.chip.hides(decision.entry) || self.endpoint_ids().any(is_alike) {
+            } else if switch.chip.hides(decision.entry) {
                 BorrowCost::Diverts
-            } else if (switch.is_idle(input, id) || has_no_route) && !self.has_endpoint(id) {
+            } else if switch.is_idle(input, id) {
+                match alike.any(|other| self.rides_along(other, id, &path[depth..])) {
+                    true => BorrowCost::Shares,
+                    false if self.has_endpoint(id) => BorrowCost::Reroutes,
+                    false => BorrowCost::None,
+                }
+            } else if alike.next().is_some() || matches!(decision.action, Action::Replicate(_)) {
+                BorrowCost::Diverts
+            } else if has_no_route && !self.has_endpoint(id) {
                 BorrowCost::None
-            } else if matches!(decision.action, Action::Replicate(_)) {
-                BorrowCost::Diverts
             } else {
                 BorrowCost::Reroutes
             }
         };
-        self.path_to(exit).into_iter().map(cost).max().unwrap_or(BorrowCost::None)
+        path.iter().enumerate().map(cost).max().unwrap_or(BorrowCost::None)
+    }
+
+    /// Whether a packet for `other` would follow one for `id` to the end of a steered path.
+    fn rides_along(&self, other: u16, id: u16, path: &[(Port, PortRef)]) -> bool {
+        path.iter().all(|&(input, hop)| {
+            let switch = self.switch(hop.node);
+            switch.entry(input, other) == switch.entry(input, id)
+                || switch.exit(input, other) == Some(hop.port)
+        })
     }
 }

@@ -7,6 +7,7 @@ use super::map::{Map, PortRef};
 use super::switch::Switch;
 use crate::chip::{Setting, Value};
 use crate::error::Result;
+use crate::fabric::Port;
 
 /// One ID that some switch copies, and the endpoints that it joins. They are given by node.
 #[derive(Default)]
@@ -103,18 +104,24 @@ impl Map {
     /// endpoint. Those that only share an entry with one of `assigned` are left out.
     pub fn extra_ids(&self, assigned: &[u16]) -> BTreeSet<(u16, usize)> {
         let mut extra = BTreeSet::new();
-        for (end, _) in self.ports().filter(|it| self.leads_from_endpoint(it.0)) {
-            let Some(exit) = self.peer(end) else { continue };
-            let switch = self.switch(exit.node);
-            let is_own = |id: u16, input| {
-                let entry = switch.entry(input, id);
-                matches!(entry, Some(Setting::Entry(_)))
-                    && switch.exit(input, id) == Some(exit.port)
-                    && assigned.iter().all(|&other| switch.entry(input, other) != entry)
+        for node in self.switch_nodes() {
+            let (switch, inputs) = (self.switch(node), self.switch(node).chip.linked.iter());
+            let endpoint = |port: Port| {
+                self.peer(PortRef { node, port }).filter(|&end| self.leads_from_endpoint(end))
             };
-            let ids = switch.ids_with(&|value| value == Value::Port(exit.port)).into_iter();
-            let ids = ids.filter(|&id| switch.chip.linked.iter().any(|input| is_own(id, input)));
-            extra.extend(ids.filter(|&id| id != self.width.all_ones()).map(|id| (id, end.node)));
+            let entries = |&id: &u16| inputs.clone().filter_map(move |it| switch.entry(it, id));
+            let taken: BTreeSet<Setting> = assigned.iter().flat_map(entries).collect();
+            let is_local = |value| matches!(value, Value::Port(port) if endpoint(port).is_some());
+            for id in
+                switch.ids_with(&is_local).into_iter().filter(|&it| it != self.width.all_ones())
+            {
+                let has_own_entry = |&input: &Port| matches!(switch.entry(input, id), Some(it @ Setting::Entry(_)) if !taken.contains(&it));
+                let ends = inputs
+                    .clone()
+                    .filter(has_own_entry)
+                    .filter_map(|it| endpoint(switch.exit(it, id)?));
+                extra.extend(ends.map(|end| (id, end.node)));
+            }
         }
         extra
     }

@@ -32,6 +32,14 @@ pub(super) enum Approach {
     Addressed(PortRef, u16),
 }
 
+/// The way of one ID from the host to a port.
+pub(super) struct Detour {
+    /// The first switches, at which it has to be steered: each one's output, with its input.
+    pub steered: Vec<(Port, PortRef)>,
+    /// How many switches it crosses in all.
+    pub hops: usize,
+}
+
 /// A device that may not be on the map yet.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Place {
@@ -204,17 +212,35 @@ impl Map {
         ports.fold("host".to_owned(), |label, port| format!("{label}/{port}"))
     }
 
-    /// Whether the tables take `id` along `path_to(exit)`.
-    pub fn follows_path_to(&self, exit: PortRef, id: u16) -> bool {
-        let mut hops = self.path_to(exit).into_iter();
-        hops.all(|(input, hop)| self.switch(hop.node).exit(input, id) == Some(hop.port))
+    /// How `id` can get out of `exit`: along `path_to(exit)` until it meets a route in service that
+    /// leads there.
+    pub fn detour(&self, exit: PortRef, id: u16) -> Detour {
+        let mut path = self.path_to(exit);
+        let next = |&last: &PortRef| {
+            let input = self.peer(last)?;
+            let is_in_service =
+                self.has_traffic && !self.nodes[input.node].switch.as_ref()?.holds_garbage;
+            if is_in_service { self.exit_after(input, id) } else { None }
+        };
+        let starts = [self.host_port_ref()].into_iter().chain(path.iter().map(|hop| hop.1));
+        let meeting = starts.enumerate().find_map(|(depth, start)| {
+            let most = (MOST_HOPS.saturating_sub(depth)).min(self.nodes.len());
+            let mut exits = std::iter::successors(Some(start), next).take(most + 1);
+            Some((depth, depth + exits.position(|it| it == exit)?))
+        });
+        let (depth, hops) = meeting.unwrap_or((path.len(), path.len()));
+        path.truncate(depth);
+        Detour { steered: path, hops }
     }
 
-    /// How many switches `id` crosses from the host, if the tables take it out of `exit` by any path.
-    pub fn hops_to(&self, exit: PortRef, id: u16) -> Option<usize> {
-        let next = |&last: &PortRef| self.exit_after(self.peer(last)?, id);
-        let exits = std::iter::successors(Some(self.host_port_ref()), next);
-        exits.take(MOST_HOPS.min(self.nodes.len()) + 1).position(|it| it == exit)
+    /// Whether two IDs take the whole of `path_to(exit)` by the same entries, as those of one domain
+    /// often do.
+    pub fn shares_path(&self, exit: PortRef, ids: [u16; 2]) -> bool {
+        self.path_to(exit).into_iter().all(|(input, hop)| {
+            let switch = self.switch(hop.node);
+            switch.entry(input, ids[0]) == switch.entry(input, ids[1])
+                && switch.exit(input, ids[1]) == Some(hop.port)
+        })
     }
 
     /// The inputs that a response crosses from `input` on, as far as it goes over known links.

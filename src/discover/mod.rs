@@ -137,8 +137,8 @@ struct Explorer<'a> {
     /// The same switches, the farthest first, while an endpoint's own ID is steered through them
     /// too. It is given back before any of `loans`.
     detour: Loans<PortRef>,
-    /// The port and the ID that `detour` is complete for.
-    detour_end: Option<(PortRef, u16)>,
+    /// The port and the ID that `detour` is complete for, and the hop count there.
+    detour_end: Option<(PortRef, u16, usize)>,
     /// The error of the first request that nothing answered.
     first_silence: Option<Error>,
     /// The way to the place of each entry depends only on older ones.

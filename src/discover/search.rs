@@ -5,7 +5,7 @@
 use super::Explorer;
 use super::approach::remote;
 use super::cost::BorrowCost;
-use super::map::{Approach, HOST, Map, Peer, PortRef};
+use super::map::{Approach, Detour, HOST, Map, Peer, PortRef};
 use crate::chip::{Setting, Value};
 use crate::error::Result;
 use crate::progress::Progress;
@@ -23,7 +23,8 @@ impl Explorer<'_> {
         self.wire.begin("Ask the silent ports by other IDs");
         self.read_tables()?;
         for exit in self.map.silent_ports() {
-            if !self.ask(exit, &[self.map.width.all_ones()], BorrowCost::None)? {
+            let all_ones = [self.map.width.all_ones()];
+            if !self.match_loose_end(exit)? && !self.ask(exit, &all_ones, BorrowCost::None)? {
                 let routed = self.ids_routed_to(exit)?.into_iter().take(MOST_LIKELY_IDS);
                 self.ask(exit, &Vec::from_iter(routed.chain([BOOT_ID])), BorrowCost::None)?;
             }
@@ -58,6 +59,9 @@ impl Explorer<'_> {
     /// Tries every other ID that no traffic depends on, and then a few that some may.
     pub(super) fn ask_by_other_ids(&mut self) -> Result<()> {
         for exit in self.map.silent_ports() {
+            if self.match_loose_end(exit)? {
+                continue;
+            }
             let (routed, suspects) = (self.ids_routed_to(exit)?, self.suspects()?);
             let is_open = |id: &u16| suspects.contains(id) || !self.map.has_endpoint(*id);
             let likely = routed.iter().copied().filter(is_open).take(MOST_LIKELY_IDS);
@@ -68,12 +72,21 @@ impl Explorer<'_> {
                 self.briefly(&mut |explorer| explorer.ask_by_every_id(exit, &routed))?;
             }
         }
+        self.match_loose_ends()?;
         for exit in self.map.silent_ports() {
+            let mut routed = self.ids_routed_to(exit)?;
+            routed.retain(|&id| !self.map.has_endpoint(id));
+            routed.truncate(MOST_IDS_REPEATED);
+            if self.ask(exit, &routed, BorrowCost::Shares)? {
+                continue;
+            }
             let defaults = [self.map.width.all_ones(), BOOT_ID];
             let mut ids = self.suspects()?;
             ids.retain(|&id| self.map.has_loose_end(id));
             ids.extend(defaults.into_iter().filter(|&id| !self.map.has_endpoint(id)));
-            self.ask(exit, &ids, BorrowCost::Diverts)?;
+            if !self.match_loose_end(exit)? {
+                self.ask(exit, &ids, BorrowCost::Diverts)?;
+            }
         }
         self.match_loose_ends()
     }
@@ -128,31 +141,32 @@ impl Explorer<'_> {
         id: u16,
         limit: BorrowCost,
     ) -> Result<Option<Approach>> {
-        if self.detour_end.is_none_or(|(end, _)| end != exit) {
-            self.unwind(0)?;
+        let is_like_last = |(end, last, _)| end == exit && self.map.shares_path(exit, [last, id]);
+        if self.detour_end.is_some_and(is_like_last) {
+            return Ok(Some(Approach::Addressed(exit, id)));
         }
+        // Entries that are on loan would pass for a route. The spare ID's may stay for this port.
+        let is_steered_here = self.loans.hops().last().is_some_and(|hop| hop.key == exit);
+        self.unwind(if is_steered_here { self.loans.hops().len() } else { 0 })?;
         for (input, hop) in self.map.path_to(exit) {
             if !self.map.switch(hop.node).knows(input, id) {
                 self.with_switch(hop.node, &mut |switch, bus| switch.learn(bus, input, &[id]))?;
             }
         }
-        // Entries that are on loan would pass for a route.
-        if self.map.hops_to(exit, id).is_some() && !self.map.follows_path_to(exit, id) {
+        if self.map.detour(exit, id).steered.is_empty() {
             self.unwind(0)?;
-        }
-        if self.loans.hops().is_empty()
-            && self.map.has_traffic
-            && self.map.returns(exit, usize::MAX)
-            && let Some(hops) = self.map.hops_to(exit, id)
-        {
-            return Ok(Some(Approach::Existing(remote(id, hops))));
+            let Detour { steered, hops } = self.map.detour(exit, id);
+            if steered.is_empty() && self.map.returns(exit, usize::MAX) {
+                return Ok(Some(Approach::Existing(remote(id, hops))));
+            }
         }
         Ok((self.map.cost_of_detour(exit, id) <= limit).then_some(Approach::Addressed(exit, id)))
     }
 
-    /// The IDs that a port's own switch sends out of it, from any input.
+    /// The IDs that a port's own switch sends out of it, from any input. Garbage tells nothing.
     fn ids_routed_to(&mut self, exit: PortRef) -> Result<Vec<u16>> {
-        let Some(switch) = &self.map.nodes[exit.node].switch else { return Ok(Vec::new()) };
+        let switch = self.map.nodes[exit.node].switch.as_ref();
+        let Some(switch) = switch.filter(|it| !it.holds_garbage) else { return Ok(Vec::new()) };
         if switch.has_vast_table() && switch.image.table_settings().count() <= u16::MAX.into() {
             self.with_switch(exit.node, &mut |switch, bus| {
                 switch.chip.read(bus, &mut switch.image, 0, (0..=u16::MAX).map(Setting::Entry))

@@ -78,5 +78,30 @@ fn state(mock: &Mock, text: &str) -> (u64, Vec<u32>) {
     let offsets = [0x60, 0x68, 0x6c, 0x13c].into_iter().chain((0x15c..0x75c).step_by(0x20));
     let registers = (names.into_iter().flatten())
         .flat_map(|name| offsets.clone().map(|offset| mock.peek(name, offset).unwrap()));
-    (mock.routing_digest(), registers.collect())
+    (with_good_parity(mock, &file).routing_digest(), registers.collect())
+}
+
+/// The mock with each Tsi57x entry written as it reads. Parity cannot be read, so nobody can put a
+/// bad one back.
+fn with_good_parity(mock: &Mock, file: &toml::Table) -> Mock {
+    let mut mock = mock.clone();
+    let ends = file["links"].as_array().unwrap().iter().flat_map(|link| link.as_array().unwrap());
+    for (name, port) in ends.filter_map(|end| end.as_str()?.split_once(':')) {
+        if !file["switches"]
+            .get(name)
+            .is_some_and(|it| it["model"].as_str().unwrap().starts_with("tsi57"))
+        {
+            continue;
+        }
+        let at = 0x1_1000 + 0x100 * port.parse::<u32>().unwrap();
+        let base = mock.peek(name, at + 0x78).unwrap() >> 24;
+        let is_flat = mock.peek(name, at + 4).unwrap() & 0x100_0000 != 0;
+        for low in 0..0x100 {
+            for id in if is_flat { [low, 0x100 | low] } else { [base << 8 | low, low << 8] } {
+                mock.poke(name, at + 0x70, id).unwrap();
+                mock.poke(name, at + 0x74, mock.peek(name, at + 0x74).unwrap()).unwrap();
+            }
+        }
+    }
+    mock
 }

@@ -38,7 +38,7 @@ fn a_fabric_in_service_audits_clean_and_is_restored_to_the_byte() {
         let mut options = live_options();
         options.plan.allow_transient = true;
         restore(&snapshot, &mut other, &options).unwrap_or_else(|it| panic!("seed {seed}: {it}"));
-        assert_eq!(other.routing_digest(), before.0, "seed {seed}");
+        assert_eq!(other.routing_digest(), mock.routing_digest(), "seed {seed}");
         assert_same(&text_of(&dumped(&mut other)), &text, seed);
     }
     fitting.require_percent(90, "fabrics fit their chips");

@@ -29,7 +29,9 @@ fn each_running_group_is_kept_or_else_named() {
                 let ports = design.endpoints.iter().find(|it| it.0 == from).unwrap().2.len() as u8;
                 let sent =
                     (0..ports).map(|port| mock.send_from(from, port, id).unwrap().receivers());
-                format!("{:?}", sent.max_by_key(Vec::len))
+                let others =
+                    sent.map(|all| Vec::from_iter(all.into_iter().filter(|it| it.0 != from)));
+                format!("{:?}", others.max_by_key(Vec::len))
             };
             let mut senders =
                 group["from"].as_array().unwrap().iter().map(|it| it.as_str().unwrap());
