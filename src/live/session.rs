@@ -1,5 +1,6 @@
 //! One visit to a live fabric: the survey, the work, and tidying up.
 
+use super::repair::RepairState;
 use super::{LiveOptions, Observed, Permissions};
 use crate::device::lock;
 use crate::error::{Diagnostic, Error, Result};
@@ -18,8 +19,8 @@ pub(crate) struct Session<'f, 'w> {
     pub(super) left_alone: Outage,
     /// What is wrong, although the rest of the fabric can be programmed.
     pub(super) faults: Vec<Diagnostic>,
-    /// By link: how often its repair has been tried.
-    pub(super) repairs: Vec<u8>,
+    /// By link: how its repair stands.
+    pub(super) repairs: Vec<RepairState>,
     /// The endpoints to mark as Discovered once the work is done and the locks are free.
     pub(super) undiscovered: Vec<Device>,
     /// Whether the fabric runs with IDs of the other width, and may be cut off from them.
@@ -66,7 +67,7 @@ impl<'f, 'w> Session<'f, 'w> {
                 options,
                 left_alone: left_alone.clone(),
                 faults: Vec::new(),
-                repairs: vec![0; fabric.channel_count() / 2],
+                repairs: vec![RepairState::default(); fabric.channel_count() / 2],
                 undiscovered: Vec::new(),
                 changes_width: false,
                 freed: Vec::new(),
@@ -76,6 +77,7 @@ impl<'f, 'w> Session<'f, 'w> {
             let outcome = session
                 .survey()
                 .and_then(|()| work.take().expect("only the survey is repeated")(&mut session));
+            let outcome = outcome.map_err(|error| session.with_repairs(error));
             session.close(outcome)
         })
     }

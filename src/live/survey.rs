@@ -5,7 +5,6 @@ use std::time::{Duration, Instant};
 
 use super::Session;
 use super::host::HostState;
-use super::observed::Probe;
 use crate::device::{Condition, PortState};
 use crate::error::Result;
 use crate::fabric::{Channel, Device};
@@ -13,8 +12,6 @@ use crate::progress::Progress;
 use crate::reach::RequestPath;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
-/// How often a link is repaired in one session. It may stop again when the first packet tries it.
-const MOST_REPAIRS: u8 = 2;
 
 impl Session<'_, '_> {
     /// Visits each device that can be reached, and fills in `observed`.
@@ -74,28 +71,6 @@ impl Session<'_, '_> {
             progress.advance(1);
         }
         Ok(())
-    }
-
-    /// Repairs the links that are stopped, or that no switch answers over, if that was asked for.
-    /// Endpoints count once they `were_sought`. Returns whether a link is worth trying again.
-    pub(super) fn repair_links(&mut self, were_sought: bool) -> Result<bool> {
-        let (fabric, mut is_any_mended) = (self.nav.fabric(), false);
-        for channel in fabric.channels() {
-            let Some(state) = self.observed.port(fabric.tail(channel)) else { continue };
-            let is_silent = self.observed.is_up_but_silent(channel)
-                && (were_sought || fabric.is_switch(fabric.head(channel).device));
-            let is_allowed = self.options.repair
-                && self.may_write_link(channel)
-                && self.repairs[channel.link()] < MOST_REPAIRS;
-            if is_allowed && (state.is_stopped() || is_silent) {
-                self.repairs[channel.link()] += if is_silent { MOST_REPAIRS } else { 1 };
-                if self.repair_link(channel)? {
-                    self.observed.probes[channel.link()] = Probe::Untried;
-                    is_any_mended = true;
-                }
-            }
-        }
-        Ok(is_any_mended)
     }
 
     /// Reads the device that has answered over a channel, but not its tables.

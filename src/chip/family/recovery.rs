@@ -27,8 +27,9 @@ impl Recovery for CpsRecovery {
             }
             _ => port.flush(ids)?,
         }
+        port.clear_detected_errors(ERROR_MANAGEMENT)?;
         port.registers.write(VendorErrorDetect::offset(port.number), 0)?;
-        port.clear_error_counts(ERROR_MANAGEMENT)
+        port.clear_error_count(ERROR_MANAGEMENT)
     }
 
     /// The bits above the ports' reset the PLLs, which several ports share.
@@ -77,10 +78,14 @@ pub(super) struct Tsi57xRecovery;
 
 impl Recovery for Tsi57xRecovery {
     fn free(&self, port: &mut LinkPort<'_>, ids: AckIds, _: bool) -> Result<()> {
-        /// Packet-not-accepted with a link request.
-        const FREE_BOTH_ENDS: u32 = 0x40fc_8000;
         port.flush(ids)?;
-        port.request(SendSymbol::offset(port.number), FREE_BOTH_ENDS)?;
-        port.clear_error_counts(ERROR_MANAGEMENT)
+        self.free_both_ends(port)?;
+        port.clear_detected_errors(ERROR_MANAGEMENT)?;
+        port.clear_error_count(ERROR_MANAGEMENT)
+    }
+
+    fn free_both_ends(&self, port: &mut LinkPort<'_>) -> Result<()> {
+        const NOT_ACCEPTED_WITH_LINK_REQUEST: u32 = 0x40fc_8000;
+        port.request(SendSymbol::offset(port.number), NOT_ACCEPTED_WITH_LINK_REQUEST).map(drop)
     }
 }

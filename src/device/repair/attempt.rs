@@ -1,9 +1,9 @@
 //! One attempt to get a request over the link and its response back.
 
+use super::proof::{Reply, if_answered};
 use super::{AckIds, Failure, Link, LinkPort, Outcome, Way, Ways};
-use crate::device::{Blocks, Serial, unless_lost};
 use crate::error::Result;
-use crate::regs::standard::{DeviceIdentity, PortStatus, SwitchPortInfo};
+use crate::regs::standard::PortStatus;
 
 /// How many attempts are made through a port that still says that it cannot send.
 const MOST_STUCK_ATTEMPTS: usize = 2;
@@ -38,16 +38,6 @@ pub(super) struct Repair<'a> {
     stuck_attempts: usize,
 }
 
-/// What came of a read over the link.
-#[derive(PartialEq, Eq)]
-enum Reply {
-    /// Packets pass both ways, and neither port is stopped.
-    Working,
-    /// The partner sent something, and we refused it.
-    Refused,
-    Nothing,
-}
-
 impl<'a> Repair<'a> {
     pub fn new(ways: &'a mut dyn Ways, link: Link) -> Self {
         Self {
@@ -69,7 +59,7 @@ impl<'a> Repair<'a> {
     pub fn success(&self) -> Outcome {
         match self.was_faulty() {
             true => Outcome::Repaired { has_set_status: self.has_set_status },
-            false => Outcome::Sound,
+            false => Outcome::Sound { has_answered: self.has_passed_packet },
         }
     }
 
@@ -128,6 +118,11 @@ impl<'a> Repair<'a> {
         }
         self.link.far.way = Way::Across(address);
         let wakes = matches!(means, Means::Wake | Means::Force);
+        if wakes {
+            let near = &mut self.link.near;
+            near.recovery.free_both_ends(&mut near.open(self.ways)?)?;
+            near.align(self.ways, None)?;
+        }
         if wakes || means == Means::Align {
             self.align_partner(wakes)?;
         }
@@ -185,82 +180,12 @@ impl<'a> Repair<'a> {
         write: impl FnOnce(&mut LinkPort<'_>) -> Result<()>,
     ) -> Result<()> {
         let written = write(&mut self.link.far.open(self.ways)?);
-        unless_lost(written)?;
-        self.link.near.align(self.ways, None).map(drop)
-    }
-
-    /// Reads over the link. If our port captures the ackID of the response, it takes that one and
-    /// reads again (IDT's `resync_ackids`).
-    fn read_partner(&mut self, address: usize) -> Result<Reply> {
-        let recovery = self.link.near.recovery;
-        recovery.take_captured_ack_id(&mut self.link.near.open(self.ways)?)?;
-        let reply = self.read_partner_once(address)?;
-        if reply == Reply::Working {
-            return Ok(reply);
-        }
-        let captured = recovery.take_captured_ack_id(&mut self.link.near.open(self.ways)?)?;
-        match captured {
-            Some(captured) => {
-                self.link.near.was_faulty = true;
-                self.prepare(captured)?;
-                self.read_partner_once(address)
-            }
-            None => Ok(reply),
-        }
-    }
-
-    fn read_partner_once(&mut self, address: usize) -> Result<Reply> {
-        let before = self.link.near.open(self.ways)?.ack_ids()?.inbound;
-        let read = self.ways.open(Way::Across(address))?.read(DeviceIdentity::OFFSET);
-        let is_answered = if_answered(read)?.is_some();
-        if is_answered && !self.has_way_round() {
-            let cleared = self.clear_partner();
-            if if_answered(cleared)? != Some(true) {
-                self.has_passed_packet = true;
-                return Ok(Reply::Nothing);
-            }
-        }
-        let mut near = self.link.near.open(self.ways)?;
-        let status = near.status()?;
-        // A packet of the partner's own, or a response that was lost further on, is proof too.
-        if is_answered || near.ack_ids()?.inbound != before {
-            self.has_passed_packet = true;
-            let is_stopped = near.clear_status()?.is_stopped();
-            return Ok(if is_stopped { Reply::Nothing } else { Reply::Working });
-        }
-        if status.input_error_seen() || status.input_stopped() {
-            self.heard_at = Some(address);
-            return Ok(Reply::Refused);
-        }
-        Ok(Reply::Nothing)
-    }
-
-    /// Clears the errors of a partner that answers. Returns false if its port stays stopped.
-    fn clear_partner(&mut self) -> Result<bool> {
-        let mut far = self.link.far.open(self.ways)?;
-        // A port that the cable does not lead to is another link's. The survey names the mistake.
-        if self.link.far_is_switch
-            && SwitchPortInfo(far.registers.read(SwitchPortInfo::OFFSET)?).port_number()
-                != far.number
+        self.has_passed_packet |= if_answered(written)?.is_some();
+        if let Way::Across(address) = self.link.far.way
+            && self.link.near.open(self.ways)?.status()?.input_error_seen()
         {
-            return Ok(true);
+            self.heard_at = Some(address);
         }
-        if let Some((block, stride)) = Blocks::read(far.registers.as_mut())?.serial {
-            far.serial = Serial { block, stride };
-        }
-        let mut status = far.clear_status()?;
-        if status.output_stopped() {
-            far.ask()?;
-            status = far.clear_status()?;
-        }
-        Ok(!status.is_stopped())
-    }
-}
-
-/// None for an access that got no response.
-fn if_answered<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.is_lost_access() => Ok(None),
-        outcome => outcome.map(Some),
+        self.link.near.align(self.ways, None).map(drop)
     }
 }

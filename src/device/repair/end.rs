@@ -8,7 +8,7 @@ use crate::regs::standard::{LinkResponse, PortStatus};
 
 /// How often one port is flushed or reset in one repair.
 const MOST_FREEINGS: usize = 3;
-/// How often a port that shows no error has to disagree with its partner, with nothing moving,
+/// How often a port that may be sending has to disagree with its partner, with nothing moving,
 /// before it counts as out of step. Under traffic a single comparison means nothing.
 const DISAGREEMENTS: usize = 3;
 
@@ -19,6 +19,7 @@ pub(crate) struct LinkEnd {
     pub(super) port: Port,
     pub(super) recovery: &'static dyn Recovery,
     freeings: usize,
+    has_restarted: bool,
     /// False once it has turned out that no link response comes. The registers are optional.
     pub(super) can_ask: bool,
     /// Whether it has been found stopped or out of step.
@@ -35,7 +36,16 @@ pub(super) struct Comparison {
 
 impl LinkEnd {
     pub fn new(way: Way, serial: Serial, port: Port, recovery: &'static dyn Recovery) -> Self {
-        Self { way, serial, port, recovery, freeings: 0, can_ask: true, was_faulty: false }
+        Self {
+            way,
+            serial,
+            port,
+            recovery,
+            freeings: 0,
+            has_restarted: false,
+            can_ask: true,
+            was_faulty: false,
+        }
     }
 
     pub(super) fn open<'a>(&self, ways: &'a mut dyn Ways) -> Result<LinkPort<'a>> {
@@ -48,14 +58,18 @@ impl LinkEnd {
             return Ok(None);
         }
         let mut port = self.open(ways)?;
-        let turns = if port.status()?.cannot_send() { 1 } else { DISAGREEMENTS };
+        let status = port.status()?;
+        let turns = if status.output_stopped() { 1 } else { DISAGREEMENTS };
         let (before, mut last) = (port.ack_ids()?, None::<Comparison>);
         for _ in 0..turns {
             let Some(response) = port.ask()? else { return Ok(None) };
             let ids = port.ack_ids()?;
             let has_moved = ids.outstanding != before.outstanding
                 || last.is_some_and(|it| it.response.ack_id() != response.ack_id());
-            let is_in_step = ids.suit(response.ack_id()) || has_moved;
+            // A partner that had taken our last packet would not have caused Port Error.
+            let sent =
+                if status.port_error() { AckIds::idle(ids.inbound, ids.outstanding) } else { ids };
+            let is_in_step = sent.suit(response.ack_id()) || has_moved;
             last = Some(Comparison { ids, response, is_in_step });
             if is_in_step {
                 return Ok(last);
@@ -105,12 +119,30 @@ impl LinkEnd {
         port.clear_status()
     }
 
+    /// Clears Port Error, once, if nothing else is wrong. The link may then be working: an even
+    /// port of a Tsi57x shows that bit when its odd twin fails (`tsi57x_event_handler` on the
+    /// branch `nokia_update` of IDT's library).
+    fn clear_lone_port_error(&mut self, ways: &mut dyn Ways) -> Result<()> {
+        if std::mem::replace(&mut self.has_restarted, true) {
+            return Ok(());
+        }
+        let status = self.open(ways)?.status()?;
+        if status.port_error()
+            && !status.with_port_error(false).is_stopped()
+            && self.compare(ways)?.is_some_and(|it| it.is_in_step)
+        {
+            self.open(ways)?.clear_status()?;
+        }
+        Ok(())
+    }
+
     /// Frees and aligns the port until it can send, or has been freed too often.
     pub(super) fn restart(
         &mut self,
         ways: &mut dyn Ways,
         mut inbound: Option<u16>,
     ) -> Result<PortStatus> {
+        self.clear_lone_port_error(ways)?;
         loop {
             let found = self.open(ways)?.ack_ids()?;
             let ids = AckIds { inbound: inbound.unwrap_or(found.inbound), ..found };

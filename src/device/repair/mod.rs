@@ -8,6 +8,7 @@
 mod attempt;
 mod end;
 mod port;
+mod proof;
 mod recovery;
 mod strategy;
 
@@ -51,13 +52,18 @@ pub(crate) struct Link {
     pub was_silent: bool,
     /// Whether the partner is to get no request unless the repair needs one.
     pub spares_partner: bool,
+    /// Whether the addresses are many and unlikely, so that each gets only one attempt.
+    pub searches_for_id: bool,
 }
 
 /// What came of a repair.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Outcome {
     /// Nothing was found wrong with the link's ports.
-    Sound,
+    Sound {
+        /// Whether a packet has come back over it.
+        has_answered: bool,
+    },
     Repaired {
         /// Whether the partner's Error and Status register was written unread.
         has_set_status: bool,

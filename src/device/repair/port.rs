@@ -109,10 +109,14 @@ impl LinkPort<'_> {
         self.write(PortStatus::OFFSET, partner.0 & shared | PortStatus::PORT_ERROR)
     }
 
-    /// Zeroes the errors that the Error Management block has detected and counted. While the count
-    /// is at its threshold, the port counts as failed (Part 8, §1.2.4).
-    pub fn clear_error_counts(&mut self, block: u32) -> Result<()> {
-        self.registers.write(block + PortErrorDetect::offset(self.number), 0)?;
+    /// Zeroes the errors that the Error Management block has detected.
+    pub fn clear_detected_errors(&mut self, block: u32) -> Result<()> {
+        self.registers.write(block + PortErrorDetect::offset(self.number), 0)
+    }
+
+    /// Zeroes its count of errors. While that is at its threshold, the port counts as failed
+    /// (Part 8, §1.2.4).
+    pub fn clear_error_count(&mut self, block: u32) -> Result<()> {
         let offset = block + PortErrorRate::offset(self.number);
         let rate = PortErrorRate(self.registers.read(offset)?);
         match rate.count() {

@@ -14,6 +14,11 @@ pub(crate) trait Recovery {
         port.flush(ids)
     }
 
+    /// Sends a control symbol that frees both ends of the link, if the port can.
+    fn free_both_ends(&self, _port: &mut LinkPort<'_>) -> Result<()> {
+        Ok(())
+    }
+
     /// Whether the port keeps the ackID of a packet that it refuses.
     fn captures_ack_ids(&self) -> bool {
         false
@@ -39,9 +44,12 @@ pub(crate) struct Tsi721Recovery;
 
 impl Recovery for Tsi721Recovery {
     fn free(&self, port: &mut LinkPort<'_>, ids: AckIds, _: bool) -> Result<()> {
-        /// Packet-not-accepted with a link request, which frees both ends.
-        const FREE_BOTH_ENDS: u32 = 0x2001_f044;
         port.flush(ids)?;
-        port.request(SendSymbol::OFFSET, FREE_BOTH_ENDS).map(drop)
+        self.free_both_ends(port)
+    }
+
+    fn free_both_ends(&self, port: &mut LinkPort<'_>) -> Result<()> {
+        const NOT_ACCEPTED_WITH_LINK_REQUEST: u32 = 0x2001_f044;
+        port.request(SendSymbol::OFFSET, NOT_ACCEPTED_WITH_LINK_REQUEST).map(drop)
     }
 }

@@ -32,12 +32,13 @@ pub(crate) fn repair(ways: &mut dyn Ways, link: Link) -> Result<Outcome> {
         far.can_ask = far.compare(repair.ways)?.is_some() || far.can_ask && far.was_faulty;
     }
     if !repair.was_faulty() && !repair.link.was_silent {
-        return Ok(Outcome::Sound);
+        return Ok(repair.success());
     }
     let diagnosis = Diagnosis::of(comparison);
     if repair.link.spares_partner
         && diagnosis == Diagnosis::PartnerRestarted
-        && !partner_is_stopped
+        // A partner whose packet we have refused may have Port Error itself.
+        && !(partner_is_stopped || status.input_error_seen())
         && !repair.prepare(0)?.is_stopped()
     {
         return Ok(repair.success());
@@ -114,6 +115,9 @@ impl Repair<'_> {
         others.dedup();
         attempts.extend(others.iter().map(|&guess| (guess, Means::Read)));
         attempts.extend([likeliest].iter().chain(&others).map(|&guess| (guess, Means::Force)));
+        if self.link.searches_for_id {
+            attempts = vec![(likeliest, Means::Force)];
+        }
         for (guess, means) in attempts {
             for address in 0..self.link.addresses.max(1) {
                 if let Some(outcome) = self.attempt(address, guess, means)? {
@@ -126,7 +130,7 @@ impl Repair<'_> {
         }
         let status = self.prepare(likeliest)?;
         Ok(match (self.was_faulty() || self.heard_at.is_some(), self.link.near.can_ask) {
-            (false, _) => Outcome::Sound,
+            (false, _) => Outcome::Sound { has_answered: false },
             (true, false) => Outcome::Broken(Failure::NoLinkResponse),
             (true, true) if status.is_stopped() || self.has_passed_packet => {
                 Outcome::Broken(Failure::StaysStopped)

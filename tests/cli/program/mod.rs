@@ -11,6 +11,7 @@ mod limits;
 mod locks;
 mod partial;
 mod recovery;
+mod repair;
 mod running;
 mod scripts;
 mod soak;
