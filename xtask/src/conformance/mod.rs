@@ -1,5 +1,6 @@
 //! `cargo xtask conformance`: the checks that need reference material from outside the repository.
 
+mod health;
 mod import;
 mod real;
 mod schemes;
@@ -17,7 +18,7 @@ use crate::workspace;
 /// Check the mock and the command against vendor traces, judged schemes and real fabrics
 #[derive(clap::Args)]
 pub struct Args {
-    /// The reference material: a folder with vectors/{vendor,schemes,fmd} and fabrics/real
+    /// The reference material: a folder with vectors/{vendor,health,schemes,fmd} and fabrics/real
     #[arg(value_name = "DIR")]
     reference: PathBuf,
     /// Run only the checks whose names contain this
@@ -31,6 +32,7 @@ pub fn run(args: &Args) -> Result<()> {
     let tool = Tool { binary: workspace::build_rioroute("dev")?, scratch: tempfile::tempdir()? };
     let mut tally = Tally { only: &args.only, passed: 0, failed: 0 };
     traces::check(&mut tally, &reference.join("vectors/vendor"))?;
+    health::check(&mut tally, &reference.join("vectors/health"));
     schemes::check(&mut tally, &tool, &reference.join("vectors/schemes"))?;
     real::check(&mut tally, &tool, &reference.join("fabrics/real"));
     import::check(&mut tally, &tool, &reference);

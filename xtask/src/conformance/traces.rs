@@ -17,7 +17,7 @@ type ById<T> = BTreeMap<Hex, T>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
 #[serde(try_from = "String")]
-struct Hex(u32);
+pub struct Hex(pub u32);
 
 impl TryFrom<String> for Hex {
     type Error = std::num::ParseIntError;
