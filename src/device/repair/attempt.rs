@@ -141,7 +141,7 @@ impl<'a> Repair<'a> {
             self.link.near.open(self.ways)?.await_link()?;
             (self.has_passed_packet, self.last_guess) = (false, None);
             self.prepare(0)?;
-            self.align_partner(true)?;
+            self.align_partner(false)?;
             reply = self.read_partner(address)?;
         }
         if reply == Reply::Nothing {
