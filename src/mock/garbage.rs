@@ -7,6 +7,7 @@ use super::event::Event;
 use super::noise::{Garbage, Noise};
 use super::port::LOCKOUT;
 use super::port_registers::RXS_MAINTENANCE_ENABLE;
+use super::switch::part11::{ADD_PORT, DELETE_ALL_PORTS, MASK_PORT};
 use crate::fabric::{Channel, Device, Fabric, Family};
 
 /// What the `start garbage` line of a mock file stands for, which therefore must never change.
@@ -46,7 +47,21 @@ pub(super) fn writes(fabric: &Fabric, seed: u64) -> Vec<Event> {
         let is_clear = Noise(seed).at(end.device.0).at(offset).one_in(4);
         is_clear.then_some(Event::Write { device: end.device, offset, value: 0 })
     });
-    cleared.collect()
+    let is_gen1 = |&switch: &Device| fabric.switch(switch).model.family == Family::CpsGen1;
+    let masks = fabric.switches().filter(is_gen1).flat_map(|it| gen1_masks(fabric, it, seed));
+    cleared.chain(masks).collect()
+}
+
+/// The seed gives each input of a CPS masks of its own, but a Gen1 has one set for all of them.
+fn gen1_masks(fabric: &Fabric, device: Device, seed: u64) -> impl Iterator<Item = Event> + '_ {
+    let switch = fabric.switch(device);
+    (0..switch.model.masks).flat_map(move |mask| {
+        let noise = Noise(seed).at(device.0).at(MASK_PORT).at(mask);
+        let ports = switch.ports.iter().filter(move |&port| noise.at(port).one_in(3));
+        let additions = ports.map(|port| u32::from(port) << 8 | ADD_PORT);
+        let commands = std::iter::once(DELETE_ALL_PORTS).chain(additions);
+        commands.map(move |it| Event::Write { device, offset: MASK_PORT, value: mask << 16 | it })
+    })
 }
 
 /// Whether requests enter by the port that `output` leaves. Nobody could ever open it again.

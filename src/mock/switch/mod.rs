@@ -2,7 +2,7 @@
 
 mod cps;
 mod generic;
-mod part11;
+pub(super) mod part11;
 mod table;
 mod table_block;
 mod tsi;

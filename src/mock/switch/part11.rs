@@ -4,14 +4,14 @@ use super::Address;
 use crate::fabric::Port;
 
 const INFORMATION: u32 = 0x38;
-const MASK_PORT: u32 = 0x80;
+pub const MASK_PORT: u32 = 0x80;
 const ASSOCIATE_SELECT: u32 = 0x84;
 const ASSOCIATE_OPERATION: u32 = 0x88;
 
 const MASK_COMMAND: u32 = 0x70;
-const ADD_PORT: u32 = 0x10;
+pub const ADD_PORT: u32 = 0x10;
 const DELETE_PORT: u32 = 0x20;
-const DELETE_ALL_PORTS: u32 = 0x40;
+pub const DELETE_ALL_PORTS: u32 = 0x40;
 const ADD_ALL_PORTS: u32 = 0x50;
 
 const WIDE_ID: u32 = 0x80;

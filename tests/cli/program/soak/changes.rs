@@ -72,10 +72,15 @@ impl Lab {
         } else if self.one_in(10) {
             setup.without.extend(pick(&names, &mut self.rng));
         }
-        if !setup.without.is_empty() {
-            self.note(format!("without {:?}", setup.without));
+        if setup.without.is_empty() {
+            return Some(setup);
         }
-        Some(setup)
+        self.note(format!("without {:?}", setup.without));
+        if setup.is_saved {
+            return Some(setup);
+        }
+        let rerouted = Setup::computed_without(setup.fabric, setup.avoided, setup.without);
+        rerouted.inspect_err(|error| self.note(format!("  -> {}", refusal(error)))).ok()
     }
 
     fn draw_options(&mut self, setup: &Setup) -> LiveOptions {

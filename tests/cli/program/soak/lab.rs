@@ -163,7 +163,9 @@ impl Lab {
         let mut strays = oracle::strays(&self.mock, setup, &ids);
         // What lies behind an empty slot or a dead link is out of any command's reach.
         strays.retain(|((from, ..), _)| !self.is_cut_off(from));
-        if let Some(earlier) = earlier.filter(|_| !strays.is_empty()) {
+        if let (Some(earlier), false) = (earlier, strays.is_empty()) {
+            // A partial change need not clear a retired ID out of the other switches.
+            strays.retain(|&(_, cause)| cause != oracle::UNASSIGNED_ARRIVES);
             let old = BTreeSet::from_iter(oracle::strays(earlier, setup, &ids));
             strays.retain(|stray| !old.contains(stray));
         }

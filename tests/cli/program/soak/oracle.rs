@@ -7,6 +7,7 @@ use rioroute::{Delivery, IdWidth, Mock, RouteHop};
 use super::setup::Setup;
 use super::{Verdict, violation};
 
+pub const UNASSIGNED_ARRIVES: &str = "an unassigned 8-bit ID reaches an endpoint";
 const TSI721: u32 = 0x80ab_0038;
 
 /// Traffic between two endpoints, by name.
@@ -190,9 +191,7 @@ pub fn strays(mock: &Mock, setup: &Setup, ids: &[u16]) -> Vec<(Stray, &'static s
                 Some(owner) if reaches_another && (is_narrow || is_wanted(owner)) => {
                     "an endpoint's ID reaches another"
                 }
-                None if reaches_another && is_narrow && !groups.contains(&id) => {
-                    "an unassigned 8-bit ID reaches an endpoint"
-                }
+                None if reaches_another && is_narrow && !groups.contains(&id) => UNASSIGNED_ARRIVES,
                 _ => continue,
             };
             if delivery.channels().iter().all(|it| channels.contains(it)) {

@@ -26,11 +26,20 @@ pub fn fast_routing() -> RouteOptions {
 
 impl Setup {
     pub fn computed(fabric: Fabric, avoided: Vec<String>) -> Result<Self> {
+        Self::computed_without(fabric, avoided, Vec::new())
+    }
+
+    pub fn computed_without(
+        fabric: Fabric,
+        avoided: Vec<String>,
+        without: Vec<String>,
+    ) -> Result<Self> {
         let mut options = fast_routing();
+        without.iter().try_for_each(|name| options.without(&fabric, name))?;
         avoided.iter().try_for_each(|name| options.avoid(&fabric, name))?;
         let routes = route(&fabric, &options)?;
         check(&fabric, routes.clone()).accept()?;
-        Ok(Self { fabric, routes, avoided, without: Vec::new(), is_saved: false })
+        Ok(Self { fabric, routes, avoided, without, is_saved: false })
     }
 
     /// The same routes, given as a file and with no other flag.
