@@ -6,7 +6,7 @@ use rioroute::{DiscoverOptions, Fabric, Snapshot, discover, dump, restore, verif
 
 use super::changes::status_of;
 use super::lab::{Lab, blame, refusal};
-use super::oracle::{self, Streams};
+use super::oracle::{self, CIRCLES, Streams};
 use super::setup::Setup;
 use super::{Verdict, violation};
 
@@ -50,15 +50,7 @@ impl Lab {
     fn require_sound(&self, setup: &Setup, streams: &Streams) -> Verdict {
         self.require_ids(setup, streams, false)?;
         streams.iter().try_for_each(|it| it.require_working(&self.mock, "is not delivered"))?;
-        let ids = oracle::telling_ids(setup.fabric.id_width(), &self.ever_used);
-        let strays = oracle::strays(&self.mock, setup, &ids);
-        match strays
-            .iter()
-            .find(|(it, cause)| cause.ends_with("circles") && !self.is_cut_off(&it.0))
-        {
-            Some((stray, cause)) => violation(*cause, format!("{stray:x?}")),
-            None => Ok(()),
-        }
+        self.require_no_strays(setup, &[CIRCLES], None)
     }
 
     pub fn check_target(&mut self) -> Verdict {

@@ -5,7 +5,7 @@ use rioroute::{
 };
 
 use super::lab::{Before, Lab, blame, refusal};
-use super::oracle::{self, Stream, Streams};
+use super::oracle::{self, CIRCLES, MISDELIVERED, Stream, Streams};
 use super::setup::{Setup, fast_routing};
 use super::{Verdict, pick, violation};
 
@@ -110,7 +110,7 @@ impl Lab {
         match is_done {
             true => self
                 .require_kept(before, setup)
-                .and_then(|()| self.require_no_strays(setup, Some(&before.mock))),
+                .and_then(|()| self.require_no_strays(setup, &[CIRCLES], Some(&before.mock))),
             false => self.require_still_working(&before.working),
         }
     }
@@ -187,7 +187,8 @@ impl Lab {
     fn require_partial(&mut self, before: &Before, setup: &Setup, vouched: Streams) -> Verdict {
         self.require_kept(before, setup)?;
         vouched.iter().try_for_each(|it| it.require_working(&self.mock, "is not delivered"))?;
-        self.require_no_strays(setup, Some(&before.mock))?;
+        // It need not clear a retired ID out of the other switches.
+        self.require_no_strays(setup, &[CIRCLES, MISDELIVERED], Some(&before.mock))?;
         self.established.extend(vouched);
         Ok(())
     }

@@ -6,7 +6,7 @@ use fastrand::Rng;
 use rioroute::{Error, IdWidth, Maintenance, Mock, Snapshot, Target, TransportError};
 
 use super::faults::Faults;
-use super::oracle::{self, Stream, Streams};
+use super::oracle::{self, CIRCLES, MISDELIVERED, NOT_DROPPED, Stream, Streams};
 use super::setup::Setup;
 use super::site::Site;
 use super::{Verdict, Violation, violation};
@@ -157,15 +157,18 @@ impl Lab {
             .try_for_each(|(name, id)| oracle::require_id(&self.mock, name, id, knows_models))
     }
 
-    /// No ID circles or goes astray, unless it already did in `earlier`.
-    pub fn require_no_strays(&self, setup: &Setup, earlier: Option<&Mock>) -> Verdict {
+    /// No ID goes astray in one of these `ways`, unless it already did in `earlier`.
+    pub fn require_no_strays(
+        &self,
+        setup: &Setup,
+        ways: &[&str],
+        earlier: Option<&Mock>,
+    ) -> Verdict {
         let ids = oracle::telling_ids(setup.fabric.id_width(), &self.ever_used);
         let mut strays = oracle::strays(&self.mock, setup, &ids);
         // What lies behind an empty slot or a dead link is out of any command's reach.
-        strays.retain(|((from, ..), _)| !self.is_cut_off(from));
+        strays.retain(|((from, ..), way)| ways.contains(way) && !self.is_cut_off(from));
         if let (Some(earlier), false) = (earlier, strays.is_empty()) {
-            // A partial change need not clear a retired ID out of the other switches.
-            strays.retain(|&(_, cause)| cause != oracle::UNASSIGNED_ARRIVES);
             let old = BTreeSet::from_iter(oracle::strays(earlier, setup, &ids));
             strays.retain(|stray| !old.contains(stray));
         }
@@ -179,7 +182,7 @@ impl Lab {
         let streams = self.promised(setup);
         self.require_ids(setup, &streams, knows_models)?;
         oracle::require_routes(&self.mock, setup, &streams)?;
-        self.require_no_strays(setup, None)?;
+        self.require_no_strays(setup, &[CIRCLES, MISDELIVERED, NOT_DROPPED], None)?;
         self.established = streams;
         Ok(())
     }

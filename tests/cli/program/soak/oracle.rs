@@ -7,7 +7,9 @@ use rioroute::{Delivery, IdWidth, Mock, RouteHop};
 use super::setup::Setup;
 use super::{Verdict, violation};
 
-pub const UNASSIGNED_ARRIVES: &str = "an unassigned 8-bit ID reaches an endpoint";
+pub const CIRCLES: &str = "an ID circles";
+pub const MISDELIVERED: &str = "an endpoint's ID reaches another";
+pub const NOT_DROPPED: &str = "an unassigned 8-bit ID reaches an endpoint";
 const TSI721: u32 = 0x80ab_0038;
 
 /// Traffic between two endpoints, by name.
@@ -187,11 +189,9 @@ pub fn strays(mock: &Mock, setup: &Setup, ids: &[u16]) -> Vec<(Stray, &'static s
             let is_wanted = |owner: &str| owner != end.device && !setup.gives_up(owner);
             let reaches_another = delivery.receivers().iter().any(|it| Some(it.0) != owner);
             let cause = match owner {
-                _ if delivery.loops() => "an ID circles",
-                Some(owner) if reaches_another && (is_narrow || is_wanted(owner)) => {
-                    "an endpoint's ID reaches another"
-                }
-                None if reaches_another && is_narrow && !groups.contains(&id) => UNASSIGNED_ARRIVES,
+                _ if delivery.loops() => CIRCLES,
+                Some(owner) if reaches_another && (is_narrow || is_wanted(owner)) => MISDELIVERED,
+                None if reaches_another && is_narrow && !groups.contains(&id) => NOT_DROPPED,
                 _ => continue,
             };
             if delivery.channels().iter().all(|it| channels.contains(it)) {

@@ -25,7 +25,7 @@ pub struct Site {
 impl Site {
     /// Draws until the IDs fit the chips.
     pub fn draw(rng: &mut Rng) -> Self {
-        let (switches, numbering): (&[&str], _) = match rng.u32(..5) {
+        let (switches, numbering): (&[&str], _) = match rng.u32(..8) {
             0 => (&WIDE_FAMILIES, Numbering::DomainPerSwitch),
             1 => (&WIDE_FAMILIES, Numbering::Crowded),
             _ => (&EVERY_KIND, Numbering::Narrow),
