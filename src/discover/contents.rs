@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Explorer;
-use super::map::{Map, PortRef};
+use super::map::{Map, Node, PortRef};
 use super::switch::Switch;
 use crate::chip::{Setting, Value};
 use crate::device::Registers;
@@ -35,7 +35,7 @@ impl Explorer<'_> {
 }
 
 impl Map {
-    /// Sets `holds_garbage` for each switch, and `has_traffic`.
+    /// Works out which switches hold garbage, and whether the others carry traffic.
     fn judge_tables(&mut self) {
         let mut has_traffic = false;
         for node in self.switch_nodes().collect::<Vec<usize>>() {
@@ -57,6 +57,13 @@ impl Map {
             self.switch_mut(node).holds_garbage = holds_garbage;
         }
         self.has_traffic = has_traffic;
+        // The walk has followed only the likely IDs.
+        for node in 0..self.nodes.len() {
+            let Node { id, entrance: Some((exit, _)), .. } = self.nodes[node] else { continue };
+            self.nodes[node].is_in_service |= id != self.width.all_ones()
+                && has_traffic
+                && self.detour(exit, id).steered.is_empty();
+        }
     }
 }
 
@@ -104,14 +111,18 @@ impl Switch {
         ids
     }
 
-    /// How many separate runs of the first 256 entries of an input name one of `ports`.
+    /// How many separate runs of entries name one of `ports`, in an input's first table of low bytes
+    /// and in its table of domains.
     fn runs_to(&self, input: Port, ports: PortSet) -> usize {
-        let port_at = |low: u16| match self.image.get(Setting::Entry(low), input) {
-            Some(Value::Port(port)) if ports.contains(port) => Some(port),
-            _ => None,
+        let runs = |setting: fn(u8) -> Setting| {
+            let port_at = |at: u8| match self.image.get(setting(at), input) {
+                Some(Value::Port(port)) if ports.contains(port) => Some(port),
+                _ => None,
+            };
+            let starts_run = |&at: &u8| at == 0 || port_at(at - 1) != port_at(at);
+            (0..=u8::MAX).filter(|&at| port_at(at).is_some()).filter(starts_run).count()
         };
-        let starts_run = |&low: &u16| low == 0 || port_at(low - 1) != port_at(low);
-        (0..=0xff).filter(|&low| port_at(low).is_some()).filter(starts_run).count()
+        runs(|low| Setting::Entry(low.into())).max(runs(Setting::Domain))
     }
 
     /// Whether some entry of an input sends packets on to another link.

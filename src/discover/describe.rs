@@ -79,6 +79,9 @@ impl<'m> Named<'m> {
             // A mark is what a killed run left, and not the owner's.
             let tag =
                 Some(node.tag).filter(|&it| it != 0 && tags[&it] == 1 && it >> 16 != MARKS >> 16);
+            // With its tag, `apply` would take an endpoint to be running by the ID that is left out.
+            let loses_id = node.id != map.width.all_ones() && !ids.contains_key(&index);
+            let tag = if loses_id { None } else { tag };
             let (name, lp_serial) =
                 (name.into(), Some(node.serial.block).filter(|&it| it != 0x100));
             let usual_map = node.switch.as_ref().map_or(1, |it| it.chip.facts.register_map);

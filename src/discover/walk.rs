@@ -56,6 +56,7 @@ impl Explorer<'_> {
         if self.map.may_be_in_service() {
             self.read_tables()?;
             self.read_group_entries()?;
+            self.read_other_width()?;
         }
         self.map.require_right_width()
     }

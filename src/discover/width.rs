@@ -2,11 +2,38 @@
 
 use std::collections::BTreeSet;
 
-use super::map::{Map, Node};
+use super::Explorer;
+use super::map::{Map, Node, PortRef};
+use super::switch::Switch;
 use crate::chip::{Setting, Value};
 use crate::device::{id_in, runs_at_other_width, wrong_width};
 use crate::error::Result;
 use crate::fabric::IdWidth;
+
+impl Explorer<'_> {
+    /// Reads the entries by which each switch would reach its endpoints at the other width. No ID
+    /// of this width need select them.
+    pub(super) fn read_other_width(&mut self) -> Result<()> {
+        for node in self.map.switch_nodes().collect::<Vec<usize>>() {
+            let (map, switch) = (&self.map, self.map.switch(node));
+            let peers =
+                switch.chip.linked.iter().filter_map(|port| map.peer(PortRef { node, port }));
+            let senders = peers.map(|it| &map.nodes[it.node]).filter(|it| it.has_master_enable);
+            let entries =
+                senders.map(|it| Setting::Entry(id_in(map.width.other(), it.id_register) & 0xff));
+            let is_unread = |&entry: &Setting| !switch.image.cells.contains_key(&entry);
+            let entries: Vec<Setting> = entries.filter(is_unread).collect();
+            if !entries.is_empty() {
+                self.with_switch(node, &mut |Switch { chip, image, .. }, bus| {
+                    chip.linked
+                        .iter()
+                        .try_for_each(|input| chip.read(bus, image, input, entries.clone()))
+                })?;
+            }
+        }
+        self.unwind(0)
+    }
+}
 
 impl Map {
     fn senders(&self) -> impl Iterator<Item = &Node> + Clone {
@@ -38,7 +65,8 @@ impl Map {
         };
         let routed = |width: IdWidth| self.senders().filter(|it| self.is_routed(it, width)).count();
         // The field that is not in use may hold an old ID, or a part of the present one.
-        let has_stale_ids = self.has_traffic
+        let is_written = |it: &Switch| it.is_read_whole && !it.holds_garbage;
+        let has_stale_ids = self.switch_nodes().all(|it| is_written(self.switch(it)))
             && routed(other) > 1
             && (distinct(other), routed(other)) > (distinct(width), routed(width))
             && routed(other) >= routed(width);

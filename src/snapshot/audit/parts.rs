@@ -4,7 +4,7 @@ use super::Judge;
 use super::flaw::listed;
 use crate::device::Condition;
 use crate::error::Diagnostic;
-use crate::fabric::{Channel, Device};
+use crate::fabric::Channel;
 use crate::snapshot::forward::Loss;
 use crate::snapshot::{Snapshot, has_failed};
 use crate::tables::Action;
