@@ -41,7 +41,7 @@ fn unpacked() -> Folder {
 
 #[test]
 fn a_blob_gives_the_results_of_the_equal_fabric_file() {
-    let file = bundled("devicetree/fabric-example.toml");
+    let file = bundled("tests/fixtures/fabric-1.toml");
     let folder = Folder::new().with("board.dtb", BLOB).with("board.toml", file);
     for command in ["compile", "report --json"] {
         let result = |file| folder.run(&format!("{command} {file}")).exits(0).stdout;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use rioroute::Mock;
+use rioroute::{Mock, StoredMock};
 
 use super::{Tally, Tool, broken_rules};
 
@@ -36,6 +36,7 @@ pub fn check(tally: &mut Tally, tool: &Tool, folder: &Path) {
         tally.check(&format!("real script for {name}"), || {
             tool.run(0, "compile {} --routes-out computed.routes -o script", &[fabric])?;
             let found = replay_over_garbage(tool, fabric, &tool.path("computed.routes"))?;
+            tool.run(0, "run script --target mock:mock", &[])?;
             Mock::load(tool.path("mock"))?.audit()?;
             Ok(found)
         });
@@ -63,6 +64,11 @@ fn replay_over_garbage(tool: &Tool, fabric: &Path, routes: &Path) -> Result<Stri
         for _ in 0..2 {
             tool.run(0, "run script --target mock:mock", &[])?;
             tool.run(0, "mock check mock --routes {}", &[routes])?;
+            // A script of format 1 finds only endpoints that have no ID.
+            StoredMock::change_file(tool.path("mock"), |mock| {
+                mock.reset_ids();
+                Ok(())
+            })?;
         }
     }
     Ok(format!("exactly its paths after one replay and after two, over {SEEDS} kinds of garbage"))
