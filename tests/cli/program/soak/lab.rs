@@ -143,8 +143,11 @@ impl Lab {
 
     /// The streams of a setup, less those of endpoints that it gives up or whose slots are empty.
     pub fn promised(&self, setup: &Setup) -> Streams {
+        let lacks_a_switch = setup.without.iter().any(|it| it.starts_with('s'));
         let is_excused = |name: &str| {
-            setup.gives_up(name) || self.site.optional.contains(name) && self.is_cut_off(name)
+            // A switch that is declared absent takes along what lies behind it.
+            let may_be_missing = lacks_a_switch || self.site.optional.contains(name);
+            setup.gives_up(name) || may_be_missing && self.is_cut_off(name)
         };
         let mut streams = oracle::streams_of(setup);
         streams.retain(|it| !is_excused(&it.from) && !is_excused(&it.to));

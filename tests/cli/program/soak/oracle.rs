@@ -174,7 +174,7 @@ pub fn strays(mock: &Mock, setup: &Setup, ids: &[u16]) -> Vec<(Stray, &'static s
     let owners = Vec::from_iter(setup.fabric.endpoint_ids());
     let groups = Vec::from_iter(setup.fabric.list_groups().map(|it| it.id));
     let is_narrow = setup.fabric.id_width() == IdWidth::Dev8;
-    let mut found = Vec::new();
+    let (scheme, mut found) = (setup.scheme(), Vec::new());
     for end in ends.iter().filter(|end| held_id(mock, end.device).is_some()) {
         if owners.iter().all(|it| it.0 != end.device) {
             continue;
@@ -184,9 +184,15 @@ pub fn strays(mock: &Mock, setup: &Setup, ids: &[u16]) -> Vec<(Stray, &'static s
             if delivery.is_dropped() {
                 continue;
             }
-            // No route is asked for to the sender itself, or to an endpoint that is given up.
             let owner = owners.iter().find(|it| it.1 == id).map(|it| it.0);
-            let is_wanted = |owner: &str| owner != end.device && !setup.gives_up(owner);
+            // A 16-bit ID may have to share another's entry at an input that its routes do not use.
+            let is_wanted = |owner: &str| {
+                let first = scheme
+                    .path(end.device, owner)
+                    .ok()
+                    .and_then(|it| it.first().map(|hop| hop.from_port));
+                first == Some(end.port) && !setup.gives_up(owner)
+            };
             let reaches_another = delivery.receivers().iter().any(|it| Some(it.0) != owner);
             let cause = match owner {
                 _ if delivery.loops() => CIRCLES,
