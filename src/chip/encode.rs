@@ -76,6 +76,7 @@ impl Chip {
         }
         if is_wide && !is_flat {
             self.place_domains(&rows, base, choices, &mut image)?;
+            self.forbid_stray_echoes(&mut image);
             return self.confirm(&rows, image);
         }
         image

@@ -53,6 +53,24 @@ impl Chip {
         Ok(wanted)
     }
 
+    /// An input that had no room to keep a group out takes that group's mask too. No copy may
+    /// return by it.
+    pub(super) fn forbid_stray_echoes(&self, image: &mut Image) {
+        let has_masks = image.cells.keys().any(|it| matches!(it, Setting::Mask(_)));
+        if !has_masks || !self.has_control(Setting::SelfMulticast) {
+            return;
+        }
+        for input in self.linked.iter() {
+            let ports = |setting: Setting| match image.get(setting, input)? {
+                Value::Mask(mask) => image.get(Setting::Mask(mask), input)?.ports(),
+                _ => None,
+            };
+            if image.table_settings().filter_map(ports).any(|it| it.contains(input)) {
+                image.set(Setting::SelfMulticast, Some(input), Some(Value::Off));
+            }
+        }
+    }
+
     fn wanted_row(&self, row: &Row, numbers: &Numbers) -> WantedRow {
         let wants = row.entries.iter().map(|entry| {
             let value = match numbers.get(&(row.id, entry.input)) {

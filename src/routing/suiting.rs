@@ -13,25 +13,31 @@ use crate::scheme::Routes;
 pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -> Result<Routes> {
     /// Other endpoints may fall silent in turn, so the last round holds them all to one port.
     const ROUNDS: usize = 3;
+    /// The chips may hold the routes to one port of an endpoint, and not those to another.
+    const PORTS_TRIED: usize = 2;
     let mut best = for_chips(&Net::new(fabric, unused), unused, options)?;
-    let (mut idle, mut silent) = (unused.clone(), best.1.silent.clone());
-    for round in 1..=ROUNDS {
-        if best.1.silent.is_empty() {
-            break;
-        }
-        if round == ROUNDS {
-            silent.extend(fabric.endpoints_with_several_ports());
-        }
-        let before = idle.clone();
-        silent.iter().for_each(|&it| keep_to_one_port(fabric, &mut idle, it, options));
-        if idle == before {
-            continue;
-        }
-        log::debug!("responses find no way: holding {} endpoints to one port", silent.len());
-        let Ok(other) = for_chips(&Net::new(fabric, &idle), unused, options) else { break };
-        silent = other.1.silent.clone();
-        if other.1.faults() < best.1.faults() {
-            best = other;
+    for choice in 0..PORTS_TRIED {
+        let (mut idle, mut silent) = (unused.clone(), best.1.silent.clone());
+        for round in 1..=ROUNDS {
+            if best.1.silent.is_empty() {
+                return Ok(best.0);
+            }
+            if round == ROUNDS {
+                silent.extend(fabric.endpoints_with_several_ports());
+            }
+            let before = idle.clone();
+            silent
+                .iter()
+                .for_each(|&it| keep_to_one_port(fabric, &mut idle, (it, choice), options));
+            if idle == before {
+                continue;
+            }
+            log::debug!("responses find no way: holding {} endpoints to one port", silent.len());
+            let Ok(other) = for_chips(&Net::new(fabric, &idle), unused, options) else { break };
+            silent = other.1.silent.clone();
+            if other.1.faults() < best.1.faults() {
+                best = other;
+            }
         }
     }
     Ok(best.0)
@@ -59,8 +65,13 @@ fn for_chips(net: &Net, unused: &Outage, options: &RouteOptions) -> Result<(Rout
 }
 
 /// Adds all but one of an endpoint's links to switches to `idle`, if it then still has a path to
-/// all that it had one to, and no given route takes them.
-fn keep_to_one_port(fabric: &Fabric, idle: &mut Outage, endpoint: Device, options: &RouteOptions) {
+/// all that it had one to, and no given route takes them. It tries from its `choice`-th best.
+fn keep_to_one_port(
+    fabric: &Fabric,
+    idle: &mut Outage,
+    (endpoint, choice): (Device, usize),
+    options: &RouteOptions,
+) {
     let is_choice = |&it: &Channel| !idle.cuts(it) && fabric.is_switch(fabric.head(it).device);
     let mut links: Vec<Channel> = fabric.outputs(endpoint).filter(is_choice).collect();
     let is_optional = |link: Channel| fabric.node(fabric.head(link).device).optional;
@@ -75,7 +86,7 @@ fn keep_to_one_port(fabric: &Fabric, idle: &mut Outage, endpoint: Device, option
             && refusal::refuse_avoided_routes(fabric, &outage, options).is_ok();
         suits.then_some(outage)
     };
-    if let Some(outage) = links.iter().find_map(only) {
+    if let Some(outage) = links.iter().cycle().skip(choice).take(links.len()).find_map(only) {
         *idle = outage;
     }
 }

@@ -166,6 +166,15 @@ impl<'a> Tables<'a> {
         self.used[self.fabric.endpoint_index(destination)].contains(channel.index())
     }
 
+    /// Whether some switch passes on what `sender` sends to a group.
+    pub fn has_tree(&self, group: usize, sender: Device) -> bool {
+        self.fabric.outputs(sender).map(|start| self.fabric.head(start)).any(|end| {
+            self.copies
+                .get(end.device.index())
+                .is_some_and(|it| it.contains_key(&(group, end.port)))
+        })
+    }
+
     /// The channel that a response to `asker` takes after one that no route to it uses.
     pub fn response_after(&self, asker: Device, input: Channel) -> Option<Channel> {
         self.responses.ways.get(&asker)?.get(&input).copied()

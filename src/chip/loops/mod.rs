@@ -103,18 +103,30 @@ impl Untangler<'_> {
     /// Drops the packet where nothing else is lost; failing that, where only the answers to
     /// maintenance requests are, for which entries can be borrowed.
     fn cut(&mut self, Circling { id, approach, cycle }: &Circling) -> bool {
-        let places = [(cycle, None), (approach, None), (cycle, Some(Need::Reply))];
-        for (channels, spared) in places {
-            for &input in channels.iter().rev() {
-                if let Some(entry) = self.own_entry(input, *id, self.may_part_inputs)
-                    && self.need(input, entry) == spared
-                {
-                    self.drop_at(input, entry);
-                    return true;
-                }
-            }
+        let (id, may_part_inputs) = (*id, self.may_part_inputs);
+        let mut inputs = cycle.iter().rev().chain(approach.iter().rev());
+        inputs.any(|&input| self.drop_if_unneeded(input, id, may_part_inputs))
+            || cycle.iter().any(|&it| self.drop_if(it, id, may_part_inputs, Some(Need::Reply)))
+    }
+
+    fn drop_if_unneeded(&mut self, input: Channel, id: u16, may_part_inputs: bool) -> bool {
+        self.drop_if(input, id, may_part_inputs, None)
+    }
+
+    /// Drops an ID at one input, if its entry there has exactly that `need`.
+    fn drop_if(
+        &mut self,
+        input: Channel,
+        id: u16,
+        may_part_inputs: bool,
+        need: Option<Need>,
+    ) -> bool {
+        let Some(entry) = self.own_entry(input, id, may_part_inputs) else { return false };
+        let may_drop = self.need(input, entry) == need;
+        if may_drop {
+            self.drop_at(input, entry);
         }
-        false
+        may_drop
     }
 
     /// The strongest reason for which an entry forwards at one input.

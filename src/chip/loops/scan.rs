@@ -1,9 +1,9 @@
-//! Following every ID that the tables can tell apart, to find those that circle.
+//! Following every ID that the tables can tell apart, to stop those that circle or go astray.
 
 use std::collections::BTreeSet;
 
 use super::{Circling, Untangler};
-use crate::chip::{Setting, Value};
+use crate::chip::{Network, Setting, Value};
 use crate::fabric::{Channel, Device};
 use crate::tables::Action;
 
@@ -29,11 +29,37 @@ impl Untangler<'_> {
         let starts: Vec<Channel> = fabric.channels().filter(is_start).collect();
         for endpoint in fabric.endpoints() {
             self.settle(fabric.id(endpoint), &starts, Stop::OnRouteTo(endpoint))?;
+            starts.iter().for_each(|&start| self.keep_from_strangers(start, endpoint));
         }
-        for group in &fabric.groups {
+        for (index, group) in fabric.groups.iter().enumerate() {
+            let idle = group.senders.iter().filter(|&&it| !self.tables.has_tree(index, it));
+            let idle: Vec<Channel> = idle.flat_map(|&sender| fabric.outputs(sender)).collect();
+            idle.into_iter().for_each(|start| self.keep_out(start, group.id));
             self.settle(group.id, &starts, Stop::Nowhere)?;
         }
         (0..=u8::MAX).try_for_each(|high| self.scan_domain(high, &starts))
+    }
+
+    /// A packet that has no route from its port need not arrive, but should reach nobody else.
+    fn keep_from_strangers(&mut self, start: Channel, endpoint: Device) {
+        let (fabric, id) = (self.tables.fabric, self.tables.fabric.id(endpoint));
+        if self.tables.carries(endpoint, start) {
+            return;
+        }
+        let network = Network { fabric, chips: self.chips, images: self.images };
+        let off_route = |it: &Channel| !self.tables.carries(endpoint, *it);
+        let path: Vec<Channel> = network.path(start, id).take_while(off_route).collect();
+        let is_stranger = |it: Device| !fabric.is_switch(it) && it != endpoint;
+        if path.last().is_some_and(|&last| is_stranger(fabric.head(last).device)) {
+            _ = path.into_iter().any(|input| self.drop_if_unneeded(input, id, false));
+        }
+    }
+
+    /// A sender that has nobody left to send to must not reach anybody, least of all itself.
+    fn keep_out(&mut self, start: Channel, id: u16) {
+        if self.decision(start, id).is_some_and(|it| it.action != Action::Drop) {
+            self.drop_if_unneeded(start, id, true);
+        }
     }
 
     /// A domain's unassigned IDs go the same way until a switch looks at the low byte.

@@ -13,7 +13,7 @@ use crate::plan::{Goal, RunningState};
 
 /// The high and low bytes that the tables tell apart.
 pub(super) struct IdBytes {
-    highs: BTreeSet<u8>,
+    pub highs: BTreeSet<u8>,
     lows: BTreeSet<u8>,
 }
 

@@ -4,6 +4,7 @@
 //! Each write is tried on a copy of the tables and kept only if it is safe. For one destination
 //! the entry nearest to it on the new routes always is, so only shared entries can get stuck.
 
+mod local_domain;
 mod loops;
 mod masks;
 mod risks;
@@ -74,6 +75,8 @@ struct Orderer<'a, 'f> {
     dropped: BTreeSet<(Channel, Setting)>,
     /// The moves of groups that have been made, each to a mask; to its own for a move aside.
     moved: BTreeSet<(MaskCopy, u16)>,
+    /// The switches whose local domain has been a third one for a while.
+    parked: BTreeSet<Device>,
 }
 
 /// The changes to the switches that are not `loaded` first, and warnings of the accepted risks.
@@ -120,6 +123,7 @@ pub(crate) fn order(
         held_up: Vec::new(),
         dropped: BTreeSet::new(),
         moved: BTreeSet::new(),
+        parked: BTreeSet::new(),
     };
     orderer.audiences = orderer.find_audiences();
     while orderer.advance() {
@@ -148,6 +152,7 @@ impl Orderer<'_, '_> {
             || self.pass(WriteStrategy::Split)
             || self.break_loop()
             || self.move_groups()
+            || self.park_local_domain()
             || self.pass(WriteStrategy::Mix)
             || self.loosen(StreamPriority::Firm)
             || self.pass(WriteStrategy::Circle)

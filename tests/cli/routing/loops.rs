@@ -54,6 +54,30 @@ fn tables_that_work_only_if_domain_zero_is_local_are_not_called_sound() {
 }
 
 #[test]
+fn a_switch_that_routes_domain_zero_whole_is_mended_without_loss() {
+    // The low byte 0x0a has to pass from the local domain 1 to domain 0.
+    let folder = applied(&wide("cps1848", PAIR, &[0x000a, 0x010a, 0x0204]));
+    for write in ["0xe00404 0xdd", "0xf20020 1", "0xe00400 1", "0xe00028 0"] {
+        let target = if write.starts_with("0xe00028") { "0x0204/1" } else { "0x010a/1" };
+        folder.run(&format!("write --target mock:m --id-bits 16 {target} {write}")).exits(0);
+    }
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("verify f.toml --target mock:m").exits(0);
+}
+
+#[test]
+fn a_packet_from_a_port_without_a_route_reaches_no_stranger() {
+    let links = "h:0-s0:0 a:0-s1:0 b:0-s1:2 c:0-s0:3 c:1-s1:3 s0:1-s1:1";
+    let text = wide("cps1848", links, &[0x0107, 0x0501, 0x0502, 0x0001]);
+    let routes =
+        "c -> h: c:0 s0:0\nh -> a: h:0 s0:1 s1:0\nh -> b: h:0 s0:1 s1:2\nh -> c: h:0 s0:3\n";
+    let folder = Folder::new().with("f.toml", text).with("r", routes);
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("apply f.toml --routes r --target mock:m").exits(0);
+    assert!(!folder.run("mock send m c:1 0x0001").stdout.contains("reaches a"));
+}
+
+#[test]
 fn chosen_ids_keep_off_the_low_bytes_of_domain_zero() {
     let links = format!("{PAIR} c:0-s1:3 d:0-s2:0 s0:2-s2:1");
     let text = wide("cps1848", &links, &[0x0000, 0x0501, 0x0501, 0x0501, 0x0700]);
@@ -107,6 +131,22 @@ fn a_loop_that_no_tables_avoid_is_refused_by_check_too() {
         let outcome = folder.run(&format!("{command} f.toml"));
         outcome.exits(1).says("error[stray-loop]").says("one domain for all fits");
     }
+}
+
+#[test]
+fn an_input_that_takes_a_mask_for_want_of_room_sends_no_copy_back() {
+    let links = "h:0-s1:6 h:1-s2:4 a:0-s4:7 b:0-s0:3 s1:1-s0:14 s2:5-s1:15 s3:12-s2:0 s4:10-s3:6 \
+                 s4:6-s2:15 s3:1-s0:6 s1:14-s2:10 s4:13-s2:2";
+    let group =
+        |id: u16, to: &str| format!("[[multicast]]\nid = {id:#x}\nfrom = [\"b\"]\nto = {to}\n");
+    let groups = group(0x7701, r#"["a"]"#) + &group(0x0202, r#"["a", "h"]"#);
+    let routes = "a -> h: a:0 s4:13 s2:10 s1:6\nb -> h: b:0 s0:14 s1:6\nh -> a: h:1 s2:15 s4:7\n\
+                  b -> a: b:0 s0:6 s3:6 s4:7\nh -> b: h:0 s1:1 s0:3\na -> b: a:0 s4:10 s3:1 s0:3\n";
+    let text = wide("cps1848", links, &[0x7700, 0x00ff, 0x0200]) + &groups;
+    let folder = Folder::new().with("f.toml", text).with("r", routes);
+    folder.run("mock new f.toml --garbage 3 -o m").exits(0);
+    folder.run("apply f.toml --routes r --target mock:m").exits(0);
+    assert!(!folder.run("mock check m").stderr.contains("error[loop]"));
 }
 
 #[test]
