@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use super::encode::Misfit;
 use super::loops::break_loops;
 use super::{Chip, Image, Network, Setting, Value};
-use crate::fabric::{Device, Fabric, Outage};
+use crate::fabric::{Device, Fabric, Outage, Port};
 use crate::scheme::Routes;
-use crate::tables::{Action, Response, Tables};
+use crate::tables::{Response, Tables};
 
 /// How well some routes suit the switches.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -101,13 +101,20 @@ impl Chip {
     }
 
     fn stray_in(&self, image: &Image, high: u8) -> Option<u16> {
-        let is_delivered = |id: u16| {
-            let actions = self.linked.iter().filter_map(|it| self.lookup(image, it, id).ok());
-            actions
-                .map(|it| it.action)
-                .any(|action: Action| !action.outputs().intersection(self.edge).is_empty())
+        let is_delivered = |input: Port, id: u16| {
+            let outputs = self.lookup(image, input, id).map(|it| it.action.outputs());
+            outputs.is_ok_and(|outputs| !outputs.intersection(self.edge).is_empty())
         };
         let ids = (0..=u8::MAX).map(|low| u16::from_be_bytes([high, low]));
-        ids.filter(|id| !self.is_assigned(*id)).find(|&id| is_delivered(id))
+        let mut ids = ids.filter(|id| !self.edge.is_empty() && !self.is_assigned(*id)).peekable();
+        let first = *ids.peek()?;
+        // Where the domain is routed whole, one of its IDs stands for all.
+        let may_deliver = |&input: &Port| {
+            matches!(self.entry_for(image, input, first), Ok(Setting::Entry(_)))
+                || is_delivered(input, first)
+        };
+        let inputs: Vec<Port> = self.linked.iter().filter(may_deliver).collect();
+        inputs.first()?;
+        ids.find(|&id| inputs.iter().any(|&input| is_delivered(input, id)))
     }
 }

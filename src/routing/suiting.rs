@@ -16,10 +16,14 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
     /// The chips may hold the routes to one port of an endpoint, and not those to another.
     const PORTS_TRIED: usize = 2;
     let mut best = for_chips(&Net::new(fabric, unused), unused, options)?;
+    // Fresh routes answer every request, even if the IDs then have to change for them to fit.
+    let is_fresh = options.given.is_none() && options.previous.is_none();
+    let rank = |fit: &IdFit| (is_fresh && !fit.silent.is_empty(), fit.faults());
+    let first_silent = best.1.silent.clone();
     for choice in 0..PORTS_TRIED {
-        let (mut idle, mut silent) = (unused.clone(), best.1.silent.clone());
+        let (mut idle, mut silent) = (unused.clone(), first_silent.clone());
         for round in 1..=ROUNDS {
-            if best.1.silent.is_empty() {
+            if first_silent.is_empty() || best.1.faults() == IdFit::default().faults() {
                 return Ok(best.0);
             }
             if round == ROUNDS {
@@ -35,7 +39,7 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
             log::debug!("responses find no way: holding {} endpoints to one port", silent.len());
             let Ok(other) = for_chips(&Net::new(fabric, &idle), unused, options) else { break };
             silent = other.1.silent.clone();
-            if other.1.faults() < best.1.faults() {
+            if rank(&other.1) < rank(&best.1) {
                 best = other;
             }
         }
