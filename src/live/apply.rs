@@ -146,6 +146,9 @@ impl<'f> Session<'f, '_> {
             ..Job::nothing(&goal)
         };
         job.carry_out(&mut self.nav, &goal, &self.options.plan.for_live_use())?;
+        for device in fabric.endpoints().filter(|it| job.sets_up[it.index()]) {
+            self.observed.note_tag_given(device);
+        }
         // An endpoint's other links may have been closed to its ID until now.
         if has_work {
             self.check_links()?;

@@ -69,6 +69,18 @@ impl Session<'_, '_> {
             }
             let wanted = &goal.images[switch.index()];
             self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted))?;
+            let unconfirmed = self.unconfirmed_inputs(switch)?;
+            if !unconfirmed.is_empty() {
+                let what = format!(
+                    "the table of {} does not read like the global one",
+                    show_inputs(unconfirmed)
+                );
+                let ports = unconfirmed.iter().collect();
+                found.push(Difference {
+                    ports,
+                    ..Difference::of(Kind::Unread, fabric, switch, what)
+                });
+            }
             let (chip, mut image) = (self.nav.chip(switch), self.nav.image(switch).clone());
             chip.assume_hidden_settings(&mut image, wanted);
             if wanted.defaults.associations.is_some()

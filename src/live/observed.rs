@@ -151,6 +151,12 @@ impl<'f> Observed<'f> {
         })
     }
 
+    pub(super) fn note_tag_given(&mut self, device: Device) {
+        if let Some(state) = &mut self.devices[device.index()] {
+            state.tag_now = self.fabric.node(device).tag;
+        }
+    }
+
     /// The endpoints that have answered, and whose Master Enable is set.
     pub(super) fn senders(&self) -> impl Iterator<Item = (Device, &DeviceState)> + Clone {
         let found = self.fabric.endpoints().filter_map(|it| Some((it, self.device(it)?)));

@@ -4,7 +4,7 @@ use super::Session;
 use crate::chip::{Setting, Value};
 use crate::device::read_layout;
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Device, TableLayout};
+use crate::fabric::{Device, PortSet, TableLayout};
 use crate::reach::Assignment;
 
 impl Session<'_, '_> {
@@ -13,10 +13,10 @@ impl Session<'_, '_> {
         if self.nav.chip(switch).flat_mode_is_unconfirmed() {
             self.make_hierarchical(switch)?;
         }
-        // A tag that the file gives may be another tool's, as `discover` found it.
-        let is_in_sync =
-            self.observed.was_ours(switch) && !self.nav.fabric().node(switch).tag_is_given;
-        if self.nav.chip(switch).facts.hides_port_tables && self.may_write(switch) && !is_in_sync {
+        if self.nav.chip(switch).facts.hides_port_tables
+            && self.may_write(switch)
+            && !self.has_port_tables_in_step(switch)?
+        {
             self.nav.learn(switch, |chip, bus, image| chip.copy_table_to_ports(bus, image))?;
         }
         if self.may.borrow {
@@ -26,6 +26,28 @@ impl Session<'_, '_> {
         let own_ids = [self.nav.host_id(), self.nav.spare_id()];
         let ids: Vec<u16> = self.nav.chip(switch).assigned_ids().chain(own_ids).collect();
         self.nav.learn(switch, |chip, bus, image| chip.read_ids(bus, image, &ids))
+    }
+
+    /// Whether the tables that a switch's ports forward by are known to equal its global one.
+    fn has_port_tables_in_step(&mut self, switch: Device) -> Result<bool> {
+        // A tag that the file gives may be another tool's, as `discover` found it.
+        if !self.observed.was_ours(switch) || self.nav.fabric().node(switch).tag_is_given {
+            return Ok(false);
+        }
+        self.unconfirmed_inputs(switch).map(|inputs| inputs.is_empty())
+    }
+
+    /// As `Chip::read_unconfirmed_inputs`.
+    pub(super) fn unconfirmed_inputs(&mut self, switch: Device) -> Result<PortSet> {
+        let mut inputs = PortSet::default();
+        if self.nav.chip(switch).facts.hides_port_tables {
+            self.nav.learn(switch, |chip, bus, image| {
+                chip.read_ids(bus, image, &Vec::from_iter(chip.assigned_ids()))?;
+                chip.read(bus, image, 0, (0..=0xff).map(Setting::Entry))?;
+                chip.read_unconfirmed_inputs(bus, image).map(|found| inputs = found)
+            })?;
+        }
+        Ok(inputs)
     }
 
     /// Takes a switch's layout from its routing table block, which is at `block`. Returns whether

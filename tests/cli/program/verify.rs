@@ -2,7 +2,7 @@
 
 use rioroute::{Difference, Fabric, Maintenance, Mock, verify};
 
-use super::support::{chassis, edited_chassis, live_options, running, scheme, tap};
+use super::support::{chassis, chassis_with, edited_chassis, live_options, running, scheme, tap};
 
 /// Verifying leaves the fabric as it finds it.
 fn differences(spoil: impl Fn(&mut Mock) -> rioroute::Result<()>) -> Vec<Difference> {
@@ -101,4 +101,16 @@ fn read_only_changes_no_entry_and_lists_what_it_cannot_reach() {
     assert_eq!(differences, [("unread", "spare")]);
     let devices: Vec<&String> = found.unreached.iter().filter(|it| !it.contains(':')).collect();
     assert_eq!(devices, ["spare"]);
+}
+
+#[test]
+fn a_cps_gen1_port_whose_own_table_differs_is_reported_and_mended() {
+    let folder = chassis_with(&[("CPS-1848", "CPS-16")]);
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("verify f.toml --target mock:m").exits(0);
+    folder.run("write --target mock:m 0x10/2 0xe11040 0xdf").exits(0);
+    folder.run("mock send m dsp1 dsp0").exits(1);
+    folder.run("verify f.toml --target mock:m").exits(1).prints("the table of input port 1");
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("mock check m").exits(0);
 }
