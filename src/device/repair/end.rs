@@ -20,6 +20,8 @@ pub(crate) struct LinkEnd {
     pub(super) recovery: &'static dyn Recovery,
     freeings: usize,
     has_restarted: bool,
+    /// The ackID that the partner expects, if the last comparison found it out of step.
+    expected: Option<u16>,
     /// False once it has turned out that no link response comes. The registers are optional.
     pub(super) can_ask: bool,
     /// Whether it has been found stopped or out of step.
@@ -43,6 +45,7 @@ impl LinkEnd {
             recovery,
             freeings: 0,
             has_restarted: false,
+            expected: None,
             can_ask: true,
             was_faulty: false,
         }
@@ -54,6 +57,7 @@ impl LinkEnd {
 
     /// Asks the partner what it expects. None if it does not respond.
     pub(super) fn compare(&mut self, ways: &mut dyn Ways) -> Result<Option<Comparison>> {
+        self.expected = None;
         if !self.can_ask {
             return Ok(None);
         }
@@ -76,6 +80,7 @@ impl LinkEnd {
             }
         }
         self.was_faulty = true;
+        self.expected = last.map(|it| it.response.ack_id());
         Ok(last)
     }
 
@@ -145,7 +150,10 @@ impl LinkEnd {
         self.clear_lone_port_error(ways)?;
         loop {
             let found = self.open(ways)?.ack_ids()?;
-            let ids = AckIds { inbound: inbound.unwrap_or(found.inbound), ..found };
+            let ids = AckIds::idle(
+                inbound.unwrap_or(found.inbound),
+                self.expected.unwrap_or(found.outbound),
+            );
             let has_freed = self.free(ways, ids)?;
             if has_freed {
                 inbound = Some(ids.inbound);

@@ -185,7 +185,8 @@ impl Check {
                 };
                 ensure!(
                     rest.any(is_it),
-                    "{kind:?} {offset:#x} {value:#x?} is missing or out of order"
+                    "{kind:?} {offset:#x} {:#x} is missing or out of order",
+                    value.unwrap_or(0)
                 );
                 count += 1;
             }
@@ -207,12 +208,14 @@ impl Check {
                 _ => theirs.read(if kind == Read { switch } else { partner }, offset).map(drop),
             };
         }
+        let status = if self.trace.starts_with("rxs") { 0x258 } else { 0x1d8 };
         let own = trace.iter().filter(|it| matches!(it.0, Read | Write));
-        let (offsets, mut compared): (BTreeSet<u32>, usize) = (own.map(|it| it.1).collect(), 0);
+        let (offsets, mut compared): (BTreeSet<u32>, usize) =
+            (own.map(|it| it.1).chain([status]).collect(), 0);
         for offset in offsets {
             let (reference, mask) = match offset {
                 // Our repair goes on until the link works, so no error may be left.
-                0x1d8 | 0x258 => (0x2, HEALTH),
+                _ if offset == status => (0x2, HEALTH),
                 // Error Detect, and the RXS's own control register.
                 0x1140 | 0x1_0500 => (theirs.peek("sw", offset)?, ALL),
                 // The settings that a power cycle has to restore.
