@@ -79,12 +79,16 @@ impl Session<'_, '_> {
         let device = fabric.head(channel).device;
         self.nav.set_parent(channel);
         self.read_device(device, tag)?;
-        let seen = &self.observed;
         for link in fabric.outputs(device) {
-            if seen.is_up(link) && seen.silence(link).is_none() && seen.ends(link).count() == 2 {
+            let seen = &self.observed;
+            if seen.is_up(link)
+                && seen.silence(link).is_none()
+                && seen.ends(link).count() == 2
+                && self.may_rely_on(link)?
+            {
                 self.nav.open(link);
             }
-            self.nav.note_lack_of_data(link, !seen.is_open_for_data(link));
+            self.nav.note_lack_of_data(link, !self.observed.is_open_for_data(link));
         }
         Ok(device)
     }

@@ -125,7 +125,7 @@ impl LinkPort<'_> {
         }
     }
 
-    pub(super) fn ack_ids(&mut self) -> Result<AckIds> {
+    pub fn ack_ids(&mut self) -> Result<AckIds> {
         if self.has_map_ii() {
             let sent = OutboundAckId(self.read(OutboundAckId::OFFSET)?);
             let inbound = InboundAckId(self.read(InboundAckId::OFFSET)?).inbound();

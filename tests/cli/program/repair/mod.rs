@@ -72,6 +72,18 @@ fn a_link_outside_the_tree_is_repaired_too() {
 }
 
 #[test]
+fn no_request_relies_on_a_link_that_is_out_of_step_and_shows_nothing() {
+    for shelf in [Shelf::of(TSI, CPS), Shelf::of(GENERIC, RXS)] {
+        for port in ["a:4", "b:2", "a:5", "b:3"] {
+            let mut rig = Rig::new(Shelf { has_second_link: true, ..shelf });
+            rig.set_ack_ids(port, 30, 29);
+            rig.harm(|mock| mock.reboot("y"));
+            assert_eq!(repaired(&rig.repair(&[port, "y"])).len(), 2, "{port} of {shelf:?}");
+        }
+    }
+}
+
+#[test]
 fn each_stopped_state_is_freed_at_either_end_of_a_link_that_has_a_twin() {
     for shelf in pairs() {
         let mut rig = Rig::new(Shelf { has_second_link: true, ..shelf });
