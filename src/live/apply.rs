@@ -69,13 +69,9 @@ pub(crate) fn converge<'f>(
         session.require_ids_meant()?;
         let mut goal = make_goal(outage.clone(), session.nav.chips().to_vec(), &[])?;
         let loads = session.read_switches_in_service(&goal)?;
+        let lookups = session.lookups_in_use(|switch| !loads[switch.index()]);
         let nav = &mut session.nav;
-        let in_use = |it: Device| match loads[it.index()] {
-            true => None,
-            false => nav.chip(it).lookup_in_use(nav.image(it)),
-        };
-        let lookups: Vec<Option<Lookup>> = fabric.switches().map(in_use).collect();
-        if lookups.iter().any(Option::is_some) {
+        if !lookups.is_empty() {
             goal = make_goal(outage, nav.chips().to_vec(), &lookups)?;
             for switch in fabric.switches().filter(|it| lookups[it.index()].is_some()) {
                 nav.generalise(switch, &goal.images[switch.index()]);

@@ -38,18 +38,18 @@ impl Session<'_, '_> {
         outage
     }
 
-    /// Notes how the tables differ from `goal`, unless they are all as `older` wants them.
-    pub(super) fn compare_tables(
+    /// Notes how the tables differ from `goal`, or from whichever of `others` they are nearer to.
+    pub(super) fn compare_tables<'g>(
         &mut self,
         goal: &Goal<'_>,
-        older: Option<&Goal<'_>>,
+        mut others: impl Iterator<Item = Goal<'g>>,
     ) -> Result<()> {
         self.nav.begin("Read the tables");
         let mut found = self.table_differences(goal, goal)?;
-        if let Some(older) = older
-            && !found.is_empty()
+        while !found.is_empty()
+            && let Some(other) = others.next()
         {
-            found = std::cmp::min_by_key(found, self.table_differences(goal, older)?, Vec::len);
+            found = std::cmp::min_by_key(found, self.table_differences(goal, &other)?, Vec::len);
         }
         self.observed.differences.append(&mut found);
         Ok(())

@@ -95,49 +95,56 @@ impl<'f> Session<'f, '_> {
                 continue;
             }
             chip.assume_hidden_settings(self.nav.image_mut(switch), wanted);
-            let write = |setting: Setting, copy: Option<Port>| {
-                Some(Change::Write {
-                    switch,
-                    setting,
-                    copy,
-                    value: wanted.get(setting, copy.unwrap_or(0))?,
-                })
-            };
-            // No two registers may claim one ID, so those that claim none go first.
-            let mut hidden: Vec<Setting> =
-                wanted.cells.keys().copied().filter(|&it| chip.hides(it)).collect();
-            hidden.sort_by_key(|&it| wanted.get(it, 0) != Some(Value::Off));
-            rewrites.after.extend(hidden.into_iter().filter_map(|it| write(it, None)));
             for input in chip.linked.iter() {
-                let entries = chip.reachable_settings(wanted, input);
-                let entries = entries
-                    .into_iter()
-                    .filter(|it| matches!(it, Setting::Entry(_) | Setting::Domain(_)));
-                let now = self.nav.image(switch);
-                let (equal, wrong): (Vec<Setting>, Vec<Setting>) =
-                    entries.partition(|&it| now.get(it, input) == wanted.get(it, input));
-                if wrong.len() >= WIDELY_WRONG
-                    || has_lost_most_routes(now, wanted, input, &equal, &wrong)
-                {
-                    self.doubt_entries(switch, PortSet::from_iter([input]));
-                }
-                let now = self.nav.image(switch);
-                let is_placed = [Setting::Mode, Setting::LocalDomain].iter().all(|&it| {
-                    wanted.get(it, input).is_none_or(|value| now.get(it, input) == Some(value))
-                });
-                for setting in equal.into_iter().filter(|&it| now.doubt.covers(it, input)) {
-                    // A blank entry is made to use the default port only once that drops.
-                    let is_route = matches!(wanted.get(setting, input), Some(Value::Port(_)));
-                    let list = if is_route && is_placed {
-                        &mut rewrites.before
-                    } else {
-                        &mut rewrites.after
-                    };
-                    list.extend(write(setting, Some(input)));
-                }
+                self.rewrite_entries(switch, wanted, input, &mut rewrites);
             }
+            self.rewrite_shared_settings(switch, wanted, &mut rewrites);
         }
         rewrites
+    }
+
+    /// Adds the entries of one input that read as wanted, if its table is in doubt.
+    fn rewrite_entries(
+        &mut self,
+        switch: Device,
+        wanted: &Image,
+        input: Port,
+        rewrites: &mut Rewrites,
+    ) {
+        let (mut entries, now) =
+            (self.nav.chip(switch).reachable_settings(wanted, input), self.nav.image(switch));
+        entries.retain(|it| matches!(it, Setting::Entry(_) | Setting::Domain(_)));
+        let (equal, wrong): (Vec<Setting>, Vec<Setting>) =
+            entries.into_iter().partition(|&it| now.get(it, input) == wanted.get(it, input));
+        if wrong.len() >= WIDELY_WRONG || has_lost_most_routes(now, wanted, input, &equal, &wrong) {
+            self.doubt_entries(switch, PortSet::from_iter([input]));
+        }
+        let now = self.nav.image(switch);
+        let is_placed = [Setting::Mode, Setting::LocalDomain]
+            .iter()
+            .all(|&it| wanted.get(it, input).is_none_or(|value| now.get(it, input) == Some(value)));
+        for setting in equal.into_iter().filter(|&it| now.doubt.covers(it, input)) {
+            let Some(value) = wanted.get(setting, input) else { continue };
+            // A blank entry is made to use the default port only once that drops.
+            let is_early = is_placed && matches!(value, Value::Port(_));
+            let list = if is_early { &mut rewrites.before } else { &mut rewrites.after };
+            list.push(Change::Write { switch, setting, copy: Some(input), value });
+        }
+    }
+
+    /// Adds the default port and the groups, if they cannot be read or a port may have been reset.
+    /// Each port has its own copy of them, and only port 0's is read (IDT's `tsi57x_ReadReg`).
+    fn rewrite_shared_settings(&self, switch: Device, wanted: &Image, rewrites: &mut Rewrites) {
+        let (chip, now) = (self.nav.chip(switch), self.nav.image(switch));
+        if !chip.hides_shared_registers && now.doubt.inputs.is_empty() {
+            return;
+        }
+        let shared = wanted.cells.keys().filter(|&&it| !chip.is_per_input(it));
+        let mut values = Vec::from_iter(shared.filter_map(|&it| Some((it, wanted.get(it, 0)?))));
+        // No two registers may claim one ID, so those that claim none go first.
+        values.sort_by_key(|&(_, value)| value != Value::Off);
+        let write = |(setting, value)| Change::Write { switch, setting, copy: None, value };
+        rewrites.after.splice(..0, values.into_iter().map(write));
     }
 }
 

@@ -1,7 +1,7 @@
 //! The survey's step that reads a switch's tables, as far as finding the way on needs them.
 
 use super::Session;
-use crate::chip::{Setting, Value};
+use crate::chip::{Lookup, Setting, Value};
 use crate::device::read_layout;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, PortSet, TableLayout};
@@ -26,6 +26,16 @@ impl Session<'_, '_> {
         let own_ids = [self.nav.host_id(), self.nav.spare_id()];
         let ids: Vec<u16> = self.nav.chip(switch).assigned_ids().chain(own_ids).collect();
         self.nav.learn(switch, |chip, bus, image| chip.read_ids(bus, image, &ids))
+    }
+
+    /// By switch: the lookup that it has, if it `is_kept` and has a choice. Empty if none has.
+    pub(super) fn lookups_in_use(&self, is_kept: impl Fn(Device) -> bool) -> Vec<Option<Lookup>> {
+        let in_use = |it: Device| match is_kept(it) {
+            true => self.nav.chip(it).lookup_in_use(self.nav.image(it)),
+            false => None,
+        };
+        let lookups: Vec<Option<Lookup>> = self.nav.fabric().switches().map(in_use).collect();
+        if lookups.iter().any(Option::is_some) { lookups } else { Vec::new() }
     }
 
     /// Whether the tables that a switch's ports forward by are known to equal its global one.

@@ -50,10 +50,21 @@ pub fn verify(
                 goal
             }
         };
-        // A card that was pulled after the last `apply` has left its routes behind.
-        let as_applied = session.outage_when_applied(&described, &goal.outage);
-        let older = if as_applied == goal.outage { None } else { with(as_applied).ok() };
-        session.compare_tables(&goal, older.as_ref())?;
+        // `apply` keeps a Tsi57x's lookup, and a card pulled since has left its routes behind.
+        let outages = [goal.outage.clone(), session.outage_when_applied(&described, &goal.outage)];
+        let lookups = session.lookups_in_use(|_| true);
+        let mut variants = Vec::new();
+        for outage in outages {
+            for lookups in [&[][..], &lookups] {
+                if !variants.contains(&(outage.clone(), lookups)) {
+                    variants.push((outage.clone(), lookups));
+                }
+            }
+        }
+        let others = variants.into_iter().skip(1).filter_map(|(outage, lookups)| {
+            Goal::with_outage(scheme, &options.plan, outage, chips.clone(), lookups).ok()
+        });
+        session.compare_tables(&goal, others)?;
         let (differences, warnings) = (
             std::mem::take(&mut session.observed.differences),
             std::mem::take(&mut session.observed.warnings),
