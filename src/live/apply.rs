@@ -62,8 +62,11 @@ pub(crate) fn converge<'f>(
         let is_whole = fabric
             .devices()
             .all(|it| session.observed.device(it).is_none() || session.observed.was_ours(it));
-        session.check_links_by(!is_whole || options.repair)?;
-        session.repair_untested_links()?;
+        let untested = session.check_links_by(!is_whole || options.repair)?;
+        match options.repair {
+            true => session.repair_untested_links()?,
+            false => session.note_links_out_of_step(&untested)?,
+        }
         let outage = session.outage(&described)?;
         session.read_other_ids()?;
         session.require_ids_meant()?;

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::fabric::{Channel, Device, IdWidth};
 use crate::progress::Progress;
 use crate::reach::{BOOT_ID, Bus, Detour, Site, every_id};
-use crate::regs::standard::ComponentTag;
+use crate::regs::standard::{ComponentTag, PortStatus};
 
 /// The limit on the IDs that are tried because a switch routes them to the endpoint's port.
 const MOST_ROUTED_IDS: usize = 512;
@@ -32,7 +32,20 @@ impl<'f, 'w> Session<'f, 'w> {
         if self.nav.fabric().width == IdWidth::Dev8 && self.may_have_strange_groups()? {
             self.briefly(&mut |session| session.try_step(Self::ask_by_every_id))?;
         }
-        self.try_step(Self::ask_by_ids_in_use)
+        self.try_step(Self::ask_by_ids_in_use)?;
+        self.lost_endpoints().into_iter().try_for_each(|it| self.blame_traffic_if_it_hides(it))
+    }
+
+    /// Says why an endpoint was not found, if not even a fresh one could have been.
+    fn blame_traffic_if_it_hides(&mut self, channel: Channel) -> Result<()> {
+        let (fabric, endpoint) = (self.nav.fabric(), self.nav.fabric().head(channel).device);
+        let all_ones = fabric.width.all_ones();
+        let may_ask = !self.may_write(endpoint) || self.options.plan.allow_transient;
+        if !may_ask && self.nav.detour_over(channel, all_ones)?.is_none() {
+            self.observed.probes[channel.link()] =
+                Probe::Silent(self.nav.would_disturb(endpoint, all_ones));
+        }
+        Ok(())
     }
 
     /// The channels to endpoints that have a link, and have not answered.
@@ -212,7 +225,7 @@ impl<'f, 'w> Session<'f, 'w> {
         let Some(path) = self.nav.borrowed_path_over(channel) else { return Ok(None) };
         let detour = self.nav.careful_detour(path.channels, false);
         let progress = Progress::new("trying IDs", ids.len());
-        for id in ids {
+        for (at, &id) in ids.iter().enumerate() {
             let site = match self.nav.take_detour(&detour, id)? {
                 None if likely.contains(&id) => self.nav.detour_over(channel, id)?,
                 site => site,
@@ -223,8 +236,27 @@ impl<'f, 'w> Session<'f, 'w> {
                 return Ok(Some(answer));
             }
             progress.advance(1);
+            let is_last_of_domain = ids.get(at + 1).is_none_or(|next| next >> 8 != id >> 8);
+            if is_last_of_domain && self.has_refused_an_answer(channel, id)? {
+                break;
+            }
         }
         Ok(None)
+    }
+
+    /// Whether a link that is half repaired has refused an answer to an ID of the same domain as
+    /// `id`. The repair then has only 256 IDs to try.
+    fn has_refused_an_answer(&mut self, channel: Channel, id: u16) -> Result<bool> {
+        let (end, state) = (self.nav.fabric().tail(channel), self.repairs[channel.link()]);
+        if !state.awaits_answer || self.nav.fabric().width == IdWidth::Dev8 {
+            return Ok(false);
+        }
+        let status = self.nav.read(end.device, self.nav.serial(end.device).status(end.port))?;
+        let has_refused = PortStatus(status).input_error_seen();
+        if has_refused {
+            self.repairs[channel.link()].refused_domain = Some(id & 0xff00);
+        }
+        Ok(has_refused)
     }
 
     /// Tries the IDs of the other endpoints and of the host, if no traffic has to be spared. An

@@ -1,6 +1,7 @@
 //! Choosing the links to repair, and reporting what came of it. The sequences themselves are in
 //! `device/repair`.
 
+mod ack_ids;
 mod ways;
 
 use super::Session;
@@ -21,7 +22,9 @@ const REPAIRED: &str = "repaired";
 pub(super) struct RepairState {
     tries: u8,
     /// Whether our end has been aligned, but the endpoint's ID is still to be searched for.
-    awaits_answer: bool,
+    pub awaits_answer: bool,
+    /// The domain in which the search met an ID whose answer our end refused.
+    pub refused_domain: Option<u16>,
 }
 
 impl Session<'_, '_> {
@@ -51,6 +54,9 @@ impl Session<'_, '_> {
                 continue;
             }
             self.observed.probes[channel.link()] = Probe::Untried;
+            if self.observed.ends(channel).count() == 2 {
+                self.nav.open(channel);
+            }
             is_any_mended = true;
             // The new switch may give a safer way to the far ends of other links.
             let far = fabric.head(channel).device;

@@ -3,9 +3,7 @@
 use std::sync::atomic::AtomicBool;
 
 use crate::chip::port_driver;
-use crate::device::repair::{
-    AckIds, Link, LinkEnd, LinkPort, Outcome, Tsi721Recovery, Way, Ways, repair,
-};
+use crate::device::repair::{Link, LinkEnd, Outcome, Tsi721Recovery, Way, Ways, repair};
 use crate::device::{EndpointKind, Registers};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, End};
@@ -46,24 +44,6 @@ impl Session<'_, '_> {
         self.nav.return_loans().map(|()| outcome)
     }
 
-    /// Whether requests may rely on a link that none has crossed, and whose ends have both been
-    /// read. When links are to be repaired, the ackIDs have to agree, or be moving with traffic.
-    pub(in crate::live) fn may_rely_on(&mut self, link: Channel) -> Result<bool> {
-        if !self.options.repair || self.nav.is_open(link) {
-            return Ok(true);
-        }
-        let [one, other] = [self.nav.fabric().tail(link), self.nav.fabric().head(link)];
-        let (first, theirs) = (self.read_ack_ids(one)?, self.read_ack_ids(other)?);
-        let ours = self.read_ack_ids(one)?;
-        Ok(ours != first || (ours.suit(theirs.inbound) && theirs.suit(ours.inbound)))
-    }
-
-    fn read_ack_ids(&mut self, End { device, port }: End) -> Result<AckIds> {
-        let (serial, site) = (self.nav.serial(device), self.nav.reach(device)?);
-        let registers = Box::new(DeviceRegisters { wire: self.nav.bus_mut(), site });
-        LinkPort { registers, serial, number: port }.ack_ids()
-    }
-
     /// Whether a device has been read, and can be reached over the links that are open.
     pub(super) fn is_reachable(&self, device: Device) -> bool {
         self.observed.device(device).is_some()
@@ -82,7 +62,8 @@ impl Session<'_, '_> {
             false => self.likely_ids(channel)?,
         };
         if which == Addresses::Many {
-            ids = every_id(fabric.width, &ids);
+            let domain = self.repairs[channel.link()].refused_domain;
+            ids = every_id(fabric.width, domain.as_ref().map_or(&ids, std::slice::from_ref));
         }
         let mut addresses = Vec::new();
         for id in ids.into_iter().take(which as usize) {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Navigator, RequestPath};
 use crate::chip::{Setting, Value};
-use crate::error::Result;
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device};
 use crate::reach::{Bus, Site, Steering, Switches};
 use crate::tables::Action;
@@ -162,8 +162,19 @@ impl<'f, B: Bus> Navigator<'f, B> {
         match self.detour_over(path.entrance(), id)? {
             Some(site) => Ok(site),
             None if self.may_disturb => self.follow(&RequestPath { id, ..path }, false),
-            // The script then works if the endpoint accepts any ID, and stops if it does not.
-            None => self.follow(&path, false),
+            None => Err(self.would_disturb(endpoint, id)),
         }
+    }
+
+    /// The refusal to address an endpoint by an ID whose entries other traffic needs.
+    pub fn would_disturb(&self, endpoint: Device, id: u16) -> Error {
+        let (name, id) = (self.fabric.name(endpoint), self.fabric.width.show(id));
+        let cause = format!(
+            "a request to `{name}` by the ID {id} would take an entry that traffic is using"
+        );
+        Diagnostic::error("transient-loss", cause)
+            .note("an endpoint may answer only to the ID that it holds, which is all ones after a reset")
+            .help("stop the traffic, or accept the risk while it runs, and add --allow-transient")
+            .into_verdict()
     }
 }
