@@ -62,10 +62,10 @@ pub(crate) fn converge<'f>(
         let is_whole = fabric
             .devices()
             .all(|it| session.observed.device(it).is_none() || session.observed.was_ours(it));
-        let untested = session.check_links_by(!is_whole || options.repair)?;
+        session.check_links_by(!is_whole || options.repair)?;
         match options.repair {
             true => session.repair_untested_links()?,
-            false => session.note_links_out_of_step(&untested)?,
+            false => session.note_links_out_of_step()?,
         }
         let outage = session.outage(&described)?;
         session.read_other_ids()?;

@@ -11,6 +11,10 @@ impl Session<'_, '_> {
     /// The parts that are missing. That is an error unless they are optional or spare.
     pub(super) fn outage(&mut self, described: &Goal<'_>) -> Result<Outage> {
         let fabric = self.nav.fabric();
+        let first = fabric.host_channel();
+        if !self.observed.is_up(first) && !fabric.node(fabric.head(first).device).optional {
+            return Err(self.fault_of(first));
+        }
         let gaps: Vec<Device> = self.observed.inventory().gaps.into_keys().collect();
         let (mut outage, mut warnings) = (described.outage.clone(), Vec::new());
         for &device in gaps.iter().filter(|&&it| !described.outage.lacks(it)) {

@@ -25,7 +25,8 @@ impl<'f, 'w> Session<'f, 'w> {
             return Ok(());
         }
         self.try_step(Self::ask_by_spare_id)?;
-        self.try_quick_step(Self::ask_by_routed_ids)?;
+        self.try_quick_step(|session, channel| session.ask_by_routed_ids(channel, false))?;
+        self.try_quick_step(|session, channel| session.ask_by_routed_ids(channel, true))?;
         self.try_step(Self::ask_by_usual_ids)?;
         self.try_quick_step(Self::ask_by_every_id)?;
         // The quick steps pass over the IDs that a multicast association takes.
@@ -63,7 +64,11 @@ impl<'f, 'w> Session<'f, 'w> {
     }
 
     fn try_step(&mut self, step: Step<'f, 'w>) -> Result<()> {
-        for channel in self.lost_endpoints() {
+        let lost = self.lost_endpoints();
+        if !lost.is_empty() {
+            self.read_other_ids()?;
+        }
+        for channel in lost {
             if self.is_lost(channel)
                 && let Some(answer) = step(self, channel)?
                 && let Some(tag) = self.examine(channel, answer)?
@@ -128,13 +133,15 @@ impl<'f, 'w> Session<'f, 'w> {
         site.map_or(Ok(None), |site| self.ask_once(site))
     }
 
-    /// Tries the IDs that the endpoint's switch sends to it.
-    fn ask_by_routed_ids(&mut self, channel: Channel) -> Result<Option<Answer<'f>>> {
+    /// Tries the IDs that the endpoint's switch sends to it: those that the tables lead all the
+    /// way, or if it `steers`, the others.
+    fn ask_by_routed_ids(&mut self, channel: Channel, steers: bool) -> Result<Option<Answer<'f>>> {
         for id in self.routed_ids(channel)? {
             self.read_route(id)?;
             let site = match self.nav.existing_path(id, |it| it == channel) {
-                Some(path) => Some(self.nav.follow(&path, false)?),
-                None => self.nav.detour_over(channel, id)?,
+                Some(path) if !steers => Some(self.nav.follow(&path, false)?),
+                None if steers => self.nav.detour_over(channel, id)?,
+                _ => None,
             };
             if let Some(site) = site
                 && let Some(answer) = self.ask_once(site)?

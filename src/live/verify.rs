@@ -32,6 +32,7 @@ pub fn verify(
     let (fabric, described) = (scheme.fabric(), Goal::new(scheme, &options.plan)?);
     Session::run(fabric, transport, Permissions::inspect(options), options, |session| {
         let unchecked = session.check_links()?;
+        session.note_links_out_of_step()?;
         let (outage, mut unreached) = session.compare_parts(&described);
         unreached.extend(unchecked.into_iter().map(|link| fabric.channel_name(link)));
         // If the routes need what is absent, it is a difference like any other.

@@ -73,6 +73,7 @@ fn take(
                 .into_device_error());
         }
         session.check_links()?;
+        session.note_links_out_of_step()?;
         let mut snapshot = Snapshot::empty(as_found(fabric, session.nav.chips())?);
         snapshot.inventory = session.observed.inventory();
         snapshot.tell_absent_from_unread();

@@ -197,6 +197,15 @@ fn a_snapshot_is_written_back_as_it_was_and_restores_the_same_tables() {
 }
 
 #[test]
+fn a_snapshot_of_format_2_keeps_what_had_failed_and_what_was_not_read() {
+    let (name, text) = ("format-2.snapshot", fixture("format-2.snapshot"));
+    assert_eq!(text_of(&Snapshot::parse(name, &text).unwrap()), text);
+    let report = folder_with(&[name]).run(&format!("check {name} --json")).exits(1);
+    assert_eq!(report.json()["complete"], false);
+    report.prints("port 1 of `left` has Port Error set").prints("maintenance route enable");
+}
+
+#[test]
 fn a_snapshot_with_domains_and_faults_shows_the_same_paths_and_faults() {
     let (name, text) = ("format-1-wide.snapshot", fixture("format-1-wide.snapshot"));
     assert_eq!(text_of(&Snapshot::parse(name, &text).unwrap()), text);

@@ -9,7 +9,6 @@ use super::observed::Probe;
 use crate::device::repair::{Failure, Outcome};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, End};
-use crate::regs::standard::PortStatus;
 use ways::Addresses;
 
 /// How often one link is repaired in a session. The last time is kept for when both of its ends
@@ -140,20 +139,17 @@ impl Session<'_, '_> {
         Ok(self.observed.is_up(channel))
     }
 
-    /// Tries the likely IDs of the far end. If an endpoint has answered the search for its ID, and
-    /// the answer was refused, its ackIDs can be written only by trying each ID again.
+    /// Tries the likely IDs of the far end. An endpoint that the search has not found may be unable
+    /// to answer, and its port can then be written only by trying each ID again.
     fn run_repairs(&mut self, channel: Channel) -> Result<Outcome> {
-        let near = self.nav.fabric().tail(channel);
-        let status = self.nav.read(near.device, self.nav.serial(near.device).status(near.port))?;
-        let has_refused_answer = PortStatus(status).input_error_seen()
-            && self.observed.silence(channel).is_some()
-            && self.is_unfound_endpoint(channel);
+        let was_sought =
+            self.observed.silence(channel).is_some() && self.is_unfound_endpoint(channel);
         let mut outcome = self.run_repair(channel, Addresses::Likely)?;
         let is_silent = matches!(
             outcome,
             Outcome::Sound { has_answered: false } | Outcome::Broken(Failure::PartnerIsSilent)
         );
-        if is_silent && has_refused_answer {
+        if is_silent && was_sought {
             self.briefly(&mut |session| {
                 session.run_repair(channel, Addresses::Many).map(|it| outcome = it)
             })?;

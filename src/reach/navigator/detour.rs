@@ -159,10 +159,16 @@ impl<'f, B: Bus> Navigator<'f, B> {
         path: RequestPath,
     ) -> Result<Site<'f>> {
         let id = self.address(endpoint).to_steer();
-        match self.detour_over(path.entrance(), id)? {
-            Some(site) => Ok(site),
-            None if self.may_disturb => self.follow(&RequestPath { id, ..path }, false),
-            None => Err(self.would_disturb(endpoint, id)),
+        let others = self.fabric.outputs(endpoint).map(Channel::reverse);
+        let others = Vec::from_iter(others.filter(|&it| self.is_open(it) && it != path.entrance()));
+        for entrance in [path.entrance()].into_iter().chain(others) {
+            if let Some(site) = self.detour_over(entrance, id)? {
+                return Ok(site);
+            }
+        }
+        match self.may_disturb {
+            true => self.follow(&RequestPath { id, ..path }, false),
+            false => Err(self.would_disturb(endpoint, id)),
         }
     }
 

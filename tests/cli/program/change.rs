@@ -234,23 +234,5 @@ fn responses_are_not_steered_over_a_new_cable_that_passes_no_data_yet() {
 
 #[test]
 fn a_tsi57x_that_keeps_its_local_domain_needs_no_second_change() {
-    // Domain 0xff is in use here, so a fresh endpoint can be addressed only with consent.
-    let old = Design::random(149, &WIDE_FAMILIES, Numbering::Crowded);
-    let new = edited(&old, 149);
-    let (old_fabric, new_fabric) = (old.fabric(), new.fabric());
-    let (from, to) = (scheme(&old_fabric).unwrap(), scheme(&new_fabric).unwrap());
-    let mut mock = Mock::new(&new_fabric);
-    compile(&from, &PlanOptions::default()).unwrap().replay(&mut mock).unwrap();
-    let traffic = Traffic { mock: &mock, old: &old, new: &new, goal: &to, context: "" };
-    assert!(!script_is_seamless(&traffic, &from) && !apply_is_seamless(&traffic));
-    for (name, id, _) in &new.endpoints[old.endpoints.len()..] {
-        mock.poke(name, 0x60, u32::from(*id)).unwrap();
-    }
-    assert!(apply_is_seamless(&Traffic {
-        mock: &mock,
-        old: &old,
-        new: &new,
-        goal: &to,
-        context: ""
-    }));
+    change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, [149]).require_percent(100, SEAMLESS);
 }

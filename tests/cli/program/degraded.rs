@@ -112,3 +112,15 @@ fn verify_compares_where_port_writes_go() {
         .exits(1)
         .prints("port-writes: `left`");
 }
+
+#[test]
+fn a_link_that_no_request_crosses_is_seen_to_be_out_of_step() {
+    let folder = chassis_with(&[("links = [", "links = [[\"cpu:1\", \"frontend:10\"],")]);
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("mock power-down m frontend:10").exits(0);
+    folder.run("mock power-up m frontend:10").exits(0);
+    folder.run("verify f.toml --target mock:m").exits(1).prints("out of step");
+    folder.run("apply f.toml --target mock:m").exits(3).says("--repair");
+    folder.run("apply f.toml --target mock:m --repair").exits(0);
+    folder.run("mock check m").exits(0);
+}

@@ -7,6 +7,7 @@ use rioroute::{
 use super::support::{
     assert_carries, chassis_with, edited_chassis, live_options, running, scheme, tap,
 };
+use crate::support::Folder;
 
 /// Two switches of one model in a row, with the host `h` on the first.
 fn row(model: &str, bits: u32, [h, x, y]: [u16; 3]) -> Fabric {
@@ -203,4 +204,26 @@ fn a_script_writes_nothing_to_a_block_that_is_not_lp_serial() {
     folder.run("compile g.toml -o s").exits(0);
     folder.run("run s --target mock:m").exits(1).says("an LP-Serial block");
     assert!(!folder.read("m").contains("write disk"));
+}
+
+#[test]
+fn a_fresh_endpoint_takes_the_entry_of_a_running_domain_0xff_only_with_consent() {
+    let new = r#"host = "h"
+id_bits = 16
+links = [["h:0", "a:0"], ["a:1", "b:0"], ["a:2", "c:0"], ["x:0", "b:1"], ["y:0", "c:1"]]
+switches = { a.model = "tsi578", b.model = "rxs2448", c.model = "rxs2448" }
+endpoints = { h.id = 0x100, x.id = 0xff00, y.id = 0x300 }
+"#;
+    let old = new.replace(r#", ["y:0", "c:1"]"#, "").replace(", y.id = 0x300", "");
+    let folder = Folder::new().with("new.toml", new).with("old.toml", old);
+    folder.run("mock new new.toml -o m").exits(0);
+    folder.run("apply old.toml --target mock:m").exits(0);
+    folder.write("other", folder.read("m"));
+    for command in ["apply new.toml --target mock:m", "compile new.toml --from old.toml -o s"] {
+        folder.run(command).exits(1).says("a request to `y` by the ID 0xffff");
+        folder.run(&format!("{command} --allow-transient")).exits(0);
+    }
+    folder.run("run s --target mock:other").exits(0);
+    folder.run("mock check m --allow-strays").exits(0);
+    folder.run("mock check other --allow-strays").exits(0);
 }

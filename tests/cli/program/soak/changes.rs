@@ -102,7 +102,9 @@ impl Lab {
         // A file of routes is taken at its word. Computed routes must not drop a pair unasked.
         let is_wanted = |it: &Stream| wanted.contains(it) || it.group.is_none() && !setup.is_saved;
         let kept = before.working.iter().filter(|it| is_kept(&it.from) && is_kept(&it.to));
-        self.require_still_working(kept.filter(|it| is_wanted(it)))
+        // What a link carries is unknown to a command whose file leaves the link out.
+        let is_known = |it: &Stream| !it.needs_more_than(&before.mock, &setup.fabric);
+        self.require_still_working(kept.filter(|it| is_wanted(it) && is_known(it)))
     }
 
     /// After status 4 the new setup is in force. After an error nothing may have changed.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rioroute::{Delivery, IdWidth, Mock, RouteHop};
+use rioroute::{Delivery, Fabric, IdWidth, Mock, RouteHop};
 
 use super::setup::Setup;
 use super::{Verdict, violation};
@@ -66,6 +66,13 @@ fn reaches_only(delivery: &Delivery<'_>, to: &str) -> bool {
 }
 
 impl Stream {
+    /// Whether the stream crosses a link that a fabric file leaves out.
+    pub fn needs_more_than(&self, mock: &Mock, fabric: &Fabric) -> bool {
+        let ends =
+            Vec::from_iter(fabric.list_links().flat_map(|it| it.ends).map(|it| it.to_string()));
+        self.deliveries(mock).iter().flat_map(Delivery::channels).any(|it| !ends.contains(&it))
+    }
+
     fn deliveries<'m>(&self, mock: &'m Mock) -> Vec<Delivery<'m>> {
         let Some(id) = held_id(mock, &self.to).map(|own| self.group.unwrap_or(own)) else {
             return Vec::new();
