@@ -234,5 +234,14 @@ fn responses_are_not_steered_over_a_new_cable_that_passes_no_data_yet() {
 
 #[test]
 fn a_tsi57x_that_keeps_its_local_domain_needs_no_second_change() {
-    change_random_fabrics(&WIDE_FAMILIES, Numbering::Crowded, [149]).require_percent(100, SEAMLESS);
+    let old = Design::random(149, &WIDE_FAMILIES, Numbering::Crowded);
+    let new = edited(&old, 149);
+    let (old_fabric, new_fabric, context) = (old.fabric(), new.fabric(), &new.text());
+    let (from, to) = (scheme(&old_fabric).unwrap(), scheme(&new_fabric).unwrap());
+    let mut mock = Mock::new(&new_fabric);
+    compile(&from, &PlanOptions::default()).unwrap().replay(&mut mock).unwrap();
+    let traffic = Traffic { mock: &mock, old: &old, new: &new, goal: &to, context };
+    assert!(apply_is_seamless(&traffic));
+    // A script meets the new endpoint by one port, and the way there takes the entry of domain 0xff.
+    assert!(!script_is_seamless(&traffic, &from));
 }
