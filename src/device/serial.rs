@@ -78,12 +78,9 @@ impl Serial {
         )
     }
 
-    /// Marks a device as set up, after which an endpoint may send.
-    pub fn release(self, fabric: &Fabric, device: Device) -> Op {
-        if fabric.is_switch(device) {
-            return self.mark_discovered();
-        }
-        let (bits, meaning) = sender_bits(fabric, device);
+    /// Marks an endpoint as set up, and lets it send.
+    pub fn release(self, fabric: &Fabric, endpoint: Device) -> Op {
+        let (bits, meaning) = sender_bits(fabric, endpoint);
         let bits = bits | GeneralControl::DISCOVERED;
         self.general().modify(bits, bits, format!("{meaning} and Discovered"))
     }

@@ -183,8 +183,18 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
                 self.check_ports(device)?;
             }
             if self.job.sets_up[device.index()] {
-                self.release_device(device)?;
+                self.finish(device)?;
             }
+        }
+        // A Linux host that waits for Discovered starts at once, so no entry is borrowed after it.
+        let is_due =
+            |it: &Device| self.job.checks && self.job.sets_up[it.index()] && !fabric.is_switch(*it);
+        let mut endpoints: Vec<Device> = order.iter().copied().filter(is_due).collect();
+        self.nav.return_loans()?;
+        endpoints.sort_by_cached_key(|&it| self.nav.is_routed_to(it));
+        for endpoint in endpoints {
+            self.nav.configure(endpoint, self.nav.serial(endpoint).release(fabric, endpoint))?;
+            self.nav.return_loans()?;
         }
         for channel in order.into_iter().flat_map(|device| fabric.outputs(device)) {
             if self.vouches_for(channel) && !self.goal.manages(fabric.head(channel).device) {
@@ -194,18 +204,21 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
         Ok(())
     }
 
-    fn release_device(&mut self, device: Device) -> Result<()> {
+    /// The last writes to a device, but for an endpoint's Discovered.
+    fn finish(&mut self, device: Device) -> Result<()> {
         let (fabric, serial) = (self.goal.fabric, self.nav.serial(device));
         // A tag that has changed shows that two paths lead to one chip.
         if self.job.checks && device != fabric.host {
             self.nav.perform(device, vec![self.expect_tag(device)])?;
         }
-        if !fabric.is_switch(device) {
-            self.set_message_id(device)?;
+        if fabric.is_switch(device) {
+            return self.nav.configure(device, serial.mark_discovered());
         }
-        match self.job.checks || fabric.is_switch(device) {
-            true => self.nav.configure(device, serial.release(fabric, device)),
-            false => self.nav.configure(device, serial.let_send(fabric, device)),
+        self.set_message_id(device)?;
+        if self.job.checks {
+            Ok(())
+        } else {
+            self.nav.configure(device, serial.let_send(fabric, device))
         }
     }
 }

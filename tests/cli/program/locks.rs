@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use rioroute::{Fabric, IdWidth, Maintenance, Mock, Target, TransportError, apply, unlock};
+use rioroute::{
+    Fabric, IdWidth, Maintenance, Mock, PlanOptions, Target, TransportError, apply, compile, unlock,
+};
 
 use super::support::{assert_carries, edited_chassis, live_options, running, scheme, tap};
 
@@ -25,6 +27,21 @@ fn endpoints_are_marked_as_discovered_last_when_no_lock_is_held() {
     });
     apply(&scheme, &mut watched, &live_options()).unwrap();
     assert_eq!(marked, fabric.endpoint_ids().count() - 1);
+}
+
+#[test]
+fn a_script_marks_endpoints_as_discovered_after_every_other_write() {
+    let idle = [
+        ("[switches]", "[switches]\nspare.model = \"cps1616\""),
+        ("links = [", "links = [[\"spare:0\", \"left:12\"],"),
+    ];
+    let fabric = Fabric::parse("f.toml", &edited_chassis(&idle)).unwrap();
+    let plan = compile(&scheme(&fabric).unwrap(), &PlanOptions::default()).unwrap();
+    let writes = plan.steps().filter(|it| it.access.is_write());
+    let is_release =
+        Vec::from_iter(writes.map(|it| it.meaning.ends_with("Master Enable and Discovered")));
+    assert!(is_release.is_sorted());
+    assert_eq!(is_release.iter().filter(|&&it| it).count(), fabric.endpoint_ids().count());
 }
 
 /// Another host, which holds the lock of `left` until we have looked at it three times.
