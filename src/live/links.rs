@@ -74,7 +74,10 @@ impl Session<'_, '_> {
         };
         let answer = match self.ask(site)? {
             Ok(answer) => Some(answer),
-            Err(_) => self.ask_retracing(channel, id)?,
+            Err(_) => match self.ask_retracing(channel, id)? {
+                None => self.ask_after_rewriting(channel, &[id])?,
+                answer => answer,
+            },
         };
         answer.map(|answer| self.examine(channel, answer)).transpose().map(|_| true)
     }

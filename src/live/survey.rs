@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::Session;
 use super::host::HostState;
+use super::observed::Probe;
 use crate::device::{Condition, PortState};
 use crate::error::Result;
 use crate::fabric::{Channel, Device};
@@ -80,6 +81,10 @@ impl Session<'_, '_> {
         self.nav.set_parent(channel);
         self.read_device(device, tag)?;
         for link in fabric.outputs(device) {
+            // An endpoint's other links may have been silent only because the ID was wrong.
+            if !fabric.is_switch(device) && self.observed.is_up_but_silent(link) {
+                self.observed.probes[link.link()] = Probe::Untried;
+            }
             let seen = &self.observed;
             if seen.is_up(link)
                 && seen.silence(link).is_none()

@@ -116,6 +116,7 @@ impl Session<'_, '_> {
         let outcome = outcome.map_err(|error| error.map_first(|it| it.note(while_repairing)))?;
         let was_silent = self.observed.silence(channel).is_some();
         let is_unfound_endpoint = self.is_unfound_endpoint(channel);
+        let has_both_ends = self.observed.ends(channel).count() == 2;
         let state = &mut self.repairs[channel.link()];
         state.tries += 1;
         match outcome {
@@ -123,7 +124,8 @@ impl Session<'_, '_> {
                 state.awaits_answer = false;
                 self.report_repair(channel, has_set_status);
             }
-            Outcome::Sound { has_answered } if has_answered || !was_silent => {}
+            // Once both ends are known, the check of the links can address the far one rightly.
+            Outcome::Sound { has_answered } if has_answered || !was_silent || has_both_ends => {}
             Outcome::Broken(Failure::PartnerIsSilent) if is_unfound_endpoint && !was_silent => {
                 state.awaits_answer = true
             }
@@ -149,7 +151,8 @@ impl Session<'_, '_> {
             outcome,
             Outcome::Sound { has_answered: false } | Outcome::Broken(Failure::PartnerIsSilent)
         );
-        if is_silent && was_sought {
+        let needs_partner = matches!(outcome, Outcome::Broken(Failure::StaysStopped));
+        if (is_silent && was_sought) || (needs_partner && self.is_unfound_endpoint(channel)) {
             self.briefly(&mut |session| {
                 session.run_repair(channel, Addresses::Many).map(|it| outcome = it)
             })?;

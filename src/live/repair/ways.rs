@@ -14,7 +14,7 @@ use crate::reach::{DeviceRegisters, Navigator, Wire, every_id};
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Addresses {
     Likely = 6,
-    Many = 256,
+    Many = 300,
 }
 
 impl Session<'_, '_> {
@@ -62,8 +62,10 @@ impl Session<'_, '_> {
             false => self.likely_ids(channel)?,
         };
         if which == Addresses::Many {
-            let domain = self.repairs[channel.link()].refused_domain;
-            ids = every_id(fabric.width, domain.as_ref().map_or(&ids, std::slice::from_ref));
+            // The first ID's domain is the one that is tried whole.
+            let far = fabric.head(channel).device;
+            ids.insert(0, self.repairs[channel.link()].refused_domain.unwrap_or(fabric.id(far)));
+            ids = every_id(fabric.width, &ids);
         }
         let mut addresses = Vec::new();
         for id in ids.into_iter().take(which as usize) {

@@ -74,12 +74,6 @@ impl<'f, 'w> Session<'f, 'w> {
                 && let Some(answer) = step(self, channel)?
                 && let Some(tag) = self.examine(channel, answer)?
             {
-                // Its other links were silent only because the ID was wrong.
-                for link in self.nav.fabric().outputs(self.nav.fabric().head(channel).device) {
-                    if self.observed.is_up_but_silent(link) {
-                        self.observed.probes[link.link()] = Probe::Untried;
-                    }
-                }
                 self.visit(channel, tag)?;
             }
         }
