@@ -50,6 +50,8 @@ pub(crate) struct Link {
     pub far_is_switch: bool,
     /// Whether a request has gone over the link unanswered.
     pub was_silent: bool,
+    /// Whether the far end has been read, and showed that it is stopped or has Port Error.
+    pub far_was_stopped: bool,
     /// Whether the partner is to get no request unless the repair needs one.
     pub spares_partner: bool,
     /// Whether the addresses are many and unlikely, so that each gets only one attempt.

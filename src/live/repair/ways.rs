@@ -33,6 +33,7 @@ impl Session<'_, '_> {
             addresses: addresses.len(),
             far_is_switch: fabric.is_switch(far.device),
             was_silent: self.observed.silence(channel).is_some(),
+            far_was_stopped: self.observed.port(far).is_some_and(|state| state.is_stopped()),
             spares_partner: !fabric.is_switch(far.device) && !fabric.endpoint(far.device).configure,
             searches_for_id: which == Addresses::Many,
         };
