@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rioroute::LinkEnd;
+use rioroute::{Fabric, LinkEnd};
 
 use super::lab::Lab;
 use super::pick;
@@ -30,7 +30,11 @@ impl Faults {
 impl Lab {
     /// Whether no chain of plugged-in cables and switches leads from the host's port to a device.
     pub fn is_cut_off(&self, device: &str) -> bool {
-        let fabric = self.mock.fabric();
+        self.is_cut_off_in(self.mock.fabric(), device)
+    }
+
+    /// The same, by the cables that a fabric file describes.
+    pub fn is_cut_off_in(&self, fabric: &Fabric, device: &str) -> bool {
         let (host, mut reached) = (fabric.host(), BTreeSet::new());
         let links = Vec::from_iter(fabric.list_links().filter(|it| !self.faults.is_dead(&it.ends)));
         for _ in 0..=fabric.list_switches().count() {

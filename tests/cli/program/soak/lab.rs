@@ -147,7 +147,7 @@ impl Lab {
         let is_excused = |name: &str| {
             // A switch that is declared absent takes along what lies behind it.
             let may_be_missing = lacks_a_switch || self.site.optional.contains(name);
-            setup.gives_up(name) || may_be_missing && self.is_cut_off(name)
+            setup.gives_up(name) || may_be_missing && self.is_cut_off_in(&setup.fabric, name)
         };
         let mut streams = oracle::streams_of(setup);
         streams.retain(|it| !is_excused(&it.from) && !is_excused(&it.to));

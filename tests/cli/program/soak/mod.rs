@@ -13,7 +13,6 @@ mod site;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 
@@ -23,6 +22,9 @@ use self::lab::Lab;
 use crate::random::{Tally, seeds};
 
 const STEPS: u32 = 12;
+/// These reach what the first seeds do not: reset Tsi57x ports, second links of endpoints that are
+/// out of step, and endpoints with unknown IDs behind stopped links.
+const TELLING_SEEDS: [u64; 10] = [112, 220, 522, 705, 716, 932, 1170, 1336, 1360, 1444];
 
 /// The least share, in percent, of each command's runs that has to end with status 0.
 const FLOORS: [(&str, u64); 10] = [
@@ -100,20 +102,22 @@ impl Findings {
     }
 }
 
-fn chosen_seeds() -> Range<u64> {
-    let Ok(text) = std::env::var("RIOROUTE_SOAK_SEEDS") else { return seeds(24) };
+fn chosen_seeds() -> Vec<u64> {
+    let Ok(text) = std::env::var("RIOROUTE_SOAK_SEEDS") else {
+        return seeds(24).chain(TELLING_SEEDS).collect();
+    };
     let number = |word: &str| word.parse().expect("RIOROUTE_SOAK_SEEDS is SEED or FIRST..END");
     match text.split_once("..") {
-        Some((first, end)) => number(first)..number(end),
-        None => number(&text)..number(&text) + 1,
+        Some((first, end)) => (number(first)..number(end)).collect(),
+        None => vec![number(&text)],
     }
 }
 
 #[test]
 fn status_0_is_true_after_any_sequence_of_commands_and_faults() {
     let seeds = chosen_seeds();
-    let prints = seeds.end - seeds.start == 1;
-    let (pending, findings) = (Mutex::new(seeds), Mutex::new(Findings::default()));
+    let prints = seeds.len() == 1;
+    let (pending, findings) = (Mutex::new(seeds.into_iter()), Mutex::new(Findings::default()));
     let next = || pending.lock().unwrap().next();
     std::thread::scope(|scope| {
         for _ in 0..std::thread::available_parallelism().map_or(1, usize::from) {
