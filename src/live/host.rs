@@ -45,6 +45,13 @@ impl Session<'_, '_> {
             self.give_up_on_host("it has no ID or no Master Enable");
             return Ok(state);
         }
+        if self.may.enable_host_port {
+            // A port need send no request of its own without its output enable (RapidIO 4.1 Part 6,
+            // §7.6.11).
+            let control = self.nav.serial(host).control(fabric.host_port);
+            self.nav
+                .configure(host, control.modify(PORT_ENABLES, PORT_ENABLES, "enable the port"))?;
+        }
         self.nav.keep_spare_id_apart_from(&[self.nav.host_id()]);
         if self.may.borrow {
             self.limit_patience(Patience::Usual)?;
@@ -61,16 +68,12 @@ impl Session<'_, '_> {
             && (id < FLAT_IDS || fabric.switches().all(has_entry))
     }
 
-    /// A port need send no request of its own while its output enable is clear (RapidIO 4.1 Part 6,
-    /// §7.6.11).
     fn let_host_send(&mut self, state: HostState) -> Result<()> {
         let (fabric, host) = (self.nav.fabric(), self.nav.fabric().host);
         let (serial, sender) = (self.nav.serial(host), GeneralControl::MASTER_ENABLE);
         if state == HostState::Idle {
             self.nav.renumber(host, fabric.id(host))?;
         }
-        let port = serial.control(fabric.host_port);
-        self.nav.configure(host, port.modify(PORT_ENABLES, PORT_ENABLES, "enable the port"))?;
         self.nav.configure(host, serial.general().modify(sender, sender, "Master Enable"))
     }
 
@@ -122,15 +125,15 @@ impl Session<'_, '_> {
     pub(super) fn blames_output_enable(&mut self) -> bool {
         let fabric = self.nav.fabric();
         let state = self.observed.port(End { device: fabric.host, port: fabric.host_port });
-        let is_off = state.is_some_and(|it| it.is(Condition::OutputOff));
-        let was_enabled = self.may.write || self.may.lock == Locking::FreeAll;
-        if is_off && !was_enabled {
+        let is_off =
+            !self.may.enable_host_port && state.is_some_and(|it| it.is(Condition::OutputOff));
+        if is_off {
             self.give_up_on_host(&format!(
                 "the output enable of port {} is clear",
                 fabric.host_port
             ));
         }
-        is_off && !was_enabled
+        is_off
     }
 
     fn give_up_on_host(&mut self, reason: &str) {

@@ -30,7 +30,9 @@ pub fn verify(
     options: &LiveOptions,
 ) -> Result<Verification> {
     let (fabric, described) = (scheme.fabric(), Goal::new(scheme, &options.plan)?);
-    Session::run(fabric, transport, Permissions::inspect(options), options, |session| {
+    // A host whose port is not enabled is the difference to report.
+    let may = Permissions { enable_host_port: false, ..Permissions::inspect(options) };
+    Session::run(fabric, transport, may, options, |session| {
         let unchecked = session.check_links()?;
         session.note_links_out_of_step()?;
         let (outage, mut unreached) = session.compare_parts(&described);
