@@ -33,7 +33,8 @@ fn audit(transport: &mut dyn Maintenance) -> rioroute::Result<usize> {
             print!("{}", snapshot.trace(source, &id.to_string())?);
         }
     }
-    Ok(audit.problem_count())
+    // What lies behind a silent port is missing from the audit.
+    Ok(audit.problem_count() + usize::from(!found.is_complete()))
 }
 
 fn spoilt_chassis() -> rioroute::Result<Mock> {

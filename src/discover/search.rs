@@ -84,6 +84,7 @@ impl Explorer<'_> {
             let mut ids = self.suspects()?;
             ids.retain(|&id| self.map.has_loose_end(id));
             ids.extend(defaults.into_iter().filter(|&id| !self.map.has_endpoint(id)));
+            ids.extend(self.misdelivered_ids()?.into_iter().take(MOST_LIKELY_IDS));
             if !self.match_loose_end(exit)? {
                 self.ask(exit, &ids, BorrowCost::Diverts)?;
             }
@@ -175,6 +176,18 @@ impl Explorer<'_> {
         self.unwind(0)?;
         let ids = self.map.switch(exit.node).ids_with(&|value| value == Value::Port(exit.port));
         Ok(ids.into_iter().collect())
+    }
+
+    /// The IDs that a switch sends to an endpoint which holds another, as after a wrong entry.
+    fn misdelivered_ids(&mut self) -> Result<Vec<u16>> {
+        let is_endpoint = |peer: &Peer| matches!(peer, Peer::At(end) if self.map.nodes[end.node].switch.is_none());
+        let exits = self.map.ports().filter(|(_, found)| is_endpoint(&found.peer));
+        let mut ids = Vec::new();
+        for exit in Vec::from_iter(exits.map(|it| it.0)) {
+            ids.extend(self.ids_routed_to(exit)?);
+        }
+        ids.retain(|&id| !self.map.has_endpoint(id));
+        Ok(ids)
     }
 
     /// The IDs of the endpoints that may have one more link, as their ackIDs do not rule it out.

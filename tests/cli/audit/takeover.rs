@@ -69,3 +69,13 @@ fn an_id_that_the_file_cannot_hold_is_named() {
     assert!(said.contains("does not hold 0x55"), "{said}");
     assert!(said.contains("0x80 may have members that were not found"), "{said}");
 }
+
+#[test]
+fn an_endpoint_whose_id_is_sent_to_its_neighbour_is_found() {
+    let folder = crate::program::support::chassis();
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("write --target mock:m 0x10/2 0xe00044 2").exits(0);
+    folder.run("discover --target mock:m").exits(0).prints("id = 0x11");
+    folder.run("dump --target mock:m -o s").exits(0);
+    folder.run("check s").exits(1);
+}
