@@ -10,6 +10,11 @@ use crate::workspace::{self, output_of, root, run, target_directory};
 
 pub const STATIC: &str = "-Ctarget-feature=+crt-static";
 
+/// Each function of a powerpc64 binary has a descriptor, so it pays to inline more small ones. And
+/// a read-only part for relocations, of which a static binary has few, is padded to 64 KiB.
+const SMALLER_POWERPC64: [&str; 2] =
+    ["-Cllvm-args=--inline-threshold=20", "-Clink-arg=-Wl,-z,norelro,--no-eh-frame-hdr"];
+
 pub struct Processor {
     pub name: &'static str,
     triple: &'static str,
@@ -53,8 +58,9 @@ pub const PROCESSORS: [Processor; 5] = [
         foreign: Some(Foreign {
             tools: "powerpc64-linux-gnu",
             emulator: "qemu-ppc64 -cpu e5500",
-            // The default processor has AltiVec, and the e5500 has not.
-            flags: "-Ctarget-cpu=e5500",
+            // The default processor has AltiVec, and the e5500 has not. Without the messages of
+            // panics, the binary stays within a board's 4 MB.
+            flags: "-Ctarget-cpu=e5500 -Zunstable-options -Cpanic=immediate-abort",
         }),
     },
 ];
@@ -105,7 +111,12 @@ impl Processor {
         } else {
             ("release", "")
         };
-        run(self.cargo("build", flags).args(["--profile", profile, "--bin", "rioroute"]))?;
+        let mut cargo = self.cargo("rustc", flags);
+        cargo.args(["--profile", profile, "--bin", "rioroute", "--"]);
+        if self.name == "powerpc64" {
+            cargo.args(SMALLER_POWERPC64);
+        }
+        run(&mut cargo)?;
         Ok(build_directory().join(self.triple).join(profile).join("rioroute"))
     }
 

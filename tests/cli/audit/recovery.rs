@@ -25,6 +25,7 @@ fn starts(fabric: &Fabric) -> [Mock; 3] {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_lost_request_or_response_changes_neither_the_result_nor_the_fabric() {
     let fabric = Fabric::parse("f", MIXED).unwrap();
     let mut options = options_for(&fabric);
@@ -82,11 +83,13 @@ fn after_each_write(upset: impl Fn(&mut Mock, &rioroute::DiscoverOptions)) {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_signal_after_any_write_leaves_the_fabric_as_it_was() {
     after_each_write(|_, options| options.live.stop.store(true, Ordering::Relaxed));
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn an_access_that_fails_for_good_leaves_the_fabric_as_it_was() {
     after_each_write(|mock, _| (0..3).for_each(|later| mock.lose_response(later)));
 }

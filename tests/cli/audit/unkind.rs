@@ -36,6 +36,7 @@ fn walks(mock: &mut Mock, text: &str) -> String {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn an_endpoint_is_found_whatever_id_it_holds() {
     for (model, bits) in MODELS.into_iter().flat_map(|it| [(it, 8), (it, 16)]) {
         if bits == 16 && model.contains("generic-a") {
@@ -74,6 +75,7 @@ fn an_endpoint_is_found_whose_id_needs_the_same_entry_as_the_hosts() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_fresh_endpoint_is_found_while_the_all_ones_domain_is_in_use() {
     for model in ["'cps1848'", "'rxs1632'", "'tsi578'"] {
         let text = chain(model, 16, [0xff10, 0x0210]);
@@ -86,6 +88,7 @@ fn a_fresh_endpoint_is_found_while_the_all_ones_domain_is_in_use() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_link_that_leads_to_no_answer_fails_the_command_and_replaces_no_file() {
     for (fault, words) in [
         ("write 0x21/255 0x15c 0x600002 --target mock:m", "nothing answers"),

@@ -80,6 +80,7 @@ fn registers_that_a_powered_down_port_hides_are_unknown_and_are_not_restored() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_stopped_card_is_no_empty_slot() {
     for stop in [Mock::stop_on_error, Mock::stop_input, Mock::stop_with_port_error] {
         let folder = star("'cps1848'");

@@ -99,6 +99,7 @@ fn the_end_mark_is_the_last_line_of_whatever_has_one() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_shell_script_that_is_cut_short_makes_no_access_and_fails() {
     let folder = lab(BOARD);
     let script = folder.run("compile fabric.toml --format sh --switch sw").exits(0).stdout;

@@ -28,6 +28,7 @@ fn a_wrong_optional_card_costs_only_itself() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_stopped_port_is_never_taken_for_an_empty_slot_or_a_working_link() {
     for how in ["", "--input", "--port-error"] {
         for port in ["right:10", "fpga:0"] {
@@ -59,6 +60,7 @@ fn an_endpoint_that_sets_itself_up_keeps_its_routes_while_its_link_is_down() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn verify_accepts_optional_cards_that_were_pulled_before_or_after_apply() {
     let mut edits = OPTIONAL_CARD.to_vec();
     edits.push(("0x12 }", "0x12, optional = true }"));

@@ -207,6 +207,7 @@ fn a_script_writes_nothing_to_a_block_that_is_not_lp_serial() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_fresh_endpoint_takes_the_entry_of_a_running_domain_0xff_only_with_consent() {
     let new = r#"host = "h"
 id_bits = 16

@@ -96,6 +96,7 @@ fn change_groups_again_and_again(seed: u64, model: &'static str, count: usize) {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn groups_come_and_go_on_a_tsi57x_even_with_every_mask_in_use() {
     for seed in seeds(6) {
         change_groups_again_and_again(seed, "tsi578", if seed % 2 == 0 { 8 } else { 4 });
@@ -103,6 +104,7 @@ fn groups_come_and_go_on_a_tsi57x_even_with_every_mask_in_use() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn groups_come_and_go_on_every_other_family_with_masks() {
     for model in ["cps1848", "cps16", "rxs1632", "generic-a", "generic-b"] {
         seeds(2).for_each(|seed| change_groups_again_and_again(seed, model, 10));

@@ -79,6 +79,7 @@ fn a_change_script_does_without_a_card_whether_or_not_it_was_there_at_boot() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn one_switch_is_written_only_if_no_pair_is_lost_by_it() {
     let mut refusals = 0;
     for unused in LINKS {

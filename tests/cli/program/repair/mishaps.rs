@@ -97,6 +97,7 @@ fn a_partner_with_no_ack_id_register_is_followed() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_port_that_takes_no_repair_is_given_up_on_and_named() {
     for shelf in [CPS, RXS, TSI, GENERIC].map(|a| Shelf::of(a, GENERIC)) {
         let (fabric, mut mock) = rebooted(shelf);

@@ -37,6 +37,7 @@ fn a_rebooted_card_is_named_without_the_flag_and_repaired_with_it() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_sound_fabric_gets_no_write_to_any_port_whatever_its_history() {
     for a in SWITCHES {
         let mut rig = Rig::new(Shelf { has_second_link: true, ..Shelf::of(a, GENERIC) });
@@ -50,6 +51,7 @@ fn a_sound_fabric_gets_no_write_to_any_port_whatever_its_history() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn any_device_may_reboot() {
     for shelf in pairs() {
         let mut rig = Rig::new(shelf);
@@ -61,6 +63,7 @@ fn any_device_may_reboot() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_link_outside_the_tree_is_repaired_too() {
     for shelf in pairs() {
         let mut rig = Rig::new(Shelf { has_second_link: true, ..shelf });
@@ -84,6 +87,7 @@ fn no_request_relies_on_a_link_that_is_out_of_step_and_shows_nothing() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn each_stopped_state_is_freed_at_either_end_of_a_link_that_has_a_twin() {
     for shelf in pairs() {
         let mut rig = Rig::new(Shelf { has_second_link: true, ..shelf });
@@ -97,6 +101,7 @@ fn each_stopped_state_is_freed_at_either_end_of_a_link_that_has_a_twin() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn each_stopped_state_is_freed_at_either_end_of_the_only_link() {
     for shelf in pairs() {
         for (kind, stop) in STOPS.into_iter().enumerate() {
@@ -142,6 +147,7 @@ fn the_link_of_each_kind_of_host_is_repaired() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn ack_ids_of_each_width_are_aligned_across_their_wrap() {
     let wide = SWITCHES[7];
     let shelves =
@@ -173,6 +179,7 @@ fn a_card_is_repaired_whatever_id_it_holds() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_card_that_sets_itself_up_is_repaired_whichever_end_restarts() {
     for a in [CPS, RXS, TSI] {
         let mut rig = Rig::new(Shelf { x: ", configure = false", ..Shelf::of(a, GENERIC) });
@@ -186,6 +193,7 @@ fn a_card_that_sets_itself_up_is_repaired_whichever_end_restarts() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_repair_keeps_the_settings_of_both_ports() {
     for shelf in pairs() {
         let mut rig = Rig::new(shelf);

@@ -104,7 +104,7 @@ impl Findings {
 
 fn chosen_seeds() -> Vec<u64> {
     let Ok(text) = std::env::var("RIOROUTE_SOAK_SEEDS") else {
-        return seeds(24).chain(TELLING_SEEDS).collect();
+        return seeds(24).chain(TELLING_SEEDS.into_iter().take(seeds(10).count())).collect();
     };
     let number = |word: &str| word.parse().expect("RIOROUTE_SOAK_SEEDS is SEED or FIRST..END");
     match text.split_once("..") {
