@@ -22,6 +22,7 @@ fn in_shell(folder: &Folder, commands: &str) -> (Option<i32>, String) {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "the emulator catches every signal from its start")]
 fn a_signal_ends_the_wait_for_a_held_target_or_a_device_node() {
     let folder = lab();
     let _held = rioroute::StoredMock::open(folder.path("m")).unwrap();
