@@ -55,10 +55,7 @@ impl Map {
     pub fn require_right_width(&self) -> Result<()> {
         let (width, other) = (self.width, self.width.other());
         let registers: Vec<u32> = self.senders().map(|node| node.id_register).collect();
-        let is_blank = |&raw: &u32| [0, width.all_ones()].contains(&id_in(width, raw));
-        let has_blank_ids = registers.len() > 1
-            && registers.iter().all(is_blank)
-            && runs_at_other_width(width, &registers);
+        let has_blank_ids = registers.len() > 1 && runs_at_other_width(width, &registers);
         let distinct = |width: IdWidth| {
             let ids = registers.iter().map(|&raw| id_in(width, raw));
             ids.filter(|&id| id != width.all_ones()).collect::<BTreeSet<u16>>().len()

@@ -49,7 +49,7 @@ pub use lists::{EndpointInfo, FlowInfo, GroupInfo, LinkEnd, LinkInfo, SwitchInfo
 pub use model::Evidence;
 pub(crate) use model::Model;
 pub use model_list::{ModelInfo, switch_models};
-pub(crate) use numbering::one_domain_per_switch;
+pub(crate) use numbering::{LINUX_TAG_BITS, one_domain_per_switch};
 pub(crate) use outage::{Outage, Part};
 pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;

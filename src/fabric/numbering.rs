@@ -11,7 +11,7 @@ use crate::error::{Diagnostic, Result};
 /// Linux cuts a port-write's tag down to these bits, and then looks for a device whose whole tag
 /// is equal (`rio_inb_pwrite_handler`). So a tag with higher bits never matches its own device,
 /// and matches another if the two are equal within these.
-pub(super) const LINUX_TAG_BITS: u32 = 0x1_ffff;
+pub(crate) const LINUX_TAG_BITS: u32 = 0x1_ffff;
 
 pub(super) fn assign_missing_ids(fabric: &mut Fabric) -> Result<()> {
     let (given, missing): (Vec<Device>, Vec<Device>) =

@@ -5,13 +5,9 @@ use super::observed::DeviceState;
 use super::permissions::Locking;
 use crate::device::{id_field, register, runs_at_other_width, wrong_width};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device};
+use crate::fabric::{Channel, Device, LINUX_TAG_BITS};
 use crate::plan::{Goal, RunningState, keep_running_ids, multicast_starts};
 use crate::regs::standard::BaseDeviceId;
-
-/// Linux's enumerator numbers its tags up to this (`RIO_CTAG_UDEVID` in `linux/rio.h`). A higher
-/// one comes from a configuration.
-const HIGHEST_ENUMERATED_TAG: u32 = 0x1_ffff;
 
 impl Session<'_, '_> {
     /// The traffic that the fabric carries now, as far as the survey shows.
@@ -103,8 +99,9 @@ impl Session<'_, '_> {
         let running =
             || self.renumbered_senders().filter(|&(it, _)| is_running(it) && self.may_write(it));
         keep_running_ids(fabric, running().map(|(it, state)| (it, state.id)))?;
+        // Linux's enumerator keeps within these bits, so a higher tag comes from a configuration.
         let is_strange = |&(it, state): &(Device, &DeviceState)| {
-            state.tag != fabric.node(it).tag && state.tag > HIGHEST_ENUMERATED_TAG
+            state.tag != fabric.node(it).tag && state.tag > LINUX_TAG_BITS
         };
         let is_accepted = self.options.plan.allow_transient || self.options.retag;
         match running().find(is_strange) {
