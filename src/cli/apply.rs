@@ -3,12 +3,15 @@
 use std::io::Write;
 use std::path::Path;
 
+use serde_json::json;
+
+use super::exit::Status;
 use super::inputs::load_fabric_for;
 use super::live_args::LiveArgs;
 use super::output;
 use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
-use super::status::Status;
+use super::result_args::{ResultArgs, diagnostic_list};
 use crate::error::Result;
 use crate::live::{Applied, LiveOptions, apply};
 use crate::plan::{PlanOptions, compile};
@@ -21,7 +24,7 @@ pub(super) struct Args {
     #[command(flatten)]
     live: LiveArgs,
     /// Open no device; print the script that would bring the fabric up from cold
-    #[arg(long)]
+    #[arg(long, conflicts_with = "json")]
     dry_run: bool,
     /// Accept devices that carry each other's tags, as after a deliberate swap
     #[arg(long)]
@@ -35,6 +38,8 @@ pub(super) struct Args {
     /// Say what was done; by default a successful run prints only warnings
     #[arg(long)]
     summary: bool,
+    #[command(flatten)]
+    pub result: ResultArgs,
     #[command(flatten)]
     goal: GoalArgs,
     #[command(flatten)]
@@ -59,7 +64,9 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     // The routes of `--reroute-from` may be renewed in place.
     let inputs =
         [Some(&*args.goal.fabric), args.goal.routes.routes.as_deref(), args.live.target.file()];
-    let outputs = [args.writing.routes_out.as_deref(), args.dry_run.then_some(Path::new("-"))];
+    let prints = args.dry_run || args.result.json;
+    let result_out = args.result.path().or(prints.then_some(Path::new("-")));
+    let outputs = [args.writing.routes_out.as_deref(), result_out];
     refuse_clashes(&inputs, &outputs)?;
     let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
     let scheme = args.goal.scheme(&fabric)?;
@@ -77,10 +84,11 @@ pub(super) fn run(args: &Args) -> Result<Status> {
             output::tell("note: a dry run leaves the file of --routes-out as it is");
         }
         let routes = output::prepare_extra(if is_kept { None } else { routes_out }, save_routes)?;
-        output::write(None, |out| script.write_script(out))?;
+        output::write(args.result.path(), |out| script.write_script(out))?;
         return routes.commit().map(|()| Status::Done);
     }
     drop(script);
+    args.result.require_writable()?;
     let routes = output::prepare_extra(routes_out, save_routes)?;
     let options = LiveOptions {
         retag: args.retag,
@@ -91,7 +99,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     args.live.target.wait_for_device(options.plan.link_wait)?;
     let applied = args.live.target.with(Some(&fabric), |it| apply(&scheme, it, &options))?;
     routes.commit()?;
-    report(&applied, args.summary)?;
+    report(&applied, args.summary, &args.result)?;
     if applied.faults.is_empty() {
         return Ok(Status::Done);
     }
@@ -100,14 +108,22 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     Ok(Status::Degraded)
 }
 
-pub(super) fn report(applied: &Applied, wants_summary: bool) -> Result<()> {
+pub(super) fn report(applied: &Applied, wants_summary: bool, result: &ResultArgs) -> Result<()> {
     output::tell_each(&applied.warnings);
-    if !wants_summary {
+    if !wants_summary && !result.json && result.path().is_none() {
         return Ok(());
     }
     let (loaded, changes) =
         (counted(applied.switches_loaded, "switch"), counted(applied.changes, "change"));
-    output::print(format_args!(
-        "programmed and read back: {loaded} written whole, {changes} to the others"
-    ))
+    let summary =
+        format!("programmed and read back: {loaded} written whole, {changes} to the others\n");
+    result.print(&summary, &|| {
+        json!({
+            "degraded": !applied.faults.is_empty(),
+            "switches_loaded": applied.switches_loaded,
+            "changes": applied.changes,
+            "problems": diagnostic_list(&applied.faults),
+            "warnings": diagnostic_list(&applied.warnings),
+        })
+    })
 }

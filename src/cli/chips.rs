@@ -2,7 +2,10 @@
 
 use std::path::PathBuf;
 
-use super::output;
+use serde_json::{Value, json};
+
+use super::paths::spare_chip_files;
+use super::result_args::ResultArgs;
 use crate::error::Result;
 use crate::fabric::{Evidence, ModelInfo, PortSet, switch_models};
 use crate::text::in_columns;
@@ -13,9 +16,12 @@ use crate::text::in_columns;
 pub(super) struct Args {
     /// Chip files of your own, to check and list too
     files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub result: ResultArgs,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    spare_chip_files(&args.files, &[args.result.path()])?;
     let models = switch_models(&args.files)?;
     let heading = [
         "model",
@@ -29,17 +35,36 @@ pub(super) fn run(args: &Args) -> Result<()> {
         "16-bit IDs",
     ];
     let rows: Vec<[String; 9]> =
-        [heading.map(String::from)].into_iter().chain(models.into_iter().map(row)).collect();
-    output::write(None, |out| in_columns(&rows).try_for_each(|line| writeln!(out, "{line}")))
+        [heading.map(String::from)].into_iter().chain(models.iter().cloned().map(row)).collect();
+    let table: String = in_columns(&rows).map(|line| format!("{line}\n")).collect();
+    args.result.print(&table, &|| json!({ "models": models.iter().map(entry).collect::<Value>() }))
 }
 
-fn row(model: ModelInfo) -> [String; 9] {
-    let evidence = match model.evidence {
+fn entry(model: &ModelInfo) -> Value {
+    json!({
+        "name": model.name,
+        "chip": model.label,
+        "family": model.family,
+        "identity": model.identity,
+        "ports": model.ports,
+        "needs_port_count": model.needs_port_count,
+        "per_port_tables": model.per_port_tables,
+        "masks": model.masks,
+        "rests_on": evidence_in_words(model.evidence),
+        "wide_ids": model.wide_ids,
+    })
+}
+
+fn evidence_in_words(evidence: Evidence) -> &'static str {
+    match evidence {
         Evidence::VendorTrace => "vendor trace",
         Evidence::Driver => "driver source",
         Evidence::Specification => "specification",
         Evidence::User => "your file",
-    };
+    }
+}
+
+fn row(model: ModelInfo) -> [String; 9] {
     let ports = if model.needs_port_count {
         format!("up to {}", model.most_ports)
     } else {
@@ -53,7 +78,7 @@ fn row(model: ModelInfo) -> [String; 9] {
         ports,
         if model.per_port_tables { "per port" } else { "shared" }.to_owned(),
         model.masks.to_string(),
-        evidence.to_owned(),
+        evidence_in_words(model.evidence).to_owned(),
         model.wide_ids.to_owned(),
     ]
 }

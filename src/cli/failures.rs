@@ -4,9 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::output::FabricOutput;
 use super::paths::refuse_clashes;
+use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
 use super::traffic_args::PatternName;
-use super::{inputs, output, report};
+use super::{inputs, output};
 use crate::design::{FailureOptions, FailureStudy};
 use crate::error::Result;
 use crate::fabric::{Fabric, Part};
@@ -27,12 +28,8 @@ pub(super) struct Args {
     /// The traffic whose throughput is compared [default: the file's flows, else uniform]
     #[arg(long, value_enum, ignore_case = true, value_name = "PATTERN")]
     traffic: Option<PatternName>,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    pub result: ResultArgs,
     #[command(flatten)]
     routes: RoutesArgs,
     #[command(flatten)]
@@ -71,7 +68,7 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let outputs = [
-        args.output.as_deref().or(Some(Path::new("-"))),
+        args.result.path().or(Some(Path::new("-"))),
         args.recovery.fabric_out.as_deref(),
         args.recovery.routes_out.as_deref(),
     ];
@@ -88,7 +85,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     options.parts(&fabric)?;
     options.traffic = args.traffic.map(|name| name.pattern_for(&fabric)).transpose()?;
     let study = FailureStudy::new(&running_routes(args, &fabric)?, &options)?;
-    report::write_figures(args.output.as_deref(), args.json, &study)
+    args.result.print_serialized(&study)
 }
 
 /// Here `--effort` goes with `--routes`, as it steers the rerouting.
@@ -125,7 +122,7 @@ fn write_script(
             .prepare(&failover.description)
     });
     let fabric = fabric.transpose()?;
-    output::write(args.output.as_deref(), |out| plan.write_script(out))?;
+    output::write(args.result.path(), |out| plan.write_script(out))?;
     fabric.map_or(Ok(()), output::Prepared::commit)?;
     routes.commit()
 }

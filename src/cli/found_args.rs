@@ -62,6 +62,12 @@ impl FoundArgs {
         self.snapshot.is_some() || self.live.target.is_given()
     }
 
+    /// Every file that a command with these arguments reads.
+    pub fn inputs<'a>(&'a self, fabric: &'a Path, routes: &'a RoutesArgs) -> [Option<&'a Path>; 5] {
+        let [fabric, routes, old_routes] = routes.inputs(fabric);
+        [fabric, routes, old_routes, self.snapshot.as_deref(), self.live.target.file()]
+    }
+
     /// The tables that the arguments name, if any. `read` takes them from the hardware.
     pub fn tables(
         &self,

@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use super::exit::Status;
 use super::output::{self, FabricOutput};
 use super::paths::refuse_clashes;
-use super::status::Status;
 use crate::error::Result;
 use crate::import::{ImportOptions, Imported, import};
 use crate::text::counted;

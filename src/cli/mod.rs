@@ -6,6 +6,7 @@ mod chips;
 mod compile;
 mod discover;
 mod dump;
+mod exit;
 mod failures;
 mod found_args;
 mod generate;
@@ -21,11 +22,11 @@ mod plan_args;
 mod read;
 mod report;
 mod restore;
+mod result_args;
 mod route;
 mod routes_args;
 mod routing_args;
 mod run;
-mod status;
 mod target_args;
 mod trace;
 mod traffic_args;
@@ -38,15 +39,18 @@ use std::process::ExitCode;
 use clap::{ArgAction, CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
-use status::Status;
+use exit::Status;
 
 /// Check, compute and program the routes of a RapidIO fabric
 #[derive(Parser)]
 #[command(name = "rioroute", version, after_help = AFTER_HELP)]
 struct Cli {
-    /// Log every register access and each stage of the work
-    #[arg(short, long, global = true, action = ArgAction::Count)]
+    /// Tell each step of the work; given twice, log every register access too
+    #[arg(short, long, global = true, action = ArgAction::Count, display_order = 1000)]
     verbose: u8,
+    /// Print only the result and errors: no warnings, notes or progress
+    #[arg(short, long, global = true, conflicts_with = "verbose", display_order = 1000)]
+    quiet: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -91,23 +95,23 @@ impl Command {
         let outcome = match self {
             Self::Init(args) => init::run(&args),
             Self::Generate(args) => generate::run(&args),
-            Self::Check(args) => return check::run(&args),
+            Self::Check(args) => return args.result.conclude(check::run(&args)),
             Self::Route(args) => route::run(&args),
             Self::Compile(args) => compile::run(&args),
-            Self::Apply(args) => return apply::run(&args),
-            Self::Verify(args) => verify::run(&args),
+            Self::Apply(args) => return args.result.conclude(apply::run(&args)),
+            Self::Verify(args) => args.result.conclude(verify::run(&args)),
             Self::Run(args) => run::run(&args),
-            Self::Discover(args) => discover::run(&args),
+            Self::Discover(args) => args.result.conclude(discover::run(&args)),
             Self::Dump(args) => dump::run(&args),
-            Self::Restore(args) => restore::run(&args),
-            Self::Trace(args) => trace::run(&args),
-            Self::Unlock(args) => unlock::run(&args),
+            Self::Restore(args) => args.result.conclude(restore::run(&args)),
+            Self::Trace(args) => args.result.conclude(trace::run(&args)),
+            Self::Unlock(args) => args.result.conclude(unlock::run(&args)),
             Self::Read(args) => read::run(&args),
             Self::Write(args) => write::run(&args),
             Self::Import(args) => return import::run(&args),
-            Self::Report(args) => report::run(&args),
-            Self::Failures(args) => failures::run(&args),
-            Self::Chips(args) => chips::run(&args),
+            Self::Report(args) => args.result.conclude(report::run(&args)),
+            Self::Failures(args) => args.result.conclude(failures::run(&args)),
+            Self::Chips(args) => args.result.conclude(chips::run(&args)),
             Self::Mock(args) => mock::run(&args),
         };
         outcome.map(|()| Status::Done)
@@ -122,13 +126,20 @@ pub fn command() -> clap::Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let level = if cli.verbose > 0 { log::LevelFilter::Debug } else { log::LevelFilter::Warn };
+    let level = match cli.verbose {
+        0 if cli.quiet => log::LevelFilter::Error,
+        0 => log::LevelFilter::Warn,
+        1 => log::LevelFilter::Info,
+        _ => log::LevelFilter::Debug,
+    };
     env_logger::Builder::new()
         .filter_level(level)
         .parse_env("RIOROUTE_LOG")
         .format_target(false)
         .init();
-    if cli.verbose == 0 {
+    if cli.quiet {
+        output::tell_only_errors();
+    } else if cli.verbose == 0 {
         crate::progress::show_on_terminal();
     }
     let status = cli.command.run().unwrap_or_else(|error| {

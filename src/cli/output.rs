@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::text::{
@@ -122,11 +123,29 @@ pub(super) fn print(result: impl Display) -> Result<()> {
     write(None, |out| writeln!(out, "{result}"))
 }
 
-/// Says something on standard error. If that is closed there is nobody left to tell.
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+/// Leaves out all further notes and warnings.
+pub(super) fn tell_only_errors() {
+    IS_QUIET.store(true, Ordering::Relaxed);
+}
+
+/// Says something that is not an error on standard error.
 pub(super) fn tell(message: impl Display) {
-    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
+    if !IS_QUIET.load(Ordering::Relaxed) {
+        write_to_standard_error(&message);
+    }
 }
 
 pub(super) fn tell_each<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
-    diagnostics.into_iter().for_each(|diagnostic| tell(format_args!("{diagnostic}\n")));
+    for diagnostic in diagnostics {
+        if !(diagnostic.is_warning() && IS_QUIET.load(Ordering::Relaxed)) {
+            write_to_standard_error(&format_args!("{diagnostic}\n"));
+        }
+    }
+}
+
+/// If standard error is closed there is nobody left to tell.
+fn write_to_standard_error(message: &dyn Display) {
+    let _ = io::stderr().write_all(format!("{message}\n").as_bytes());
 }

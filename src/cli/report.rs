@@ -1,11 +1,9 @@
 //! `rioroute report`
 
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
-
-use serde::Serialize;
+use std::path::PathBuf;
 
 use super::paths::refuse_clashes;
+use super::result_args::ResultArgs;
 use super::routes_args::{RoutesArgs, accept};
 use super::traffic_args::PatternName;
 use super::{inputs, output};
@@ -17,16 +15,12 @@ use crate::scheme::Admissible;
 
 /// Print a fabric's distances, bisection, loads, latency and table use, or draw it
 #[derive(clap::Args)]
-#[command(after_help = AFTER_HELP)]
+#[command(after_help = AFTER_HELP, mut_arg("json", |it| it.group("format")))]
 pub(super) struct Args {
     /// The fabric file; `-` is standard input
     fabric: PathBuf,
-    /// Print one JSON object, which has the load of every channel too
-    #[arg(long, group = "format")]
-    json: bool,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    pub result: ResultArgs,
     /// The traffic to load the routes with [default: the file's flows, else uniform]
     #[arg(long, value_enum, ignore_case = true, value_name = "PATTERN")]
     traffic: Option<PatternName>,
@@ -86,7 +80,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
             .help("leave one of the flags out")
             .into_input_error());
     }
-    let outputs = [args.output.as_deref()];
+    let outputs = [args.result.path()];
     refuse_clashes(&args.routes.inputs(&args.fabric), &outputs)?;
     let fabric = inputs::load_fabric_for(&args.fabric, &outputs)?;
     let options = ReportOptions {
@@ -106,27 +100,13 @@ pub(super) fn run(args: &Args) -> Result<()> {
     if report.fits() == Some(false) {
         warn_of_misfits(scheme.as_ref());
     }
-    write_figures(args.output.as_deref(), args.json, &report)
+    args.result.print_serialized(&report)
 }
 
 fn warn_of_misfits(scheme: Option<&Admissible<'_>>) {
     if let Some(Err(misfit)) = scheme.map(check_fit) {
         misfit.diagnostics().iter().for_each(|it| output::tell_each([&it.clone().into_warning()]));
     }
-}
-
-pub(super) fn write_figures(
-    path: Option<&Path>,
-    as_json: bool,
-    figures: &(impl Display + Serialize),
-) -> Result<()> {
-    output::write(path, |out| {
-        if !as_json {
-            return write!(out, "{figures}");
-        }
-        serde_json::to_writer_pretty(&mut *out, figures)?;
-        writeln!(out)
-    })
 }
 
 #[cfg(feature = "pictures")]
@@ -136,6 +116,8 @@ fn draw(
     scheme: Option<&Admissible<'_>>,
     options: &ReportOptions,
 ) -> Result<()> {
+    use std::path::Path;
+
     use crate::design::Picture;
 
     let mut picture = match scheme {
@@ -150,7 +132,7 @@ fn draw(
         (_, [id, sender]) => picture.highlight_tree_as_typed(id, sender)?,
         _ => {}
     }
-    let path = args.output.as_deref();
+    let path = args.result.path();
     if args.picture.dot {
         return output::write(path, |out| picture.write_dot(out));
     }

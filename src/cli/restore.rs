@@ -7,7 +7,9 @@ use super::apply::report;
 use super::found_args::audit;
 use super::live_args::LiveArgs;
 use super::output;
+use super::paths::refuse_clashes;
 use super::plan_args::wait;
+use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
 use crate::error::{Diagnostic, Result};
 use crate::snapshot::{Snapshot, restore};
@@ -42,6 +44,8 @@ pub(super) struct Args {
     /// Say what was done; by default a successful run prints only warnings
     #[arg(long)]
     summary: bool,
+    #[command(flatten)]
+    pub result: ResultArgs,
 }
 
 const EXAMPLES: &str = "\
@@ -50,6 +54,9 @@ Examples:
   rioroute restore inherited.snapshot --target mport:0 --force --summary";
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let inputs = [Some(&*args.snapshot), args.routes.as_deref(), args.live.target.file()];
+    refuse_clashes(&inputs, &[args.result.path()])?;
+    args.result.require_writable()?;
     let snapshot = Snapshot::load(&args.snapshot)?;
     let (routes, allow_deadlock) = (args.routes.clone(), args.allow_deadlock);
     let audit = audit(
@@ -75,7 +82,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     options.plan.link_wait = args.wait.unwrap_or(options.plan.link_wait);
     let restored =
         args.live.target.with(Some(snapshot.fabric()), |it| restore(&snapshot, it, &options))?;
-    report(&restored, args.summary)?;
+    report(&restored, args.summary, &args.result)?;
     if audit.problem_count() == 0 {
         return Ok(());
     }

@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use serde_json::{Value, json};
+
 use super::found_args::{FoundArgs, Input, refuse_routing_flags};
-use super::output;
+use super::paths::{refuse_clashes, spare_chip_files};
+use super::result_args::{ResultArgs, diagnostic_list};
 use super::routes_args::RoutesArgs;
 use crate::error::{Diagnostic, Result};
 use crate::snapshot::{Packet, Snapshot, Trace, dump_id};
@@ -20,6 +23,8 @@ pub(super) struct Args {
     /// An endpoint, a multicast group's ID, or any other ID
     to: String,
     #[command(flatten)]
+    pub result: ResultArgs,
+    #[command(flatten)]
     routes: RoutesArgs,
     #[command(flatten)]
     found: FoundArgs,
@@ -32,8 +37,11 @@ Examples:
   rioroute trace fabric.toml dsp0 cpu --target mport:0   In the hardware's tables";
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    let outputs = [args.result.path()];
+    refuse_clashes(&args.found.inputs(&args.fabric, &args.routes), &outputs)?;
     let input = Input::load(&args.fabric)?;
     let fabric = input.fabric();
+    spare_chip_files(&fabric.chip_files, &outputs)?;
     let mut packet = Packet::named(fabric, &args.from, &args.to)?;
     let is_computed = !args.found.is_given() && matches!(input, Input::Fabric(_));
     if !is_computed {
@@ -48,7 +56,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         args.found.tables(&input, |fabric, it, options| dump_id(fabric, it, options, packet.id))?;
     let planned = || scheme.as_ref().map(Snapshot::planned).expect("computed tables have a scheme");
     let trace = Trace::new(Cow::Owned(found.map_or_else(planned, Ok)?), &packet);
-    output::write(None, |out| write!(out, "{trace}"))?;
+    args.result.print(&trace, &|| object(&trace, packet.id))?;
     if trace.is_delivered() {
         return Ok(());
     }
@@ -57,4 +65,19 @@ pub(super) fn run(args: &Args) -> Result<()> {
         args.from, args.to
     );
     Err(Diagnostic::error("undelivered", cause).into_verdict())
+}
+
+fn object(trace: &Trace<'_>, id: u16) -> Value {
+    let hops = trace
+        .hops()
+        .into_iter()
+        .map(|hop| json!({ "from": hop.to_string(), "to": format!("{}:{}", hop.to, hop.to_port) }));
+    json!({
+        "id": id,
+        "delivered": trace.is_delivered(),
+        "hops": hops.collect::<Value>(),
+        "receivers": trace.receivers(),
+        "explanation": trace.to_string().lines().collect::<Value>(),
+        "warnings": diagnostic_list(trace.warnings()),
+    })
 }

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::inputs::load_fabric;
+use serde_json::{Value, json};
+
+use super::inputs::load_fabric_for;
 use super::live_args::LiveArgs;
 use super::output;
+use super::paths::refuse_clashes;
+use super::result_args::ResultArgs;
 use crate::error::{Diagnostic, Result};
 use crate::live::{FreedLock, Unlocked, unlock};
 
@@ -16,6 +20,8 @@ pub(super) struct Args {
     fabric: PathBuf,
     #[command(flatten)]
     live: LiveArgs,
+    #[command(flatten)]
+    pub result: ResultArgs,
 }
 
 const EXAMPLES: &str = "\
@@ -25,17 +31,25 @@ Examples:
   rioroute unlock fabric.toml --target mport:0";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let (fabric, options) = (load_fabric(&args.fabric)?, args.live.options()?);
+    let outputs = [args.result.path()];
+    refuse_clashes(&[Some(&*args.fabric), args.live.target.file()], &outputs)?;
+    args.result.require_writable()?;
+    let (fabric, options) = (load_fabric_for(&args.fabric, &outputs)?, args.live.options()?);
     let Unlocked { freed, unreached } =
         args.live.target.with(Some(&fabric), |it| unlock(&fabric, it, &options))?;
-    for device in unreached {
+    for device in &unreached {
         let cause = format!("`{device}` cannot be reached, and may still be locked");
         output::tell_each([&Diagnostic::warning("unreachable", cause)]);
     }
-    output::write(None, |out| {
+    let text = std::fmt::from_fn(|out| {
         for FreedLock { device, holder } in &freed {
             writeln!(out, "`{device}` was locked by host {holder:#04x}, and is free")?;
         }
         if freed.is_empty() { writeln!(out, "no lock was held") } else { Ok(()) }
+    });
+    args.result.print(&text, &|| {
+        let freed =
+            freed.iter().map(|lock| json!({ "device": lock.device, "holder": lock.holder }));
+        json!({ "freed": freed.collect::<Value>(), "unreached": unreached })
     })
 }

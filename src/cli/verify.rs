@@ -2,10 +2,12 @@
 
 use serde_json::json;
 
-use super::inputs::load_fabric;
+use super::inputs::load_fabric_for;
 use super::live_args::LiveArgs;
 use super::output;
+use super::paths::refuse_clashes;
 use super::plan_args::GoalArgs;
+use super::result_args::ResultArgs;
 use crate::error::{Diagnostic, Result};
 use crate::live::{LiveOptions, Verification, verify};
 use crate::text::counted;
@@ -19,9 +21,8 @@ pub(super) struct Args {
     /// Borrow no entry, and list what cannot be reached without
     #[arg(long)]
     read_only: bool,
-    /// Print one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    pub result: ResultArgs,
     #[command(flatten)]
     goal: GoalArgs,
 }
@@ -32,24 +33,17 @@ Examples:
   rioroute verify fabric.toml --routes fabric.routes --target mport:0 --read-only --json";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let fabric = load_fabric(&args.goal.fabric)?;
+    let [fabric, routes, old_routes] = args.goal.routes.inputs(&args.goal.fabric);
+    let outputs = [args.result.path()];
+    refuse_clashes(&[fabric, routes, old_routes, args.live.target.file()], &outputs)?;
+    let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
     let scheme = args.goal.scheme(&fabric)?;
     let options = args.live.options_for(&args.goal, args.goal.options())?;
     let options = LiveOptions { read_only: args.read_only, ..options };
     let Verification { differences, unreached, warnings } =
         args.live.target.with(Some(&fabric), |it| verify(&scheme, it, &options))?;
     output::tell_each(&warnings);
-    output::write(None, |out| {
-        if args.json {
-            let warnings: Vec<&str> = warnings.iter().map(Diagnostic::message).collect();
-            let object = json!({
-                "matches": differences.is_empty(),
-                "differences": differences,
-                "unreached": unreached,
-                "warnings": warnings,
-            });
-            return writeln!(out, "{object:#}");
-        }
+    let text = std::fmt::from_fn(|out| {
         differences.iter().try_for_each(|difference| writeln!(out, "{difference}"))?;
         unreached.iter().try_for_each(|name| writeln!(out, "not reached: `{name}`"))?;
         let is_all_read =
@@ -59,6 +53,15 @@ pub(super) fn run(args: &Args) -> Result<()> {
             (true, false) => writeln!(out, "all that was read is as described"),
             (false, _) => Ok(()),
         }
+    });
+    args.result.print(&text, &|| {
+        let warnings: Vec<&str> = warnings.iter().map(Diagnostic::message).collect();
+        json!({
+            "matches": differences.is_empty(),
+            "differences": differences,
+            "unreached": unreached,
+            "warnings": warnings,
+        })
     })?;
     if differences.is_empty() {
         return Ok(());

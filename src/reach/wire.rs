@@ -213,7 +213,7 @@ impl Bus for Wire<'_> {
     }
 
     fn begin(&mut self, stage: &'static str) {
-        log::debug!("{stage}");
+        log::info!("{stage}");
     }
 
     fn registers<'b>(&'b mut self, site: Site<'b>) -> Option<Box<dyn Registers + 'b>> {

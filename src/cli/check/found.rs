@@ -2,19 +2,20 @@
 
 use serde_json::{Value, json};
 
+use crate::cli::exit::Status;
 use crate::cli::output;
-use crate::cli::status::Status;
+use crate::cli::result_args::{ResultArgs, with_format};
 use crate::error::Result;
 use crate::snapshot::{Audit, Finding};
 use crate::text::counted;
 
-pub(super) fn print(audit: &Audit, as_json: bool) -> Result<Status> {
-    if as_json {
-        output::print(object(audit))?;
-    } else {
+pub(super) fn print(audit: &Audit, result: &ResultArgs) -> Result<Status> {
+    if !result.json {
         output::tell_each(audit.warnings().into_iter().chain(audit.problems()));
-        output::print(summary(audit))?;
     }
+    result.write(&format_args!("{}\n", summary(audit)), &|out| {
+        write!(out, "{}", with_format(object(audit)))
+    })?;
     Ok(Status::of_verdict(audit.problem_count() == 0))
 }
 

@@ -5,10 +5,12 @@ mod watch;
 
 use std::path::PathBuf;
 
+use super::exit::Status;
 use super::found_args::{FoundArgs, Input, audit};
 use super::output;
+use super::paths::{refuse_clashes, spare_chip_files};
+use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
-use super::status::Status;
 use crate::error::Result;
 use crate::routing::Judgement;
 use crate::snapshot::dump_for_audit;
@@ -26,9 +28,8 @@ Examples:
 pub(super) struct Args {
     /// The fabric file, or a snapshot to audit
     fabric: PathBuf,
-    /// Print the verdict and every problem as one JSON object
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    pub result: ResultArgs,
     /// Check again whenever the fabric file or the routes file changes, until interrupted
     #[arg(long, conflicts_with = "target")]
     watch: bool,
@@ -48,9 +49,12 @@ pub(super) fn run(args: &Args) -> Result<Status> {
 }
 
 fn check_once(args: &Args) -> Result<Status> {
+    let outputs = [args.result.path()];
+    refuse_clashes(&args.found.inputs(&args.fabric, &args.routes), &outputs)?;
     let input = Input::load(&args.fabric)?;
+    spare_chip_files(&input.fabric().chip_files, &outputs)?;
     if let Some(snapshot) = args.found.tables(&input, dump_for_audit)? {
-        return found::print(&audit(&snapshot, &args.routes)?, args.json);
+        return found::print(&audit(&snapshot, &args.routes)?, &args.result);
     }
     let fabric = input.fabric();
     let mut judgement = match args.routes.file(fabric)? {
@@ -60,17 +64,14 @@ fn check_once(args: &Args) -> Result<Status> {
     if args.routes.allow_deadlock {
         judgement.accept_deadlock();
     }
-    print(&judgement, args.json)?;
+    print(&judgement, &args.result)?;
     Ok(Status::of_verdict(judgement.problem_count() == 0))
 }
 
-fn print(judgement: &Judgement<'_>, as_json: bool) -> Result<()> {
-    if as_json {
-        return output::write(None, |out| {
-            serde_json::to_writer(&mut *out, judgement)?;
-            writeln!(out)
-        });
+fn print(judgement: &Judgement<'_>, result: &ResultArgs) -> Result<()> {
+    if !result.json {
+        judgement.diagnostics().for_each(|diagnostic| output::tell_each([&diagnostic]));
     }
-    judgement.diagnostics().for_each(|diagnostic| output::tell_each([&diagnostic]));
-    output::print(judgement)
+    // The object takes one line, so that `--watch` gives a line for each check.
+    result.write(&format_args!("{judgement}\n"), &|out| Ok(serde_json::to_writer(out, judgement)?))
 }

@@ -4,8 +4,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use crate::cli::exit::Status;
 use crate::cli::output;
-use crate::cli::status::Status;
 use crate::error::{Diagnostic, Result};
 use crate::text::is_standard_stream;
 

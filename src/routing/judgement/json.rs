@@ -7,8 +7,11 @@ use crate::error::Diagnostic;
 use crate::fabric::Fabric;
 use crate::scheme::{Deadlock, Findings, RouteFault};
 
+const FORMAT: u32 = 1;
+
 #[derive(Serialize)]
 struct Object<'a> {
+    format: u32,
     admissible: bool,
     deadlock_free: bool,
     routes: u64,
@@ -72,6 +75,7 @@ impl Serialize for Judgement<'_> {
         if self.accepts_deadlock { &mut warnings } else { &mut after_faults }.extend(deadlocks);
         after_faults.extend(self.refusals.iter().map(Entry::plain));
         let object = Object {
+            format: FORMAT,
             admissible: self.is_admissible(),
             deadlock_free: self.is_deadlock_free(),
             routes: self.route_count(),

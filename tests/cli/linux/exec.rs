@@ -45,7 +45,7 @@ fn verbose_logs_every_access() {
     folder.run(&format!("-v {READ}")).exits(0).says("read  0xff/1 0x00006c = 0x00000007");
     assert_eq!(folder.run(READ).exits(0).stderr, "");
     folder.write("child", misbehaving("echo error parity"));
-    let write = "write -v local 0x6c 1 --target 'exec:sh child'";
+    let write = "write -vv local 0x6c 1 --target 'exec:sh child'";
     folder.run(write).exits(3).says("write local 0x00006c 0x00000001 failed: parity");
 }
 

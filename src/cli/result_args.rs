@@ -1,0 +1,98 @@
+//! `--json` and `-o`, which every command that gives a result takes.
+
+use std::cell::Cell;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::output;
+use crate::error::{Diagnostic, ErrorKind, Result};
+
+/// The value of `format` in the objects that the commands make. A new key does not change it.
+const FORMAT: u32 = 1;
+
+#[derive(clap::Args, Default)]
+pub(super) struct ResultArgs {
+    /// Print the result as one JSON object, for a program to read
+    #[arg(long)]
+    pub json: bool,
+    /// Write the result to this file instead of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[arg(skip)]
+    is_printed: Cell<bool>,
+}
+
+impl ResultArgs {
+    /// The file of `-o`, for `refuse_clashes`.
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
+    /// A command that changes hardware asks this first, so that it cannot fail at its very end.
+    pub fn require_writable(&self) -> Result<()> {
+        let file = self.path().filter(|&path| !path.exists() || output::replaces_a_file(path));
+        output::prepare_extra(file, |_| Ok(())).map(drop)
+    }
+
+    /// Prints `text`, which has its own line ends, or else the object with `format` added.
+    pub fn print(&self, text: &dyn Display, object: &dyn Fn() -> Value) -> Result<()> {
+        self.write(text, &|out| Ok(serde_json::to_writer_pretty(out, &with_format(object()))?))
+    }
+
+    /// As `print`, for a result of the library, which serialises its own `format`.
+    pub fn print_serialized(&self, result: &(impl Display + Serialize)) -> Result<()> {
+        self.write(result, &|out| Ok(serde_json::to_writer_pretty(out, result)?))
+    }
+
+    /// Prints `text`, or else what `object` writes and a line end.
+    pub fn write(
+        &self,
+        text: &dyn Display,
+        object: &dyn Fn(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
+        self.is_printed.set(true);
+        output::write(self.path(), |out| {
+            if !self.json {
+                return write!(out, "{text}");
+            }
+            object(out)?;
+            writeln!(out)
+        })
+    }
+
+    /// Passes on the outcome of a command. If a negative verdict has stopped it before it had a
+    /// result, `--json` prints the reasons, so that there is an object whenever the status is 1.
+    pub fn conclude<T>(&self, outcome: Result<T>) -> Result<T> {
+        if let Err(error) = &outcome
+            && error.kind() == ErrorKind::Verdict
+            && self.json
+            && !self.is_printed.get()
+        {
+            self.print(&"", &|| json!({ "problems": diagnostic_list(error.diagnostics()) }))?;
+        }
+        outcome
+    }
+}
+
+/// Adds the key `format` to an object. A command that prints an object a line calls it for each.
+pub(super) fn with_format(mut object: Value) -> Value {
+    object["format"] = FORMAT.into();
+    object
+}
+
+/// Faults or warnings as a JSON list. Each has `rule`, `message`, `notes` and `remedy`.
+pub(super) fn diagnostic_list(diagnostics: &[Diagnostic]) -> Value {
+    let entry = |diagnostic: &Diagnostic| {
+        json!({
+            "rule": diagnostic.code(),
+            "message": diagnostic.message(),
+            "notes": diagnostic.notes().collect::<Value>(),
+            "remedy": diagnostic.remedy(),
+        })
+    };
+    diagnostics.iter().map(entry).collect()
+}
