@@ -73,9 +73,9 @@ pub use discover::{DiscoverOptions, Discovery, discover};
 pub use emit::Script;
 pub use error::{Diagnostic, Error, ErrorKind, Result, TransportError, TransportErrorKind};
 pub use fabric::{
-    EndpointBuilder, EndpointInfo, Evidence, Fabric, FabricBuilder, FlowBuilder, FlowInfo,
-    GroupBuilder, GroupInfo, IdWidth, LinkBuilder, LinkEnd, LinkInfo, LinkRate, ModelInfo,
-    SwitchBuilder, SwitchInfo, switch_models,
+    DataRate, EndpointBuilder, EndpointInfo, Evidence, Fabric, FabricBuilder, FlowBuilder,
+    FlowInfo, GroupBuilder, GroupInfo, IdWidth, LinkBuilder, LinkEnd, LinkInfo, LinkRate,
+    ModelInfo, SwitchBuilder, SwitchInfo, switch_models,
 };
 pub use import::{ImportOptions, Imported, import, import_text};
 pub use live::{

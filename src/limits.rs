@@ -12,6 +12,7 @@ pub const LINE_BYTES: usize = 64 << 10;
 pub const NAME_BYTES: usize = 128;
 pub const SWITCHES: usize = 16_384;
 pub const ENDPOINTS: usize = 32_768;
+pub const STANDBY_HOSTS: usize = 64;
 pub const ROUTES: u64 = 1 << 30;
 /// Nodes and properties in a devicetree.
 pub const DEVICETREE_ITEMS: usize = 1 << 19;

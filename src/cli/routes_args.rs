@@ -38,7 +38,7 @@ impl RoutesArgs {
     pub fn for_plan<'f>(&self, fabric: &'f Fabric, absent: &[String]) -> Result<Admissible<'f>> {
         let mut args = self.clone();
         for name in self.routing.avoided() {
-            Part::switch_or_link_named(fabric, name)?;
+            Part::all_avoidable_named(fabric, name)?;
         }
         // No choice of routes helps a host that is cut off, so that is said first.
         Outage::named(fabric, &[absent, self.routing.avoided()].concat())?;

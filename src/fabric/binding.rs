@@ -192,6 +192,7 @@ fn endpoint(node: Node) -> Result<EndpointEntry> {
         tag: node.number::<u32>("component-tag")?.map(Number::of),
         lp_serial: node.number::<u32>("lp-serial")?.map(Number::of),
         register_map: node.number::<u32>("register-map")?.map(Number::of),
+        ..Default::default()
     })
 }
 

@@ -99,7 +99,7 @@ impl FabricBuilder {
 
     /// Adds traffic from one endpoint to another, for the routes to be balanced for.
     pub fn flow(&mut self, from: &str, to: &str) -> FlowBuilder<'_> {
-        let table = FlowTable { from: from.into(), to: to.into(), load: None };
+        let table = FlowTable { from: from.into(), to: to.into(), ..<_>::default() };
         FlowBuilder(self.description.flows.push_mut(table))
     }
 

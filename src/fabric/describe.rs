@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::{
-    Catalog, Description, Device, EndpointEntry, Fabric, FlowTable, GroupTable, LinkEntry, Model,
-    Number, Placed, SwitchEntry, TableLayout,
+    Catalog, Description, Device, End, EndpointEntry, Fabric, Flow, FlowTable, Group, GroupTable,
+    LinkEntry, MOST_PAYLOAD_BYTES, Model, Number, Placed, SwitchEntry, TableLayout,
 };
 
 impl Fabric {
@@ -15,28 +15,42 @@ impl Fabric {
     }
 
     /// A description that stands alone, with every ID given, and builds an equal fabric.
+    /// It names the described host, whichever host is at work. The shut links come last.
     pub(crate) fn description(&self) -> Description {
-        let name = |device: Device| self.name(device).to_owned();
-        let names = |devices: &[Device]| devices.iter().copied().map(name).collect();
-        let uses_lowest_port = self.linked_ports(self.host).iter().next() == Some(self.host_port);
-        let host =
-            if uses_lowest_port { name(self.host) } else { self.channel_name(self.host_channel()) };
-        let links = self.links().map(|link| {
-            let ends = [self.tail(link), self.head(link)].map(|end| (name(end.device), end.port));
-            LinkEntry::new(ends, self.rate(link))
-        });
+        let link = |ends: [End; 2], rate| {
+            LinkEntry::new(ends.map(|end| (self.name(end.device).to_owned(), end.port)), rate)
+        };
+        let open = self.links().map(|it| link([self.tail(it), self.head(it)], self.rate(it)));
+        let shut = Vec::from_iter(self.shut_links.iter().map(|it| link(it.ends, it.rate)));
         Description {
-            links: links.collect(),
+            standby_hosts: self.hosts[1..].iter().map(|&it| self.host_word(it).into()).collect(),
+            shut: shut.iter().map(|link| link.words.value[0].clone()).collect(),
+            links: open.chain(shut).collect(),
             models: self.own_models().into_iter().cloned().map(Placed::new).collect(),
             switches: self.switches().map(|switch| self.switch_entry(switch)).collect(),
             endpoints: self.endpoints().map(|endpoint| self.endpoint_entry(endpoint)).collect(),
-            multicast: (self.groups.iter())
-                .map(|it| GroupTable::new(it.id, names(&it.senders), names(&it.members)))
-                .collect(),
-            flows: (self.flows.iter())
-                .map(|it| FlowTable::new(self.name(it.from), self.name(it.to), it.load))
-                .collect(),
-            ..Description::new(&host, self.width)
+            multicast: self.groups.iter().map(|group| self.group_table(group)).collect(),
+            flows: self.flows.iter().map(|flow| self.flow_table(flow)).collect(),
+            ..Description::new(&self.host_word(self.described_host()), self.width)
+        }
+    }
+
+    fn group_table(&self, group: &Group) -> GroupTable {
+        let names = |list: &[Device]| list.iter().map(|&it| self.name(it).to_owned()).collect();
+        GroupTable {
+            rate: group.rate.map(|rate| rate.to_string().into()),
+            payload_bytes: payload_bytes(group.payload_bytes),
+            ..GroupTable::new(group.id, names(&group.senders), names(&group.members))
+        }
+    }
+
+    fn flow_table(&self, flow: &Flow) -> FlowTable {
+        FlowTable {
+            from: self.name(flow.from).into(),
+            to: self.name(flow.to).into(),
+            load: (flow.rate.is_none() || flow.load != 1.0).then(|| Placed::new(flow.load)),
+            rate: flow.rate.map(|rate| rate.to_string().into()),
+            payload_bytes: payload_bytes(flow.payload_bytes),
         }
     }
 
@@ -74,6 +88,10 @@ impl Fabric {
         EndpointEntry {
             name: node.name.as_str().into(),
             id: Some(Number::of(endpoint.id)),
+            more_ids: endpoint.more_ids.iter().copied().map(Number::of).collect(),
+            forwards: endpoint.forwards,
+            kind: endpoint.kind.clone().map(Placed::new),
+            cost: (endpoint.cost != 1.0).then(|| Placed::new(endpoint.cost)),
             model: endpoint.model.map(|model| model.name().into()),
             ports: None,
             optional: node.optional,
@@ -89,4 +107,9 @@ impl Fabric {
 /// The `register_map` key, which is left out where it has its usual value.
 fn register_map(port_stride: u32, usual_stride: u32) -> Option<Number> {
     (port_stride != usual_stride).then(|| Number::of(port_stride / 0x20))
+}
+
+/// The `payload_bytes` key, which is left out where it has its usual value.
+fn payload_bytes(bytes: u16) -> Option<Number> {
+    (bytes != MOST_PAYLOAD_BYTES).then(|| Number::of(bytes))
 }

@@ -1,15 +1,19 @@
 //! Devices, ports, links, IDs and groups, and the file that describes them.
 
+#![allow(dead_code)]
+
 mod binding;
 mod build;
 mod builder;
 mod catalog;
+mod data_rate;
 mod describe;
 mod description;
 mod doubts;
 mod endpoint_model;
 mod family;
 mod format;
+mod hosts;
 mod id;
 mod lanes;
 mod layout;
@@ -24,6 +28,7 @@ mod port_set;
 mod rate;
 mod reduce;
 mod remains;
+mod slots;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -36,6 +41,8 @@ pub use builder::{
     EndpointBuilder, FabricBuilder, FlowBuilder, GroupBuilder, LinkBuilder, SwitchBuilder,
 };
 pub(crate) use catalog::Catalog;
+pub use data_rate::DataRate;
+pub(crate) use data_rate::MOST_PAYLOAD_BYTES;
 pub(crate) use description::{
     Description, EndpointEntry, FlowTable, GroupTable, LinkEntry, SwitchEntry,
 };
@@ -54,6 +61,8 @@ pub(crate) use outage::{Outage, Part};
 pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;
 pub use rate::LinkRate;
+#[allow(unused_imports)]
+pub(crate) use slots::Slot;
 
 /// A port number, at most 254 (RapidIO 4.1 Part 1, §5.4.6).
 pub(crate) type Port = u8;
@@ -127,11 +136,19 @@ pub(crate) struct Switch {
 pub(crate) struct Endpoint {
     pub id: u16,
     pub id_is_given: bool,
+    /// Further IDs, which are routed as `id` is. They are sorted.
+    pub more_ids: Vec<u16>,
     /// False for an endpoint that sets itself up, and must not be accessed.
     pub configure: bool,
     /// The Device Identity CAR to insist on.
     pub identity: Option<u32>,
     pub model: Option<EndpointModel>,
+    /// It passes on packets that are not for it, by the ID ranges of a KeyStone.
+    pub forwards: bool,
+    /// The sort of processor that it is, for placing a program.
+    pub kind: Option<String>,
+    /// What a placement pays for using it. It is finite and not negative.
+    pub cost: f64,
 }
 
 /// A multicast group. Both lists are sorted and hold no endpoint twice.
@@ -140,6 +157,10 @@ pub(crate) struct Group {
     pub id: u16,
     pub senders: Vec<Device>,
     pub members: Vec<Device>,
+    /// The payload that each sender sends.
+    pub rate: Option<DataRate>,
+    /// The payload in one packet, from 1 to 256.
+    pub payload_bytes: u16,
     span: Range<usize>,
 }
 
@@ -150,6 +171,26 @@ pub(crate) struct Flow {
     pub to: Device,
     /// Finite and above zero.
     pub load: f64,
+    /// The payload that it carries.
+    pub rate: Option<DataRate>,
+    /// The payload in one packet, from 1 to 256.
+    pub payload_bytes: u16,
+}
+
+impl Flow {
+    /// A flow of full packets that has a weight, but no rate.
+    pub fn weighing(from: Device, to: Device, load: f64) -> Self {
+        Self { from, to, load, rate: None, payload_bytes: MOST_PAYLOAD_BYTES }
+    }
+}
+
+/// A cabled link that is shut on purpose. It has no channels, so nothing is routed over it, and
+/// its ports count as unlinked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct ShutLink {
+    /// The lower end comes first.
+    pub ends: [End; 2],
+    pub rate: Option<LinkRate>,
 }
 
 /// A valid description of a RapidIO fabric. It comes from a file, from a devicetree or from a
@@ -157,9 +198,14 @@ pub(crate) struct Flow {
 #[derive(Clone, Debug)]
 pub struct Fabric {
     pub(crate) width: IdWidth,
+    /// The host that is at work: the described one, unless `with_host` has chosen another.
     pub(crate) host: Device,
     /// The port that maintenance packets leave the host by.
     pub(crate) host_port: Port,
+    /// The described host and then the standby hosts, each with the port that it sends by.
+    pub(crate) hosts: Vec<End>,
+    /// Sorted by their lower ends.
+    pub(crate) shut_links: Vec<ShutLink>,
     /// Sorted by ID.
     pub(crate) groups: Vec<Group>,
     /// Sorted by pair.
@@ -263,6 +309,12 @@ impl Fabric {
         self.endpoint(endpoint).id
     }
 
+    /// An endpoint's own ID, and then its `more_ids`.
+    pub(crate) fn ids(&self, endpoint: Device) -> impl Iterator<Item = u16> + Clone + '_ {
+        let endpoint = self.endpoint(endpoint);
+        std::iter::once(endpoint.id).chain(endpoint.more_ids.iter().copied())
+    }
+
     /// The port that a channel leaves from.
     pub(crate) fn tail(&self, channel: Channel) -> End {
         self.tails[channel.index()]
@@ -296,6 +348,11 @@ impl Fabric {
 
     pub(crate) fn linked_ports(&self, device: Device) -> PortSet {
         self.outputs(device).map(|channel| self.tail(channel).port).collect()
+    }
+
+    /// Whether the port is an end of a link that is shut on purpose.
+    pub(crate) fn is_shut(&self, end: End) -> bool {
+        self.shut_links.iter().any(|link| link.ends.contains(&end))
     }
 
     pub(crate) fn joins_switches(&self, channel: Channel) -> bool {
@@ -363,6 +420,10 @@ impl Fabric {
         let End { device, port } = self.end_named(word)?;
         self.channel_from(device, port).ok_or_else(|| {
             let name = self.name(device);
+            if self.is_shut(End { device, port }) {
+                return Diagnostic::error("shut-port", format!("port {port} of `{name}` is shut"))
+                    .help("use another port, or take its link out of `shut` in the fabric file");
+            }
             Diagnostic::error("unlinked-port", format!("port {port} of `{name}` has no link"))
                 .help(format!("the linked ports of `{name}` are {}", self.linked_ports(device)))
         })

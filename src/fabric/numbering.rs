@@ -19,7 +19,8 @@ pub(super) fn assign_missing_ids(fabric: &mut Fabric) -> Result<()> {
     let given: BTreeMap<Device, u16> =
         given.into_iter().map(|endpoint| (endpoint, fabric.id(endpoint))).collect();
     let group_ids: Vec<u16> = fabric.groups.iter().map(|group| group.id).collect();
-    let taken: BTreeSet<u16> = given.values().chain(&group_ids).copied().collect();
+    let more_ids = fabric.endpoints.iter().flat_map(|endpoint| &endpoint.more_ids);
+    let taken: BTreeSet<u16> = given.values().chain(&group_ids).chain(more_ids).copied().collect();
     let lowest_free = |ids: std::ops::Range<u16>| -> Option<Vec<u16>> {
         let free: Vec<u16> = ids.filter(|id| !taken.contains(id)).take(missing.len()).collect();
         (free.len() == missing.len()).then_some(free)
@@ -84,7 +85,8 @@ fn complete_by_switch(
             fabric.outputs(endpoint).map(|channel| fabric.head(channel).device).collect();
         if switches.len() == 1 { switches } else { BTreeSet::from([endpoint]) }
     };
-    let mut taken: BTreeSet<u16> = ids.values().chain(group_ids).copied().collect();
+    let more_ids = fabric.endpoints.iter().flat_map(|endpoint| &endpoint.more_ids);
+    let mut taken: BTreeSet<u16> = ids.values().chain(group_ids).chain(more_ids).copied().collect();
     let mut domains: BTreeMap<BTreeSet<Device>, u16> =
         ids.iter().map(|(&endpoint, id)| (home(endpoint), id >> 8)).collect();
     let used_domains: BTreeSet<u16> = taken.iter().map(|id| id >> 8).collect();

@@ -26,6 +26,21 @@ impl Part {
         Self::parse(fabric, name, Fabric::switch_named)
     }
 
+    /// The parts that a name stands for: a device, a link, or every device of a slot.
+    pub fn all_named(fabric: &Fabric, name: &str) -> Result<Vec<Self>> {
+        Self::of_slot(fabric, name).map_or_else(|| Ok(vec![Self::named(fabric, name)?]), Ok)
+    }
+
+    /// As `all_named`, but a lone endpoint is refused.
+    pub fn all_avoidable_named(fabric: &Fabric, name: &str) -> Result<Vec<Self>> {
+        let one = || Ok(vec![Self::switch_or_link_named(fabric, name)?]);
+        Self::of_slot(fabric, name).map_or_else(one, Ok)
+    }
+
+    fn of_slot(fabric: &Fabric, name: &str) -> Option<Vec<Self>> {
+        Some(fabric.find_slot(name.trim())?.devices.into_iter().map(Self::Device).collect())
+    }
+
     fn parse(
         fabric: &Fabric,
         name: &str,
@@ -73,8 +88,8 @@ impl Outage {
 
     /// Adds the named parts and nothing else.
     pub fn with_named(self, fabric: &Fabric, names: &[String]) -> Result<Self> {
-        let parts = names.iter().map(|name| Part::named(fabric, name));
-        Ok(self.with(fabric, parts.collect::<Result<Vec<Part>>>()?))
+        let parts = names.iter().map(|name| Part::all_named(fabric, name));
+        Ok(self.with(fabric, parts.collect::<Result<Vec<Vec<Part>>>>()?.concat()))
     }
 
     /// The named parts, and whatever they cut off from the host. They must leave its way in.

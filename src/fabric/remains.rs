@@ -16,7 +16,9 @@ impl Fabric {
         let mut both = self.clone();
         both.host = shift(self.host);
         both.flows.clear();
-        both.tails.iter_mut().for_each(|end| end.device = shift(end.device));
+        let shut_ends = both.shut_links.iter_mut().flat_map(|link| &mut link.ends);
+        (both.tails.iter_mut().chain(&mut both.hosts).chain(shut_ends))
+            .for_each(|end| end.device = shift(end.device));
         let of_groups =
             both.groups.iter_mut().flat_map(|it| it.senders.iter_mut().chain(&mut it.members));
         of_groups.chain(both.by_name.values_mut()).for_each(|device| *device = shift(*device));

@@ -48,7 +48,7 @@ impl RouteOptions {
     /// have no other link get no routes, and are left out of their groups. If it cuts any others
     /// apart, [`route`](super::route) fails.
     pub fn avoid(&mut self, fabric: &Fabric, name: &str) -> Result<()> {
-        Part::switch_or_link_named(fabric, name)?;
+        Part::all_avoidable_named(fabric, name)?;
         self.avoided.push(name.to_owned());
         Ok(())
     }
@@ -57,7 +57,7 @@ impl RouteOptions {
     /// [`PlanOptions::without`](crate::PlanOptions::without) does. The routes stay those of the
     /// whole fabric, unless some between the other endpoints have to go round it.
     pub fn without(&mut self, fabric: &Fabric, name: &str) -> Result<()> {
-        Part::named(fabric, name)?;
+        Part::all_named(fabric, name)?;
         self.absent.push(name.to_owned());
         Ok(())
     }

@@ -37,8 +37,8 @@ pub(crate) fn reroute_what_is_left(
     let renumbering = Renumbering::new(whole, left);
     let previous = Some(renumbering.unbroken(before));
     let mut options = RouteOptions { previous, ..after_failure(whole, before, options) };
-    options.avoided.retain(|name| Part::switch_or_link_named(left, name).is_ok());
-    options.absent.retain(|name| Part::named(left, name).is_ok());
+    options.avoided.retain(|name| Part::all_avoidable_named(left, name).is_ok());
+    options.absent.retain(|name| Part::all_named(left, name).is_ok());
     let mut routes = route(left, &options)?;
     renumbering.leave_unrouted(before, &mut routes);
     Ok(routes)

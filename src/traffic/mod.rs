@@ -73,7 +73,7 @@ fn needs(pattern: TrafficPattern, need: &str, found: &str) -> Error {
 /// An endpoint that maps to itself sends nothing.
 fn permutation(fabric: &Fabric, partner: impl Fn(usize) -> usize) -> Vec<Flow> {
     let endpoints: Vec<Device> = fabric.endpoints().collect();
-    let flow = |(at, &from)| Flow { from, to: endpoints[partner(at)], load: 1.0 };
+    let flow = |(at, &from)| Flow::weighing(from, endpoints[partner(at)], 1.0);
     endpoints.iter().enumerate().map(flow).filter(|flow| flow.from != flow.to).collect()
 }
 
@@ -92,7 +92,7 @@ fn to_neighbours(fabric: &Fabric) -> Result<Vec<Flow>> {
         for &from in &residents[home] {
             let others = neighbours.iter().filter(|&&to| to != from);
             let load = 1.0 / others.clone().count() as f64;
-            flows.extend(others.map(|&to| Flow { from, to, load }));
+            flows.extend(others.map(|&to| Flow::weighing(from, to, load)));
         }
         if flows.len() > MOST_FLOWS {
             return Err(needs(

@@ -131,7 +131,7 @@ impl Load {
 fn of_flows(fabric: &Fabric, routes: &Routes, flows: &[Flow]) -> (Vec<f64>, u64, u64) {
     let mut loads = vec![0.0; fabric.channel_count()];
     let mut carried = 0;
-    for &Flow { from, to, load } in flows {
+    for &Flow { from, to, load, .. } in flows {
         let funnel = routes.to(fabric, to);
         carried += u64::from(funnel.first(fabric, from).is_some());
         funnel.path(fabric, from).for_each(|channel| loads[channel.index()] += load);

@@ -6,8 +6,7 @@ use std::ops::Range;
 use super::Assembler;
 use crate::error::{Diagnostic, suggest};
 use crate::fabric::{
-    Catalog, Description, Device, Endpoint, EndpointModel, Model, Node, Number, Port, Switch,
-    SwitchEntry, TableLayout, Word,
+    Catalog, Description, Device, Model, Node, Number, Port, Switch, SwitchEntry, TableLayout, Word,
 };
 use crate::limits;
 
@@ -43,19 +42,7 @@ impl Assembler {
                 usual_register_map: 1,
             };
             self.add_node(name, &keys);
-            let id = entry.id.as_ref().and_then(|id| self.claim_id(id));
-            let ports = self.number_in("ports", entry.ports.as_ref(), 1..=255);
-            self.endpoint_ports.push(ports.map(|ports| ports as Port));
-            let model = entry.model.as_ref().and_then(|word| {
-                self.resolve(word, |_, word| EndpointModel::parse(word, entry.identity))
-            });
-            self.fabric.endpoints.push(Endpoint {
-                id: id.unwrap_or_default(),
-                id_is_given: id.is_some(),
-                configure: entry.configure.unwrap_or(true),
-                identity: entry.identity,
-                model,
-            });
+            self.add_endpoint(entry);
         }
         self.refuse_duplicate_tags();
         self.index_lower_case_names();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Assembler;
 use crate::error::Diagnostic;
-use crate::fabric::{Channel, Description, End, LinkEntry, LinkRate, PortSet, Word};
+use crate::fabric::{Channel, Description, End, LinkEntry, LinkRate, PortSet, ShutLink, Word};
 
 impl Assembler {
     pub(super) fn add_links(&mut self, description: &Description) {
@@ -43,11 +43,39 @@ impl Assembler {
             links.push((one.min(other), one.max(other), rate));
         }
         links.sort_by_key(|&(low, ..)| low);
+        let shut = self.shut_ports(description, &places);
         for (low, high, rate) in links {
+            if shut.contains_key(&low) || shut.contains_key(&high) {
+                self.fabric.shut_links.push(ShutLink { ends: [low, high], rate });
+                continue;
+            }
             self.fabric.rates.push(rate);
             self.add_channel_from(low);
             self.add_channel_from(high);
         }
+    }
+
+    /// The ports that `shut` names, each with its place. `linked` holds every port of a link.
+    fn shut_ports(
+        &mut self,
+        description: &Description,
+        linked: &HashMap<End, Range<usize>>,
+    ) -> HashMap<End, Range<usize>> {
+        let links_are_whole = self.faults.is_empty();
+        let mut shut = HashMap::new();
+        for word in &description.shut {
+            let Some(end) = self.resolve(word, |fabric, word| fabric.end_named(word)) else {
+                continue;
+            };
+            if links_are_whole && !linked.contains_key(&end) {
+                let (name, port) = (self.fabric.name(end.device), end.port);
+                let cause = format!("port {port} of `{name}` has no link to shut");
+                let remedy = "name an end of a link in `links`; other ports are never opened";
+                self.report(word.span(), Diagnostic::error("unlinked-port", cause).help(remedy));
+            }
+            shut.insert(end, word.span());
+        }
+        shut
     }
 
     fn add_channel_from(&mut self, end: End) {
@@ -103,10 +131,14 @@ impl Assembler {
                 format!("is not connected to the host `{}`", fabric.name(host)),
             ),
         };
+        let remedy = match fabric.shut_links.is_empty() {
+            true => "add its link to `links`, or remove the device",
+            false => "give it a link in `links` that is not named in `shut`, or remove the device",
+        };
         for device in disconnected {
             let node = self.fabric.node(device);
-            let fault = Diagnostic::error("disconnected", format!("`{}` {cause}", node.name))
-                .help("add its link to `links`, or remove the device");
+            let fault =
+                Diagnostic::error("disconnected", format!("`{}` {cause}", node.name)).help(remedy);
             self.report(node.span.clone(), fault);
         }
     }

@@ -1,6 +1,8 @@
 //! From a description to a [`Fabric`], with every fault that it has.
 
 mod devices;
+mod endpoints;
+mod hosts;
 mod links;
 mod traffic;
 
@@ -27,7 +29,7 @@ pub(super) fn build(description: &Description, source: Source, directory: &Path)
     assembler.add_links(description);
     assembler.add_groups(description);
     assembler.add_flows(description);
-    assembler.set_host(&description.host);
+    assembler.set_hosts(description);
     assembler.stop_at_faults()?;
     assembler.refuse_disconnected();
     assembler.stop_at_faults()?;
@@ -65,6 +67,8 @@ impl Assembler {
             width: IdWidth::default(),
             host: Device(0),
             host_port: 0,
+            hosts: Vec::new(),
+            shut_links: Vec::new(),
             groups: Vec::new(),
             flows: Vec::new(),
             chip_files,
@@ -193,29 +197,5 @@ impl Assembler {
             self.report_repeat(first, number.span(), fault);
         }
         Some(id)
-    }
-
-    /// `host = "cpu"` sends from its lowest linked port, `host = "cpu:1"` from that one.
-    fn set_host(&mut self, word: &Word) {
-        let links_are_whole = self.faults.is_empty();
-        let host = self.resolve(word, |fabric, word| {
-            let host = fabric.endpoint_named(word.split(':').next().unwrap_or_default().trim())?;
-            if fabric.node(host).optional {
-                return Err(Diagnostic::error("optional-host", "the host cannot be optional")
-                    .help("remove `optional` from its entry"));
-            }
-            let named = (links_are_whole && word.contains(':'))
-                .then(|| fabric.channel_named(word))
-                .transpose()?;
-            Ok((
-                host,
-                named
-                    .or(fabric.outputs(host).next())
-                    .map_or(0, |channel| fabric.tail(channel).port),
-            ))
-        });
-        if let Some(host) = host {
-            (self.fabric.host, self.fabric.host_port) = host;
-        }
     }
 }

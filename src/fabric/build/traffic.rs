@@ -2,7 +2,9 @@
 
 use super::Assembler;
 use crate::error::Diagnostic;
-use crate::fabric::{Description, Device, Fabric, Flow, Group, Placed, Word};
+use crate::fabric::{
+    DataRate, Description, Device, Fabric, Flow, Group, MOST_PAYLOAD_BYTES, Number, Placed, Word,
+};
 
 /// Sums of loads stay far from overflow within these.
 const LOADS: std::ops::RangeInclusive<f64> = 1e-12..=1e15;
@@ -12,11 +14,20 @@ impl Assembler {
         for table in &description.multicast {
             let senders = self.endpoint_list("from", &table.from);
             let members = self.endpoint_list("to", &table.to);
+            let (rate, payload_bytes) = self.payload(&table.rate, &table.payload_bytes);
             if let Some(id) = self.claim_id(&table.id) {
-                self.fabric.groups.push(Group { id, senders, members, span: table.id.span() });
+                let span = table.id.span();
+                self.fabric.groups.push(Group { id, senders, members, rate, payload_bytes, span });
             }
         }
         self.fabric.groups.sort_by_key(|group| group.id);
+    }
+
+    /// The `rate` and `payload_bytes` of a flow or a group.
+    fn payload(&mut self, rate: &Option<Word>, bytes: &Option<Number>) -> (Option<DataRate>, u16) {
+        let rate = rate.as_ref().and_then(|word| self.resolve(word, |_, it| DataRate::parse(it)));
+        let bytes = self.number_in("payload_bytes", bytes.as_ref(), 1..=MOST_PAYLOAD_BYTES.into());
+        (rate, bytes.map_or(MOST_PAYLOAD_BYTES, |bytes| bytes as u16))
     }
 
     fn endpoint_list(&mut self, key: &str, names: &Placed<Vec<Word>>) -> Vec<Device> {
@@ -51,14 +62,18 @@ impl Assembler {
                 let fault = Diagnostic::error("out-of-range", format!("`load` cannot be {load}"));
                 self.report(load.span(), fault.help("use a number above zero, from 1e-12 to 1e15"));
             }
+            let (rate, payload_bytes) = self.payload(&table.rate, &table.payload_bytes);
             self.fabric.flows.push(Flow {
+                rate,
+                payload_bytes,
                 from,
                 to,
                 load: table.load.as_ref().map_or(1.0, |load| load.value),
             });
         }
+        // The bits of numbers above zero are in the order of the numbers.
         self.fabric
             .flows
-            .sort_by(|a, b| (a.from, a.to).cmp(&(b.from, b.to)).then(a.load.total_cmp(&b.load)));
+            .sort_by_key(|it| (it.from, it.to, it.load.to_bits(), it.rate, it.payload_bytes));
     }
 }

@@ -18,11 +18,17 @@ pub(crate) struct Description {
     pub format: Option<u32>,
     /// `NAME` or `NAME:PORT`.
     pub host: Word,
+    /// Each is `NAME` or `NAME:PORT`.
+    #[serde(default)]
+    pub standby_hosts: Vec<Word>,
     pub id_bits: Option<Number>,
     pub link_rate: Option<Word>,
     #[serde(default)]
     pub chips: Vec<Word>,
     pub links: Vec<LinkEntry>,
+    /// One end, as `NAME:PORT`, of each link that is shut on purpose.
+    #[serde(default)]
+    pub shut: Vec<Word>,
     /// Models that are not built in, each placed at its name.
     #[serde(default, deserialize_with = "named_models")]
     pub models: Vec<Placed<Model>>,
@@ -65,11 +71,17 @@ pub(crate) struct EndpointEntry {
     #[serde(skip)]
     pub name: Word,
     pub id: Option<Number>,
+    #[serde(default)]
+    pub more_ids: Vec<Number>,
     pub model: Option<Word>,
     pub ports: Option<Number>,
     #[serde(default)]
     pub optional: bool,
     pub configure: Option<bool>,
+    #[serde(default)]
+    pub forwards: bool,
+    pub kind: Option<Word>,
+    pub cost: Option<Placed<f64>>,
     pub identity: Option<u32>,
     pub tag: Option<Number>,
     pub lp_serial: Option<Number>,
@@ -83,15 +95,19 @@ pub(crate) struct GroupTable {
     pub id: Number,
     pub from: Placed<Vec<Word>>,
     pub to: Placed<Vec<Word>>,
+    pub rate: Option<Word>,
+    pub payload_bytes: Option<Number>,
 }
 
 /// One `[[flows]]` table.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct FlowTable {
     pub from: Word,
     pub to: Word,
     pub load: Option<Placed<f64>>,
+    pub rate: Option<Word>,
+    pub payload_bytes: Option<Number>,
 }
 
 impl Description {
@@ -142,13 +158,13 @@ impl SwitchEntry {
 impl GroupTable {
     pub fn new(id: u16, from: Vec<String>, to: Vec<String>) -> Self {
         let list = |names: Vec<String>| Placed::new(names.into_iter().map(Word::new).collect());
-        Self { id: Number::of(id), from: list(from), to: list(to) }
+        Self { id: Number::of(id), from: list(from), to: list(to), rate: None, payload_bytes: None }
     }
 }
 
 impl FlowTable {
     pub fn new(from: &str, to: &str, load: f64) -> Self {
-        Self { from: from.into(), to: to.into(), load: Some(Placed::new(load)) }
+        Self { from: from.into(), to: to.into(), load: Some(Placed::new(load)), ..Self::default() }
     }
 }
 

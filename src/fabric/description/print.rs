@@ -6,13 +6,17 @@ use toml_writer::{ToTomlKey, ToTomlValue};
 
 use super::{Description, EndpointEntry, FlowTable, GroupTable, SwitchEntry};
 use crate::fabric::IdWidth;
-use crate::fabric::placed::{Number, Word};
+use crate::fabric::placed::{Number, Placed, Word};
 
 impl fmt::Display for Description {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let bits = self.id_bits.as_ref().map_or(IdWidth::default().bits().into(), |it| it.value);
         let id_digits = if bits > 8 { 4 } else { 2 };
-        writeln!(out, "host = {}\nid_bits = {bits}", quoted(&self.host))?;
+        writeln!(out, "host = {}", quoted(&self.host))?;
+        if !self.standby_hosts.is_empty() {
+            writeln!(out, "standby_hosts = {}", list(&self.standby_hosts))?;
+        }
+        writeln!(out, "id_bits = {bits}")?;
         if let Some(rate) = &self.link_rate {
             writeln!(out, "link_rate = {}", quoted(rate))?;
         }
@@ -24,6 +28,9 @@ impl fmt::Display for Description {
             writeln!(out, "  {},", list(&link.words.value))?;
         }
         writeln!(out, "]")?;
+        if !self.shut.is_empty() {
+            writeln!(out, "shut = {}", list(&self.shut))?;
+        }
         for model in &self.models {
             write!(out, "\n{}", model.value.to_toml())?;
         }
@@ -35,9 +42,10 @@ impl fmt::Display for Description {
         for endpoint in &self.endpoints {
             write_endpoint(out, endpoint, id_digits)?;
         }
-        for GroupTable { id, from, to } in &self.multicast {
+        for GroupTable { id, from, to, rate, payload_bytes } in &self.multicast {
             writeln!(out, "\n[[multicast]]\nid = 0x{:0id_digits$x}", id.value)?;
             writeln!(out, "from = {}\nto = {}", list(&from.value), list(&to.value))?;
+            write_lines(out, [text("rate", rate), decimal("payload_bytes", payload_bytes)])?;
         }
         self.flows.iter().try_for_each(|flow| write_flow(out, flow))
     }
@@ -47,7 +55,7 @@ fn write_switch(out: &mut fmt::Formatter<'_>, switch: &SwitchEntry) -> fmt::Resu
     let keys = [
         Some(format!("model = {}", quoted(&switch.model))),
         decimal("ports", &switch.ports),
-        switch.tables.as_ref().map(|tables| format!("tables = {}", quoted(tables))),
+        text("tables", &switch.tables),
         switch.optional.then(|| "optional = true".to_owned()),
         hex("tag", &switch.tag),
         hex("lp_serial", &switch.lp_serial),
@@ -62,9 +70,15 @@ fn write_endpoint(
     endpoint: &EndpointEntry,
     id_digits: usize,
 ) -> fmt::Result {
+    let show = |id: &Number| format!("0x{:0id_digits$x}", id.value);
+    let more_ids = Vec::from_iter(endpoint.more_ids.iter().map(show));
     let keys = [
-        endpoint.id.as_ref().map(|id| format!("id = 0x{:0id_digits$x}", id.value)),
-        endpoint.model.as_ref().map(|model| format!("model = {}", quoted(model))),
+        endpoint.id.as_ref().map(|id| format!("id = {}", show(id))),
+        (!more_ids.is_empty()).then(|| format!("more_ids = [{}]", more_ids.join(", "))),
+        text("model", &endpoint.model),
+        endpoint.forwards.then(|| "forwards = true".to_owned()),
+        text("kind", &endpoint.kind),
+        real("cost", &endpoint.cost),
         decimal("ports", &endpoint.ports),
         endpoint.optional.then(|| "optional = true".to_owned()),
         (endpoint.configure == Some(false)).then(|| "configure = false".to_owned()),
@@ -78,12 +92,15 @@ fn write_endpoint(
 
 fn write_flow(out: &mut fmt::Formatter<'_>, flow: &FlowTable) -> fmt::Result {
     writeln!(out, "\n[[flows]]\nfrom = {}\nto = {}", quoted(&flow.from), quoted(&flow.to))?;
-    match &flow.load {
-        // Rust prints `NaN`, which TOML cannot read.
-        Some(load) if load.value.is_nan() => writeln!(out, "load = nan"),
-        Some(load) => writeln!(out, "load = {:?}", load.value),
-        None => Ok(()),
-    }
+    let payload_bytes = decimal("payload_bytes", &flow.payload_bytes);
+    write_lines(out, [real("load", &flow.load), text("rate", &flow.rate), payload_bytes])
+}
+
+fn write_lines(
+    out: &mut fmt::Formatter<'_>,
+    keys: impl IntoIterator<Item = Option<String>>,
+) -> fmt::Result {
+    keys.into_iter().flatten().try_for_each(|key| writeln!(out, "{key}"))
 }
 
 fn write_entry(
@@ -102,6 +119,15 @@ fn quoted(word: &Word) -> String {
 
 fn list(words: &[Word]) -> String {
     format!("[{}]", words.iter().map(quoted).collect::<Vec<_>>().join(", "))
+}
+
+fn text(key: &str, word: &Option<Word>) -> Option<String> {
+    word.as_ref().map(|word| format!("{key} = {}", quoted(word)))
+}
+
+fn real(key: &str, number: &Option<Placed<f64>>) -> Option<String> {
+    // Rust prints `NaN`, and TOML reads only `nan`.
+    number.as_ref().map(|number| format!("{key} = {:?}", number.value).to_lowercase())
 }
 
 fn decimal(key: &str, number: &Option<Number>) -> Option<String> {

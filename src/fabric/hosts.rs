@@ -1,0 +1,74 @@
+//! The endpoints that may program a fabric, and the same fabric as each of them sees it.
+
+use super::{Device, End, Fabric, LinkEnd};
+use crate::error::{Diagnostic, Result};
+
+impl Fabric {
+    /// The same fabric, programmed from another host or by another port of the host. `name` is
+    /// `NAME` or `NAME:PORT`, where `NAME` is the `host` or one of the `standby_hosts`.
+    pub fn with_host(&self, name: &str) -> Result<Self> {
+        let host = self.host_named(name.trim()).map_err(Diagnostic::into_input_error)?;
+        Ok(self.seen_from(host))
+    }
+
+    /// The `standby_hosts` of the description, each with the port that it sends by.
+    pub fn standby_hosts(&self) -> impl Iterator<Item = LinkEnd<'_>> {
+        self.hosts[1..].iter().map(|end| LinkEnd { device: self.name(end.device), port: end.port })
+    }
+
+    /// The same fabric, with equal device and channel numbers, whose maintenance packets leave by
+    /// the linked port `host`. A host that is at work is present, so it is no longer optional.
+    pub(crate) fn seen_from(&self, host: End) -> Self {
+        let mut fabric = self.clone();
+        (fabric.host, fabric.host_port) = (host.device, host.port);
+        fabric.nodes[host.device.index()].optional = false;
+        fabric
+    }
+
+    /// The `host` of the description, whichever host is at work.
+    pub(crate) fn described_host(&self) -> End {
+        self.hosts[0]
+    }
+
+    /// Whether the device is the described host or a standby host.
+    pub(crate) fn is_a_host(&self, device: Device) -> bool {
+        self.hosts.iter().any(|host| host.device == device)
+    }
+
+    /// Every linked port of every host. The ports that the description names come first, starting
+    /// with the described host's. The order does not depend on which host is at work.
+    pub(crate) fn host_ports(&self) -> Vec<End> {
+        let linked = self.hosts.iter().flat_map(|host| self.outputs(host.device));
+        let mut ports = self.hosts.clone();
+        for end in linked.map(|channel| self.tail(channel)) {
+            if !ports.contains(&end) {
+                ports.push(end);
+            }
+        }
+        ports
+    }
+
+    /// `NAME`, with `:PORT` unless that is the host's lowest linked port.
+    pub(super) fn host_word(&self, host: End) -> String {
+        let name = self.name(host.device);
+        match self.linked_ports(host.device).iter().next() == Some(host.port) {
+            true => name.to_owned(),
+            false => format!("{name}:{}", host.port),
+        }
+    }
+
+    fn host_named(&self, word: &str) -> std::result::Result<End, Diagnostic> {
+        let name = word.split(':').next().unwrap_or_default().trim();
+        let device = self.endpoint_named(name)?;
+        let Some(&described) = self.hosts.iter().find(|host| host.device == device) else {
+            let hosts = Vec::from_iter(self.hosts.iter().map(|host| host.device));
+            return Err(Diagnostic::error("not-a-host", format!("`{name}` is not a host"))
+                .note(format!("the hosts of this fabric are: {}", self.some_names(&hosts)))
+                .help(format!("add \"{name}\" to `standby_hosts` in the fabric file")));
+        };
+        match word.contains(':') {
+            true => self.channel_named(word).map(|channel| self.tail(channel)),
+            false => Ok(described),
+        }
+    }
+}
