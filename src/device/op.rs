@@ -47,17 +47,25 @@ pub enum Access {
         /// Its new value.
         value: u32,
     },
+    /// Waits, and accesses no register. A change under traffic uses it to let the packets on its
+    /// old routes arrive.
+    Delay {
+        /// The least time to wait, in microseconds.
+        micros: u32,
+    },
 }
 
 impl Access {
-    /// The register's offset in bytes.
+    /// The register's offset in bytes. It is 0 for a `Delay`.
     pub fn offset(self) -> u32 {
-        let (Self::Write { offset, .. }
-        | Self::Modify { offset, .. }
-        | Self::Expect { offset, .. }
-        | Self::Poll { offset, .. }
-        | Self::Attempt { offset, .. }) = self;
-        offset
+        match self {
+            Self::Write { offset, .. }
+            | Self::Modify { offset, .. }
+            | Self::Expect { offset, .. }
+            | Self::Poll { offset, .. }
+            | Self::Attempt { offset, .. } => offset,
+            Self::Delay { .. } => 0,
+        }
     }
 
     /// Whether it changes the register.

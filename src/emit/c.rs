@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use super::printable::spell_out;
 use super::step::Fields;
+use crate::device::Access;
 use crate::plan::Plan;
 use crate::transport::Target;
 
@@ -41,7 +42,9 @@ impl Plan {
             }
             let Fields { keyword, offset, value, mask, micros } = Fields::of(step.access);
             let (kind, mask) = (keyword.to_uppercase(), mask.unwrap_or(u32::MAX));
-            wait = wait.max(micros.unwrap_or(0));
+            if matches!(step.access, Access::Poll { .. }) {
+                wait = wait.max(micros.unwrap_or(0));
+            }
             write!(out, "    {{{offset:#08x}, {value:#010x}, {mask:#010x}, RIOROUTE_{kind}")?;
             match step.target {
                 Some(Target::Remote { id, hops }) => write!(out, ", {hops}, {id:#04x}")?,

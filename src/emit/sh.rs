@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::printable::on_one_line;
 use super::step::Fields;
+use crate::device::Access;
 use crate::plan::Plan;
 
 const FUNCTIONS: &str = include_str!("functions.sh");
@@ -43,6 +44,9 @@ impl Plan {
                 step.target.map_or(Ok(()), |target| write!(out, " {target}"))?;
                 writeln!(out)?;
                 last_target = step.target;
+            }
+            if let Access::Delay { micros } = step.access {
+                return writeln!(out, "sleep {}  # {}", micros.div_ceil(1_000_000), step.meaning);
             }
             let fields = Fields::of(step.access);
             write!(out, "do_{:6} {fields}", fields.keyword)?;

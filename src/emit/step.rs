@@ -45,6 +45,7 @@ impl Fields {
             Access::Modify { value, mask, .. } => ("modify", value, Some(mask), None),
             Access::Expect { value, mask, .. } => ("expect", value, Some(mask), None),
             Access::Poll { value, mask, micros, .. } => ("poll", value, Some(mask), Some(micros)),
+            Access::Delay { micros } => ("delay", micros, None, Some(micros)),
         };
         Self { keyword, offset: access.offset(), value, mask, micros }
     }

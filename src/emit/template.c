@@ -24,7 +24,8 @@ struct rioroute_bus {
     int (*write)(void *context,
                  struct rioroute_target target, //targets
                  uint32_t offset, uint32_t value);
-    /* Called between the reads of a poll. If it is NULL, each read counts as a microsecond. */
+    /* Called between the reads of a poll, and for a delay. If it is NULL, the time is spent on
+     * reads, each of which counts as a microsecond. */
     void (*delay)(void *context, uint32_t microseconds);
     void *context;
 };
@@ -54,6 +55,7 @@ enum {
     RIOROUTE_EXPECT, /* Read, and stop unless equal under the mask. */
     RIOROUTE_POLL,   /* The same, retried for RIOROUTE_POLL_MICROSECONDS. */
     RIOROUTE_ATTEMPT, /* Write, and go on even if that fails. */
+    RIOROUTE_DELAY,  /* Wait for `value` microseconds. */
     RIOROUTE_LOCAL = 0x80, //targets
 };
 
@@ -85,6 +87,15 @@ static enum rioroute_status rioroute_perform(const struct rioroute_bus *bus,
     target.hops = step->hops; //targets
     kind &= ~RIOROUTE_LOCAL; //targets
  //targets
+    if (kind == RIOROUTE_DELAY) {
+        if (bus->delay)
+            bus->delay(bus->context, step->value);
+        for (left = bus->delay ? 0 : step->value; left > 0; left--)
+            (void)bus->read(bus->context,
+                            target, //targets
+                            step->offset, found);
+        return RIOROUTE_DONE;
+    }
     while (kind != RIOROUTE_WRITE && kind != RIOROUTE_ATTEMPT) {
         int tries_left = 3;
 

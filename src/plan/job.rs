@@ -60,6 +60,7 @@ impl Job {
                 Change::Write { switch, setting, copy, value } => {
                     walk.nav.change(switch, Assignment { setting, copy, value })?
                 }
+                Change::Pause { micros } => walk.nav.pause(micros)?,
                 Change::Renumber(endpoint) => {
                     walk.nav.renumber(endpoint, goal.fabric.id(endpoint))?;
                     walk.set_message_id(endpoint)?;

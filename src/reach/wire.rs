@@ -113,6 +113,10 @@ impl<'a> Wire<'a> {
         match access {
             Access::Write { offset, value } => self.write(site, offset, &[value]),
             Access::Attempt { offset, value } => unless_lost(self.write(site, offset, &[value])),
+            Access::Delay { micros } => {
+                sleep(Duration::from_micros(micros.into()));
+                Ok(())
+            }
             Access::Modify { offset, value, mask } => {
                 let old = self.read(site, offset)?;
                 self.write(site, offset, &[old & !mask | value & mask])

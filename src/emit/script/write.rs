@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use crate::device::Access;
 use crate::emit::printable::on_one_line;
 use crate::emit::step::Fields;
 use crate::plan::Plan;
@@ -38,6 +39,9 @@ impl Plan {
             }
             if starts.device {
                 writeln!(out, "\n# {}", on_one_line(step.device))?;
+            }
+            if let Access::Delay { micros } = step.access {
+                return writeln!(out, "delay  {micros}  # {}", step.meaning);
             }
             let fields = Fields::of(step.access);
             write!(out, "{:6} ", fields.keyword)?;

@@ -31,6 +31,10 @@ pub(crate) enum Change {
     },
     /// Give an endpoint in service its new ID.
     Renumber(Device),
+    /// Wait until the packets that took the routes so far have left the fabric.
+    Pause {
+        micros: u32,
+    },
 }
 
 /// What a write may do to the packets that it redirects, from the most careful.

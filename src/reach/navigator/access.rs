@@ -73,6 +73,15 @@ impl<B: Bus> Navigator<'_, B> {
         tables.write(&mut self.bus, target, new)
     }
 
+    /// Waits for the packets that are on their way to arrive. A rollback passes through the same
+    /// tables in reverse, so it waits at the same point.
+    pub fn pause(&mut self, micros: u32) -> Result<()> {
+        let meaning = "let the packets on the routes so far arrive";
+        let op = Op { access: Access::Delay { micros }, register: "", meaning: meaning.into() };
+        self.journal.push(self.fabric.host, Undo::Register(op.clone()));
+        self.perform(self.fabric.host, vec![op])
+    }
+
     /// Announces that a switch will be written whole, and is taken to hold `now` until then.
     pub fn prepare_load(&mut self, switch: Device, now: Image) {
         self.forget_tables(switch, now);
