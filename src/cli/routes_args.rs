@@ -9,6 +9,7 @@ use crate::fabric::{Fabric, Outage, Part};
 use crate::routing::{check_file, route};
 use crate::scheme::{Admissible, RoutesFile, Verdict, check};
 use crate::text;
+use crate::traffic::overload_warning;
 
 #[derive(Clone, Debug, Default, clap::Args)]
 pub(super) struct RoutesArgs {
@@ -79,11 +80,15 @@ impl RoutesArgs {
     }
 }
 
-/// The routes of a verdict. A deadlock that is allowed goes to standard error as a warning.
+/// The routes of a verdict. A deadlock that is allowed goes to standard error as a warning, and
+/// so does an overload.
 pub(super) fn accept(verdict: Verdict<'_>, allow_deadlock: bool) -> Result<Admissible<'_>> {
-    if !allow_deadlock {
-        return verdict.accept();
-    }
-    output::tell_each(&verdict.deadlock_warnings());
-    verdict.accept_despite_deadlock()
+    let scheme = if allow_deadlock {
+        output::tell_each(&verdict.deadlock_warnings());
+        verdict.accept_despite_deadlock()?
+    } else {
+        verdict.accept()?
+    };
+    output::tell_each(overload_warning(&scheme).as_ref());
+    Ok(scheme)
 }

@@ -29,8 +29,12 @@ impl LinkRate {
 
     /// What all lanes carry after the line code: 8b/10b, or 64b/67b on the faster lanes.
     pub fn megabits_per_second(self) -> u32 {
-        let (payload, line) = if self.megabaud <= FASTEST_WITH_8B10B { (8, 10) } else { (64, 67) };
+        let (payload, line) = if self.uses_64b67b() { (64, 67) } else { (8, 10) };
         self.lanes * self.megabaud * payload / line
+    }
+
+    pub(crate) fn uses_64b67b(self) -> bool {
+        self.megabaud > FASTEST_WITH_8B10B
     }
 
     /// As `from_str`, with a diagnostic for the caller to place.

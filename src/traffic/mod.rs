@@ -1,8 +1,14 @@
-//! Who sends how much to whom, and how long a packet takes.
+//! Who sends how much to whom, how long a packet takes, and how full that makes each channel.
 
+mod channel_use;
+mod overload;
+mod packet;
 mod pattern;
 mod timing;
 
+pub(crate) use channel_use::{ChannelUse, Receiver, Stream, has_rates};
+pub(crate) use overload::{in_bits_per_second, in_percent, overload_warning};
+pub(crate) use packet::Packet;
 pub use pattern::TrafficPattern;
 pub(crate) use timing::{LinkTimes, Timing, Transit};
 
@@ -32,7 +38,7 @@ impl Traffic {
             TrafficPattern::Flows if fabric.flows.is_empty() => {
                 return Err(needs(pattern, "[[flows]]", "none"));
             }
-            TrafficPattern::Flows => fabric.flows.clone(),
+            TrafficPattern::Flows => fabric.flows.iter().map(with_rate_as_load).collect(),
             TrafficPattern::Transpose if side * side != count => return unfit("a square number"),
             TrafficPattern::Transpose => permutation(fabric, |at| at % side * side + at / side),
             TrafficPattern::Shuffle if !count.is_multiple_of(2) => return unfit("an even number"),
@@ -60,6 +66,11 @@ impl Traffic {
         let rest = &flows[flows.partition_point(|flow| flow.to < destination)..];
         rest.iter().take_while(|flow| flow.to == destination).map(|flow| flow.from).collect()
     }
+}
+
+/// The load of a flow with a rate is that rate in Gbit/s.
+fn with_rate_as_load(flow: &Flow) -> Flow {
+    Flow { load: flow.rate.map_or(flow.load, |rate| rate.bits_per_second() as f64 / 1e9), ..*flow }
 }
 
 fn needs(pattern: TrafficPattern, need: &str, found: &str) -> Error {

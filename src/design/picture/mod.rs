@@ -93,8 +93,9 @@ impl<'a> Picture<'a> {
     }
 
     fn shade(&self, channel: Channel) -> Shade {
-        let utilisation = self.report.load().map(|load| load.channels[channel.index()].utilisation);
-        utilisation.map_or(shade::IDLE, shade::for_utilisation)
+        let of_rates = self.report.rates().map(|it| it.channels[channel.index()].capacity_used);
+        let of_load = || Some(self.report.load()?.channels[channel.index()].utilisation);
+        of_rates.unwrap_or_else(of_load).map_or(shade::IDLE, shade::for_utilisation)
     }
 
     fn about_channel(&self, channel: Channel) -> String {
@@ -104,6 +105,9 @@ impl<'a> Picture<'a> {
         let load = self.report.load().map(|load| {
             let it = &load.channels[channel.index()];
             let (routes, percent) = (counted(it.routes, "route"), 100.0 * it.utilisation);
+            if let Some(rates) = self.report.rates() {
+                return format!(": {routes}, {}", rates.channels[channel.index()]);
+            }
             format!(": {routes}, load {}, {percent:.0}% at saturation", decimal(it.load))
         });
         plain(&format!("{from} → {to}{rate}{}", load.unwrap_or_default()))

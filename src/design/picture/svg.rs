@@ -63,10 +63,11 @@ impl Picture<'_> {
     fn legend(&self, corner: Point, highlight: Option<&Highlight>) -> (Markup, Point) {
         let mut lines: Vec<Vec<(Option<Shade>, String)>> = Vec::new();
         if let Some(load) = self.report.load() {
-            let title = format!(
-                "Channel use when {} traffic saturates the fabric",
-                load.pattern.adjective()
-            );
+            let traffic = load.pattern.adjective();
+            let title = match self.report.rates() {
+                Some(_) => "Share of each channel's capacity that the file's rates use".to_owned(),
+                None => format!("Channel use when {traffic} traffic saturates the fabric"),
+            };
             let shades = [IDLE].into_iter().chain(BUSY);
             lines.push(vec![(None, title)]);
             lines.push(shades.map(|it| (Some(it), it.label.to_owned())).collect());

@@ -8,7 +8,7 @@ use crate::scheme::Routes;
 use crate::text::counted;
 use crate::traffic::{Traffic, TrafficPattern};
 
-const BUSIEST_SHOWN: usize = 10;
+pub(super) const BUSIEST_SHOWN: usize = 10;
 
 #[derive(Debug, Serialize)]
 pub(in crate::design) struct Load {
@@ -101,9 +101,12 @@ impl Load {
                 format!("{} with no route", counted(self.unrouted_pairs, "pair")),
             );
         }
-        if let Some(Saturation { unit, total, per_sender, bottleneck, .. }) = &self.saturation {
-            let (each, total) = (decimal(*per_sender), decimal(*total));
-            summary.fact("saturation", format!("{each} {unit} for each sender, {total} in all"));
+        if let Some(Saturation { unit, total, bottleneck, .. }) = &self.saturation {
+            let total = decimal(*total);
+            summary.fact(
+                "saturation",
+                format!("{total} {unit} in all, when the first channel is full"),
+            );
             summary.fact("first to fill", bottleneck);
         }
         if self.links_without_rate > 0 {

@@ -5,6 +5,7 @@ mod latency;
 mod lengths;
 mod load;
 mod options;
+mod rates;
 mod shape;
 mod usage;
 
@@ -18,11 +19,12 @@ use crate::fabric::{Channel, Fabric};
 use crate::graph::Graph;
 use crate::scheme::{Admissible, channel_loads};
 use crate::text::counted;
-use crate::traffic::Traffic;
+use crate::traffic::{Traffic, TrafficPattern};
 use latency::Latency;
 use lengths::Lengths;
 pub(super) use load::Load;
 pub use options::ReportOptions;
+pub(super) use rates::Rates;
 use shape::Shape;
 use usage::SwitchUse;
 
@@ -64,6 +66,13 @@ struct Routed {
     latency: Option<Latency>,
     table_use: Vec<SwitchUse>,
     traffic: Load,
+    /// None unless some rate is carried over a link with a rate.
+    headroom: Option<f64>,
+    /// None unless some flow or group has a rate.
+    rates: Option<Rates>,
+    /// Whether the rates take the place of `traffic` in the text and in pictures.
+    #[serde(skip)]
+    shows_only_rates: bool,
 }
 
 impl Report {
@@ -83,7 +92,14 @@ impl Report {
         let names =
             |cycle: &Vec<Channel>| cycle.iter().map(|&it| fabric.channel_name(it)).collect();
         let between_switches = fabric.channels().filter(|&it| fabric.joins_switches(it));
+        let rates = Rates::of(fabric, routes);
+        let headroom = rates.as_ref().and_then(|rates| rates.headroom);
+        let is_all_rated = fabric.flows.iter().all(|flow| flow.rate.is_some());
+        let is_of_the_file = matches!(options.traffic, None | Some(TrafficPattern::Flows));
         let routed = Routed {
+            headroom,
+            rates,
+            shows_only_rates: headroom.is_some() && is_all_rated && is_of_the_file,
             routes: route_lengths.routes,
             max_load: between_switches.map(|it| route_counts[it.index()]).max().unwrap_or(0),
             deadlock_free: cycles.is_empty(),
@@ -148,6 +164,12 @@ impl Report {
         self.routed.as_ref()?.traffic.throughput()
     }
 
+    /// The factor by which all rates of the fabric can grow before a channel is full. It is below
+    /// 1 if a channel is overloaded, and `None` if no rate is carried over a link with a rate.
+    pub fn headroom(&self) -> Option<f64> {
+        self.routed.as_ref()?.headroom
+    }
+
     /// The longest time that a packet of the traffic takes from end to end through idle
     /// store-and-forward switches. It is `None` unless every link has a rate.
     pub fn worst_store_and_forward_ns(&self) -> Option<u64> {
@@ -164,11 +186,20 @@ impl Report {
         self.routed.as_ref().map(|routed| &routed.traffic)
     }
 
+    /// The rates, if a picture is to show them in place of the load.
+    #[cfg(feature = "pictures")]
+    pub(super) fn rates(&self) -> Option<&Rates> {
+        self.routed.as_ref().filter(|routed| routed.shows_only_rates)?.rates.as_ref()
+    }
+
     pub(super) fn tables(&self) -> Vec<Table> {
         let mut tables = vec![self.shape.table()];
         if let Some(routed) = &self.routed {
             tables.push(routed.table());
-            tables.extend(routed.traffic.tables());
+            tables.extend(routed.rates.iter().flat_map(Rates::tables));
+            if !routed.shows_only_rates {
+                tables.extend(routed.traffic.tables());
+            }
             tables.extend(routed.latency.as_ref().map(Latency::table));
             tables.push(usage::table(&routed.table_use));
         }

@@ -4,8 +4,9 @@ use serde::{Serialize, Serializer};
 
 use super::Judgement;
 use crate::error::Diagnostic;
-use crate::fabric::Fabric;
+use crate::fabric::{Channel, Fabric};
 use crate::scheme::{Deadlock, Findings, RouteFault};
+use crate::traffic::ChannelUse;
 
 const FORMAT: u32 = 1;
 
@@ -18,6 +19,7 @@ struct Object<'a> {
     unrouted_pairs: u64,
     max_load: u64,
     lower_bound: Option<u64>,
+    headroom: Option<f64>,
     problems: Problems<'a>,
     warnings: Vec<Entry>,
 }
@@ -43,6 +45,8 @@ struct Entry {
     conflict: Option<ConflictKeys>,
     #[serde(flatten)]
     deadlock: Option<DeadlockKeys>,
+    #[serde(flatten)]
+    overload: Option<OverloadKeys>,
 }
 
 #[derive(Clone, Serialize)]
@@ -66,6 +70,13 @@ struct DeadlockKeys {
     causes: Vec<String>,
 }
 
+#[derive(Clone, Serialize)]
+struct OverloadKeys {
+    channel: String,
+    capacity_used: f64,
+    flows: Vec<String>,
+}
+
 impl Serialize for Judgement<'_> {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
         let (fabric, findings) = (self.fabric, &self.findings);
@@ -74,6 +85,10 @@ impl Serialize for Judgement<'_> {
         let deadlocks = findings.deadlocks.iter().map(|it| Entry::deadlock(fabric, it));
         if self.accepts_deadlock { &mut warnings } else { &mut after_faults }.extend(deadlocks);
         after_faults.extend(self.refusals.iter().map(Entry::plain));
+        if let Some(rates) = &self.rates {
+            let overloads = self.overloads.iter().zip(rates.overloaded());
+            after_faults.extend(overloads.map(|(it, at)| Entry::overload(fabric, rates, it, at)));
+        }
         let object = Object {
             format: FORMAT,
             admissible: self.is_admissible(),
@@ -82,6 +97,7 @@ impl Serialize for Judgement<'_> {
             unrouted_pairs: self.unrouted_pairs(),
             max_load: self.max_load(),
             lower_bound: self.lower_bound(),
+            headroom: self.headroom(),
             problems: Problems { fabric, findings, after_faults },
             warnings,
         };
@@ -112,6 +128,15 @@ impl Entry {
         Self { deadlock: Some(keys), ..Self::plain(&deadlock.diagnostic(fabric)) }
     }
 
+    fn overload(fabric: &Fabric, rates: &ChannelUse, fault: &Diagnostic, at: Channel) -> Self {
+        let keys = OverloadKeys {
+            channel: fabric.channel_name(at),
+            capacity_used: rates.share(at),
+            flows: rates.flows_on(at).map(|stream| stream.name(fabric)).collect(),
+        };
+        Self { overload: Some(keys), ..Self::plain(fault) }
+    }
+
     fn route(fabric: &Fabric, fault: &RouteFault) -> Self {
         let name = |device| fabric.name(device).to_owned();
         Self {
@@ -131,6 +156,7 @@ impl Entry {
                 offer: conflict.offer.as_ref().map(|path| fault.pair.route_text(fabric, path)),
             }),
             deadlock: None,
+            overload: None,
         }
     }
 }

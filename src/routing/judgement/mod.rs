@@ -1,4 +1,4 @@
-//! All that can be said for or against some routes: admissibility, deadlock and fit.
+//! All that can be said for or against some routes: admissibility, deadlock, fit and rates.
 
 mod json;
 mod summary;
@@ -9,9 +9,10 @@ use crate::chip::{judge_fit, needs_no_judging};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::Fabric;
 use crate::scheme::{Findings, Routes, RoutesFile};
+use crate::traffic::{ChannelUse, has_rates};
 
-/// What `rioroute check` finds: whether routes are admissible, cannot deadlock and fit the chips.
-/// `Display` gives the command's summary, and `Serialize` the object of its `--json`.
+/// What `rioroute check` finds: whether routes are admissible, cannot deadlock, fit the chips
+/// and carry the rates. `Display` gives the command's summary, and `Serialize` the object of its `--json`.
 ///
 /// Unlike a [`Verdict`](crate::Verdict), it keeps no routes, so it suits a file of any size.
 ///
@@ -33,6 +34,10 @@ pub struct Judgement<'f> {
     findings: Findings,
     /// Problems that leave the routes admissible, such as a chip that cannot hold them.
     refusals: Vec<Diagnostic>,
+    /// None unless the fabric has rates and the routes are admissible.
+    rates: Option<ChannelUse>,
+    /// The problems that `rates` shows.
+    overloads: Vec<Diagnostic>,
     lower_bound: Option<u64>,
     accepts_deadlock: bool,
 }
@@ -49,8 +54,8 @@ impl<'f> Judgement<'f> {
             findings.other_faults.clear();
             return Ok(Self::new(fabric, findings, refusals));
         }
-        // Only the fit and the responses need all destinations in memory at once.
-        if needs_no_judging(fabric) {
+        // Only the fit, the responses and the rates need all destinations in memory at once.
+        if needs_no_judging(fabric) && !has_rates(fabric) {
             return Ok(Self::new(fabric, file.into_findings()?, Vec::new()));
         }
         let routes = file.routes()?;
@@ -66,6 +71,8 @@ impl<'f> Judgement<'f> {
                 has_routes: false,
                 findings: Findings::default(),
                 refusals: refusals_in(error)?,
+                rates: None,
+                overloads: Vec::new(),
                 lower_bound: None,
                 accepts_deadlock: false,
             }),
@@ -76,14 +83,30 @@ impl<'f> Judgement<'f> {
         let fit = if findings.is_admissible() { judge_fit(fabric, routes) } else { Ok(None) };
         let fit = fit.map(|warning| findings.warnings.extend(warning));
         let refusals = fit.err().map_or(Ok(Vec::new()), refusals_in)?;
-        Ok(Self::new(fabric, findings, refusals))
+        let mut judgement = Self::new(fabric, findings, refusals);
+        if judgement.is_admissible() && has_rates(fabric) {
+            let rates = ChannelUse::of(fabric, routes);
+            judgement.findings.warnings.extend(rates.doubts(fabric));
+            judgement.overloads = rates.overloads(fabric);
+            judgement.rates = Some(rates);
+        }
+        Ok(judgement)
     }
 
     fn new(fabric: &'f Fabric, mut findings: Findings, refusals: Vec<Diagnostic>) -> Self {
         findings.warnings.extend([fabric.rate_warnings(), fabric.tag_warnings()].concat());
         // The bound is for all pairs over all links.
         let lower_bound = findings.unrouted.is_none().then(|| lower_bound(fabric));
-        Self { fabric, has_routes: true, findings, refusals, lower_bound, accepts_deadlock: false }
+        Self {
+            fabric,
+            has_routes: true,
+            findings,
+            refusals,
+            rates: None,
+            overloads: Vec::new(),
+            lower_bound,
+            accepts_deadlock: false,
+        }
     }
 
     /// Makes each deadlock a warning instead of a problem.
@@ -95,11 +118,12 @@ impl<'f> Judgement<'f> {
     pub fn problem_count(&self) -> usize {
         let Findings { faulty_routes, other_faults, deadlocks, .. } = &self.findings;
         let deadlocks = if self.accepts_deadlock { 0 } else { deadlocks.len() };
-        faulty_routes.len() + other_faults.len() + deadlocks + self.refusals.len()
+        let others = self.refusals.len() + self.overloads.len();
+        faulty_routes.len() + other_faults.len() + deadlocks + others
     }
 
-    /// The warnings, the faults, the deadlocks, and then what the router or the chips refuse.
-    /// Each is put into words only when it is reached, since there can be very many.
+    /// The warnings, the faults, the deadlocks, what the router or the chips refuse, and then the
+    /// overloads. Each is put into words only when it is reached, since there can be very many.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let (fabric, findings) = (self.fabric, &self.findings);
         let deadlocks = findings.deadlocks.iter().map(move |deadlock| {
@@ -113,7 +137,7 @@ impl<'f> Judgement<'f> {
         warnings
             .chain(findings.faults(fabric))
             .chain(deadlocks)
-            .chain(self.refusals.iter().cloned())
+            .chain(self.refusals.iter().chain(&self.overloads).cloned())
     }
 
     /// Whether there are routes, and they are admissible. They may still not fit the chips.
@@ -139,6 +163,12 @@ impl<'f> Judgement<'f> {
     /// The most routes on one channel between switches.
     pub fn max_load(&self) -> u64 {
         self.findings.max_load
+    }
+
+    /// The factor by which all rates of the fabric can grow before a channel is full. It is below
+    /// 1 if a channel is overloaded, and `None` if no rate is carried over a link with a rate.
+    pub fn headroom(&self) -> Option<f64> {
+        self.rates.as_ref()?.headroom()
     }
 
     /// The fabric's [`lower_bound`] on that load, if every pair has a route.

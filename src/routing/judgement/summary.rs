@@ -24,12 +24,19 @@ impl fmt::Display for Judgement<'_> {
         if !self.refusals.is_empty() {
             out.write_str("; the switches cannot be set up so")?;
         }
+        if !self.overloads.is_empty() {
+            out.write_str("; the rates do not fit")?;
+        }
         if self.problem_count() > 0 {
             write!(out, "; {problems}")?;
         }
         write!(out, "\nmax load {}", self.max_load())?;
         if let Some(bound) = self.lower_bound {
             write!(out, " (lower bound {bound})")?;
+        }
+        if let Some(headroom) = self.rates.as_ref().and_then(|it| it.describe_headroom(self.fabric))
+        {
+            write!(out, "\nheadroom {headroom}")?;
         }
         if self.unrouted_pairs() > 0 {
             write!(out, "\n{} without a sound route", counted(self.unrouted_pairs(), "pair"))?;
