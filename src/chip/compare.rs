@@ -36,7 +36,10 @@ impl Chip {
     pub fn mismatches(&self, found: &Image, goal: &Image) -> Vec<Mismatch> {
         let differs = |&setting: &Setting| {
             let copies = self.pending(found, goal, setting).copies;
-            copies.iter().any(|&(copy, _)| copy.is_none_or(|input| self.linked.contains(input)))
+            // A copy that was not read decides nothing that can be compared.
+            copies.iter().any(|&(copy, _)| {
+                self.copies_in_use(setting, copy).any(|input| found.get(setting, input).is_some())
+            })
         };
         let has_self_multicast = found
             .cells

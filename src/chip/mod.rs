@@ -19,6 +19,7 @@ mod network;
 mod place;
 mod port_tables;
 mod read;
+mod read_assigned;
 mod sharing;
 mod spread;
 mod strays;

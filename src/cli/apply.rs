@@ -32,6 +32,9 @@ pub(super) struct Args {
     /// Bring links that are stopped or out of step back to work
     #[arg(long)]
     repair: bool,
+    /// Read only the route entries of assigned IDs. This is much quicker, but does not clear an entry that forwards an unassigned ID
+    #[arg(long)]
+    assigned_only: bool,
     /// If any part is faulty, leave the fabric as it was; by default the rest is programmed, with status 4
     #[arg(long)]
     all_or_nothing: bool,
@@ -93,6 +96,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let options = LiveOptions {
         retag: args.retag,
         repair: args.repair,
+        assigned_only: args.assigned_only,
         allow_degraded: !args.all_or_nothing,
         ..args.live.options_for(&args.goal, plan)?
     };

@@ -21,6 +21,9 @@ pub(super) struct Args {
     /// Borrow no entry, and list what cannot be reached without
     #[arg(long)]
     read_only: bool,
+    /// Read only the route entries of assigned IDs. This is much quicker, but does not find an entry that forwards an unassigned ID
+    #[arg(long)]
+    assigned_only: bool,
     #[command(flatten)]
     pub result: ResultArgs,
     #[command(flatten)]
@@ -39,15 +42,17 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
     let scheme = args.goal.scheme(&fabric)?;
     let options = args.live.options_for(&args.goal, args.goal.options())?;
-    let options = LiveOptions { read_only: args.read_only, ..options };
+    let options =
+        LiveOptions { read_only: args.read_only, assigned_only: args.assigned_only, ..options };
     let Verification { differences, unreached, warnings } =
         args.live.target.with(Some(&fabric), |it| verify(&scheme, it, &options))?;
     output::tell_each(&warnings);
     let text = std::fmt::from_fn(|out| {
         differences.iter().try_for_each(|difference| writeln!(out, "{difference}"))?;
         unreached.iter().try_for_each(|name| writeln!(out, "not reached: `{name}`"))?;
-        let is_all_read =
-            unreached.is_empty() && warnings.iter().all(|it| it.code() != "unchecked");
+        let is_all_read = !args.assigned_only
+            && unreached.is_empty()
+            && warnings.iter().all(|it| it.code() != "unchecked");
         match (differences.is_empty(), is_all_read) {
             (true, true) => writeln!(out, "the hardware is as described"),
             (true, false) => writeln!(out, "all that was read is as described"),
@@ -58,6 +63,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         let warnings: Vec<&str> = warnings.iter().map(Diagnostic::message).collect();
         json!({
             "matches": differences.is_empty(),
+            "assigned_only": args.assigned_only,
             "differences": differences,
             "unreached": unreached,
             "warnings": warnings,

@@ -99,9 +99,7 @@ impl<'f> Session<'f, '_> {
         for _ in 0..2 {
             for switch in fabric.switches().filter(|it| is_in_service[it.index()]) {
                 if std::mem::take(&mut loads[switch.index()]) {
-                    self.nav.learn(switch, |chip, bus, image| {
-                        chip.read_all(bus, image, &goal.images[switch.index()])
-                    })?;
+                    self.read_for_change(switch, &goal.images[switch.index()])?;
                     progress.advance(1);
                 }
             }
@@ -175,10 +173,9 @@ impl<'f> Session<'f, '_> {
         for switch in fabric.switches().filter(|&it| intended.manages(it)) {
             if !self.may_write(switch) {
                 let wanted = &intended.images[switch.index()];
-                self.nav.learn(switch, |chip, bus, image| {
-                    chip.assume_hidden_settings(image, wanted);
-                    chip.read_all(bus, image, wanted)
-                })?;
+                intended.chips[switch.index()]
+                    .assume_hidden_settings(self.nav.image_mut(switch), wanted);
+                self.read_for_change(switch, wanted)?;
                 goal.images[switch.index()] = self.nav.image(switch).clone();
                 goal.port_writes.get_mut(switch.index()).into_iter().for_each(Vec::clear);
             }

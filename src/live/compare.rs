@@ -68,7 +68,7 @@ impl Session<'_, '_> {
                 continue;
             }
             let wanted = &goal.images[switch.index()];
-            self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted))?;
+            self.read_for_comparison(switch, wanted)?;
             let unconfirmed = self.unconfirmed_inputs(switch)?;
             if !unconfirmed.is_empty() {
                 let what = format!(
@@ -83,7 +83,8 @@ impl Session<'_, '_> {
             }
             let (chip, mut image) = (self.nav.chip(switch), self.nav.image(switch).clone());
             chip.assume_hidden_settings(&mut image, wanted);
-            if wanted.defaults.associations.is_some()
+            if !self.options.assigned_only
+                && wanted.defaults.associations.is_some()
                 && image.defaults.associations.replace(Value::Off).is_none()
             {
                 let what = "too many masks have ports to ask each about every unassigned ID";

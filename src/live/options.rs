@@ -25,6 +25,10 @@ pub struct LiveOptions {
     pub repair: bool,
     /// Verifying: borrow no entry, and leave out what cannot be reached without.
     pub read_only: bool,
+    /// Read only the route entries of assigned IDs, which takes far fewer accesses. An entry that
+    /// forwards an unassigned ID is then neither found nor mended, and the result has a warning
+    /// `assigned-only` that says so.
+    pub assigned_only: bool,
     /// A switch or link that no route uses may be down, as when routes were made to avoid it.
     pub idle_parts_may_be_down: bool,
     /// Set this, from a signal handler for one, to stop and roll back.
@@ -40,6 +44,7 @@ impl Default for LiveOptions {
             allow_degraded: false,
             repair: false,
             read_only: false,
+            assigned_only: false,
             idle_parts_may_be_down: false,
             stop: Arc::default(),
         }

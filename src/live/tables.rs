@@ -1,7 +1,7 @@
 //! The survey's step that reads a switch's tables, as far as finding the way on needs them.
 
 use super::Session;
-use crate::chip::{Lookup, Setting, Value};
+use crate::chip::{Image, Lookup, Setting, Value};
 use crate::device::read_layout;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, PortSet, TableLayout};
@@ -28,6 +28,36 @@ impl Session<'_, '_> {
         self.nav.learn(switch, |chip, bus, image| chip.read_ids(bus, image, &ids))
     }
 
+    /// Reads the rest of a switch that is to be changed to `wanted`. One that rioroute did not set
+    /// up may hold anything, so it is read whole even with `assigned_only`.
+    pub(super) fn read_for_change(&mut self, switch: Device, wanted: &Image) -> Result<()> {
+        if !self.options.assigned_only || !self.observed.was_ours(switch) {
+            return self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted));
+        }
+        self.note_assigned_only();
+        self.nav.learn(switch, |chip, bus, image| chip.read_assigned_for_change(bus, image, wanted))
+    }
+
+    /// Reads the rest of a switch that is to be compared with `wanted`.
+    pub(super) fn read_for_comparison(&mut self, switch: Device, wanted: &Image) -> Result<()> {
+        if !self.options.assigned_only {
+            return self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted));
+        }
+        self.note_assigned_only();
+        self.nav.learn(switch, |chip, bus, image| chip.read_assigned(bus, image))
+    }
+
+    /// Warns, once, that the entries of unassigned IDs were left unread.
+    fn note_assigned_only(&mut self) {
+        const CODE: &str = "assigned-only";
+        if self.observed.warnings.iter().all(|it| it.code() != CODE) {
+            let warning = Diagnostic::warning(CODE, "only the entries of assigned IDs were read")
+                .note("this is not a fault, but an entry that forwards an unassigned ID, such as that of a removed endpoint, was not looked for")
+                .help("leave out --assigned-only to have every entry read");
+            self.observed.warnings.push(warning);
+        }
+    }
+
     /// By switch: the lookup that it has, if it `is_kept` and has a choice. Empty if none has.
     pub(super) fn lookups_in_use(&self, is_kept: impl Fn(Device) -> bool) -> Vec<Option<Lookup>> {
         let in_use = |it: Device| match is_kept(it) {
@@ -51,9 +81,12 @@ impl Session<'_, '_> {
     pub(super) fn unconfirmed_inputs(&mut self, switch: Device) -> Result<PortSet> {
         let mut inputs = PortSet::default();
         if self.nav.chip(switch).facts.hides_port_tables {
+            let assigned_only = self.options.assigned_only;
             self.nav.learn(switch, |chip, bus, image| {
-                chip.read_ids(bus, image, &Vec::from_iter(chip.assigned_ids()))?;
-                chip.read(bus, image, 0, (0..=0xff).map(Setting::Entry))?;
+                chip.read_assigned(bus, image)?;
+                if !assigned_only {
+                    chip.read(bus, image, 0, (0..=0xff).map(Setting::Entry))?;
+                }
                 chip.read_unconfirmed_inputs(bus, image).map(|found| inputs = found)
             })?;
         }

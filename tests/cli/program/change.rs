@@ -13,7 +13,7 @@ use crate::random::{
 };
 
 /// The new design has all the old one's cables, so one mock can stand for both.
-fn edited(old: &Design, seed: u64) -> Design {
+pub fn edited(old: &Design, seed: u64) -> Design {
     let (mut new, mut rng) = (old.clone(), Rng::with_seed(!seed));
     for _ in 0..rng.u32(1..4) {
         match rng.u32(..5) {

@@ -1,6 +1,7 @@
 //! Compiling, applying and verifying, judged by the mock.
 
 mod apply;
+mod assigned_only;
 mod change;
 mod counts;
 mod degraded;
