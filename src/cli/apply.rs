@@ -71,7 +71,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let result_out = args.result.path().or(prints.then_some(Path::new("-")));
     let outputs = [args.writing.routes_out.as_deref(), result_out];
     refuse_clashes(&inputs, &outputs)?;
-    let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
+    let fabric = args.live.target.seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?)?;
     let scheme = args.goal.scheme(&fabric)?;
     let plan = args.writing.options(&args.goal);
     // Nothing is saved or opened for a scheme that does not compile.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::inputs::load_fabric_for;
+use super::inputs::{load_fabric_for, seen_from_host};
 use super::output;
 use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
@@ -22,6 +22,9 @@ pub(super) struct Args {
     /// The form to print them in
     #[arg(long, value_enum, ignore_case = true, default_value = "script")]
     format: Format,
+    /// The host that is to run the script, and its port: the fabric's `host` or one of its `standby_hosts` [default: its `host`]
+    #[arg(long, value_name = "NAME[:PORT]")]
+    host: Option<String>,
     /// The endpoints and ports are already set up: write only the switches' tables
     #[arg(long)]
     tables_only: bool,
@@ -71,7 +74,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
     inputs.extend([args.from.as_deref(), args.from_routes.as_deref()]);
     let outputs = [Some(main_out), routes_out];
     refuse_clashes(&inputs, &outputs)?;
-    let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
+    let fabric =
+        seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?, args.host.as_deref())?;
     let scheme = args.goal.scheme(&fabric)?;
     let options = PlanOptions {
         tables_only: args.tables_only,

@@ -41,7 +41,9 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let input = args.fabric.as_deref().map(Input::load).transpose()?;
-    let fabric = input.as_ref().map(Input::fabric);
+    let fabric = input.as_ref().map(|it| args.live.target.seen_from_host(it.fabric().clone()));
+    let fabric = fabric.transpose()?;
+    let fabric = fabric.as_ref();
     // A snapshot may replace the one that gives its fabric, but not a fabric file.
     let fabric_file = args.fabric.as_deref().filter(|_| matches!(input, Some(Input::Fabric(_))));
     let outputs = [args.output.as_deref()];

@@ -76,6 +76,7 @@ impl FoundArgs {
     ) -> Result<Option<Snapshot>> {
         let fabric = input.fabric();
         if self.live.target.is_given() {
+            let fabric = &self.live.target.seen_from_host(fabric.clone())?;
             let options = LiveOptions { read_only: self.read_only, ..self.live.options()? };
             let found = self.live.target.with(Some(fabric), |it| read(fabric, it, &options))?;
             output::tell_each(found.warnings());

@@ -19,6 +19,14 @@ pub(super) fn load_fabric_for(path: &Path, outputs: &[Option<&Path>]) -> Result<
     Ok(fabric)
 }
 
+/// The fabric as the host of a `--host` flag sees it.
+pub(super) fn seen_from_host(fabric: Fabric, host: Option<&str>) -> Result<Fabric> {
+    match host {
+        Some(host) => fabric.with_host(host),
+        None => Ok(fabric),
+    }
+}
+
 pub(super) fn show_chosen_ids(fabric: &Fabric) {
     for endpoint in fabric.list_endpoints().filter(|endpoint| !endpoint.id_is_given) {
         let id = fabric.id_width().show(endpoint.id);

@@ -51,7 +51,13 @@ enum Action {
     #[command(
         after_help = "Examples:\n  rioroute run fabric.script --target 'exec:rioroute mock serve lab.mock'"
     )]
-    Serve(File),
+    Serve {
+        #[command(flatten)]
+        file: File,
+        /// Let the requests enter the fabric from this endpoint, and by this port [default: the fabric's `host`]
+        #[arg(long, value_name = "NAME[:PORT]")]
+        host: Option<String>,
+    },
     /// Take a port's link down
     #[command(after_help = "Examples:\n  rioroute mock cut lab.mock sw0:4")]
     Cut(Port),
@@ -189,8 +195,12 @@ pub(super) fn run(args: &Args) -> Result<()> {
             }
             Ok(())
         }
-        Action::Serve(file) => {
-            let mut transport = logged(Box::new(StoredMock::open(&file.path)?));
+        Action::Serve { file, host } => {
+            let mut mock = StoredMock::open(&file.path)?;
+            if let Some(host) = host {
+                mock.change(|it| it.send_requests_from(host))?;
+            }
+            let mut transport = logged(Box::new(mock));
             serve(transport.as_mut(), io::stdin().lock(), io::stdout().lock())
         }
         Action::Cut(port) => port.file.change(&|mock| mock.cut(&port.name)),

@@ -57,7 +57,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let inputs = [Some(&*args.snapshot), args.routes.as_deref(), args.live.target.file()];
     refuse_clashes(&inputs, &[args.result.path()])?;
     args.result.require_writable()?;
-    let snapshot = Snapshot::load(&args.snapshot)?;
+    let mut snapshot = Snapshot::load(&args.snapshot)?;
+    snapshot.fabric = args.live.target.seen_from_host(snapshot.fabric)?;
     let (routes, allow_deadlock) = (args.routes.clone(), args.allow_deadlock);
     let audit = audit(
         &snapshot.as_restored(),

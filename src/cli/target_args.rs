@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 use std::time::Duration;
 
+use super::inputs::{load_fabric, seen_from_host};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Fabric, IdWidth};
 use crate::mock::{Mock, StoredMock};
@@ -17,6 +18,9 @@ pub(super) struct TargetArgs {
     /// How long to wait for each answer of an exec: child, or for a port that is in use [default: 15]
     #[arg(long, value_name = "SECONDS", value_parser = seconds, requires = "target")]
     target_timeout: Option<Duration>,
+    /// The host that the target sends from, and its port: the fabric's `host` or one of its `standby_hosts` [default: its `host`]
+    #[arg(long, value_name = "NAME[:PORT]", requires = "target")]
+    host: Option<String>,
 }
 
 const TARGET_HELP: &str = "\
@@ -42,6 +46,16 @@ impl TargetArgs {
             Some(Way::StoredMock(path)) => Some(path),
             _ => None,
         }
+    }
+
+    /// Reads a fabric file, as the host that `--host` names sees it.
+    pub fn load_fabric(&self, path: &Path) -> Result<Fabric> {
+        self.seen_from_host(load_fabric(path)?)
+    }
+
+    /// The fabric as the host that `--host` names sees it.
+    pub fn seen_from_host(&self, fabric: Fabric) -> Result<Fabric> {
+        seen_from_host(fabric, self.host.as_deref())
     }
 
     /// Waits for the target's device node to appear, for that long at most.
@@ -70,7 +84,15 @@ impl TargetArgs {
         let way = self.target.as_ref().expect("`--target` is required, or `is_given` was asked");
         Ok(logged(match (way, fabric) {
             (Way::Real(backend), _) => backend.open(timeout)?,
-            (Way::StoredMock(path), _) => Box::new(StoredMock::open_within(path, timeout)?),
+            (Way::StoredMock(path), _) => {
+                let mut mock = StoredMock::open_within(path, timeout)?;
+                if let Some(host) = &self.host {
+                    // The fabric file says which port a bare name stands for.
+                    let port = fabric.map(|it| it.channel_name(it.host_channel()));
+                    mock.change(|it| it.send_requests_from(port.as_deref().unwrap_or(host)))?;
+                }
+                Box::new(mock)
+            }
             (Way::Mock, Some(fabric)) => Box::new(Mock::new(fabric)),
             (Way::Mock, None) => {
                 return Err(Diagnostic::error("usage", "this command has no fabric to simulate")

@@ -34,7 +34,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let outputs = [args.result.path()];
     refuse_clashes(&[Some(&*args.fabric), args.live.target.file()], &outputs)?;
     args.result.require_writable()?;
-    let (fabric, options) = (load_fabric_for(&args.fabric, &outputs)?, args.live.options()?);
+    let fabric = args.live.target.seen_from_host(load_fabric_for(&args.fabric, &outputs)?)?;
+    let options = args.live.options()?;
     let Unlocked { freed, unreached } =
         args.live.target.with(Some(&fabric), |it| unlock(&fabric, it, &options))?;
     for device in &unreached {

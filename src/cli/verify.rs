@@ -39,7 +39,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let [fabric, routes, old_routes] = args.goal.routes.inputs(&args.goal.fabric);
     let outputs = [args.result.path()];
     refuse_clashes(&[fabric, routes, old_routes, args.live.target.file()], &outputs)?;
-    let fabric = load_fabric_for(&args.goal.fabric, &outputs)?;
+    let fabric = args.live.target.seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?)?;
     let scheme = args.goal.scheme(&fabric)?;
     let options = args.live.options_for(&args.goal, args.goal.options())?;
     let options =

@@ -35,6 +35,11 @@ impl Fabric {
         self.hosts.iter().any(|host| host.device == device)
     }
 
+    /// Whether it is a host's port other than the one that the description names for it.
+    pub(crate) fn is_spare_host_port(&self, end: End) -> bool {
+        self.is_a_host(end.device) && !self.hosts.contains(&end)
+    }
+
     /// Every linked port of every host. The ports that the description names come first, starting
     /// with the described host's. The order does not depend on which host is at work.
     pub(crate) fn host_ports(&self) -> Vec<End> {

@@ -113,10 +113,10 @@ impl Outage {
         let remedy = match fabric.outputs(fabric.host).find(|&it| !self.cuts(it)) {
             Some(other) => {
                 let other = fabric.channel_name(other);
-                format!("write `host = \"{other}\"` in the fabric file, and send by that port")
+                format!("send by another port: add `--host {other}`, or write `host = \"{other}\"` in the fabric file")
             }
             None => {
-                "name another endpoint as `host` in the fabric file, and send from there".into()
+                "send from another host: name one of the `standby_hosts` with --host, or another endpoint as `host` in the fabric file".into()
             }
         };
         Diagnostic::error("host-cut-off", cause).help(remedy)

@@ -52,7 +52,7 @@ impl<'f, 'w> Session<'f, 'w> {
                 format!("the target sends from port {port} of the host, not port {described}");
             return Err(Diagnostic::error("host-port", cause)
                 .help(format!(
-                    "choose another target, or describe it with `host = \"{host}:{port}\"`"
+                    "choose another target, add `--host {host}:{port}`, or describe it with `host = \"{host}:{port}\"`"
                 ))
                 .into_input_error());
         }

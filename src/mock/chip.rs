@@ -143,7 +143,8 @@ impl Chip {
             self.add_cell(TSI721_MESSAGE_ID, 0xffff, 0xffff);
         }
         // The state at power-up of Part 7, §2.2.
-        let (roles, is_host) = (IS_HOST | MASTER_ENABLE | DISCOVERED, device == fabric.host);
+        let (roles, is_host) =
+            (IS_HOST | MASTER_ENABLE | DISCOVERED, device == fabric.described_host().device);
         self.add_cell(BASE_ID, if is_host { 0 } else { 0xff_ffff }, 0xff_ffff);
         self.add_cell(general, if is_host { roles } else { 0 }, roles);
     }

@@ -106,7 +106,7 @@ impl Mock {
     /// Leaves a device's slot empty, and so its links down.
     pub fn remove(&mut self, device: &str) -> Result<()> {
         let removed = self.present_device(device)?;
-        if removed == self.fabric.host {
+        if removed == self.fabric.host && self.fabric.hosts.len() == 1 {
             return Err(Diagnostic::error("host", format!("`{device}` is the host"))
                 .help("cut its link instead; every access starts from the host")
                 .into_input_error());

@@ -51,7 +51,7 @@ impl Mock {
     /// A device answers by the port that the request came in on (Part 7, §2.3.1).
     fn respond(&mut self, from: End, host: Address) -> Result<(), Loss> {
         match self.carry(from, host, RESPONSE_HOPS)? {
-            at if at.device == self.fabric.host => Ok(()),
+            at if at.device == self.home.device => Ok(()),
             at if self.fabric.is_switch(at.device) => Err(Loss { at, cause: Cause::Loop }),
             at => Err(Loss { at, cause: Cause::WrongEndpoint }),
         }
@@ -67,7 +67,13 @@ impl Mock {
         if !is_register_offset(offset) {
             return Err(TransportError::refused(format!("no register can be at {offset:#x}")));
         }
-        let home = End { device: self.fabric.host, port: self.fabric.host_port };
+        let home = self.home;
+        if self.chip(home.device).is_none() {
+            let name = self.fabric.name(home.device);
+            return Err(TransportError::fatal(format!(
+                "the host `{name}` has been removed; name another with --host"
+            )));
+        }
         let Target::Remote { id, hops } = target else { return Ok(access(self, home)) };
         if id > self.width.all_ones() {
             return Err(TransportError::refused(format!("ID {id:#x} does not fit 8 bits")));
@@ -135,6 +141,6 @@ impl Maintenance for Mock {
     }
 
     fn host_port(&self) -> Option<u8> {
-        Some(self.fabric.host_port)
+        Some(self.home.port)
     }
 }

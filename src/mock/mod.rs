@@ -57,6 +57,8 @@ use crate::transport::is_register_offset;
 #[derive(Clone, Debug)]
 pub struct Mock {
     fabric: Arc<Fabric>,
+    /// The port at which maintenance requests enter the fabric.
+    home: End,
     /// By device; none for an empty slot.
     chips: Vec<Option<Chip>>,
     /// By device and port.
@@ -88,7 +90,8 @@ impl Mock {
 
     fn of(fabric: &Fabric, chips: Vec<Option<Chip>>) -> Self {
         Self {
-            fabric: Arc::new(fabric.clone()),
+            fabric: Arc::new(fabric.seen_from(fabric.described_host())),
+            home: fabric.tail(fabric.host_channel()),
             chips,
             sockets: links::sockets(fabric),
             width: fabric.width,
@@ -103,6 +106,15 @@ impl Mock {
     /// The fabric that it was made of.
     pub fn fabric(&self) -> &Fabric {
         &self.fabric
+    }
+
+    /// Makes later maintenance requests come from another of the fabric's hosts (`NAME`), or from
+    /// another port of a host (`NAME:PORT`). A mock file does not keep this.
+    pub fn send_requests_from(&mut self, host: &str) -> Result<()> {
+        let fabric = self.fabric.with_host(host)?;
+        self.present_device(fabric.name(fabric.host))?;
+        self.home = fabric.tail(fabric.host_channel());
+        Ok(())
     }
 
     /// Gives each endpoint its ID and Master Enable, and opens every port, as firmware would.

@@ -163,7 +163,8 @@ fn read_event(mock: &Mock, text: &str) -> Option<Event> {
         ["swap", one, other, "", ..] => Event::Swap(port(one)?, port(other)?),
         ["reset", name, "", ..] => Event::Reset(device(name)?),
         ["remove", name, "", ..] => {
-            Event::Remove(device(name).filter(|&it| it != mock.fabric.host)?)
+            let has_standby = mock.fabric.hosts.len() > 1;
+            Event::Remove(device(name).filter(|&it| has_standby || it != mock.fabric.host)?)
         }
         ["set-up", "", ..] => Event::SetUp,
         _ => return None,

@@ -51,7 +51,7 @@ impl<'f> Goal<'f> {
         reported_to.into_iter().for_each(|sink| tables.add_sink(sink));
         let images = encode_all(&tables, &chips, lookups)?;
         let starts = || fabric.endpoints().flat_map(|endpoint| fabric.outputs(endpoint));
-        let replies_only = ([fabric.host].into_iter().chain(reported_to))
+        let replies_only = (fabric.hosts.iter().map(|host| host.device).chain(reported_to))
             .flat_map(|sink| starts().map(move |start| (start, sink)))
             .filter(|&(start, sink)| !tables.carries(sink, start))
             .filter(|&(start, sink)| tables.response_after(sink, start).is_none())

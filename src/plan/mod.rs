@@ -5,6 +5,7 @@ mod bring_up;
 mod change;
 mod chosen_ids;
 mod cuts;
+mod degraded;
 mod failover;
 mod goal;
 mod job;

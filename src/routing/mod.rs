@@ -2,6 +2,7 @@
 //! `docs/routing.md` describes the method.
 
 mod bound;
+mod despite;
 mod fit;
 mod judgement;
 mod model;
@@ -16,6 +17,7 @@ mod start;
 mod suiting;
 mod task;
 
+pub(crate) use despite::{routes_despite, routes_despite_keeping};
 pub use fit::check_fit;
 pub use judgement::Judgement;
 pub use options::{Effort, RouteOptions};

@@ -39,6 +39,8 @@ pub struct RouteOptions {
     pub(crate) absent: Vec<String>,
     /// A part that is left unused even if it cuts a multicast member off.
     pub(crate) failed: Option<Part>,
+    /// The parts that are dead, with all that they cut off from the host. No route uses them.
+    pub(crate) outage: Option<Outage>,
     /// After a failure, pairs that have no path go without a route.
     pub(crate) may_be_apart: bool,
 }
@@ -64,6 +66,7 @@ impl RouteOptions {
 
     /// What no route may use.
     pub(super) fn unused(&self, fabric: &Fabric) -> Result<Outage> {
-        Outage::of(fabric, self.failed).with_named(fabric, &self.avoided)
+        let dead = self.outage.clone().unwrap_or_else(|| Outage::none(fabric));
+        dead.with(fabric, self.failed).with_named(fabric, &self.avoided)
     }
 }

@@ -45,7 +45,11 @@ pub(crate) fn reroute_what_is_left(
 }
 
 /// A failure does not bring back the endpoints that the groups had done without.
-fn after_failure(fabric: &Fabric, before: &Routes, options: &RouteOptions) -> RouteOptions {
+pub(super) fn after_failure(
+    fabric: &Fabric,
+    before: &Routes,
+    options: &RouteOptions,
+) -> RouteOptions {
     let mut options = RouteOptions { may_be_apart: true, ..options.clone() };
     let links = before.left_out.iter().flat_map(|&endpoint| fabric.outputs(endpoint));
     options.avoided.extend(links.map(|link| fabric.channel_name(link)));

@@ -79,7 +79,7 @@ fn keep_to_one_port(
     let is_choice = |&it: &Channel| !idle.cuts(it) && fabric.is_switch(fabric.head(it).device);
     let mut links: Vec<Channel> = fabric.outputs(endpoint).filter(is_choice).collect();
     let is_optional = |link: Channel| fabric.node(fabric.head(link).device).optional;
-    links.sort_by_key(|&link| (link != fabric.host_channel(), is_optional(link)));
+    links.sort_by_key(|&link| (!fabric.hosts.contains(&fabric.tail(link)), is_optional(link)));
     let before = Net::new(fabric, idle);
     let only = |&kept: &Channel| {
         let others = links.iter().filter(|&&link| link != kept).map(|&link| Part::Link(link));

@@ -44,7 +44,7 @@ pub use trace::{Trace, trace};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Snapshot {
-    fabric: Fabric,
+    pub(crate) fabric: Fabric,
     /// By switch.
     chips: Vec<Chip>,
     /// By switch; empty for one that was not read.

@@ -69,7 +69,7 @@ impl<'a> Tables<'a> {
         }
         routes.trees.iter().for_each(|tree| tables.add_tree(tree, &mut fault));
         tables.responses = Responses::find(fabric, routes, &tables.used, outage);
-        tables.add_sink(fabric.host);
+        fabric.hosts.iter().for_each(|host| tables.add_sink(host.device));
         (tables, fault)
     }
 
@@ -140,19 +140,28 @@ impl<'a> Tables<'a> {
             })
             .collect();
         let crossed = fabric.switches().filter(|switch| exits[switch.index()].is_some());
-        let mut pending: VecDeque<Channel> = (fabric.outputs(sink))
-            .filter(|&channel| sink != fabric.host || channel == fabric.host_channel())
-            .chain(crossed.flat_map(|switch| fabric.outputs(switch)))
-            .collect();
-        while let Some(channel) = pending.pop_front() {
-            let end = fabric.head(channel);
-            if let Some(exit @ None) = exits.get_mut(end.device.index())
-                && !self.outage.cuts(channel)
-            {
-                *exit = Some(end.port);
-                pending.extend(fabric.outputs(end.device));
+        let onward: Vec<Channel> = crossed.flat_map(|switch| fabric.outputs(switch)).collect();
+        let (spare, own): (Vec<Channel>, Vec<Channel>) =
+            fabric.outputs(sink).partition(|&it| fabric.is_spare_host_port(fabric.tail(it)));
+        let mut lead_back_from = |starts: Vec<Channel>| {
+            let mut pending = VecDeque::from(starts);
+            while let Some(channel) = pending.pop_front() {
+                let end = fabric.head(channel);
+                if let Some(exit @ None) = exits.get_mut(end.device.index())
+                    && !self.outage.cuts(channel)
+                {
+                    *exit = Some(end.port);
+                    pending.extend(fabric.outputs(end.device));
+                }
             }
+        };
+        // An idle plane answers a host by the host's port on that plane. Fabrics with one host
+        // were first released without that, and their entries have to stay as they are.
+        if fabric.hosts.len() > 1 && !spare.is_empty() && fabric.is_a_host(sink) {
+            lead_back_from([&own[..], &spare].concat());
         }
+        lead_back_from([own, onward].concat());
+        lead_back_from(spare);
         self.sinks.insert(sink, exits);
     }
 

@@ -157,7 +157,7 @@ impl Ways<'_> {
                 !fabric.is_switch(it) && it != self.asker && funnel.first(fabric, it).is_none()
             };
             let mut live = fabric.outputs(switch).filter(|&it| !self.outage.cuts(it));
-            if self.asker != fabric.host && live.any(|it| is_unrouted(beside(it))) {
+            if !fabric.is_a_host(self.asker) && live.any(|it| is_unrouted(beside(it))) {
                 return Vec::new();
             }
         }
@@ -205,7 +205,7 @@ impl Ways<'_> {
         let is_idle = [next, next.reverse()].iter().all(|it| !turns.busy.contains(it.index()));
         let is_doubtful = match fabric.is_switch(end.device) {
             true => fabric.node(end.device).optional,
-            false => end.device == fabric.host && end.port != fabric.host_port,
+            false => fabric.is_spare_host_port(end),
         };
         HOP_COST
             + NEW_TURN_COST * u64::from(!turns.taken.contains(last, next))

@@ -107,12 +107,13 @@ impl Demand {
     }
 }
 
-/// The flows, their replies, the host with everyone that it has a path to, and the given routes.
+/// The flows, their replies, each host with everyone that it has a path to, and the given routes.
 fn listed_sources(net: &Net, options: &RouteOptions) -> Vec<Vec<Device>> {
-    let (fabric, host) = (net.fabric, net.fabric.host);
+    let fabric = net.fabric;
     let mut sources = vec![Vec::new(); fabric.endpoint_count()];
-    let with_host =
-        fabric.endpoints().filter(|&it| it != host && net.joins(host, it)).map(|it| (host, it));
+    let hosts = fabric.hosts.iter().map(|host| host.device);
+    let with_host = (hosts.flat_map(|host| fabric.endpoints().map(move |it| (host, it))))
+        .filter(|&(host, it)| it != host && net.joins(host, it));
     for (one, other) in fabric.flows.iter().map(|flow| (flow.from, flow.to)).chain(with_host) {
         sources[fabric.endpoint_index(one)].push(other);
         sources[fabric.endpoint_index(other)].push(one);

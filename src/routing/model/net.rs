@@ -260,6 +260,6 @@ fn has_toll(fabric: &Fabric, channel: Channel) -> bool {
     if fabric.is_switch(end.device) {
         fabric.node(end.device).optional
     } else {
-        end.device == fabric.host && end.port != fabric.host_port
+        fabric.is_spare_host_port(end)
     }
 }

@@ -1,0 +1,121 @@
+//! The routes that a fabric runs on while some of its parts are dead.
+//!
+//! A degraded `apply`, the monitor and `failures --must-survive` all get their routes here, so that
+//! what one of them calls survivable the others survive.
+
+use super::reroute::after_failure;
+use super::{RouteOptions, route};
+use crate::chip::{Chip, always_fits, encode_all};
+use crate::error::Result;
+use crate::fabric::{Fabric, Outage};
+use crate::scheme::{Admissible, MulticastTree, Routes, check};
+use crate::tables::Tables;
+
+/// Routes for the planned pairs and groups, less the endpoints that `outage` lacks, which use no
+/// part of `outage`. Only the routes that must move do. They are admissible, fit the chips, and can
+/// deadlock only if the plan was accepted with a deadlock.
+///
+/// `outage` has to include what it cuts off from the host, since nothing can be written there.
+pub(crate) fn routes_despite<'f>(
+    planned: &Admissible<'f>,
+    outage: &Outage,
+    options: &RouteOptions,
+) -> Result<Admissible<'f>> {
+    let (fabric, routes) = (planned.fabric(), planned.routes());
+    if Tables::with_outage(fabric, routes, outage).is_ok() {
+        return check(fabric, routes.without(fabric, outage)).accept_despite_deadlock();
+    }
+    // Chips with few tables for 16-bit IDs may hold only routes that are made afresh.
+    reroute(planned, Some(routes), outage, options)
+        .or_else(|fault| reroute(planned, None, outage, options).map_err(|_| fault))
+}
+
+/// As `routes_despite`, for a fabric that now runs on the routes `held`. Their detours stay if they
+/// still work, unless a part has come back and its planned routes can return.
+pub(crate) fn routes_despite_keeping<'f>(
+    planned: &Admissible<'f>,
+    held: &Routes,
+    outage: &Outage,
+    options: &RouteOptions,
+) -> Result<Admissible<'f>> {
+    let from_plan = routes_despite(planned, outage, options);
+    if from_plan.as_ref().is_ok_and(|it| it.routes() == held) || held == planned.routes() {
+        return from_plan;
+    }
+    match (from_plan, reroute(planned, Some(held), outage, options)) {
+        (Ok(from_plan), Ok(from_held)) => {
+            let distances = |scheme: &Admissible<'_>, other: &Routes| -> Result<(u64, usize)> {
+                let trees = moved_trees(scheme.fabric(), scheme.routes(), other, outage);
+                Ok((scheme.moved_since(other)?, trees))
+            };
+            let mut is_no_worse = true;
+            for other in [planned.routes(), held] {
+                let (kept, fresh) = (distances(&from_held, other)?, distances(&from_plan, other)?);
+                is_no_worse &= kept.0 <= fresh.0 && kept.1 <= fresh.1;
+            }
+            Ok(if is_no_worse { from_held } else { from_plan })
+        }
+        (Err(_), Ok(from_held)) => Ok(from_held),
+        (from_plan, Err(_)) => from_plan,
+    }
+}
+
+/// How many trees of `routes` are not those of `other`, whose branches to absent members do not count.
+fn moved_trees(fabric: &Fabric, routes: &Routes, other: &Routes, outage: &Outage) -> usize {
+    let is_kept = |tree: &&MulticastTree| {
+        other.tree(fabric, fabric.groups[tree.group].id, tree.sender).is_some_and(|old| {
+            let old = old.leading_to(fabric, |it| !outage.lacks(it)).channels;
+            old.len() == tree.channels.len() && old.iter().all(|it| tree.channels.contains(it))
+        })
+    };
+    routes.trees.len() - routes.trees.iter().filter(is_kept).count()
+}
+
+/// Runs the router from `previous`, and checks the result as `apply` would.
+fn reroute<'f>(
+    planned: &Admissible<'f>,
+    previous: Option<&Routes>,
+    outage: &Outage,
+    options: &RouteOptions,
+) -> Result<Admissible<'f>> {
+    let (fabric, plan) = (planned.fabric(), planned.routes());
+    let allow_deadlock = !planned.deadlock_cycles().is_empty();
+    let options = RouteOptions {
+        previous: previous.cloned(),
+        outage: Some(outage.clone()),
+        allow_deadlock,
+        ..after_failure(fabric, plan, options)
+    };
+    let mut routes = route(fabric, &options)?;
+    for (old, new) in plan.funnels.iter().zip(&mut routes.funnels) {
+        let unrouted = fabric.endpoints().filter(|&source| old.first(fabric, source).is_none());
+        unrouted.for_each(|source| new.set_start(fabric, source, None));
+    }
+    let verdict = check(fabric, routes);
+    let scheme = if allow_deadlock { verdict.accept_despite_deadlock() } else { verdict.accept() }?;
+    let tables = Tables::with_outage(fabric, scheme.routes(), outage)?;
+    if !always_fits(fabric) {
+        encode_all(&tables, &Chip::all(fabric), &[])?;
+    }
+    Ok(scheme)
+}
+
+impl Routes {
+    /// These routes without the pairs and the multicast branches of the endpoints that are missing.
+    pub(crate) fn without(&self, fabric: &Fabric, outage: &Outage) -> Self {
+        let mut routes = self.clone();
+        for (destination, funnel) in fabric.endpoints().zip(&mut routes.funnels) {
+            let is_gone = |&source: &_| outage.lacks(source) || outage.lacks(destination);
+            fabric.endpoints().filter(is_gone).for_each(|it| funnel.set_start(fabric, it, None));
+        }
+        let trees = self.trees.iter().filter(|tree| !outage.lacks(tree.sender));
+        routes.trees = trees.map(|it| it.leading_to(fabric, |it| !outage.lacks(it))).collect();
+        routes.trees.retain(|tree| !tree.channels.is_empty());
+        let is_left_out = |&it: &_| {
+            self.left_out.contains(&it)
+                || (outage.lacks(it) && fabric.groups.iter().any(|group| group.includes(it)))
+        };
+        routes.left_out = fabric.endpoints().filter(is_left_out).collect();
+        routes
+    }
+}
