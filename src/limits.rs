@@ -13,6 +13,15 @@ pub const NAME_BYTES: usize = 128;
 pub const SWITCHES: usize = 16_384;
 pub const ENDPOINTS: usize = 32_768;
 pub const STANDBY_HOSTS: usize = 64;
+/// Links on all the cards in slots together, and connectors likewise.
+pub const LINKS_IN_SLOTS: usize = 1 << 17;
+/// Flows that patterns stand for, and flows on cards in slots. `expand` can still print a file
+/// with this many that is within `TOML_LISTS` and `TOML_KEYS`.
+pub const EXPANDED_FLOWS: usize = 1 << 16;
+/// Senders and members of groups that patterns stand for, and words on cards in slots.
+pub const EXPANDED_NAMES: usize = 1 << 20;
+/// Different patterns times the endpoints that each is tried on.
+pub const PATTERN_COMPARISONS: usize = 1 << 22;
 pub const ROUTES: u64 = 1 << 30;
 /// Nodes and properties in a devicetree.
 pub const DEVICETREE_ITEMS: usize = 1 << 19;

@@ -7,6 +7,7 @@ mod compile;
 mod discover;
 mod dump;
 mod exit;
+mod expand;
 mod failures;
 mod found_args;
 mod generate;
@@ -70,6 +71,7 @@ Exit status: 0 done; 1 a negative verdict; 2 bad usage or input; 3 the transport
 enum Command {
     Init(init::Args),
     Generate(generate::Args),
+    Expand(expand::Args),
     Check(check::Args),
     Route(route::Args),
     Compile(compile::Args),
@@ -95,6 +97,7 @@ impl Command {
         let outcome = match self {
             Self::Init(args) => init::run(&args),
             Self::Generate(args) => generate::run(&args),
+            Self::Expand(args) => expand::run(&args),
             Self::Check(args) => return args.result.conclude(check::run(&args)),
             Self::Route(args) => route::run(&args),
             Self::Compile(args) => compile::run(&args),

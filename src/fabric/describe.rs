@@ -88,6 +88,7 @@ impl Fabric {
         EndpointEntry {
             name: node.name.as_str().into(),
             id: Some(Number::of(endpoint.id)),
+            id_is_chosen: false,
             more_ids: endpoint.more_ids.iter().copied().map(Number::of).collect(),
             forwards: endpoint.forwards,
             kind: endpoint.kind.clone().map(Placed::new),

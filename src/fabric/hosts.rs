@@ -63,8 +63,8 @@ impl Fabric {
     }
 
     fn host_named(&self, word: &str) -> std::result::Result<End, Diagnostic> {
-        let name = word.split(':').next().unwrap_or_default().trim();
-        let device = self.endpoint_named(name)?;
+        let device = self.endpoint_in(word)?;
+        let name = self.name(device);
         let Some(&described) = self.hosts.iter().find(|host| host.device == device) else {
             let hosts = Vec::from_iter(self.hosts.iter().map(|host| host.device));
             return Err(Diagnostic::error("not-a-host", format!("`{name}` is not a host"))

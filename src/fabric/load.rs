@@ -28,7 +28,7 @@ impl Fabric {
 
     fn from_source(source: Source, directory: &Path) -> Result<Self> {
         let description = Description::parse(&source)?;
-        build(&description, source, directory)
+        build(description, source, directory)
     }
 }
 

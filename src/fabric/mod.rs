@@ -6,6 +6,7 @@ mod binding;
 mod build;
 mod builder;
 mod catalog;
+mod connectors;
 mod data_rate;
 mod describe;
 mod description;
@@ -21,8 +22,10 @@ mod lists;
 mod load;
 mod model;
 mod model_list;
+mod names;
 mod numbering;
 mod outage;
+mod pattern;
 mod placed;
 mod port_set;
 mod rate;
@@ -34,8 +37,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::error::{Diagnostic, Excerpt, suggest};
-use crate::text::{Source, parse_number};
+use crate::error::Excerpt;
+use crate::text::Source;
+use connectors::Connectors;
+use placed::Place;
 
 pub use builder::{
     EndpointBuilder, FabricBuilder, FlowBuilder, GroupBuilder, LinkBuilder, SwitchBuilder,
@@ -118,7 +123,7 @@ pub(crate) struct Node {
     pub port_stride: u32,
     /// By port: the channel that leaves it.
     outputs: Vec<Option<Channel>>,
-    span: Range<usize>,
+    place: Place,
 }
 
 #[derive(Clone, Debug)]
@@ -220,6 +225,7 @@ pub struct Fabric {
     /// By link.
     rates: Vec<Option<LinkRate>>,
     by_name: HashMap<String, Device>,
+    connectors: Connectors,
     source: Source,
 }
 
@@ -368,70 +374,9 @@ impl Fabric {
         self.link_end(channel).to_string()
     }
 
-    /// The device of that name; letter case matters only where two names differ by nothing else.
-    pub(crate) fn find(&self, name: &str) -> Option<Device> {
-        self.by_name.get(name).or_else(|| self.by_name.get(&name.to_lowercase())).copied()
-    }
-
-    /// As `find`, with a diagnostic for the caller to place.
-    pub(crate) fn device_named(&self, name: &str) -> Result<Device, Diagnostic> {
-        self.find(name).ok_or_else(|| {
-            let names = self.nodes.iter().map(|node| node.name.as_str());
-            Diagnostic::error("unknown-name", format!("no device is named `{name}`")).help(suggest(
-                name,
-                names,
-                "declare it under [switches] or [endpoints]",
-            ))
-        })
-    }
-
-    pub(crate) fn endpoint_named(&self, name: &str) -> Result<Device, Diagnostic> {
-        let device = self.device_named(name)?;
-        if self.is_switch(device) {
-            return Err(Diagnostic::error("not-an-endpoint", format!("`{name}` is a switch"))
-                .help("name an endpoint here; switches neither send nor receive"));
-        }
-        Ok(device)
-    }
-
-    pub(crate) fn switch_named(&self, name: &str) -> Result<Device, Diagnostic> {
-        let device = self.device_named(name)?;
-        if !self.is_switch(device) {
-            return Err(Diagnostic::error("not-a-switch", format!("`{name}` is an endpoint"))
-                .help("name a switch here"));
-        }
-        Ok(device)
-    }
-
-    /// The device and port that `NAME:PORT` stands for, linked or not.
-    fn end_named(&self, word: &str) -> Result<End, Diagnostic> {
-        let parts = word
-            .split_once(':')
-            .map(|(name, port)| (name.trim(), parse_number::<Port>(port.trim())));
-        let Some((name, Some(port @ 0..=254))) = parts else {
-            return Err(Diagnostic::error("bad-port", format!("`{word}` does not name a port"))
-                .help("write DEVICE:PORT with a port from 0 to 254, such as `sw0:4`"));
-        };
-        Ok(End { device: self.device_named(name)?, port })
-    }
-
-    /// The channel that leaves `NAME:PORT`.
-    pub(crate) fn channel_named(&self, word: &str) -> Result<Channel, Diagnostic> {
-        let End { device, port } = self.end_named(word)?;
-        self.channel_from(device, port).ok_or_else(|| {
-            let name = self.name(device);
-            if self.is_shut(End { device, port }) {
-                return Diagnostic::error("shut-port", format!("port {port} of `{name}` is shut"))
-                    .help("use another port, or take its link out of `shut` in the fabric file");
-            }
-            Diagnostic::error("unlinked-port", format!("port {port} of `{name}` has no link"))
-                .help(format!("the linked ports of `{name}` are {}", self.linked_ports(device)))
-        })
-    }
-
     /// Where the file declares a device.
     pub(crate) fn declaration(&self, device: Device) -> Excerpt {
-        self.source.excerpt(self.node(device).span.clone())
+        self.source.excerpt(self.node(device).place.span.clone())
     }
 
     pub(crate) fn group_declaration(&self, group: &Group) -> Excerpt {

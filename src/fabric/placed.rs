@@ -7,11 +7,19 @@ use std::ops::Range;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+/// Where a fabric file says something.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Place {
+    pub span: Range<usize>,
+    /// For a line of a card: the number of the slot that this copy of the card is in.
+    pub slot: Option<u32>,
+}
+
 /// A value, and the bytes of its file that gave it. A value made in code has an empty span.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Placed<T> {
     pub value: T,
-    span: Range<usize>,
+    place: Place,
 }
 
 /// A text value.
@@ -22,16 +30,25 @@ pub(crate) type Number = Placed<i64>;
 impl<T> Placed<T> {
     /// A value that no file gave.
     pub fn new(value: T) -> Self {
-        Self { value, span: 0..0 }
+        Self { value, place: Place::default() }
     }
 
     pub fn span(&self) -> Range<usize> {
-        self.span.clone()
+        self.place.span.clone()
+    }
+
+    pub(super) fn place(&self) -> Place {
+        self.place.clone()
+    }
+
+    /// Marks a value of a card as belonging to the copy in one slot.
+    pub(super) fn set_slot(&mut self, slot: u32) {
+        self.place.slot = Some(slot);
     }
 
     /// Another value at the same place.
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Placed<U> {
-        Placed { value: change(self.value), span: self.span }
+        Placed { value: change(self.value), place: self.place }
     }
 }
 
@@ -55,7 +72,7 @@ impl From<&str> for Word {
 
 impl<T> From<Spanned<T>> for Placed<T> {
     fn from(spanned: Spanned<T>) -> Self {
-        Self { span: spanned.span(), value: spanned.into_inner() }
+        Self { place: Place { span: spanned.span(), slot: None }, value: spanned.into_inner() }
     }
 }
 

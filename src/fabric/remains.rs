@@ -16,6 +16,7 @@ impl Fabric {
         let mut both = self.clone();
         both.host = shift(self.host);
         both.flows.clear();
+        both.connectors = Default::default();
         let shut_ends = both.shut_links.iter_mut().flat_map(|link| &mut link.ends);
         (both.tails.iter_mut().chain(&mut both.hosts).chain(shut_ends))
             .for_each(|end| end.device = shift(end.device));
@@ -24,7 +25,7 @@ impl Fabric {
         of_groups.chain(both.by_name.values_mut()).for_each(|device| *device = shift(*device));
         let unlinked = |&device: &Device| super::Node {
             outputs: Vec::new(),
-            span: 0..0,
+            place: Default::default(),
             ..old.node(device).clone()
         };
         let at = self.switch_count();

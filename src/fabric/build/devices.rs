@@ -1,10 +1,10 @@
 //! The `[switches]` and `[endpoints]` tables.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::Assembler;
 use crate::error::{Diagnostic, suggest};
+use crate::fabric::placed::Place;
 use crate::fabric::{
     Catalog, Description, Device, Model, Node, Number, Port, Switch, SwitchEntry, TableLayout, Word,
 };
@@ -52,12 +52,13 @@ impl Assembler {
         self.check_name(name);
         let device = Device(self.fabric.nodes.len() as u32);
         if let Some(first) = self.fabric.by_name.insert(name.value.clone(), device) {
-            let fault = Diagnostic::error(
-                "duplicate-name",
-                format!("`{name}` is both a switch and an endpoint"),
-            )
-            .help("rename one of them");
-            self.report_repeat(self.fabric.node(first).span.clone(), name.span(), fault);
+            let first = self.fabric.node(first).place.clone();
+            let cause = match first.slot == name.place().slot {
+                true => format!("`{name}` is both a switch and an endpoint"),
+                false => format!("`{name}` is the name of a device in a slot, and of another"),
+            };
+            let fault = Diagnostic::error("duplicate-name", cause).help("rename one of them");
+            self.report_repeat(first, name.place(), fault);
         }
         let tag = self.number_in("tag", keys.tag, 1..=u32::MAX);
         let lp_serial =
@@ -67,7 +68,7 @@ impl Assembler {
                 "out-of-range",
                 format!("no register block can start at {lp_serial:#x}"),
             );
-            self.report(name.span(), fault.help("make `lp_serial` a multiple of 8"));
+            self.report(name.place(), fault.help("make `lp_serial` a multiple of 8"));
         }
         let register_map = self.number_in("register_map", keys.register_map, 1..=2);
         self.fabric.nodes.push(Node {
@@ -78,26 +79,18 @@ impl Assembler {
             lp_serial,
             port_stride: 0x20 * register_map.unwrap_or(keys.usual_register_map),
             outputs: Vec::new(),
-            span: name.span(),
+            place: name.place(),
         });
     }
 
-    /// A name has to be one word of a routes file.
-    fn check_name(&mut self, name: &Word) {
-        let text = &name.value;
-        let separates =
-            |c: char| c.is_whitespace() || c.is_control() || matches!(c, ':' | '#' | '\u{feff}');
-        if text.is_empty()
-            || text.len() > limits::NAME_BYTES
-            || text.contains(separates)
-            || text.contains("->")
-        {
+    pub(super) fn check_name(&mut self, name: &Word) {
+        if !is_usable_name(&name.value) {
             let fault = Diagnostic::error("bad-name", "a routes file could not hold this name")
                 .help(format!(
                     "use 1 to {} bytes with no spaces, control characters, `:`, `#` or `->`",
                     limits::NAME_BYTES
                 ));
-            self.report(name.span(), fault);
+            self.report(name.place(), fault);
         }
     }
 
@@ -120,7 +113,7 @@ impl Assembler {
             (None, None) => {
                 let fault =
                     Diagnostic::error("missing-key", format!("`{name}` needs a port count"));
-                self.report(name.span(), fault.help("add `ports = N` to its entry"));
+                self.report(name.place(), fault.help("add `ports = N` to its entry"));
                 return None;
             }
         };
@@ -128,13 +121,13 @@ impl Assembler {
             Some(word) => self.resolve(word, |_, word| wants_per_port_tables(&model, word))?,
             None => model.facts().has_per_port_tables,
         };
-        let layout = self.layout(name.span(), &model, entry.layout, ports);
+        let layout = self.layout(name.place(), &model, entry.layout, ports);
         Some(Switch { ports: model.port_set(ports), per_port_tables, layout, model })
     }
 
     fn layout(
         &mut self,
-        span: Range<usize>,
+        place: Place,
         model: &Model,
         given: Option<TableLayout>,
         ports: Port,
@@ -148,25 +141,30 @@ impl Assembler {
             return Some(layout);
         };
         self.report(
-            span,
+            place,
             Diagnostic::error("bad-layout", "this switch cannot have that `layout`").help(remedy),
         );
         None
     }
 
     fn refuse_duplicate_tags(&mut self) {
-        let mut places: HashMap<u32, Range<usize>> = HashMap::new();
+        let mut places: HashMap<u32, Place> = HashMap::new();
         for device in self.fabric.devices() {
-            let Node { tag, tag_is_given: true, ref span, .. } = *self.fabric.node(device) else {
+            let Node { tag, tag_is_given: true, ref place, .. } = *self.fabric.node(device) else {
                 continue;
             };
-            let span = span.clone();
-            if let Some(first) = places.insert(tag, span.clone()) {
+            let place = place.clone();
+            if let Some(first) = places.insert(tag, place.clone()) {
+                let remedy = match first.slot == place.slot {
+                    true => {
+                        "tags tell devices apart: change one, or leave it out to have one chosen"
+                    }
+                    false => "tags tell devices apart: give each slot a `base_tag` of its own",
+                };
                 let fault =
-                    Diagnostic::error("duplicate-tag", format!("tag {tag:#x} is used twice")).help(
-                        "tags tell devices apart: change one, or leave it out to have one chosen",
-                    );
-                self.report_repeat(first, span, fault);
+                    Diagnostic::error("duplicate-tag", format!("tag {tag:#x} is used twice"))
+                        .help(remedy);
+                self.report_repeat(first, place, fault);
             }
         }
     }
@@ -185,6 +183,15 @@ impl Assembler {
     }
 }
 
+/// A name has to be one word of a routes file.
+pub(super) fn is_usable_name(name: &str) -> bool {
+    let separates =
+        |c: char| c.is_whitespace() || c.is_control() || matches!(c, ':' | '#' | '\u{feff}');
+    (1..=limits::NAME_BYTES).contains(&name.len())
+        && !name.contains(separates)
+        && !name.contains("->")
+}
+
 fn wants_per_port_tables(model: &Model, word: &str) -> Result<bool, Diagnostic> {
     match word.to_lowercase().as_str() {
         "shared" => Ok(false),
@@ -200,7 +207,7 @@ fn wants_per_port_tables(model: &Model, word: &str) -> Result<bool, Diagnostic> 
 }
 
 /// Sorted so that `dsp2` comes before `dsp10`.
-fn in_natural_order<T>(entries: &[T], name_of: fn(&T) -> &Word) -> Vec<(&Word, &T)> {
+pub(super) fn in_natural_order<T>(entries: &[T], name_of: fn(&T) -> &Word) -> Vec<(&Word, &T)> {
     let mut entries: Vec<(&Word, &T)> = entries.iter().map(|it| (name_of(it), it)).collect();
     entries.sort_by_cached_key(|(name, _)| {
         let runs = name.value.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());

@@ -2,7 +2,7 @@
 
 use super::Assembler;
 use crate::error::Diagnostic;
-use crate::fabric::{Endpoint, EndpointEntry, EndpointModel, Port, Word};
+use crate::fabric::{Description, Endpoint, EndpointEntry, EndpointModel, Port, Word};
 
 /// Sums of costs stay far from overflow within these.
 const COSTS: std::ops::RangeInclusive<f64> = 0.0..=1e15;
@@ -22,11 +22,11 @@ impl Assembler {
             let cause = format!("`{}` cannot forward packets, as it is not a KeyStone", entry.name);
             let fault = Diagnostic::error("cannot-forward", cause)
                 .help("give it `model = \"keystone\"`, or remove `forwards`");
-            self.report(entry.name.span(), fault);
+            self.report(entry.name.place(), fault);
         }
         if let Some(cost) = entry.cost.as_ref().filter(|cost| !COSTS.contains(&cost.value)) {
             let fault = Diagnostic::error("out-of-range", format!("`cost` cannot be {cost}"));
-            self.report(cost.span(), fault.help("use a number from 0 to 1e15"));
+            self.report(cost.place(), fault.help("use a number from 0 to 1e15"));
         }
         let kind = entry.kind.as_ref().and_then(|word| self.kind(word));
         self.fabric.endpoints.push(Endpoint {
@@ -40,6 +40,14 @@ impl Assembler {
             kind,
             cost: entry.cost.as_ref().map_or(1.0, |cost| cost.value),
         });
+    }
+
+    /// These IDs shift when the card gains an endpoint, as any chosen ID may.
+    pub(super) fn mark_ids_chosen_by_slots(&mut self, description: &Description) {
+        for entry in description.endpoints.iter().filter(|entry| entry.id_is_chosen) {
+            let index = self.fabric.endpoint_index(self.fabric.by_name[&entry.name.value]);
+            self.fabric.endpoints[index].id_is_given = false;
+        }
     }
 
     fn kind(&mut self, word: &Word) -> Option<String> {

@@ -12,7 +12,7 @@ impl Assembler {
         if self.fabric.node(host.device).optional {
             let fault = Diagnostic::error("optional-host", "the host cannot be optional")
                 .help("remove `optional` from its entry, or from its slot");
-            self.report(description.host.span(), fault);
+            self.report(description.host.place(), fault);
         }
         (self.fabric.host, self.fabric.host_port) = (host.device, host.port);
         self.fabric.hosts.push(host);
@@ -20,7 +20,7 @@ impl Assembler {
             let cause =
                 format!("`standby_hosts` has more than the limit of {}", limits::STANDBY_HOSTS);
             let remedy = "name only the endpoints that may have to program the fabric";
-            return self.report(word.span(), Diagnostic::error("limit", cause).help(remedy));
+            return self.report(word.place(), Diagnostic::error("limit", cause).help(remedy));
         }
         for word in &description.standby_hosts {
             let Some(standby) = self.host(word, links_are_whole) else { continue };
@@ -28,7 +28,7 @@ impl Assembler {
                 let fault =
                     Diagnostic::error("duplicate-host", format!("`{word}` is a host already"))
                         .help("name each host once; `--host NAME:PORT` selects any of its ports");
-                self.report(word.span(), fault);
+                self.report(word.place(), fault);
             }
             self.fabric.hosts.push(standby);
         }
@@ -37,8 +37,7 @@ impl Assembler {
     /// `"cpu"` sends from its lowest linked port, and `"cpu:1"` from that one.
     fn host(&mut self, word: &Word, links_are_whole: bool) -> Option<End> {
         self.resolve(word, |fabric, word| {
-            let device =
-                fabric.endpoint_named(word.split(':').next().unwrap_or_default().trim())?;
+            let device = fabric.endpoint_in(word)?;
             let channel = match links_are_whole && word.contains(':') {
                 true => Some(fabric.channel_named(word)?),
                 false => fabric.outputs(device).next(),

@@ -1,16 +1,16 @@
 //! The `links` array.
 
 use std::collections::HashMap;
-use std::ops::Range;
 
 use super::Assembler;
 use crate::error::Diagnostic;
+use crate::fabric::placed::Place;
 use crate::fabric::{Channel, Description, End, LinkEntry, LinkRate, PortSet, ShutLink, Word};
 
 impl Assembler {
     pub(super) fn add_links(&mut self, description: &Description) {
         let usual_rate = description.link_rate.as_ref().and_then(|word| self.rate(word));
-        let mut places: HashMap<End, Range<usize>> = HashMap::new();
+        let mut places: HashMap<End, Place> = HashMap::new();
         let mut links: Vec<(End, End, Option<LinkRate>)> = Vec::new();
         for LinkEntry { words: link } in &description.links {
             let (ends, rate) = match link.value.as_slice() {
@@ -22,7 +22,7 @@ impl Assembler {
                             .help(
                                 r#"write ["sw0:4", "sw1:0"] or ["sw0:4", "sw1:0", "4x 5.0 Gbaud"]"#,
                             );
-                    self.report(link.span(), fault);
+                    self.report(link.place(), fault);
                     continue;
                 }
             };
@@ -36,7 +36,7 @@ impl Assembler {
                     format!("`{}` is linked to itself", self.fabric.name(one.device)),
                 );
                 self.report(
-                    link.span(),
+                    link.place(),
                     fault.help("no route can use a loopback cable: leave it out"),
                 );
             }
@@ -59,8 +59,8 @@ impl Assembler {
     fn shut_ports(
         &mut self,
         description: &Description,
-        linked: &HashMap<End, Range<usize>>,
-    ) -> HashMap<End, Range<usize>> {
+        linked: &HashMap<End, Place>,
+    ) -> HashMap<End, Place> {
         let links_are_whole = self.faults.is_empty();
         let mut shut = HashMap::new();
         for word in &description.shut {
@@ -71,9 +71,9 @@ impl Assembler {
                 let (name, port) = (self.fabric.name(end.device), end.port);
                 let cause = format!("port {port} of `{name}` has no link to shut");
                 let remedy = "name an end of a link in `links`; other ports are never opened";
-                self.report(word.span(), Diagnostic::error("unlinked-port", cause).help(remedy));
+                self.report(word.place(), Diagnostic::error("unlinked-port", cause).help(remedy));
             }
-            shut.insert(end, word.span());
+            shut.insert(end, word.place());
         }
         shut
     }
@@ -90,7 +90,8 @@ impl Assembler {
         self.resolve(word, |_, text| LinkRate::parse(text))
     }
 
-    fn claim_port(&mut self, word: &Word, places: &mut HashMap<End, Range<usize>>) -> Option<End> {
+    /// The port that a word names, if its device has that port.
+    pub(super) fn existing_port(&mut self, word: &Word) -> Option<End> {
         let end = self.resolve(word, |fabric, word| fabric.end_named(word))?;
         let (name, port) = (self.fabric.name(end.device), end.port);
         let existing: Option<PortSet> = if self.fabric.is_switch(end.device) {
@@ -102,14 +103,22 @@ impl Assembler {
         if let Some(existing) = existing.filter(|existing| !existing.contains(port)) {
             let fault = Diagnostic::error("no-such-port", format!("`{name}` has no port {port}"))
                 .help(format!("its ports are {existing}"));
-            self.report(word.span(), fault);
-        } else if let Some(first) = places.insert(end, word.span()) {
+            self.report(word.place(), fault);
+            return None;
+        }
+        Some(end)
+    }
+
+    fn claim_port(&mut self, word: &Word, places: &mut HashMap<End, Place>) -> Option<End> {
+        let end = self.existing_port(word)?;
+        if let Some(first) = places.insert(end, word.place()) {
+            let (name, port) = (self.fabric.name(end.device), end.port);
             let fault = Diagnostic::error(
                 "port-linked-twice",
                 format!("port {port} of `{name}` is linked twice"),
             )
             .help("a port has one link, and a link is listed once, in either direction");
-            self.report_repeat(first, word.span(), fault);
+            self.report_repeat(first, word.place(), fault);
         }
         Some(end)
     }
@@ -139,7 +148,7 @@ impl Assembler {
             let node = self.fabric.node(device);
             let fault =
                 Diagnostic::error("disconnected", format!("`{}` {cause}", node.name)).help(remedy);
-            self.report(node.span.clone(), fault);
+            self.report(node.place.clone(), fault);
         }
     }
 }

@@ -2,38 +2,53 @@
 
 mod devices;
 mod endpoints;
+mod expansion;
+mod faults;
 mod hosts;
 mod links;
+mod selection;
+mod size;
 mod traffic;
 
 use std::collections::HashMap;
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
+use super::placed::Place;
 use super::{Catalog, Description, Device, Fabric, IdWidth, Number, Word, numbering};
-use crate::error::{Diagnostic, Error, ErrorKind, Result};
+use crate::error::{Diagnostic, Result};
 use crate::limits;
 use crate::text::Source;
+use faults::CardFault;
+use size::ExpandedSize;
 
 /// The description's places are in `source`, and its `chips` are looked for in `directory`.
-pub(super) fn build(description: &Description, source: Source, directory: &Path) -> Result<Fabric> {
-    let chip_files = chip_files(description, &source, directory)?;
+pub(super) fn build(
+    mut description: Description,
+    source: Source,
+    directory: &Path,
+) -> Result<Fabric> {
+    let chip_files = chip_files(&description, &source, directory)?;
     let mut catalog = Catalog::with_files(&chip_files)?;
     catalog.add_models(&source, &description.models)?;
     let mut assembler = Assembler::new(source, chip_files);
-    assembler.set_width(description);
-    assembler.refuse_too_many(description);
+    assembler.set_width(&description);
+    let connectors = assembler.expand(&mut description);
+    let description = &description;
     assembler.stop_at_faults()?;
     assembler.add_devices(description, &catalog);
+    assembler.refuse_slots_named_as_devices();
+    assembler.stop_at_faults()?;
+    assembler.add_connectors(connectors);
     assembler.stop_at_faults()?;
     assembler.add_links(description);
-    assembler.add_groups(description);
-    assembler.add_flows(description);
+    assembler.add_traffic(description);
     assembler.set_hosts(description);
     assembler.stop_at_faults()?;
     assembler.refuse_disconnected();
     assembler.stop_at_faults()?;
     numbering::assign_missing_ids(&mut assembler.fabric)?;
+    assembler.mark_ids_chosen_by_slots(description);
     numbering::assign_missing_tags(&mut assembler.fabric);
     Ok(assembler.fabric)
 }
@@ -55,8 +70,13 @@ fn chip_files(
 struct Assembler {
     fabric: Fabric,
     faults: Vec<Diagnostic>,
+    card_faults: Vec<CardFault>,
+    /// How many faults are not in `faults` because another slot shows them.
+    repeated_faults: usize,
+    /// By the number that a `Place` gives a slot.
+    slot_names: Vec<Word>,
     /// Where each ID was first given.
-    id_places: HashMap<u16, Range<usize>>,
+    id_places: HashMap<u16, Place>,
     /// By endpoint: its `ports`, if given.
     endpoint_ports: Vec<Option<u8>>,
 }
@@ -78,41 +98,18 @@ impl Assembler {
             tails: Vec::new(),
             rates: Vec::new(),
             by_name: HashMap::new(),
+            connectors: Default::default(),
             source,
         };
-        Self { fabric, faults: Vec::new(), id_places: HashMap::new(), endpoint_ports: Vec::new() }
-    }
-
-    /// Finding a fault's line and suggestion reads the whole input, so that stops somewhere.
-    fn has_enough_faults(&self) -> bool {
-        self.faults.len() >= limits::FAULTS_SHOWN
-    }
-
-    fn report(&mut self, span: Range<usize>, fault: Diagnostic) {
-        if !self.has_enough_faults() {
-            self.faults.push(fault.at(self.fabric.source.excerpt(span), ""));
+        Self {
+            fabric,
+            faults: Vec::new(),
+            card_faults: Vec::new(),
+            repeated_faults: 0,
+            slot_names: Vec::new(),
+            id_places: HashMap::new(),
+            endpoint_ports: Vec::new(),
         }
-    }
-
-    fn report_repeat(&mut self, one: Range<usize>, other: Range<usize>, fault: Diagnostic) {
-        if !self.has_enough_faults() {
-            let (first, again) = if one.start < other.start { (one, other) } else { (other, one) };
-            let source = &self.fabric.source;
-            self.faults.push(
-                fault
-                    .at(source.excerpt(again), "used again")
-                    .at(source.excerpt(first), "first used here"),
-            );
-        }
-    }
-
-    /// Later stages would only report the consequences of an earlier fault.
-    fn stop_at_faults(&mut self) -> Result<()> {
-        self.faults.sort_by_key(Diagnostic::line);
-        if self.has_enough_faults() {
-            self.faults.push(Diagnostic::warning("limit", "stopped looking for more faults"));
-        }
-        Error::unless_empty(ErrorKind::Input, std::mem::take(&mut self.faults))
     }
 
     /// Looks a word up, and reports a failure at that word.
@@ -125,7 +122,7 @@ impl Assembler {
             return None;
         }
         look_up(&self.fabric, word.value.trim())
-            .map_err(|fault| self.report(word.span(), fault))
+            .map_err(|fault| self.report(word.place(), fault))
             .ok()
     }
 
@@ -140,7 +137,7 @@ impl Assembler {
         if value.is_none() {
             let fault = Diagnostic::error("out-of-range", format!("`{key}` cannot be {number}"))
                 .help(format!("use a value from {} to {}", range.start(), range.end()));
-            self.report(number.span(), fault);
+            self.report(number.place(), fault);
         }
         value
     }
@@ -150,25 +147,10 @@ impl Assembler {
         match u32::try_from(bits.value).ok().and_then(IdWidth::from_bits) {
             Some(width) => self.fabric.width = width,
             None => self.report(
-                bits.span(),
+                bits.place(),
                 Diagnostic::error("out-of-range", format!("`id_bits` cannot be {bits}"))
                     .help("use 8 or 16"),
             ),
-        }
-    }
-
-    fn refuse_too_many(&mut self, description: &Description) {
-        let counts = [
-            ("switches", description.switches.len(), limits::SWITCHES),
-            ("endpoints", description.endpoints.len(), limits::ENDPOINTS),
-        ];
-        for (what, count, limit) in counts.into_iter().filter(|&(_, count, limit)| count > limit) {
-            let message =
-                format!("{} has {count} {what}; the limit is {limit}", self.fabric.source.name);
-            self.faults.push(
-                Diagnostic::error("limit", message)
-                    .help("describe each fabric in a file of its own"),
-            );
         }
     }
 
@@ -183,18 +165,22 @@ impl Assembler {
                 "id-too-wide",
                 format!("ID {shown} does not fit in {} bits", width.bits()),
             );
-            self.report(number.span(), fault.help(range + widen));
+            self.report(number.place(), fault.help(range + widen));
             return None;
         };
         if id == width.all_ones() {
             let message =
                 format!("ID {} is reserved for devices that have no ID yet", width.show(id));
-            self.report(number.span(), Diagnostic::error("reserved-id", message).help(range));
-        } else if let Some(first) = self.id_places.insert(id, number.span()) {
+            self.report(number.place(), Diagnostic::error("reserved-id", message).help(range));
+        } else if let Some(first) = self.id_places.insert(id, number.place()) {
+            let remedy = match first.slot == number.place().slot {
+                true => "give each endpoint and each multicast group an ID of its own",
+                false => "give the slot a `base_id` from which its card's IDs are free",
+            };
             let fault =
                 Diagnostic::error("duplicate-id", format!("ID {} is used twice", width.show(id)))
-                    .help("give each endpoint and each multicast group an ID of its own");
-            self.report_repeat(first, number.span(), fault);
+                    .help(remedy);
+            self.report_repeat(first, number.place(), fault);
         }
         Some(id)
     }

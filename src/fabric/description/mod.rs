@@ -1,7 +1,9 @@
 //! What a fabric file says, whether it was read or is to be printed.
 
+mod cards;
 mod print;
 
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
 
 use super::format::{FORMAT, require_known_format};
@@ -9,9 +11,12 @@ use super::model::{Model, named_models};
 use super::placed::{Number, Placed, Word, named_entries};
 use super::{IdWidth, LinkRate, Port, TableLayout};
 use crate::text::Source;
+pub(super) use cards::{CardTable, ConnectorEntry, SlotEntry};
+use cards::{named_cards, named_slots};
 
 /// The keys of a fabric file. `Display` prints the file, with each list in the order given here.
-/// Nothing but the syntax is checked until a fabric is built from it.
+/// Nothing but the syntax is checked until a fabric is built from it. Only a file that is read
+/// has cards and slots, and they are not printed.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Description {
@@ -25,6 +30,7 @@ pub(crate) struct Description {
     pub link_rate: Option<Word>,
     #[serde(default)]
     pub chips: Vec<Word>,
+    #[serde(default)]
     pub links: Vec<LinkEntry>,
     /// One end, as `NAME:PORT`, of each link that is shut on purpose.
     #[serde(default)]
@@ -34,12 +40,16 @@ pub(crate) struct Description {
     pub models: Vec<Placed<Model>>,
     #[serde(default, deserialize_with = "named_switches")]
     pub switches: Vec<SwitchEntry>,
-    #[serde(deserialize_with = "named_endpoints")]
+    #[serde(default, deserialize_with = "named_endpoints")]
     pub endpoints: Vec<EndpointEntry>,
     #[serde(default)]
     pub multicast: Vec<GroupTable>,
     #[serde(default)]
     pub flows: Vec<FlowTable>,
+    #[serde(default, deserialize_with = "named_cards")]
+    pub cards: Vec<CardTable>,
+    #[serde(default, deserialize_with = "named_slots")]
+    pub slots: Vec<SlotEntry>,
 }
 
 /// A link's two ends as `NAME:PORT`, and then its rate if it has one.
@@ -71,6 +81,9 @@ pub(crate) struct EndpointEntry {
     #[serde(skip)]
     pub name: Word,
     pub id: Option<Number>,
+    /// The file gives no `id`, so this one was counted from the `base_id` of the endpoint's slot.
+    #[serde(skip)]
+    pub id_is_chosen: bool,
     #[serde(default)]
     pub more_ids: Vec<Number>,
     pub model: Option<Word>,
@@ -122,13 +135,25 @@ impl Description {
         struct Version {
             format: Option<Placed<u32>>,
         }
+        /// The keys that a file needs unless its slots supply the devices and links.
+        #[derive(Deserialize)]
+        struct Required {
+            #[serde(rename = "links")]
+            _links: IgnoredAny,
+            #[serde(rename = "endpoints")]
+            _endpoints: IgnoredAny,
+        }
         let parsed = source.parse_toml::<Self>();
         // A later format is the cause to report, not the keys that it brought.
         if !parsed.as_ref().is_ok_and(|it| it.format.is_none_or(|format| format == FORMAT)) {
             let Version { format } = source.parse_toml()?;
             require_known_format("fabric file", source, format.as_ref())?;
         }
-        parsed
+        let parsed = parsed?;
+        if parsed.slots.is_empty() && (parsed.links.is_empty() || parsed.endpoints.is_empty()) {
+            source.parse_toml::<Required>()?;
+        }
+        Ok(parsed)
     }
 }
 
