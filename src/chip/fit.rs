@@ -104,11 +104,13 @@ fn refuse(fabric: &Fabric, mut faults: Vec<Diagnostic>) -> Result<()> {
 
 fn numbering_that_fits(fabric: &Fabric) -> String {
     let has_domains = |it: Device| fabric.switch(it).model.facts().wide_ids != WideIds::LowestOnly;
-    let count = fabric.endpoint_count() + fabric.groups.len();
+    let count = fabric.assigned_ids().count();
+    let owners = Vec::from_iter(fabric.unicast_ids().map(|(_, endpoint)| endpoint));
     let (how, endpoints, groups): (&str, Vec<(Device, u16)>, Vec<u16>) = if count < 0x100 {
-        let groups = fabric.endpoint_count() as u16..count as u16;
-        ("one domain for all", fabric.endpoints().zip(0..).collect(), groups.collect())
+        let groups = owners.len() as u16..count as u16;
+        ("one domain for all", owners.into_iter().zip(0..).collect(), groups.collect())
     } else if fabric.switches().all(has_domains)
+        && owners.len() == fabric.endpoint_count()
         && let Some((endpoints, groups)) = one_domain_per_switch(fabric)
     {
         ("one domain for each switch", endpoints.into_iter().collect(), groups)

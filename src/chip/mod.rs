@@ -96,10 +96,10 @@ impl Chip {
 
     /// The chip of each switch.
     pub fn all(fabric: &Fabric) -> Vec<Self> {
-        let endpoints = fabric.endpoint_ids().map(|(name, id)| (id, name.to_owned()));
+        let endpoints = fabric.unicast_ids().map(|(id, it)| (id, fabric.name(it).to_owned()));
         let groups = fabric.groups.iter().map(|group| (group.id, "multicast".to_owned()));
         let names = Arc::new(groups.chain(endpoints).collect());
-        let highest_id = fabric.endpoint_ids().map(|(_, id)| id).max().unwrap_or(0);
+        let highest_id = fabric.unicast_ids().map(|(id, _)| id).max().unwrap_or(0);
         let chip = |device: Device| {
             let switch = fabric.switch(device);
             let edge = fabric.outputs(device).filter(|&channel| !fabric.joins_switches(channel));

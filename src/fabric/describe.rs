@@ -38,6 +38,7 @@ impl Fabric {
     fn group_table(&self, group: &Group) -> GroupTable {
         let names = |list: &[Device]| list.iter().map(|&it| self.name(it).to_owned()).collect();
         GroupTable {
+            name: group.name.clone().map(Placed::new),
             rate: group.rate.map(|rate| rate.to_string().into()),
             payload_bytes: payload_bytes(group.payload_bytes),
             ..GroupTable::new(group.id, names(&group.senders), names(&group.members))

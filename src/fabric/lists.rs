@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Channel, Device, End, EndpointModel, Fabric, LinkRate};
+use super::{Channel, DataRate, Device, End, EndpointModel, Fabric, LinkRate};
 
 /// A switch, from [`Fabric::list_switches`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,6 +32,12 @@ pub struct EndpointInfo<'f> {
     pub id: u16,
     /// Whether the description gave the ID. A chosen one can change when devices are added.
     pub id_is_given: bool,
+    /// Its further IDs, in rising order.
+    pub more_ids: &'f [u16],
+    /// Whether it passes on packets that are not for it.
+    pub forwards: bool,
+    /// The sort of processor that it is, if the description says.
+    pub kind: Option<&'f str>,
     /// Its model in lower case, if the description names one.
     pub model: Option<&'f str>,
     /// False if it sets itself up, and is never accessed.
@@ -70,6 +76,12 @@ pub struct LinkEnd<'f> {
 pub struct GroupInfo<'f> {
     /// Its destination ID.
     pub id: u16,
+    /// Its name, if the description gives one.
+    pub name: Option<&'f str>,
+    /// The rate of payload from each sender, if the description gives one.
+    pub rate: Option<DataRate>,
+    /// The payload in one packet.
+    pub payload_bytes: u16,
     /// The endpoints that send to it, sorted by name.
     pub from: Vec<&'f str>,
     /// The endpoints that receive its packets, sorted by name.
@@ -86,6 +98,10 @@ pub struct FlowInfo<'f> {
     pub to: &'f str,
     /// Its weight against the other flows.
     pub load: f64,
+    /// Its rate of payload, if the description gives one.
+    pub rate: Option<DataRate>,
+    /// The payload in one packet.
+    pub payload_bytes: u16,
 }
 
 impl Fabric {
@@ -125,6 +141,9 @@ impl Fabric {
                 name: &node.name,
                 id: endpoint.id,
                 id_is_given: endpoint.id_is_given,
+                more_ids: &endpoint.more_ids,
+                forwards: endpoint.forwards,
+                kind: endpoint.kind.as_deref(),
                 model: endpoint.model.map(EndpointModel::name),
                 configure: endpoint.configure,
                 identity: endpoint.identity,
@@ -134,11 +153,19 @@ impl Fabric {
         })
     }
 
-    /// Each link once, sorted by its first end.
+    /// Each link that is not shut, once, sorted by its first end.
     pub fn list_links(&self) -> impl Iterator<Item = LinkInfo<'_>> {
         self.links().map(|link| LinkInfo {
             ends: [self.link_end(link), self.link_end(link.reverse())],
             rate: self.rate(link),
+        })
+    }
+
+    /// Each link that is shut on purpose, once, sorted by its first end.
+    pub fn list_shut_links(&self) -> impl Iterator<Item = LinkInfo<'_>> {
+        self.shut_links.iter().map(|link| LinkInfo {
+            ends: link.ends.map(|end| LinkEnd { device: self.name(end.device), port: end.port }),
+            rate: link.rate,
         })
     }
 
@@ -147,6 +174,9 @@ impl Fabric {
         let names = |devices: &[Device]| devices.iter().map(|&it| self.name(it)).collect();
         self.groups.iter().map(move |group| GroupInfo {
             id: group.id,
+            name: group.name.as_deref(),
+            rate: group.rate,
+            payload_bytes: group.payload_bytes,
             from: names(&group.senders),
             to: names(&group.members),
         })
@@ -158,6 +188,8 @@ impl Fabric {
             from: self.name(flow.from),
             to: self.name(flow.to),
             load: flow.load,
+            rate: flow.rate,
+            payload_bytes: flow.payload_bytes,
         })
     }
 

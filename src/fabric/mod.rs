@@ -160,6 +160,8 @@ pub(crate) struct Endpoint {
 #[derive(Clone, Debug)]
 pub(crate) struct Group {
     pub id: u16,
+    /// What the C header calls it.
+    pub name: Option<String>,
     pub senders: Vec<Device>,
     pub members: Vec<Device>,
     /// The payload that each sender sends.
@@ -240,9 +242,19 @@ impl Fabric {
         self.endpoints().map(|endpoint| (self.name(endpoint), self.id(endpoint)))
     }
 
-    /// The IDs of the endpoints, and then those of the multicast groups.
+    /// Each ID that leads to an endpoint, with that endpoint: its own ID and its `more_ids`.
+    pub(crate) fn unicast_ids(&self) -> impl Iterator<Item = (u16, Device)> + '_ {
+        self.endpoints().flat_map(|endpoint| self.ids(endpoint).map(move |id| (id, endpoint)))
+    }
+
+    /// The endpoint that an ID leads to.
+    pub(crate) fn owner_of(&self, id: u16) -> Option<Device> {
+        self.unicast_ids().find(|it| it.0 == id).map(|it| it.1)
+    }
+
+    /// Every ID of the endpoints, and then those of the multicast groups.
     pub(crate) fn assigned_ids(&self) -> impl Iterator<Item = u16> + '_ {
-        self.endpoint_ids().map(|(_, id)| id).chain(self.groups.iter().map(|group| group.id))
+        self.unicast_ids().map(|(id, _)| id).chain(self.groups.iter().map(|group| group.id))
     }
 
     pub(crate) fn switch_count(&self) -> usize {

@@ -85,11 +85,11 @@ impl Difference {
         mismatch: &Mismatch,
     ) -> Self {
         let (first, last) = (*mismatch.ids.start(), *mismatch.ids.end());
-        let destination = fabric.endpoint_ids().find(|&(_, id)| id == first);
+        let destination = fabric.owner_of(first);
         Self {
             ports: mismatch.inputs.iter().collect(),
             ids: Some([first, last]),
-            destination: destination.map(|(name, _)| name.to_owned()),
+            destination: destination.map(|it| fabric.name(it).to_owned()),
             ..Self::of(Kind::Route, fabric, switch, chip.show_mismatch(mismatch))
         }
     }

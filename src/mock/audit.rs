@@ -48,11 +48,12 @@ impl Mock {
         let mut scout = Scout::new(self);
         let mut faults: Vec<Diagnostic> = Vec::new();
         faults.extend(self.present().filter_map(|it| self.id_fault(it)).take(FAULTS_SHOWN));
-        let pairs = self.present().flat_map(|to| self.present().map(move |from| (from, to)));
-        let pair_fault = |(from, to): (Device, Device)| match routes {
+        let ids = self.fabric.unicast_ids().filter(|&(_, to)| self.chip(to).is_some());
+        let pairs = ids.flat_map(|(id, to)| self.present().map(move |from| (from, to, id)));
+        let pair_fault = |(from, to, id): (Device, Device, u16)| match routes {
             _ if from == to => None,
-            Some(routes) => self.route_fault(routes, from, to),
-            None => self.pair_fault(&mut scout, from, to),
+            Some(routes) => self.route_fault(routes, from, to, id),
+            None => self.pair_fault(&mut scout, from, to, id),
         };
         faults.extend(pairs.filter_map(pair_fault).take(FAULTS_SHOWN));
         let groups = self.fabric.groups.iter().enumerate();
@@ -81,8 +82,13 @@ impl Mock {
     }
 
     /// One port has to deliver, and get a response. The others may lead nowhere, but not astray.
-    fn pair_fault(&self, scout: &mut Scout<'_>, from: Device, to: Device) -> Option<Diagnostic> {
-        let id = self.fabric.id(to);
+    fn pair_fault(
+        &self,
+        scout: &mut Scout<'_>,
+        from: Device,
+        to: Device,
+        id: u16,
+    ) -> Option<Diagnostic> {
         let is_direct =
             |port| self.may_send(port).is_ok() && scout.fate(port, id) == Fate::Reaches(to);
         let holds_id = self.take(End { device: to, port: 0 }, self.data_address(id)).is_ok();
@@ -95,7 +101,7 @@ impl Mock {
         .map(|request| self.response_fault(from, &request))
         .collect();
         if unanswered.iter().any(Option::is_none) {
-            return self.astray(from, to);
+            return self.astray(from, to, id);
         }
         if let Some(fault) = unanswered.into_iter().next() {
             return fault;
@@ -109,11 +115,17 @@ impl Mock {
         ))
     }
 
-    fn route_fault(&self, routes: &Routes, from: Device, to: Device) -> Option<Diagnostic> {
-        let (fabric, id) = (&*self.fabric, self.fabric.id(to));
+    fn route_fault(
+        &self,
+        routes: &Routes,
+        from: Device,
+        to: Device,
+        id: u16,
+    ) -> Option<Diagnostic> {
+        let fabric = &*self.fabric;
         let path: Vec<End> =
             routes.to(fabric, to).path(fabric, from).map(|it| fabric.tail(it)).collect();
-        let Some(&port) = path.first() else { return self.astray(from, to) };
+        let Some(&port) = path.first() else { return self.astray(from, to, id) };
         let delivery = self.deliver(port, id);
         if !delivery.reaches_exactly([to]) {
             let what = format!("does not reach `{}` alone", fabric.name(to));
@@ -141,8 +153,7 @@ impl Mock {
     }
 
     /// A packet that need not arrive must still not loop, or reach a third party.
-    fn astray(&self, from: Device, to: Device) -> Option<Diagnostic> {
-        let id = self.fabric.id(to);
+    fn astray(&self, from: Device, to: Device, id: u16) -> Option<Diagnostic> {
         // An endpoint on the sender's own cable hears whatever is sent there.
         let is_switched = |port: &End| self.leads_to_a_switch(*port);
         let port = self.ports_of(from).filter(is_switched).find(|&port| {
@@ -204,8 +215,7 @@ impl Mock {
     /// counted apart, so that harmless strays cannot hide one.
     fn strays(&self, mut scout: Scout<'_>) -> Vec<Diagnostic> {
         let mut is_assigned = vec![false; usize::from(self.fabric.width.all_ones()) + 1];
-        let ids = self.fabric.endpoints().map(|endpoint| self.fabric.id(endpoint));
-        for id in ids.chain(self.fabric.groups.iter().map(|group| group.id)) {
+        for id in self.fabric.assigned_ids() {
             is_assigned[usize::from(id)] = true;
         }
         let can_send = |&port: &End| {

@@ -216,9 +216,11 @@ impl Mock {
         delivery
     }
 
-    /// An endpoint takes a packet only by the ID that it holds at that width.
+    /// An endpoint takes a packet by the ID that it holds at that width. Its software is taken to
+    /// accept its `more_ids` as well.
     pub(super) fn take(&self, at: End, address: Address) -> std::result::Result<(), Loss> {
         match self.chip(at.device).map(|chip| chip.id(address.is_wide)) {
+            _ if self.fabric.endpoint(at.device).more_ids.contains(&address.id) => Ok(()),
             Some(held) if held != address.id => Err(Loss { at, cause: Cause::WrongId(held) }),
             _ => Ok(()),
         }

@@ -72,14 +72,13 @@ impl Basis<'_> {
             sources.flat_map(|it| fabric.outputs(it))
         };
         for endpoint in fabric.endpoints().filter(is_present) {
-            self.follow(
-                goal.network(),
-                fabric.id(endpoint),
-                starts(endpoint).collect(),
-                &mut copies,
-            );
+            for id in fabric.ids(endpoint) {
+                self.follow(goal.network(), id, starts(endpoint).collect(), &mut copies);
+            }
             if let Some(id) = self.before.ids[fabric.endpoint_index(endpoint)] {
-                self.follow(self.before.network, id, starts(endpoint).collect(), &mut copies);
+                for id in [id].into_iter().chain(fabric.ids(endpoint).skip(1)) {
+                    self.follow(self.before.network, id, starts(endpoint).collect(), &mut copies);
+                }
             }
         }
         for (first, id) in super::multicast_starts(fabric) {

@@ -5,7 +5,7 @@ use super::traffic::multicast_starts;
 use super::{Change, Goal, Job, Plan, PlanOptions, RunningState, keep_running_ids, order, tree};
 use crate::chip::{Chip, Image, Network, Setting, Value};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device, Fabric, Outage};
+use crate::fabric::{Channel, Device, Fabric, Outage, Part};
 use crate::reach::{Address, Assignment, Navigator};
 use crate::scheme::Admissible;
 
@@ -138,8 +138,9 @@ fn old_goals<'f>(
     let (fabric, mut options) =
         (old.fabric(), PlanOptions { port_writes_to, ..PlanOptions::default() });
     let with_cards = Goal::new(old, &options)?;
+    let is_optional = |part: &Part| matches!(*part, Part::Device(it) if fabric.node(it).optional);
     let is_card =
-        |name: &&String| fabric.find(name.trim()).is_some_and(|it| fabric.node(it).optional);
+        |name: &&String| Part::all_named(fabric, name).is_ok_and(|it| it.iter().all(is_optional));
     options.without = without.iter().filter(is_card).cloned().collect();
     // Routes that need a card cannot have been applied without it.
     let without_cards =

@@ -19,7 +19,7 @@ pub struct Failover<'a> {
     warnings: Vec<Diagnostic>,
 }
 
-/// Reroutes a running fabric round a failed switch (`NAME`) or link (`NAME:PORT`, either end).
+/// Reroutes a running fabric round a failed switch or card (`NAME`) or link (`NAME:PORT`, either end).
 /// Only the routes that must move do. It needs no hardware, so it can be prepared in advance.
 pub fn failover<'a>(
     running: &'a Admissible<'a>,
@@ -27,15 +27,15 @@ pub fn failover<'a>(
     options: &RouteOptions,
 ) -> Result<Failover<'a>> {
     let whole = running.fabric();
-    let part = Part::switch_or_link_named(whole, failed)?;
-    let outage = Outage::of(whole, [part]).with_what_is_cut_off(whole);
+    let parts = Part::all_avoidable_named(whole, failed)?;
+    let outage = Outage::of(whole, parts.clone()).with_what_is_cut_off(whole);
     if outage.cuts(whole.host_channel()) {
         return Err(outage.host_cut_off(whole).into_verdict());
     }
     let description = whole.description_with_only(|link| !outage.cuts(link));
     let fabric = description.build("the fabric after the failure")?;
     let routes = reroute_what_is_left(whole, running.routes(), &fabric, options)?;
-    let is_lost = |&it: &Device| outage.lacks(it) && part != Part::Device(it);
+    let is_lost = |&it: &Device| outage.lacks(it) && !parts.contains(&Part::Device(it));
     let lost: Vec<Device> = whole.devices().filter(is_lost).collect();
     let mut warnings =
         if lost.is_empty() { Vec::new() } else { vec![cut_off_warning(whole, &lost)] };

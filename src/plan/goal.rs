@@ -55,7 +55,7 @@ impl<'f> Goal<'f> {
             .flat_map(|sink| starts().map(move |start| (start, sink)))
             .filter(|&(start, sink)| !tables.carries(sink, start))
             .filter(|&(start, sink)| tables.response_after(sink, start).is_none())
-            .map(|(start, sink)| (start, fabric.id(sink)))
+            .flat_map(|(start, sink)| fabric.ids(sink).map(move |id| (start, id)))
             .collect();
         let links_in_use = tables.links_in_use();
         let mut goal =

@@ -25,10 +25,14 @@ pub(crate) fn judge_partial_change(
     };
     let (mut mixed, mut planned) = (Dependencies::new(fabric), Dependencies::new(fabric));
     let mut missing: Vec<String> = Vec::new();
-    for (source, destination) in
-        fabric.endpoints().flat_map(|it| fabric.endpoints().map(move |to| (it, to)))
+    for (source, (id, destination)) in
+        fabric.endpoints().flat_map(|it| fabric.unicast_ids().map(move |to| (it, to)))
     {
-        let id = fabric.id(destination);
+        let path_in = |state: &RunningState<'_>, first: Channel| match id == fabric.id(destination)
+        {
+            true => state.path(first, destination),
+            false => state.path_by_id((first, id), destination),
+        };
         let is_data = |first: &Channel| {
             source != destination && !intended.replies_only.contains(&(*first, id))
         };
@@ -47,10 +51,10 @@ pub(crate) fn judge_partial_change(
             continue;
         }
         let paths: Vec<Vec<Channel>> =
-            fabric.outputs(source).filter_map(|it| after.path(it, destination)).collect();
+            fabric.outputs(source).filter_map(|it| path_in(after, it)).collect();
         paths.iter().filter(|path| is_data(&path[0])).for_each(|path| add_path(&mut mixed, path));
         let works = |first: Channel| paths.iter().any(|path| path[0] == first);
-        let is_lost = |first: Channel| !works(first) && before.path(first, destination).is_some();
+        let is_lost = |first: Channel| !works(first) && path_in(before, first).is_some();
         let pair = || format!("{} -> {}", fabric.name(source), fabric.name(destination));
         if !wanted.iter().all(|&it| works(it)) && fabric.outputs(source).any(is_lost) {
             return refuse(

@@ -38,6 +38,8 @@ pub(super) enum StreamPriority {
 #[derive(Clone)]
 pub(super) struct Inbound {
     pub destination: Device,
+    /// They go to one of its `more_ids`, which stays as it is when the endpoint is renumbered.
+    pub is_further_id: bool,
     /// By `StreamPriority`: those of at least that priority.
     pub held: [FixedBitSet; 3],
     /// Those whose packets count towards a deadlock.
@@ -95,7 +97,13 @@ impl RunningState<'_> {
     /// The channels of a packet that an endpoint in service gets.
     pub fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
         let id = self.ids[self.network.fabric.endpoint_index(destination)]?;
-        delivery(self.network, |it| self.carries[it.link()], (first, id), destination)
+        self.path_by_id((first, id), destination)
+    }
+
+    /// As `path`, for a packet with any ID.
+    pub fn path_by_id(&self, start: (Channel, u16), destination: Device) -> Option<Vec<Channel>> {
+        self.ids[self.network.fabric.endpoint_index(destination)]?;
+        delivery(self.network, |it| self.carries[it.link()], start, destination)
     }
 
     /// Whether some port of `source` reaches another endpoint that is in service.
@@ -134,7 +142,9 @@ impl RunningState<'_> {
         let mut balance = vec![0_i64; fabric.device_count()];
         for destination in fabric.endpoints() {
             for first in starts_towards(fabric, destination) {
-                let Some(path) = goal.path(first, destination) else { continue };
+                let Some(path) = goal.path((first, fabric.id(destination)), destination) else {
+                    continue;
+                };
                 let vote = if self.path(first, destination).is_some() { 1 } else { -1 };
                 path.iter().for_each(|&it| balance[fabric.tail(it).device.index()] += vote);
             }
@@ -148,8 +158,7 @@ impl RunningState<'_> {
 }
 
 impl Goal<'_> {
-    fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
-        let start = (first, self.fabric.id(destination));
+    fn path(&self, start: (Channel, u16), destination: Device) -> Option<Vec<Channel>> {
         delivery(self.network(), |it| !self.outage.cuts(it), start, destination)
     }
 }
@@ -162,18 +171,25 @@ impl<'f> Traffic<'f> {
             |channel: Channel| is_doubtful.get(fabric.head(channel).device.index()) != Some(&true);
         let (mut old, mut new) = (Dependencies::new(fabric), Dependencies::new(fabric));
         let mut unicast = BTreeMap::new();
-        for (destination, &old_id) in fabric.endpoints().zip(&before.ids) {
+        for (new_id, destination) in fabric.unicast_ids() {
+            let is_further_id = new_id != fabric.id(destination);
+            let held_id = before.ids[fabric.endpoint_index(destination)];
+            // A further ID that some endpoint still holds as its own is guarded as that.
+            let old_id = match is_further_id {
+                true if before.ids.contains(&Some(new_id)) => None,
+                true => held_id.and(Some(new_id)),
+                false => held_id,
+            };
             let none = FixedBitSet::with_capacity(fabric.channel_count());
             let held = [none.clone(), none.clone(), none.clone()];
-            let mut inbound = Inbound { destination, held, counted: none };
+            let mut inbound = Inbound { destination, is_further_id, held, counted: none };
             for first in starts_towards(fabric, destination) {
-                let after = goal.path(first, destination);
-                if !goal.replies_only.contains(&(first, fabric.id(destination))) {
+                let after = goal.path((first, new_id), destination);
+                if !goal.replies_only.contains(&(first, new_id)) {
                     after.iter().for_each(|path| add_path(&mut new, path));
                 }
-                let (Some(id), Some(path)) = (old_id, before.path(first, destination)) else {
-                    continue;
-                };
+                let Some(id) = old_id else { continue };
+                let Some(path) = before.path_by_id((first, id), destination) else { continue };
                 let is_sound = path.iter().all(|&channel| is_sound(channel));
                 let priority = match (after, is_sound) {
                     (None, _) => StreamPriority::Retiring,

@@ -15,8 +15,15 @@ impl Tables<'_> {
     }
 
     fn rows_of(&self, switch: Device, by_input: bool) -> Vec<Row> {
-        let unicast = self.fabric.endpoints().map(|it| self.unicast_row(switch, it, by_input));
-        let mut rows: Vec<Row> = unicast.filter(|row| !row.entries.is_empty()).collect();
+        let mut rows = Vec::new();
+        for endpoint in self.fabric.endpoints() {
+            let row = self.unicast_row(switch, endpoint, by_input);
+            if !row.entries.is_empty() {
+                let more_ids = self.fabric.endpoint(endpoint).more_ids.iter();
+                rows.extend(more_ids.map(|&id| Row { id, entries: row.entries.clone() }));
+                rows.push(row);
+            }
+        }
         rows.extend(self.group_rows_of(switch, by_input));
         rows.sort_by_key(|row| row.id);
         rows

@@ -15,7 +15,9 @@ impl Tables<'_> {
             for &start in ways.keys().filter(|&&it| !fabric.is_switch(fabric.tail(it).device)) {
                 let mut way = std::iter::successors(Some(start), |it| ways.get(it).copied());
                 let strays = |it: Channel| {
-                    ways.get(&it).is_some_and(|&due| next(it, fabric.id(asker)) != Some(due))
+                    let misses =
+                        |due: &Channel| fabric.ids(asker).any(|id| next(it, id) != Some(*due));
+                    ways.get(&it).is_some_and(misses)
                 };
                 if way.any(strays) {
                     lost.push(Response { asker, start });

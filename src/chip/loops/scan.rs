@@ -27,9 +27,9 @@ impl Untangler<'_> {
             (!fabric.is_switch(from) || outage.lacks(from)) && fabric.is_switch(to)
         };
         let starts: Vec<Channel> = fabric.channels().filter(is_start).collect();
-        for endpoint in fabric.endpoints() {
-            self.settle(fabric.id(endpoint), &starts, Stop::OnRouteTo(endpoint))?;
-            starts.iter().for_each(|&start| self.keep_from_strangers(start, endpoint));
+        for (id, endpoint) in fabric.unicast_ids() {
+            self.settle(id, &starts, Stop::OnRouteTo(endpoint))?;
+            starts.iter().for_each(|&start| self.keep_from_strangers(start, id, endpoint));
         }
         for (index, group) in fabric.groups.iter().enumerate() {
             let idle = group.senders.iter().filter(|&&it| !self.tables.has_tree(index, it));
@@ -41,8 +41,8 @@ impl Untangler<'_> {
     }
 
     /// A packet that has no route from its port need not arrive, but should reach nobody else.
-    fn keep_from_strangers(&mut self, start: Channel, endpoint: Device) {
-        let (fabric, id) = (self.tables.fabric, self.tables.fabric.id(endpoint));
+    fn keep_from_strangers(&mut self, start: Channel, id: u16, endpoint: Device) {
+        let fabric = self.tables.fabric;
         if self.tables.carries(endpoint, start) {
             return;
         }

@@ -13,7 +13,8 @@ const MOST_NAMED: usize = 256;
 /// By switch.
 pub(super) fn switch_tables(fabric: &Fabric, routes: &Routes) -> Vec<Table> {
     let tables = Tables::new(fabric, routes);
-    let names: BTreeMap<u16, &str> = fabric.endpoint_ids().map(|(name, id)| (id, name)).collect();
+    let names: BTreeMap<u16, &str> =
+        fabric.unicast_ids().map(|(id, it)| (id, fabric.name(it))).collect();
     let table = |switch| {
         let mut table = Table::new(fabric.name(switch), &["action", "from inputs", "for"]);
         for ((action, inputs), ids) in ids_by_action(&tables, switch) {

@@ -188,6 +188,7 @@ impl Placing<'_> {
                 names.set_slot(self.index);
                 names.value.iter_mut().for_each(|name| self.qualify(name));
             }
+            group.name.iter_mut().for_each(|name| self.qualify(name));
             self.mark(&mut group.rate);
             group.payload_bytes.iter_mut().for_each(|bytes| bytes.set_slot(self.index));
             description.multicast.push(group);

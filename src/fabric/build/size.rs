@@ -47,6 +47,7 @@ impl ExpandedSize {
         }
         for group in &card.multicast {
             words.extend(group.from.value.iter().chain(&group.to.value).chain(&group.rate));
+            words.extend(&group.name);
         }
         for flow in &card.flows {
             words.extend([&flow.from, &flow.to].into_iter().chain(&flow.rate));

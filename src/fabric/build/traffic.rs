@@ -1,8 +1,11 @@
 //! The `[[multicast]]` and `[[flows]]` tables.
 
+use std::collections::HashMap;
+
 use super::Assembler;
 use super::selection::{Selection, Selector};
 use crate::error::Diagnostic;
+use crate::fabric::placed::Place;
 use crate::fabric::{
     DataRate, Description, Device, Flow, FlowTable, Group, MOST_PAYLOAD_BYTES, Number, Placed, Word,
 };
@@ -28,13 +31,23 @@ impl Assembler {
     pub(super) fn add_traffic(&mut self, description: &Description) {
         let mut selector = Selector::new(&self.fabric);
         let mut names = Allowance::new(limits::EXPANDED_NAMES, "senders and members of groups");
+        let mut name_places = HashMap::new();
         for table in &description.multicast {
+            let name = table.name.as_ref().map(|name| self.group_name(name, &mut name_places));
             let senders = self.endpoint_list("from", &table.from, &mut selector, &mut names);
             let members = self.endpoint_list("to", &table.to, &mut selector, &mut names);
             let (rate, payload_bytes) = self.payload(&table.rate, &table.payload_bytes);
             if let Some(id) = self.claim_id(&table.id) {
                 let span = table.id.span();
-                self.fabric.groups.push(Group { id, senders, members, rate, payload_bytes, span });
+                self.fabric.groups.push(Group {
+                    id,
+                    name,
+                    senders,
+                    members,
+                    rate,
+                    payload_bytes,
+                    span,
+                });
             }
         }
         self.fabric.groups.sort_by_key(|group| group.id);
@@ -45,6 +58,16 @@ impl Assembler {
         // The bits of numbers above zero are in the order of the numbers.
         let order = |it: &Flow| (it.from, it.to, it.load.to_bits(), it.rate, it.payload_bytes);
         self.fabric.flows.sort_by_key(order);
+    }
+
+    fn group_name(&mut self, name: &Word, places: &mut HashMap<String, Place>) -> String {
+        self.check_name(name);
+        if let Some(first) = places.insert(name.value.clone(), name.place()) {
+            let fault =
+                Diagnostic::error("duplicate-name", format!("two groups are named `{name}`"));
+            self.report_repeat(first, name.place(), fault.help("rename one of them"));
+        }
+        name.value.clone()
     }
 
     /// The `rate` and `payload_bytes` of a flow or a group.

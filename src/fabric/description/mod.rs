@@ -106,6 +106,7 @@ pub(crate) struct EndpointEntry {
 #[serde(deny_unknown_fields)]
 pub(crate) struct GroupTable {
     pub id: Number,
+    pub name: Option<Word>,
     pub from: Placed<Vec<Word>>,
     pub to: Placed<Vec<Word>>,
     pub rate: Option<Word>,
@@ -183,7 +184,14 @@ impl SwitchEntry {
 impl GroupTable {
     pub fn new(id: u16, from: Vec<String>, to: Vec<String>) -> Self {
         let list = |names: Vec<String>| Placed::new(names.into_iter().map(Word::new).collect());
-        Self { id: Number::of(id), from: list(from), to: list(to), rate: None, payload_bytes: None }
+        Self {
+            id: Number::of(id),
+            name: None,
+            from: list(from),
+            to: list(to),
+            rate: None,
+            payload_bytes: None,
+        }
     }
 }
 

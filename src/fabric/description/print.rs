@@ -42,8 +42,9 @@ impl fmt::Display for Description {
         for endpoint in &self.endpoints {
             write_endpoint(out, endpoint, id_digits)?;
         }
-        for GroupTable { id, from, to, rate, payload_bytes } in &self.multicast {
+        for GroupTable { id, name, from, to, rate, payload_bytes } in &self.multicast {
             writeln!(out, "\n[[multicast]]\nid = 0x{:0id_digits$x}", id.value)?;
+            write_lines(out, [text("name", name)])?;
             writeln!(out, "from = {}\nto = {}", list(&from.value), list(&to.value))?;
             write_lines(out, [text("rate", rate), decimal("payload_bytes", payload_bytes)])?;
         }

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::loops::{IdBytes, Loop};
 use self::masks::MaskCopy;
-use super::traffic::{StreamPriority, Traffic, add_path, delivery};
+use super::traffic::{Inbound, StreamPriority, Traffic, add_path, delivery};
 use super::{Goal, RunningState};
 use crate::chip::{Image, Setting, Value};
 use crate::error::{Diagnostic, Result};
@@ -256,7 +256,7 @@ impl Orderer<'_, '_> {
         for old in ids {
             let inbound = &self.traffic.unicast[&old];
             let (endpoint, new) = (inbound.destination, fabric.id(inbound.destination));
-            if new == old || self.goal.outage.lacks(endpoint) {
+            if new == old || inbound.is_further_id || self.goal.outage.lacks(endpoint) {
                 continue;
             }
             let is_open = |it: Channel| self.is_open[it.link()];
@@ -274,7 +274,14 @@ impl Orderer<'_, '_> {
                 continue;
             }
             paths.iter().flatten().for_each(|path| add_path(&mut self.traffic.dependencies, path));
-            if let Some(mut inbound) = self.traffic.unicast.remove(&old)
+            let moved = self.traffic.unicast.remove(&old);
+            if let Some(inbound) = &moved
+                && fabric.endpoint(endpoint).more_ids.contains(&old)
+            {
+                let kept = Inbound { is_further_id: true, ..inbound.clone() };
+                self.traffic.unicast.insert(old, kept);
+            }
+            if let Some(mut inbound) = moved
                 && !is_taken
             {
                 inbound.held[StreamPriority::Retiring as usize] =

@@ -35,9 +35,12 @@ impl Judge<'_> {
         let from_host = self.snapshot.spread(fabric.host_channel(), id);
         self.reached.extend(from_host.crossings.iter().map(|it| fabric.head(it.channel).device));
         let mut problems = Victims::new();
-        let target = if let Some(destination) = fabric.endpoints().find(|&it| fabric.id(it) == id) {
-            self.check_endpoint(destination, &mut problems);
-            format!("`{}`", fabric.name(destination))
+        let target = if let Some(destination) = fabric.owner_of(id) {
+            self.check_endpoint(destination, id, &mut problems);
+            match fabric.id(destination) == id {
+                true => format!("`{}`", fabric.name(destination)),
+                false => format!("ID {} of `{}`", fabric.width.show(id), fabric.name(destination)),
+            }
         } else if let Some(group) = fabric.groups.iter().position(|group| group.id == id) {
             self.check_group(group, &mut problems);
             format!("multicast {}", fabric.width.show(id))
@@ -50,9 +53,10 @@ impl Judge<'_> {
         }
     }
 
-    fn check_endpoint(&mut self, destination: Device, problems: &mut Victims) {
+    /// Each pair is counted once, by the endpoint's own ID. Its further IDs can add only problems.
+    fn check_endpoint(&mut self, destination: Device, id: u16, problems: &mut Victims) {
         let (fabric, due) = (&self.snapshot.fabric, BTreeSet::from([destination]));
-        let (id, inventory) = (fabric.id(destination), &self.snapshot.inventory);
+        let inventory = &self.snapshot.inventory;
         for source in self.endpoints.clone() {
             let is_wanted = |first: Channel| {
                 let is_routed = self.routes.is_none_or(|routes| {
@@ -62,6 +66,7 @@ impl Judge<'_> {
             };
             let starts: Vec<Channel> = fabric.outputs(source).filter(|&it| is_wanted(it)).collect();
             match self.send((source, id), &starts, &due, problems) {
+                _ if id != fabric.id(destination) => {}
                 // `check_parts` names these two faults.
                 Some(Outcome::Arrives(_))
                     if inventory.ids.contains_key(&destination)

@@ -50,7 +50,7 @@ impl<'f> Waits<'f> {
         let fabric = self.fabric;
         let cause = |(&held, &next): (&Channel, &Channel)| {
             let (source, id, _) = self.causes[&(held, next)];
-            let destination = fabric.endpoint_ids().find(|it| it.1 == id).map(|it| it.0.to_owned());
+            let destination = fabric.owner_of(id).map(|it| fabric.name(it).to_owned());
             format!("{} -> {}", fabric.name(source), destination.unwrap_or(fabric.width.show(id)))
         };
         let causes = cycle.iter().zip(cycle.iter().cycle().skip(1)).map(cause).collect();

@@ -22,7 +22,7 @@ impl Journey<'_> {
     pub fn is_sound(&self) -> bool {
         let (&Self { snapshot, id, spread }, fabric) = (self, &self.snapshot.fabric);
         let source = fabric.tail(spread.crossings[0].channel).device;
-        let owner = fabric.endpoints().find(|&it| fabric.id(it) == id);
+        let owner = fabric.owner_of(id);
         let is_due = |it: &Device| *it != source && !snapshot.lacks(*it);
         let due: BTreeSet<Device> = match (owner, fabric.groups.iter().find(|it| it.id == id)) {
             (Some(owner), _) => BTreeSet::from([owner]),

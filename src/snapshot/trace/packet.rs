@@ -28,7 +28,7 @@ impl Packet {
 }
 
 fn starts(fabric: &Fabric, from: &str) -> std::result::Result<Vec<Channel>, Diagnostic> {
-    let endpoint = fabric.endpoint_named(from.split(':').next().unwrap_or_default().trim())?;
+    let endpoint = fabric.endpoint_in(from.trim())?;
     match from.contains(':') {
         true => fabric.channel_named(from).map(|channel| vec![channel]),
         false => Ok(fabric.outputs(endpoint).collect()),
@@ -51,7 +51,6 @@ fn id_of(fabric: &Fabric, to: &str) -> std::result::Result<u16, Diagnostic> {
 fn starts_route(scheme: &Admissible<'_>, first: Channel, id: u16) -> bool {
     let (fabric, routes) = (scheme.fabric(), scheme.routes());
     let source = fabric.tail(first).device;
-    let mut destinations = fabric.endpoints().filter(|&it| fabric.id(it) == id);
-    destinations.any(|it| routes.to(fabric, it).first(fabric, source) == Some(first))
+    fabric.owner_of(id).is_some_and(|it| routes.to(fabric, it).first(fabric, source) == Some(first))
         || routes.tree(fabric, id, source).is_some_and(|tree| tree.channels.first() == Some(&first))
 }
