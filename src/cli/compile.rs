@@ -8,7 +8,7 @@ use super::output;
 use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
 use super::routes_args::RoutesArgs;
-use crate::emit::too_many_steps;
+use crate::emit::{Header, too_many_steps};
 use crate::error::{Diagnostic, Result};
 use crate::plan::{Plan, PlanOptions, compile, compile_change};
 
@@ -25,6 +25,9 @@ pub(super) struct Args {
     /// The host that is to run the script, and its port: the fabric's `host` or one of its `standby_hosts` [default: its `host`]
     #[arg(long, value_name = "NAME[:PORT]")]
     host: Option<String>,
+    /// With --format header: add what this endpoint's own software has to know
+    #[arg(long, value_name = "NAME")]
+    endpoint: Option<String>,
     /// The endpoints and ports are already set up: write only the switches' tables
     #[arg(long)]
     tables_only: bool,
@@ -43,7 +46,7 @@ pub(super) struct Args {
     writing: WritingArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
     /// An annotated script, which `rioroute run` replays
     Script,
@@ -57,6 +60,8 @@ enum Format {
     Sh,
     /// CSV: where each switch sends each ID from each input port
     Tables,
+    /// A C header with every ID and group by name
+    Header,
 }
 
 const EXAMPLES: &str = "\
@@ -64,10 +69,12 @@ Examples:
   rioroute compile fabric.toml -o fabric.script --routes-out fabric.routes
   rioroute compile fabric.toml --routes fabric.routes --tables-only
   rioroute compile fabric.toml --format c -o fabric.c
+  rioroute compile fabric.toml --format header --endpoint dsp0 -o dsp0.h
   rioroute compile fabric.toml --switch sw0      Offsets and values alone, for I2C or JTAG
   rioroute compile new.toml --routes new.routes --from old.toml --from-routes old.routes";
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    refuse_idle_flags(args)?;
     let (main_out, routes_out) =
         (args.output.as_deref().unwrap_or(Path::new("-")), args.writing.routes_out.as_deref());
     let mut inputs = args.goal.routes.inputs(&args.goal.fabric).to_vec();
@@ -82,6 +89,15 @@ pub(super) fn run(args: &Args) -> Result<()> {
         from_reset: args.from_reset,
         ..args.writing.options(&args.goal)
     };
+    let deliver = |write: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
+        let routes = output::prepare_extra(routes_out, |out| scheme.routes().write(&fabric, out))?;
+        output::write(Some(main_out), write)?;
+        routes.commit()
+    };
+    if args.format == Format::Header {
+        let header = Header::new(&scheme, args.endpoint.as_deref())?;
+        return deliver(&|out| write!(out, "{header}"));
+    }
     let plan = match &args.from {
         None => compile(&scheme, &options)?,
         Some(path) => {
@@ -92,9 +108,21 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
     };
     output::tell_each(plan.warnings());
-    let routes = output::prepare_extra(routes_out, |out| scheme.routes().write(&fabric, out))?;
-    output::write(Some(main_out), |out| emit(&plan, args.format, out))?;
-    routes.commit()
+    deliver(&|out| emit(&plan, args.format, out))
+}
+
+/// Refuses a flag that means nothing in the chosen format.
+fn refuse_idle_flags(args: &Args) -> Result<()> {
+    let is_header = args.format == Format::Header;
+    let is_partial = args.from.is_some() || args.writing.options(&args.goal).switch.is_some();
+    let (cause, remedy) = if args.endpoint.is_some() && !is_header {
+        ("only a header can be made for one endpoint", "add `--format header`")
+    } else if is_header && is_partial {
+        ("a header describes the whole fabric as it is to be", "leave out --from and --switch")
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::error("usage", cause).help(remedy).into_input_error())
 }
 
 fn emit(plan: &Plan, format: Format, out: &mut dyn Write) -> io::Result<()> {
@@ -109,5 +137,6 @@ fn emit(plan: &Plan, format: Format, out: &mut dyn Write) -> io::Result<()> {
         Format::Json => plan.write_json(out),
         Format::Sh => plan.write_sh(out),
         Format::Tables => plan.write_tables(out),
+        Format::Header => unreachable!("a header is not made from a plan"),
     }
 }

@@ -1,9 +1,8 @@
 //! A constant table and a C99 function that replays it, for firmware.
 
-use std::borrow::Cow;
 use std::io::{self, Write};
 
-use super::printable::spell_out;
+use super::printable::c_comment;
 use super::step::Fields;
 use crate::device::Access;
 use crate::plan::Plan;
@@ -38,7 +37,7 @@ impl Plan {
                 writeln!(out, "\n    /* {} */", step.stage)?;
             }
             if starts.device {
-                writeln!(out, "\n    /* {} */", comment(step.device))?;
+                writeln!(out, "\n    /* {} */", c_comment(step.device))?;
             }
             let Fields { keyword, offset, value, mask, micros } = Fields::of(step.access);
             let (kind, mask) = (keyword.to_uppercase(), mask.unwrap_or(u32::MAX));
@@ -51,15 +50,10 @@ impl Plan {
                 Some(Target::Local) => write!(out, " | RIOROUTE_LOCAL, 0, 0")?,
                 None => {}
             }
-            writeln!(out, "}}, /* {index}: {} */", comment(&step.meaning))?;
+            writeln!(out, "}}, /* {index}: {} */", c_comment(&step.meaning))?;
             index += 1;
             Ok(())
         })?;
         Ok(wait)
     }
-}
-
-/// ASCII that can neither end or open a comment, nor form a trigraph or splice lines.
-fn comment(text: &str) -> Cow<'_, str> {
-    spell_out(text, |c| !(' '..='~').contains(&c) || matches!(c, '*' | '?' | '\\'))
 }

@@ -2,6 +2,7 @@
 
 mod c;
 mod dump;
+mod header;
 mod json;
 mod printable;
 mod script;
@@ -9,5 +10,6 @@ mod sh;
 mod step;
 mod tables;
 
+pub use header::Header;
 pub use script::Script;
 pub(crate) use script::too_many_steps;

@@ -9,6 +9,11 @@ pub(super) fn on_one_line(text: &str) -> Cow<'_, str> {
     })
 }
 
+/// ASCII that can neither end or open a C comment, nor form a trigraph or splice lines.
+pub(super) fn c_comment(text: &str) -> Cow<'_, str> {
+    spell_out(text, |c| !(' '..='~').contains(&c) || matches!(c, '*' | '?' | '\\'))
+}
+
 /// Writes each such character as `<U+002A>`.
 pub(super) fn spell_out(text: &str, is_special: impl Fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(&is_special) {

@@ -1,0 +1,178 @@
+//! A C header with a fabric's IDs, and with what one endpoint's own software has to know.
+
+use std::collections::HashMap;
+use std::fmt;
+
+use super::printable::c_comment;
+use crate::error::{Diagnostic, Error, ErrorKind, Excerpt, Result};
+use crate::fabric::{Device, Fabric, Group, Port};
+use crate::scheme::{Admissible, Routes};
+
+const OPENING: &str = "\
+/* The IDs of a RapidIO fabric, compiled by rioroute.
+ *
+ * A name in braces is an initialiser for an array, and has a _COUNT beside it. C has no empty
+ * initialiser, so one whose count is 0 holds a single zero. */
+
+#include <stdint.h>
+
+#ifndef RIOROUTE_HAS_DESTINATION_TYPE
+#define RIOROUTE_HAS_DESTINATION_TYPE
+/* A destination ID, and the endpoint's own port that packets for it have to leave by. */
+struct rioroute_destination {
+    uint16_t id;
+    uint8_t port;
+};
+#endif
+";
+
+/// A C header that gives every ID and group by name. `Display` prints it.
+///
+/// ```
+/// use rioroute::{Fabric, Header, RouteOptions};
+///
+/// let fabric = Fabric::load("examples/chassis.toml")?;
+/// let scheme = rioroute::check(&fabric, rioroute::route(&fabric, &RouteOptions::default())?);
+/// let header = Header::new(&scheme.accept()?, Some("dsp1"))?.to_string();
+/// assert!(header.contains("#define RIOROUTE_ID 0x11"));
+/// # Ok::<(), rioroute::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Header {
+    text: String,
+}
+
+impl fmt::Display for Header {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.text)
+    }
+}
+
+impl Header {
+    /// For an `endpoint` it adds that endpoint's IDs, the port to send by for each destination,
+    /// and the groups to accept. It fails if two names would become the same C identifier.
+    pub fn new(scheme: &Admissible<'_>, endpoint: Option<&str>) -> Result<Self> {
+        let fabric = scheme.fabric();
+        let endpoint = endpoint.map(|name| fabric.endpoint_named(name.trim()));
+        let endpoint = endpoint.transpose().map_err(Diagnostic::into_input_error)?;
+        refuse_collisions(fabric)?;
+        let mut writer = Writer { fabric, text: OPENING.to_owned() };
+        writer.add_ids();
+        if let Some(endpoint) = endpoint {
+            writer.add_endpoint(endpoint, scheme.routes());
+        }
+        Ok(Self { text: writer.text })
+    }
+}
+
+/// The part of a macro's name that stands for a user's name.
+fn identifier(name: &str) -> String {
+    let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' };
+    name.chars().map(letter).collect()
+}
+
+fn group_name(fabric: &Fabric, group: &Group) -> String {
+    fabric.width.show(group.id).split_off("0x".len())
+}
+
+/// No prefix of a macro that ends in a name starts another such prefix, so only names of one kind
+/// can collide, with each other or with a fixed macro.
+fn refuse_collisions(fabric: &Fabric) -> Result<()> {
+    let mut owners = HashMap::from([
+        ("RIOROUTE_ID_BITS".to_owned(), "the width of the IDs".to_owned()),
+        ("RIOROUTE_GROUP_COUNT".to_owned(), "the number of groups".to_owned()),
+    ]);
+    let mut faults = Vec::new();
+    let mut claim = |prefix: &str, name: &str, place: &dyn Fn() -> Excerpt| {
+        let word = format!("RIOROUTE_{prefix}_{}", identifier(name));
+        let Some(other) = owners.insert(word.clone(), format!("`{name}`")) else { return };
+        let cause = format!("`{name}` and {other} would both be {word} in C");
+        let fault = Diagnostic::error("name-collision", cause)
+            .at(place(), "")
+            .note("letters become capitals, and all else but digits becomes `_`")
+            .help(format!("rename `{name}` in the fabric file"));
+        faults.push(fault);
+    };
+    for endpoint in fabric.endpoints() {
+        claim("ID", fabric.name(endpoint), &|| fabric.declaration(endpoint));
+    }
+    for group in &fabric.groups {
+        claim("GROUP", &group_name(fabric, group), &|| fabric.group_declaration(group));
+    }
+    Error::unless_empty(ErrorKind::Input, faults)
+}
+
+struct Writer<'f> {
+    fabric: &'f Fabric,
+    text: String,
+}
+
+impl Writer<'_> {
+    fn add_ids(&mut self) {
+        let (fabric, width) = (self.fabric, self.fabric.width);
+        self.heading("The width of the device IDs.");
+        self.define("ID_BITS", &width.bits());
+        self.heading("The ID of each endpoint. ID2, ID3 and so on are its `more_ids`.");
+        for endpoint in fabric.endpoints() {
+            let name = identifier(fabric.name(endpoint));
+            for (number, id) in (1..).zip(fabric.ids(endpoint)) {
+                let number = if number == 1 { String::new() } else { number.to_string() };
+                self.define(&format!("ID{number}_{name}"), &width.show(id));
+            }
+        }
+        self.heading("The ID of each multicast group.");
+        for group in &fabric.groups {
+            let name = identifier(&group_name(fabric, group));
+            self.define(&format!("GROUP_{name}"), &width.show(group.id));
+        }
+        self.define("GROUP_COUNT", &fabric.groups.len());
+    }
+
+    fn add_endpoint(&mut self, endpoint: Device, routes: &Routes) {
+        let (fabric, width) = (self.fabric, self.fabric.width);
+        self.heading(&format!("The rest is for {}. This is its own ID.", fabric.name(endpoint)));
+        self.define("ID", &width.show(fabric.id(endpoint)));
+        self.heading("The further IDs of its own, which its software has to make it accept.");
+        let more_ids = fabric.ids(endpoint).skip(1).map(|id| width.show(id));
+        self.list("MORE_ID", more_ids.collect(), "0");
+        self.heading("The groups that it is in, whose IDs its software has to make it accept.");
+        let groups = fabric.groups.iter().filter(|group| group.members.contains(&endpoint));
+        self.list("ACCEPTED_GROUP", groups.map(|group| width.show(group.id)).collect(), "0");
+
+        self.heading("The port to send by. A destination that it has no route to is left out.");
+        let mut table: Vec<(u16, Port)> = Vec::new();
+        for destination in fabric.endpoints() {
+            if let Some(first) = routes.to(fabric, destination).first(fabric, endpoint) {
+                let port = fabric.tail(first).port;
+                self.define(&format!("PORT_TO_{}", identifier(fabric.name(destination))), &port);
+                table.extend(fabric.ids(destination).map(|id| (id, port)));
+            }
+        }
+        for tree in routes.trees.iter().filter(|tree| tree.sender == endpoint) {
+            let Some(&first) = tree.channels.first() else { continue };
+            let (group, port) = (&fabric.groups[tree.group], fabric.tail(first).port);
+            let name = identifier(&group_name(fabric, group));
+            self.define(&format!("PORT_FOR_GROUP_{name}"), &port);
+            table.push((group.id, port));
+        }
+        self.heading("The same for an array of struct rioroute_destination.");
+        let entries = table.iter().map(|&(id, port)| format!("{{{}, {port}}}", width.show(id)));
+        self.list("DESTINATION", entries.collect(), "{0, 0}");
+    }
+
+    fn heading(&mut self, sentence: &str) {
+        self.text += &format!("\n/* {} */\n", c_comment(sentence));
+    }
+
+    fn define(&mut self, name: &str, value: &dyn fmt::Display) {
+        self.text += &format!("#define RIOROUTE_{name} {value}\n");
+    }
+
+    /// Defines an initialiser, which is named in the plural, and its count.
+    fn list(&mut self, singular: &str, items: Vec<String>, zero: &str) {
+        self.define(&format!("{singular}_COUNT"), &items.len());
+        let lines: Vec<String> = items.chunks(8).map(|line| line.join(", ")).collect();
+        let body = if items.is_empty() { zero.to_owned() } else { lines.join(", \\\n    ") };
+        self.define(&format!("{singular}S"), &format_args!("{{{body}}}"));
+    }
+}
