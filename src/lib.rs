@@ -79,7 +79,8 @@ pub use fabric::{
 };
 pub use import::{ImportOptions, Imported, import, import_text};
 pub use live::{
-    Applied, Difference, FreedLock, LiveOptions, Unlocked, Verification, apply, unlock, verify,
+    Applied, Degradation, Difference, FreedLock, LiveOptions, Unlocked, Verification, apply,
+    unlock, verify,
 };
 pub use mock::{Delivery, Mock, StoredMock};
 pub use plan::{Failover, Plan, PlanOptions, Step, compile, compile_change, failover};

@@ -15,6 +15,8 @@ use super::result_args::{ResultArgs, diagnostic_list};
 use crate::error::Result;
 use crate::live::{Applied, LiveOptions, apply};
 use crate::plan::{PlanOptions, compile};
+use crate::routing::with_lost_pairs;
+use crate::scheme::{Admissible, Routes};
 use crate::text::counted;
 
 /// Program a fabric, and read it back
@@ -35,7 +37,7 @@ pub(super) struct Args {
     /// Read only the route entries of assigned IDs. This is much quicker, but does not clear an entry that forwards an unassigned ID
     #[arg(long)]
     assigned_only: bool,
-    /// If any part is faulty, leave the fabric as it was; by default the rest is programmed, with status 4
+    /// If any part is dead or wrong, leave the fabric as it was. By default the routes go round it, and the status is 4
     #[arg(long)]
     all_or_nothing: bool,
     /// Say what was done; by default a successful run prints only warnings
@@ -102,18 +104,41 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     };
     args.live.target.wait_for_device(options.plan.link_wait)?;
     let applied = args.live.target.with(Some(&fabric), |it| apply(&scheme, it, &options))?;
-    routes.commit()?;
-    report(&applied, args.summary, &args.result)?;
-    if applied.faults.is_empty() {
-        return Ok(Status::Done);
+    match (&applied.routes, &applied.degradation) {
+        (Some(in_use), Some(_)) if routes_out.is_some() && *in_use != *scheme.routes() => {
+            drop(routes);
+            save_detours(args, &scheme, in_use)?;
+        }
+        _ => routes.commit()?,
     }
-    output::tell_each(&applied.faults);
-    output::tell("the rest of the fabric is programmed");
-    Ok(Status::Degraded)
+    report(&applied, args.summary, &args.result)?;
+    Ok(if applied.faults.is_empty() { Status::Done } else { Status::Degraded })
+}
+
+/// Writes the file of `--routes-out` for a fabric that does not run as planned.
+fn save_detours(args: &Args, planned: &Admissible<'_>, in_use: &Routes) -> Result<()> {
+    let (fabric, path) = (planned.fabric(), args.writing.routes_out.as_deref());
+    // The same command has to find the plan again when the dead parts are back.
+    let holds_the_plan =
+        refuse_clashes(&[args.goal.routes.routing.reroute_from.as_deref()], &[path]).is_err();
+    let routes = if holds_the_plan {
+        output::tell(
+            "note: the file of --routes-out is read again by this command, so it gets the planned routes, without the detours",
+        );
+        planned.routes().clone()
+    } else {
+        with_lost_pairs(planned, in_use)
+    };
+    output::prepare_extra(path, |out| routes.write(fabric, out))?.commit()
 }
 
 pub(super) fn report(applied: &Applied, wants_summary: bool, result: &ResultArgs) -> Result<()> {
-    output::tell_each(&applied.warnings);
+    output::tell_each(applied.warnings.iter().chain(&applied.faults));
+    match &applied.degradation {
+        Some(degradation) => output::tell_each([&degradation.summary()]),
+        None if !applied.faults.is_empty() => output::tell("the rest of the fabric is programmed"),
+        None => {}
+    }
     if !wants_summary && !result.json && result.path().is_none() {
         return Ok(());
     }
@@ -126,6 +151,14 @@ pub(super) fn report(applied: &Applied, wants_summary: bool, result: &ResultArgs
             "degraded": !applied.faults.is_empty(),
             "switches_loaded": applied.switches_loaded,
             "changes": applied.changes,
+            "degradation": applied.degradation.as_ref().map(|it| json!({
+                "dead_parts": it.dead_parts,
+                "loss": it.loss.to_json(),
+                "lost_rates": it.lost_rates,
+                "overloads": it.overloads,
+                "moved_routes": it.moved_routes,
+                "sender_ports": it.sender_ports,
+            })),
             "problems": diagnostic_list(&applied.faults),
             "warnings": diagnostic_list(&applied.warnings),
         })

@@ -2,6 +2,9 @@
 
 mod apply;
 mod compare;
+mod converge;
+mod damage;
+mod degradation;
 mod devices;
 mod difference;
 mod host;
@@ -23,8 +26,9 @@ mod tables;
 mod unlock;
 mod verify;
 
-pub(crate) use apply::converge;
 pub use apply::{Applied, apply};
+pub(crate) use converge::converge;
+pub use degradation::Degradation;
 pub use difference::Difference;
 pub(crate) use inventory::{Gap, Inventory};
 pub(crate) use observed::Observed;

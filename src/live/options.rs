@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use crate::fabric::Channel;
 use crate::plan::PlanOptions;
 
 /// Choices for [`apply`](super::apply) and [`verify`](super::verify). Start from
@@ -17,9 +18,10 @@ pub struct LiveOptions {
     pub lock_wait: Duration,
     /// Applying: accept a device that carries the tag of another described device.
     pub retag: bool,
-    /// Applying: when a part that the rest can do without is faulty, such as a wrong optional card,
-    /// program the rest and list it in [`Applied::faults`](super::Applied::faults). Otherwise
-    /// that is an error, and the fabric is left as it was.
+    /// Applying: bring up all that can work when links or switches are dead or cards are wrong.
+    /// Routes that need such a part go round it, and the faults are listed in
+    /// [`Applied::faults`](super::Applied::faults). Otherwise a fault is an error, and the fabric is
+    /// left as it was.
     pub allow_degraded: bool,
     /// Applying: bring links that are stopped or out of step back to work.
     pub repair: bool,
@@ -29,10 +31,15 @@ pub struct LiveOptions {
     /// forwards an unassigned ID is then neither found nor mended, and the result has a warning
     /// `assigned-only` that says so.
     pub assigned_only: bool,
-    /// A switch or link that no route uses may be down, as when routes were made to avoid it.
+    /// A switch or link that no route uses may be down, as when routes were made to avoid it. With
+    /// `allow_degraded` it is listed as a fault all the same.
     pub idle_parts_may_be_down: bool,
     /// Set this, from a signal handler for one, to stop and roll back.
     pub stop: Arc<AtomicBool>,
+    /// With `allow_degraded`: links that may be up, but are to be routed round as if they were dead.
+    pub(crate) held_back: Vec<Channel>,
+    /// Send a request over every link, even if the fabric looks as rioroute left it.
+    pub(crate) checks_every_link: bool,
 }
 
 impl Default for LiveOptions {
@@ -47,6 +54,8 @@ impl Default for LiveOptions {
             assigned_only: false,
             idle_parts_may_be_down: false,
             stop: Arc::default(),
+            held_back: Vec::new(),
+            checks_every_link: false,
         }
     }
 }

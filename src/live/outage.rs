@@ -1,19 +1,20 @@
-//! Which parts of a fabric are missing or faulty, and whether the rest can do without them.
+//! Which parts of a fabric are missing, when any fault is an error, and why a link does not work.
 
 use super::Session;
+use super::damage::Damage;
 use super::observed::Probe;
 use crate::device::Condition;
 use crate::error::{Diagnostic, Error, Result};
-use crate::fabric::{Channel, Device, Outage};
+use crate::fabric::{Channel, Device, Fabric};
 use crate::plan::Goal;
 
 impl Session<'_, '_> {
     /// The parts that are missing. That is an error unless they are optional or spare.
-    pub(super) fn outage(&mut self, described: &Goal<'_>) -> Result<Outage> {
+    pub(super) fn excusable_outage(&self, described: &Goal<'_>) -> Result<Damage> {
         let fabric = self.nav.fabric();
         let first = fabric.host_channel();
         if !self.observed.is_up(first) && !fabric.node(fabric.head(first).device).optional {
-            return Err(self.fault_of(first));
+            return Err(self.fault_of_first_link());
         }
         let gaps: Vec<Device> = self.observed.inventory().gaps.into_keys().collect();
         let (mut outage, mut warnings) = (described.outage.clone(), Vec::new());
@@ -26,11 +27,10 @@ impl Session<'_, '_> {
             let is_faulty =
                 |&it: &Channel| self.observed.has_trained(it) && !described.outage.cuts(it);
             if let Some(link) = fabric.outputs(device).find(is_faulty) {
-                self.degrade(self.fault_of(link))?;
-            } else {
-                let cause = format!("`{}` is absent, and is skipped", fabric.name(device));
-                warnings.push(Diagnostic::warning("absent", cause));
+                return Err(self.fault_of(link));
             }
+            let cause = format!("`{}` is absent, and is skipped", fabric.name(device));
+            warnings.push(Diagnostic::warning("absent", cause));
         }
         for link in fabric.links() {
             let ends = [fabric.tail(link).device, fabric.head(link).device];
@@ -40,47 +40,51 @@ impl Session<'_, '_> {
             if works || outage.cuts(link) || !self.observed.is_seen(link) {
                 continue;
             }
-            let boots_itself = |&end: &Device| !fabric.is_switch(end) && !described.manages(end);
-            if self.is_spare_link(described, link) {
-                outage.add_link(link);
-                if !self.observed.has_trained(link) {
-                    let name = fabric.channel_name(link);
-                    let cause = format!("the link at `{name}` is down; no route uses it");
-                    warnings.push(Diagnostic::warning("link-down", cause));
-                    continue;
-                }
-            } else if !ends.iter().any(boots_itself) {
+            if !self.is_spare_link(described, link) || self.observed.has_trained(link) {
                 return Err(self.fault_of(link));
             }
-            // The routes to an endpoint that sets itself up stay, as it may only be late.
-            self.degrade(self.fault_of(link))?;
+            outage.add_link(link);
+            let name = fabric.channel_name(link);
+            let cause = format!("the link at `{name}` is down; no route uses it");
+            warnings.push(Diagnostic::warning("link-down", cause));
         }
-        if let Some(device) =
-            gaps.into_iter().find(|&it| described.manages(it) && !outage.lacks(it))
-        {
-            let name = fabric.name(device);
-            let cause = format!("`{name}` is not optional, but lies behind an absent part");
-            let error = Diagnostic::error("needed", cause)
-                .at(fabric.declaration(device), "")
-                .help("put that part back, or give this device `optional = true` too");
-            return Err(error.into_verdict());
+        match gaps.into_iter().find(|&it| described.manages(it) && !outage.lacks(it)) {
+            Some(device) => Err(behind_absent_part(fabric, device).into_verdict()),
+            None => Ok(Damage { warnings, ..Damage::excusing(outage) }),
         }
-        self.observed.warnings.append(&mut warnings);
-        Ok(outage)
     }
 
-    /// Fails if a link that is to be used has turned out not to work.
-    pub(super) fn require_working_links(&self, goal: &Goal<'_>) -> Result<()> {
+    /// A link that the goal takes for working, and that has since turned out not to.
+    pub(super) fn newly_dead_link(&self, goal: &Goal<'_>) -> Option<Channel> {
         let is_dead = |&link: &Channel| {
             matches!(self.observed.probe(link), Probe::Silent(_) | Probe::Miswired(_))
                 && self.observed.ends(link).count() == 2
                 && !goal.outage.cuts(link)
         };
-        goal.fabric.links().find(is_dead).map_or(Ok(()), |link| Err(self.fault_of(link)))
+        goal.fabric.links().find(is_dead)
+    }
+
+    /// Why the link that the host sends by does not work, and which other ways in there are.
+    pub(super) fn fault_of_first_link(&self) -> Error {
+        let fabric = self.nav.fabric();
+        let first = fabric.host_channel();
+        let is_other_way = |&it: &Channel| it != first && self.observed.has_trained(it);
+        let advice = match fabric.outputs(fabric.host).find(is_other_way) {
+            Some(other) => format!(
+                "`{0}` has a link, so `--host {0}` with a target that sends by that port can bring up the rest",
+                fabric.channel_name(other)
+            ),
+            None if fabric.hosts.len() > 1 => {
+                "another host of the fabric may be able to bring up the rest; run there with --host"
+                    .to_owned()
+            }
+            None => return self.fault_of(first),
+        };
+        self.fault_of(first).map_first(|fault| fault.note(advice))
     }
 
     /// Why a link does not lead to its device.
-    fn fault_of(&self, link: Channel) -> Error {
+    pub(super) fn fault_of(&self, link: Channel) -> Error {
         let fabric = self.nav.fabric();
         let barred =
             self.observed.ends(link).find_map(|(end, state)| Some((end, state.obstacle()?)));
@@ -120,4 +124,12 @@ impl Session<'_, '_> {
             fault.help("check the power and the description; `rioroute apply --repair` mends a link that is stopped at its far end")
         })
     }
+}
+
+/// The fault of a device that has to be there, but that only an absent optional part leads to.
+pub(super) fn behind_absent_part(fabric: &Fabric, device: Device) -> Diagnostic {
+    let name = fabric.name(device);
+    Diagnostic::error("needed", format!("`{name}` is not optional, but lies behind an absent part"))
+        .at(fabric.declaration(device), "")
+        .help("put that part back, or give this device `optional = true` too")
 }

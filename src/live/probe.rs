@@ -18,6 +18,16 @@ pub(super) struct Answer<'f> {
     pub tag: u32,
 }
 
+/// How a device shows that it is not the described one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mismatch {
+    Chip,
+    /// The right kind of chip is entered by the wrong port.
+    Port,
+    /// It is another of the described devices, or not the one that was met by another link.
+    Tag,
+}
+
 impl<'f> Session<'f, '_> {
     /// Asks who is at the end of a path, and returns its tag if it is the described device.
     pub(super) fn probe(&mut self, path: &RequestPath) -> Result<Option<u32>> {
@@ -82,7 +92,8 @@ impl<'f> Session<'f, '_> {
 
     /// Returns the tag of what has answered over a channel, if it is the described device.
     pub(super) fn examine(&mut self, channel: Channel, answer: Answer<'_>) -> Result<Option<u32>> {
-        let Some((kind, what)) = self.identity_mismatch(answer.site, channel, answer.tag)? else {
+        let Some((mismatch, what)) = self.identity_mismatch(answer.site, channel, answer.tag)?
+        else {
             self.observed.probes[channel.link()] = Probe::Answered;
             self.nav.open(channel);
             let device = self.nav.fabric().head(channel).device;
@@ -95,25 +106,36 @@ impl<'f> Session<'f, '_> {
             return Ok(Some(answer.tag));
         };
         self.nav.close(channel);
-        self.note_mismatch(channel, kind, &what).map(|()| None)
+        self.note_mismatch(channel, mismatch, &what).map(|()| None)
     }
 
     /// Notes that a channel leads to the wrong device. A session that writes goes on only if the
     /// fabric may do without the link.
-    fn note_mismatch(&mut self, channel: Channel, kind: Kind, what: &str) -> Result<()> {
+    fn note_mismatch(&mut self, channel: Channel, mismatch: Mismatch, what: &str) -> Result<()> {
         let fabric = self.nav.fabric();
+        let kind = if mismatch == Mismatch::Chip { Kind::Chip } else { Kind::Cabling };
         let what =
             format!("should lead to `{}`, but {what}", fabric.channel_name(channel.reverse()));
         let difference = Difference::at(kind, fabric, fabric.tail(channel), what);
         let code = if kind == Kind::Chip { "wrong-chip" } else { "wrong-cabling" };
+        let remedy = match mismatch {
+            Mismatch::Chip => "fit the described part, move the cables, or correct the fabric file",
+            _ => {
+                "move the cables or correct the fabric file; if devices were swapped on purpose, add --retag"
+            }
+        };
         let error = Diagnostic::error(code, &difference.message)
             .at(fabric.declaration(fabric.head(channel).device), "")
-            .help("move the cables or correct the fabric file; if devices were swapped on purpose, add --retag")
+            .help(remedy)
             .into_verdict();
         let ends = [fabric.tail(channel), fabric.head(channel)];
-        let is_dispensable = self.left_alone.cuts(channel)
-            || (self.options.allow_degraded
-                && ends.iter().any(|it| fabric.node(it.device).optional));
+        // A wrong card costs only itself. With swapped cables a device may already have been taken
+        // for its twin, and going on would give the endpoints behind it each other's IDs.
+        let is_wrong_card = mismatch == Mismatch::Chip
+            || (mismatch == Mismatch::Port && fabric.slot_of(ends[1].device).is_some())
+            || ends.iter().any(|it| fabric.node(it.device).optional);
+        let is_dispensable =
+            self.left_alone.cuts(channel) || (self.options.allow_degraded && is_wrong_card);
         if self.may.write && !is_dispensable {
             return Err(error);
         }
@@ -128,7 +150,7 @@ impl<'f> Session<'f, '_> {
         site: Site<'_>,
         channel: Channel,
         tag: u32,
-    ) -> Result<Option<(Kind, String)>> {
+    ) -> Result<Option<(Mismatch, String)>> {
         let (fabric, end) = (self.nav.fabric(), self.nav.fabric().head(channel));
         let known_tag = self.observed.device(end.device).map(|state| state.tag_now);
         let owner = fabric.devices().find(|&it| it != end.device && fabric.node(it).tag == tag);
@@ -137,7 +159,7 @@ impl<'f> Session<'f, '_> {
             && self.tag_shows_owner(site, owner)?
         {
             let what = format!("the device there has the tag of `{}`", fabric.name(owner));
-            return Ok(Some((Kind::Cabling, what)));
+            return Ok(Some((Mismatch::Tag, what)));
         }
         for op in expect_identity(fabric, end) {
             let Access::Expect { offset, value, mask } = op.access else { continue };
@@ -148,17 +170,17 @@ impl<'f> Session<'f, '_> {
             }
             if offset == SwitchPortInfo::OFFSET && wrong & !SwitchPortInfo::PORT_NUMBER == 0 {
                 let what = format!("it enters by port {}", SwitchPortInfo(found).port_number());
-                return Ok(Some((Kind::Cabling, what)));
+                return Ok(Some((Mismatch::Port, what)));
             }
             let identity = self.nav.bus_mut().read(site, DeviceIdentity::OFFSET)?;
             let model = Catalog::built_in().with_identity(identity);
             let model = model.map_or(String::new(), |model| format!(", a {}", model.name));
             let what = format!("the device there has identity {identity:#010x}{model}");
-            return Ok(Some((Kind::Chip, format!("{what}; expected: {}", op.meaning))));
+            return Ok(Some((Mismatch::Chip, format!("{what}; expected: {}", op.meaning))));
         }
         if known_tag.is_some_and(|known| known != tag) {
             return Ok(Some((
-                Kind::Cabling,
+                Mismatch::Tag,
                 format!("another device, with tag {tag:#010x}, is there"),
             )));
         }

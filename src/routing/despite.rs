@@ -39,7 +39,9 @@ pub(crate) fn routes_despite_keeping<'f>(
     options: &RouteOptions,
 ) -> Result<Admissible<'f>> {
     let from_plan = routes_despite(planned, outage, options);
-    if from_plan.as_ref().is_ok_and(|it| it.routes() == held) || held == planned.routes() {
+    let has_detours = planned.moved_since(held)? > 0
+        || moved_trees(planned.fabric(), held, planned.routes(), outage) > 0;
+    if !has_detours {
         return from_plan;
     }
     match (from_plan, reroute(planned, Some(held), outage, options)) {
@@ -48,12 +50,11 @@ pub(crate) fn routes_despite_keeping<'f>(
                 let trees = moved_trees(scheme.fabric(), scheme.routes(), other, outage);
                 Ok((scheme.moved_since(other)?, trees))
             };
-            let mut is_no_worse = true;
-            for other in [planned.routes(), held] {
-                let (kept, fresh) = (distances(&from_held, other)?, distances(&from_plan, other)?);
-                is_no_worse &= kept.0 <= fresh.0 && kept.1 <= fresh.1;
-            }
-            Ok(if is_no_worse { from_held } else { from_plan })
+            let plan = planned.routes();
+            let (kept, fresh) = (distances(&from_held, plan)?, distances(&from_plan, plan)?);
+            let is_as_near_the_plan = kept.0 <= fresh.0 && kept.1 <= fresh.1;
+            let moves_less = distances(&from_held, held)? < distances(&from_plan, held)?;
+            Ok(if is_as_near_the_plan && moves_less { from_held } else { from_plan })
         }
         (Err(_), Ok(from_held)) => Ok(from_held),
         (from_plan, Err(_)) => from_plan,
@@ -87,10 +88,7 @@ fn reroute<'f>(
         ..after_failure(fabric, plan, options)
     };
     let mut routes = route(fabric, &options)?;
-    for (old, new) in plan.funnels.iter().zip(&mut routes.funnels) {
-        let unrouted = fabric.endpoints().filter(|&source| old.first(fabric, source).is_none());
-        unrouted.for_each(|source| new.set_start(fabric, source, None));
-    }
+    leave_unrouted(fabric, plan, &mut routes);
     let verdict = check(fabric, routes);
     let scheme = if allow_deadlock { verdict.accept_despite_deadlock() } else { verdict.accept() }?;
     let tables = Tables::with_outage(fabric, scheme.routes(), outage)?;
@@ -98,6 +96,33 @@ fn reroute<'f>(
         encode_all(&tables, &Chip::all(fabric), &[])?;
     }
     Ok(scheme)
+}
+
+/// The routes in use, together with routes for the planned pairs and group members that they have
+/// lost. A file of these serves the whole fabric once its parts are back. If there are no such
+/// routes, the result lacks those pairs.
+pub(crate) fn with_lost_pairs(planned: &Admissible<'_>, in_use: &Routes) -> Routes {
+    let (fabric, plan) = (planned.fabric(), planned.routes());
+    if planned.moved_since(in_use).is_ok_and(|moved| moved == 0) && in_use.trees == plan.trees {
+        return plan.clone();
+    }
+    let options = RouteOptions {
+        given: Some(Routes { left_out: plan.left_out.clone(), ..in_use.clone() }),
+        previous: Some(plan.clone()),
+        allow_deadlock: !planned.deadlock_cycles().is_empty(),
+        ..after_failure(fabric, plan, &RouteOptions::default())
+    };
+    let Ok(mut routes) = route(fabric, &options) else { return in_use.clone() };
+    leave_unrouted(fabric, plan, &mut routes);
+    routes
+}
+
+/// Takes the pairs that the plan does not route out of other routes.
+fn leave_unrouted(fabric: &Fabric, plan: &Routes, routes: &mut Routes) {
+    for (old, new) in plan.funnels.iter().zip(&mut routes.funnels) {
+        let unrouted = fabric.endpoints().filter(|&source| old.first(fabric, source).is_none());
+        unrouted.for_each(|source| new.set_start(fabric, source, None));
+    }
 }
 
 impl Routes {

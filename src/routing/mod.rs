@@ -4,6 +4,7 @@
 mod bound;
 mod despite;
 mod fit;
+mod held;
 mod judgement;
 mod model;
 mod options;
@@ -17,8 +18,9 @@ mod start;
 mod suiting;
 mod task;
 
-pub(crate) use despite::{routes_despite, routes_despite_keeping};
+pub(crate) use despite::{routes_despite, routes_despite_keeping, with_lost_pairs};
 pub use fit::check_fit;
+pub(crate) use held::routes_held;
 pub use judgement::Judgement;
 pub use options::{Effort, RouteOptions};
 pub(crate) use reroute::{reroute_around, reroute_what_is_left};

@@ -67,7 +67,6 @@ impl Loss {
     /// What `planned` serves and `now` does not, if the endpoints that `dead` lacks neither send nor
     /// receive. The endpoints that `excused` lacks, such as those of an empty optional slot, are
     /// not missed.
-    #[allow(dead_code)]
     pub(crate) fn between(
         fabric: &Fabric,
         planned: &Routes,
@@ -102,7 +101,6 @@ impl Loss {
         self.pairs == 0 && self.groups.is_empty()
     }
 
-    #[allow(dead_code)]
     pub(crate) fn to_json(&self) -> Value {
         json!({
             "pairs": self.pairs,
