@@ -4,6 +4,8 @@ use super::Session;
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage, Part};
 use crate::plan::Goal;
+use crate::routing::{RouteOptions, route};
+use crate::tables::Tables;
 use crate::text::counted;
 
 /// From this many links on, those that are simply down share one message.
@@ -69,6 +71,7 @@ impl Session<'_, '_> {
             }
         }
         let mut damage = Damage::excusing(self.empty_slots(described));
+        self.excuse_avoided_parts(described, &dead, &mut damage);
         let is_late = |&it: &Device| {
             !fabric.is_switch(it)
                 && !fabric.endpoint(it).configure
@@ -117,6 +120,35 @@ impl Session<'_, '_> {
         outage
     }
 
+    /// Excuses the switches and links that are down, if the given routes were made to do without
+    /// them. That shows in routes which keep off a part that computed routes would use. A part that
+    /// is idle anyway, such as a standby plane, is a fault when it is down.
+    fn excuse_avoided_parts(&self, described: &Goal<'_>, dead: &[Channel], damage: &mut Damage) {
+        let (fabric, seen) = (self.nav.fabric(), &self.observed);
+        let is_unused =
+            |link: Channel| self.is_spare_link(described, link) && !seen.has_trained(link);
+        let mut links: Vec<Channel> = dead.to_vec();
+        links.retain(|&link| is_unused(link) && !damage.excused.cuts(link));
+        if links.is_empty() {
+            return;
+        }
+        let Ok(computed) = route(fabric, &RouteOptions::default()) else { return };
+        let would_be_used = Tables::new(fabric, &computed).links_in_use();
+        for switch in fabric.switches().filter(|&it| !seen.is_present(it)) {
+            if fabric.outputs(switch).all(is_unused)
+                && fabric.outputs(switch).any(|link| would_be_used[link.link()])
+            {
+                damage.excused.add_device(fabric, switch);
+            }
+        }
+        for link in links {
+            if would_be_used[link.link()] && !damage.excused.cuts(link) {
+                damage.excused.add_link(link);
+                damage.warnings.push(super::outage::unused_link_is_down(fabric, link));
+            }
+        }
+    }
+
     /// Warns of the empty slots. A device that is not optional, and lies behind one, is a fault.
     fn name_empty_slots(&self, described: &Goal<'_>, damage: &mut Damage) {
         let fabric = self.nav.fabric();
@@ -130,7 +162,13 @@ impl Session<'_, '_> {
             }
         }
         let cut_off = damage.excused.clone().with_what_is_cut_off(fabric);
-        let is_stranded = |&it: &Device| cut_off.lacks(it) && !damage.excused.lacks(it);
+        let is_stranded = |&it: &Device| {
+            cut_off.lacks(it)
+                && !damage.excused.lacks(it)
+                && fabric
+                    .outputs(it)
+                    .all(|link| !self.observed.is_seen(link) || damage.excused.cuts(link))
+        };
         let stranded: Vec<Device> = fabric.devices().filter(is_stranded).collect();
         if let Some(&first) = stranded.first() {
             damage.dead_parts.extend(stranded.iter().map(|&it| fabric.name(it).to_owned()));

@@ -32,7 +32,7 @@ pub struct LiveOptions {
     /// `assigned-only` that says so.
     pub assigned_only: bool,
     /// A switch or link that no route uses may be down, as when routes were made to avoid it. With
-    /// `allow_degraded` it is listed as a fault all the same.
+    /// `allow_degraded` it is a fault all the same, unless computed routes would have used it.
     pub idle_parts_may_be_down: bool,
     /// Set this, from a signal handler for one, to stop and roll back.
     pub stop: Arc<AtomicBool>,

@@ -44,9 +44,7 @@ impl Session<'_, '_> {
                 return Err(self.fault_of(link));
             }
             outage.add_link(link);
-            let name = fabric.channel_name(link);
-            let cause = format!("the link at `{name}` is down; no route uses it");
-            warnings.push(Diagnostic::warning("link-down", cause));
+            warnings.push(unused_link_is_down(fabric, link));
         }
         match gaps.into_iter().find(|&it| described.manages(it) && !outage.lacks(it)) {
             Some(device) => Err(behind_absent_part(fabric, device).into_verdict()),
@@ -105,6 +103,9 @@ impl Session<'_, '_> {
                     .note("a link stops when one end restarts, and its ackIDs are out of step")
                     .help("`rioroute apply --repair` brings the link back to work")
             }
+            _ if self.options.allow_degraded => Diagnostic::error("link-down", cause).help(
+                "check the link, or use --wait if it is slow to train; `optional = true` allows for an empty slot",
+            ),
             _ => Diagnostic::error("link-down", cause).help(format!(
                 "check the link, or use --wait; `optional = true` allows for an empty slot, and `--avoid {name}:{port}` for a dead link"
             )),
@@ -132,4 +133,9 @@ pub(super) fn behind_absent_part(fabric: &Fabric, device: Device) -> Diagnostic 
     Diagnostic::error("needed", format!("`{name}` is not optional, but lies behind an absent part"))
         .at(fabric.declaration(device), "")
         .help("put that part back, or give this device `optional = true` too")
+}
+
+pub(super) fn unused_link_is_down(fabric: &Fabric, link: Channel) -> Diagnostic {
+    let name = fabric.channel_name(link);
+    Diagnostic::warning("link-down", format!("the link at `{name}` is down; no route uses it"))
 }

@@ -97,7 +97,7 @@ fn an_empty_slot_is_skipped_and_filled_later() {
     folder.run("mock check m").exits(0);
     folder.run("mock remove m dsp4").exits(0);
     folder
-        .run("apply f.toml --target mock:m --wait 0")
+        .run("apply f.toml --target mock:m --wait 0 --all-or-nothing")
         .exits(3)
         .says("port 1 of `right`, which leads to `dsp4`, has no link");
 }
@@ -113,9 +113,12 @@ fn an_absent_switch_is_refused_only_if_something_needs_it() {
     let folder = chassis_with(&card).with("g.toml", edited_chassis(&card[..3]));
     folder.write("r", "cpu -> dsp0: cpu:0 hub:8 right:4 left:0\n");
     folder.run("mock remove m right").exits(0);
-    folder.run("apply g.toml --target mock:m --wait 0").exits(1).says("`fpga` is not optional");
     folder
-        .run("apply f.toml --routes r --target mock:m --wait 0")
+        .run("apply g.toml --target mock:m --wait 0 --all-or-nothing")
+        .exits(1)
+        .says("`fpga` is not optional");
+    folder
+        .run("apply f.toml --routes r --target mock:m --wait 0 --all-or-nothing")
         .exits(1)
         .says("the route cpu -> dsp0 needs `right`");
     folder.run("apply f.toml --target mock:m --wait 0").exits(0).says("`right` is absent");
@@ -127,7 +130,10 @@ fn a_dead_link_that_given_routes_avoid_is_only_a_warning() {
     let folder = chassis();
     folder.run("apply f.toml --target mock:m --routes-out old").exits(0);
     folder.run("mock cut m hub:4").exits(0);
-    folder.run("apply f.toml --target mock:m --wait 0").exits(3).says("has no link");
+    folder
+        .run("apply f.toml --target mock:m --wait 0 --all-or-nothing")
+        .exits(3)
+        .says("has no link");
     folder.run("route f.toml --reroute-from old --avoid hub:4 -o new").exits(0);
     folder
         .run("apply f.toml --routes new --target mock:m --wait 0 --allow-transient")

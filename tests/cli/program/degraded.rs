@@ -37,7 +37,10 @@ fn a_stopped_port_is_never_taken_for_an_empty_slot_or_a_working_link() {
             folder.run(&format!("mock stop m {port} {how}")).exits(0);
             folder.write("cold", folder.read("m"));
             folder.run("run s --target mock:cold").exits(3);
-            folder.run("apply needed.toml --target mock:m --wait 0").exits(3).says("--repair");
+            folder
+                .run("apply needed.toml --target mock:m --wait 0 --all-or-nothing")
+                .exits(3)
+                .says("--repair");
             let applied =
                 folder.run("apply f.toml --target mock:m --wait 0").exits(4).says("--repair");
             assert!(!applied.stderr.contains("absent"), "{}", applied.stderr);
@@ -97,7 +100,9 @@ fn the_routes_file_is_replaced_only_by_routes_that_are_in_use() {
         (folder.read("r"), "--reroute-from r --avoid hub:4 --allow-transient --routes-out r");
     folder.run(&format!("apply f.toml --dry-run {change}")).exits(0);
     folder.run("mock cut m dsp0:0").exits(0);
-    folder.run(&format!("apply f.toml --target mock:m --wait 0 {change}")).exits(3);
+    folder
+        .run(&format!("apply f.toml --target mock:m --wait 0 --all-or-nothing {change}"))
+        .exits(3);
     assert_eq!(folder.read("r"), deployed);
     folder.run("mock mend m dsp0:0").exits(0);
     folder.run(&format!("apply f.toml --target mock:m {change}")).exits(0);
@@ -122,7 +127,7 @@ fn a_link_that_no_request_crosses_is_seen_to_be_out_of_step() {
     folder.run("mock power-down m frontend:10").exits(0);
     folder.run("mock power-up m frontend:10").exits(0);
     folder.run("verify f.toml --target mock:m").exits(1).prints("out of step");
-    folder.run("apply f.toml --target mock:m").exits(3).says("--repair");
+    folder.run("apply f.toml --target mock:m --all-or-nothing").exits(3).says("--repair");
     folder.run("apply f.toml --target mock:m --repair").exits(0);
     folder.run("mock check m").exits(0);
 }

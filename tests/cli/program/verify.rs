@@ -76,7 +76,7 @@ fn a_wrong_chip_is_a_difference_and_json_has_it() {
         folder.run("verify g.toml --target mock:m --json").exits(1).prints("a cps1848").json();
     assert_eq!(json["differences"][0]["kind"], "chip");
     folder
-        .run("apply g.toml --target mock:m")
+        .run("apply g.toml --target mock:m --all-or-nothing")
         .exits(1)
         .says("wrong-chip")
         .says("nothing was changed");

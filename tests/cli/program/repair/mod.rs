@@ -27,7 +27,7 @@ fn a_rebooted_card_is_named_without_the_flag_and_repaired_with_it() {
     folder.run("mock new f.toml -o m").exits(0);
     folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("mock reboot m y").exits(0);
-    folder.run("apply f.toml --target mock:m").exits(3).says("--repair");
+    folder.run("apply f.toml --target mock:m --all-or-nothing").exits(3).says("--repair");
     folder
         .run("apply f.toml --target mock:m --repair")
         .exits(0)
