@@ -17,8 +17,8 @@ pub(crate) struct PendingWrites {
 impl Chip {
     /// The settings in which `now` might fall short of `goal`, in the order to write them.
     pub fn settings_to_compare(&self, now: &Image, goal: &Image) -> Vec<Setting> {
-        let mut settings: Vec<Setting> =
-            goal.cells.keys().chain(now.cells.keys()).copied().collect();
+        let mut settings: Vec<Setting> = goal.cells.settings().collect();
+        settings.extend(now.cells.settings().filter(|&it| !goal.cells.contains(it)));
         let differs = |now: Option<Value>, goal: Option<Value>| goal.is_some() && now != goal;
         let ids = 0..=self.width.all_ones();
         if differs(now.defaults.entries, goal.defaults.entries) {
@@ -42,6 +42,9 @@ impl Chip {
     /// What has to be written for one setting of `now` to meet `goal`.
     pub fn pending(&self, now: &Image, goal: &Image, setting: Setting) -> PendingWrites {
         let (has, wants) = (now.cell(setting), goal.cell(setting));
+        if has == wants {
+            return PendingWrites::default();
+        }
         let default_drops = || goal.get(Setting::Default, 0) == Some(Value::Drop);
         let suffices = |has: Option<Value>, wants: Value| match (has, wants) {
             (Some(Value::Default), Value::Drop) => !goal.is_exact && default_drops(),

@@ -43,7 +43,7 @@ impl Chip {
         };
         let has_self_multicast = found
             .cells
-            .get(&Setting::SelfMulticast)
+            .get(Setting::SelfMulticast)
             .is_some_and(|it| self.linked.iter().any(|input| it.get(input) == Some(Value::On)));
         if !has_self_multicast && !self.settings_to_compare(found, goal).iter().any(differs) {
             return Vec::new();

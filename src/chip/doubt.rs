@@ -74,8 +74,8 @@ impl Chip {
 
     /// Takes the hidden settings to be as a goal wants them.
     pub fn assume_hidden_settings(&self, image: &mut Image, goal: &Image) {
-        let hidden = goal.cells.iter().filter(|(setting, _)| self.hides(**setting));
-        image.cells.extend(hidden.map(|(&setting, cell)| (setting, cell.clone())));
+        let hidden = goal.cells.iter().filter(|(setting, _)| self.hides(*setting));
+        image.cells.extend(hidden.map(|(setting, cell)| (setting, cell.clone())));
     }
 
     /// What `read` takes a hidden setting to hold: no default port, and no group.

@@ -98,7 +98,8 @@ impl Chip {
             }
         }
         // The goal cannot ask for a value that another of its writes may replace.
-        let side_effects = image.cells.keys().filter_map(|&it| self.driver.side_effect(it, None));
+        let side_effects =
+            image.cells.settings().filter_map(|it| self.driver.side_effect(it, None));
         for setting in side_effects.collect::<Vec<Setting>>() {
             image.cells.insert(setting, Cell::default());
         }

@@ -206,16 +206,16 @@ pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
         let rows = tables.rows(switch);
         let image = chip.encode(&rows).ok()?;
         let is_routed = |row: &&Row| row.entries.iter().any(|entry| entry.need <= Need::Response);
-        let exceptions = |setting: Setting| image.cells[&setting].exceptions.len();
+        let exceptions = |setting: Setting| image.cell(setting).exceptions.len();
         let table_of =
             |setting: Setting| if let Setting::Entry(at) = setting { Some(at >> 8) } else { None };
         let low_byte_tables: BTreeSet<u16> = image.table_settings().filter_map(table_of).collect();
-        let masks = image.cells.keys().filter(|setting| matches!(setting, Setting::Mask(_)));
+        let masks = image.cells.settings().filter(|setting| matches!(setting, Setting::Mask(_)));
         Some(Usage {
             routed_ids: rows.iter().filter(is_routed).count(),
             per_port_entries: image.table_settings().map(exceptions).sum(),
             masks: (masks.count(), chip.mask_count.into()),
-            low_byte_tables: (!has_room && image.cells.contains_key(&Setting::Domain(0)))
+            low_byte_tables: (!has_room && image.cells.contains(Setting::Domain(0)))
                 .then(|| (low_byte_tables.len(), chip.table_count())),
         })
     };

@@ -43,14 +43,13 @@ impl Chip {
     /// IDs of domains are left to the caller.
     pub fn add_edges(&self, image: &Image, edges: &mut BTreeSet<u16>) {
         let mut in_tables = BTreeSet::new();
-        for (&setting, cell) in &image.cells {
+        for (setting, cell) in image.cells.iter() {
             match (setting, cell.common) {
                 (Setting::Association(id), _) | (Setting::GroupId(_), Some(Value::Id(id))) => {
                     edges.extend([id, id.saturating_add(1)]);
                 }
                 (Setting::Entry(at), _) => {
-                    let differs =
-                        |other: u16| image.cells.get(&Setting::Entry(other)) != Some(cell);
+                    let differs = |other: u16| image.cells.get(Setting::Entry(other)) != Some(cell);
                     if differs(at.wrapping_sub(1)) {
                         in_tables.insert(at);
                     }

@@ -1,7 +1,6 @@
 //! The routing state of one switch, register by register, as far as it is known.
 
-use std::collections::BTreeMap;
-
+use super::cell_map::CellMap;
 use super::doubt::Doubt;
 use crate::fabric::{Port, PortSet};
 use crate::tables::commonest;
@@ -69,6 +68,11 @@ impl Cell {
 
     /// Inputs that are not named take the commonest value.
     pub fn of(values: &[(Option<Port>, Value)]) -> Self {
+        if let [(_, first), rest @ ..] = values
+            && rest.iter().all(|(_, value)| value == first)
+        {
+            return Self::uniform(*first);
+        }
         let mut cell = Self::default();
         cell.set(None, commonest(values.iter().map(|&(_, value)| value)));
         values.iter().for_each(|&(input, value)| cell.set(input, Some(value)));
@@ -102,7 +106,7 @@ pub(crate) struct Defaults {
 /// The settings of one switch: either what it is known to hold, or a goal for it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Image {
-    pub cells: BTreeMap<Setting, Cell>,
+    pub cells: CellMap,
     pub defaults: Defaults,
     /// As a goal it is met only by these very values, not by others that route as well.
     pub is_exact: bool,
@@ -111,29 +115,30 @@ pub(crate) struct Image {
 
 impl Image {
     pub fn get(&self, setting: Setting, input: Port) -> Option<Value> {
-        self.cells.get(&setting).map_or_else(|| self.default_of(setting), |cell| cell.get(input))
+        self.cells.get(setting).map_or_else(|| self.default_of(setting), |cell| cell.get(input))
     }
 
     pub fn cell(&self, setting: Setting) -> Cell {
         let defaults = || Cell { common: self.default_of(setting), exceptions: Vec::new() };
-        self.cells.get(&setting).cloned().unwrap_or_else(defaults)
+        self.cells.get(setting).cloned().unwrap_or_else(defaults)
     }
 
     /// Sets one input's value, or every input's.
     pub fn set(&mut self, setting: Setting, input: Option<Port>, value: Option<Value>) {
-        let defaults = Cell { common: self.default_of(setting), exceptions: Vec::new() };
-        self.cells.entry(setting).or_insert(defaults).set(input, value);
+        let mut cell = if input.is_some() { self.cell(setting) } else { Cell::default() };
+        cell.set(input, value);
+        self.cells.insert(setting, cell);
     }
 
     /// The cells of the route tables proper.
     pub fn table_settings(&self) -> impl Iterator<Item = Setting> + '_ {
-        self.cells.range(Setting::Entry(0)..=Setting::Domain(u8::MAX)).map(|(&setting, _)| setting)
+        self.cells.range(Setting::Entry(0)..=Setting::Domain(u8::MAX)).map(|(setting, _)| setting)
     }
 
     /// Forgets the cells that say no more than `defaults` does.
     pub fn compact(&mut self) {
         let defaults = Self { defaults: self.defaults, ..Self::default() };
-        self.cells.retain(|&setting, cell| *cell != defaults.cell(setting));
+        self.cells.retain(&|setting, cell| *cell != defaults.cell(setting));
     }
 
     fn default_of(&self, setting: Setting) -> Option<Value> {

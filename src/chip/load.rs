@@ -86,11 +86,11 @@ impl Chip {
     /// domain differs itself, after its broadcasts.
     pub fn mode_writes(&self, now: &Image, goal: &Image) -> Vec<(Setting, Option<Port>, Value)> {
         let comes_first =
-            |setting: &&Setting| !matches!(setting, Setting::Mask(_)) || self.has_group_ids();
+            |setting: &Setting| !matches!(setting, Setting::Mask(_)) || self.has_group_ids();
         let settings =
             goal.cells.range(..Setting::Entry(0)).map(|(setting, _)| setting).filter(comes_first);
         let mut writes = Vec::new();
-        for &setting in settings {
+        for setting in settings {
             let pending = self.pending(now, goal, setting);
             let local_domain =
                 if setting == Setting::LocalDomain { goal.cell(setting).common } else { None };

@@ -137,7 +137,7 @@ impl Chip {
             let Some(value) = image.get(setting, input) else { break };
             met.set(setting, None, Some(value));
         }
-        met.cells.into_keys().collect()
+        met.cells.settings().collect()
     }
 
     /// The multicast register, if any, that takes an ID before the route table sees it.

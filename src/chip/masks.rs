@@ -56,7 +56,7 @@ impl Chip {
     /// An input that had no room to keep a group out takes that group's mask too. No copy may
     /// return by it.
     pub(super) fn forbid_stray_echoes(&self, image: &mut Image) {
-        let has_masks = image.cells.keys().any(|it| matches!(it, Setting::Mask(_)));
+        let has_masks = image.cells.settings().any(|it| matches!(it, Setting::Mask(_)));
         if !has_masks || !self.has_control(Setting::SelfMulticast) {
             return;
         }

@@ -1,6 +1,7 @@
 //! What each family of switches can hold, and the registers that hold it.
 
 mod associations;
+mod cell_map;
 mod cells;
 mod compare;
 mod domains;
@@ -23,6 +24,8 @@ mod read_assigned;
 mod sharing;
 mod spread;
 mod strays;
+#[cfg(test)]
+mod tests;
 mod words;
 
 use std::collections::BTreeMap;

@@ -186,11 +186,11 @@ impl Chip {
                 let has_places = !self.facts.reports_its_layout()
                     || settings.contains(&Setting::Entry(0))
                     || settings.contains(&Setting::Domain(0));
-                let is_fixed = |setting: &&Setting| match setting {
+                let is_fixed = |setting: &Setting| match setting {
                     Setting::Entry(_) => has_places && !self.entries_move_with_mode(),
                     _ => has_places && matches!(setting, Setting::Mask(_)),
                 };
-                settings.extend(goal.cells.keys().filter(is_fixed));
+                settings.extend(goal.cells.settings().filter(is_fixed));
                 settings.retain(|&setting| image.get(setting, input).is_none());
                 settings
             })?;
@@ -208,14 +208,13 @@ impl Chip {
     /// Takes the inputs without a link to be like most of those with one, or like `goal` if the
     /// linked ones are.
     pub fn generalise(&self, image: &mut Image, goal: &Image) {
-        for (setting, cell) in
-            image.cells.iter_mut().filter(|(_, cell)| !cell.exceptions.is_empty())
-        {
+        for (setting, cell) in image.cells.clone().iter().filter(|it| !it.1.exceptions.is_empty()) {
+            let mut cell = cell.clone();
             let values = self.linked.iter().map(|input| Some((Some(input), cell.get(input)?)));
             if let Some(values) = values.collect::<Option<Vec<_>>>() {
-                *cell = Cell::of(&values);
+                cell = Cell::of(&values);
             }
-            let wanted = goal.cell(*setting);
+            let wanted = goal.cell(setting);
             let agrees =
                 |input: Port| wanted.get(input).is_none_or(|it| cell.get(input) == Some(it));
             if self.linked.iter().all(agrees) {
@@ -223,6 +222,7 @@ impl Chip {
                 unlinked
                     .for_each(|input| cell.set(Some(input), wanted.get(input).or(cell.get(input))));
             }
+            image.cells.insert(setting, cell);
         }
         image.compact();
     }

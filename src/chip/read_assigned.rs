@@ -23,7 +23,7 @@ impl Chip {
         goal: &Image,
     ) -> Result<()> {
         self.read_assigned(bus, image)?;
-        let controls = goal.cells.range(..Setting::Mask(0)).map(|(&setting, _)| setting);
+        let controls = goal.cells.range(..Setting::Mask(0)).map(|(setting, _)| setting);
         self.read_missing(bus, image, goal, &controls.collect())?;
         if self.linked.iter().any(|input| self.exposes_unread_entries(image, goal, input)) {
             return self.read_all(bus, image, goal);
@@ -59,7 +59,7 @@ impl Chip {
     /// The settings to which an image gives a value other than "unused" on some linked input.
     fn settings_in_use(&self, image: &Image) -> impl Iterator<Item = Setting> {
         let is_used = |value: Value| !matches!(value, Value::Drop | Value::Default | Value::Off);
-        image.cells.iter().filter_map(move |(&setting, cell)| {
+        image.cells.iter().filter_map(move |(setting, cell)| {
             self.linked.iter().any(|input| cell.get(input).is_some_and(is_used)).then_some(setting)
         })
     }
@@ -98,7 +98,7 @@ impl Chip {
 
     /// Gives each setting that `image` does not know its value in `goal`.
     fn assume_unread_as_in(&self, image: &mut Image, goal: &Image) {
-        for (&setting, wanted) in &goal.cells {
+        for (setting, wanted) in goal.cells.iter() {
             if image.cell(setting) == Cell::default() {
                 image.cells.insert(setting, wanted.clone());
             }

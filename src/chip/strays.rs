@@ -87,7 +87,7 @@ impl Chip {
             image.get(Setting::LocalDomain, self.first_input()) == Some(Value::Domain(high))
                 || image
                     .cells
-                    .get(&Setting::Domain(high))
+                    .get(Setting::Domain(high))
                     .is_some_and(|it| it.common != Some(self.driver.blank_entry()))
         };
         (0..=u8::MAX).filter(is_open).find_map(|high| self.stray_in(image, high))

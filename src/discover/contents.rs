@@ -85,7 +85,7 @@ impl Switch {
         chip.read_all(bus, &mut image, &Default::default())?;
         if self.has_vast_table() {
             let entries = self.image.cells.range(Setting::Entry(0)..=Setting::Entry(u16::MAX));
-            image.cells.extend(entries.map(|(&setting, cell)| (setting, cell.clone())));
+            image.cells.extend(entries.map(|(setting, cell)| (setting, cell.clone())));
             image.defaults.entries = None;
         }
         (self.image, self.is_read_whole) = (image, true);

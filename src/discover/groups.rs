@@ -52,7 +52,7 @@ impl Switch {
     fn copied_ids(&self) -> BTreeSet<u16> {
         let claimed =
             self.image.cells.iter().filter_map(|(setting, cell)| match (setting, cell.common?) {
-                (&Setting::Association(id), Value::Mask(_))
+                (Setting::Association(id), Value::Mask(_))
                 | (Setting::GroupId(_), Value::Id(id)) => Some(id),
                 _ => None,
             });

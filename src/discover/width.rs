@@ -21,7 +21,7 @@ impl Explorer<'_> {
             let senders = peers.map(|it| &map.nodes[it.node]).filter(|it| it.has_master_enable);
             let entries =
                 senders.map(|it| Setting::Entry(id_in(map.width.other(), it.id_register) & 0xff));
-            let is_unread = |&entry: &Setting| !switch.image.cells.contains_key(&entry);
+            let is_unread = |&entry: &Setting| !switch.image.cells.contains(entry);
             let entries: Vec<Setting> = entries.filter(is_unread).collect();
             if !entries.is_empty() {
                 self.with_switch(node, &mut |Switch { chip, image, .. }, bus| {

@@ -139,8 +139,8 @@ impl<'f> Session<'f, '_> {
         if !chip.hides_shared_registers && now.doubt.inputs.is_empty() {
             return;
         }
-        let shared = wanted.cells.keys().filter(|&&it| !chip.is_per_input(it));
-        let mut values = Vec::from_iter(shared.filter_map(|&it| Some((it, wanted.get(it, 0)?))));
+        let shared = wanted.cells.settings().filter(|&it| !chip.is_per_input(it));
+        let mut values = Vec::from_iter(shared.filter_map(|it| Some((it, wanted.get(it, 0)?))));
         // No two registers may claim one ID, so those that claim none go first.
         values.sort_by_key(|&(_, value)| value != Value::Off);
         let write = |(setting, value)| Change::Write { switch, setting, copy: None, value };

@@ -37,7 +37,7 @@ pub(crate) fn dump_for_audit(
         // The survey may have read settings that no packet uses, which would make two dumps differ.
         let mut image = Image::default();
         image.cells.extend(
-            surveyed.cells.range(Setting::Association(0)..).map(|(&it, cell)| (it, cell.clone())),
+            surveyed.cells.range(Setting::Association(0)..).map(|(it, cell)| (it, cell.clone())),
         );
         chip.read_all(bus, &mut image, &Image::default()).map(|()| image)
     })

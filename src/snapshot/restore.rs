@@ -65,7 +65,7 @@ impl Snapshot {
     /// What a switch is to hold. A setting that was not read keeps the value that it has.
     fn goal_for(&self, switch: Device) -> Image {
         let mut image = Image { is_exact: true, ..self.images[switch.index()].clone() };
-        image.cells.retain(|&setting, _| !self.chips[switch.index()].hides(setting));
+        image.cells.retain(&|setting, _| !self.chips[switch.index()].hides(setting));
         image
     }
 

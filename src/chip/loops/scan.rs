@@ -79,7 +79,7 @@ impl Untangler<'_> {
         let mut ids = BTreeSet::new();
         for (switch, first) in tables {
             let entries = Setting::Entry(first)..=Setting::Entry(first | 0xff);
-            for (&setting, cell) in self.images[switch.index()].cells.range(entries) {
+            for (setting, cell) in self.images[switch.index()].cells.range(entries) {
                 let drops = matches!(cell.common, Some(Value::Drop | Value::Default));
                 if let (Setting::Entry(at), false) = (setting, drops && cell.exceptions.is_empty())
                 {

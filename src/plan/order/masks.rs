@@ -27,14 +27,14 @@ fn mask_named(setting: Setting, value: Option<Value>) -> Option<u16> {
 /// The settings that send packets to a mask.
 fn users(image: &Image, MaskCopy { mask, input, .. }: MaskCopy) -> impl Iterator<Item = Setting> {
     let cells = image.cells.iter();
-    cells.filter(move |(it, cell)| mask_named(**it, cell.get(input)) == Some(mask)).map(|it| *it.0)
+    cells.filter(move |(it, cell)| mask_named(*it, cell.get(input)) == Some(mask)).map(|it| it.0)
 }
 
 /// The masks whose ID registers hold `id`.
 fn claims(image: &Image, id: Value) -> impl Iterator<Item = u16> {
     let registers = image.cells.range(Setting::GroupId(0)..=Setting::GroupId(u16::MAX));
     let own = registers.filter(move |(_, cell)| cell.common == Some(id));
-    own.filter_map(|(&setting, cell)| mask_named(setting, cell.common))
+    own.filter_map(|(setting, cell)| mask_named(setting, cell.common))
 }
 
 impl Orderer<'_, '_> {
@@ -99,7 +99,7 @@ impl Orderer<'_, '_> {
             for mask in 0..chip.mask_count {
                 let inputs = chip.copies_in_use(Setting::Mask(mask), None);
                 let copies = inputs.map(|input| MaskCopy { switch, mask, input });
-                let is_known = self.images[switch.index()].cells.contains_key(&Setting::Mask(mask));
+                let is_known = self.images[switch.index()].cells.contains(Setting::Mask(mask));
                 blocked.extend(copies.filter(|&it| is_known && !self.leavers(it).is_empty()));
             }
         }

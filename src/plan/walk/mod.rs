@@ -148,7 +148,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
         now.is_exact = wanted.is_exact;
         // The filter belongs with the ports.
         if self.options.tables_only
-            && let Some(filter) = wanted.cells.get(&Setting::Filter)
+            && let Some(filter) = wanted.cells.get(Setting::Filter)
         {
             now.cells.insert(Setting::Filter, filter.clone());
         }

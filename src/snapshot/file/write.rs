@@ -92,7 +92,7 @@ fn write_image(out: &mut impl Write, chip: &Chip, image: &Image) -> io::Result<(
 
 fn runs(chip: &Chip, image: &Image) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
-    for (&setting, cell) in &image.cells {
+    for (setting, cell) in image.cells.iter() {
         let owner = match setting {
             Setting::Entry(id) if chip.entries_are_ids() => chip.owner_of(id),
             Setting::Association(id) => chip.owner_of(id),
