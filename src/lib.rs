@@ -46,6 +46,7 @@ mod emit;
 mod error;
 mod fabric;
 mod graph;
+mod health;
 mod import;
 mod limits;
 mod live;
@@ -77,6 +78,7 @@ pub use fabric::{
     FlowInfo, GroupBuilder, GroupInfo, IdWidth, LinkBuilder, LinkEnd, LinkInfo, LinkRate,
     ModelInfo, SwitchBuilder, SwitchInfo, switch_models,
 };
+pub use health::{Cause, Diagnosis, LinkState, LinkStatus, Status, status};
 pub use import::{ImportOptions, Imported, import, import_text};
 pub use live::{
     Applied, Degradation, Difference, FreedLock, LiveOptions, Unlocked, Verification, apply,

@@ -21,6 +21,7 @@ mod partial;
 mod paths;
 mod plan_args;
 mod read;
+mod remedy;
 mod report;
 mod restore;
 mod result_args;
@@ -28,6 +29,7 @@ mod route;
 mod routes_args;
 mod routing_args;
 mod run;
+mod status;
 mod target_args;
 mod trace;
 mod traffic_args;
@@ -77,6 +79,7 @@ enum Command {
     Compile(compile::Args),
     Apply(apply::Args),
     Verify(verify::Args),
+    Status(status::Args),
     Run(run::Args),
     Discover(discover::Args),
     Dump(dump::Args),
@@ -103,6 +106,7 @@ impl Command {
             Self::Compile(args) => compile::run(&args),
             Self::Apply(args) => return args.result.conclude(apply::run(&args)),
             Self::Verify(args) => args.result.conclude(verify::run(&args)),
+            Self::Status(args) => return args.result.conclude(status::run(&args)),
             Self::Run(args) => run::run(&args),
             Self::Discover(args) => args.result.conclude(discover::run(&args)),
             Self::Dump(args) => dump::run(&args),

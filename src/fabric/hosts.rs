@@ -25,6 +25,18 @@ impl Fabric {
         fabric
     }
 
+    /// Fails if a transport knows that it sends by another port than that of the host at work.
+    pub(crate) fn require_host_port(&self, sends_by: Option<u8>) -> Result<()> {
+        let Some(port) = sends_by.filter(|&port| port != self.host_port) else { return Ok(()) };
+        let (host, described) = (self.name(self.host), self.host_port);
+        let cause = format!("the target sends from port {port} of the host, not port {described}");
+        Err(Diagnostic::error("host-port", cause)
+            .help(format!(
+                "choose another target, add `--host {host}:{port}`, or describe it with `host = \"{host}:{port}\"`"
+            ))
+            .into_input_error())
+    }
+
     /// The `host` of the description, whichever host is at work.
     pub(crate) fn described_host(&self) -> End {
         self.hosts[0]

@@ -46,16 +46,7 @@ impl<'f, 'w> Session<'f, 'w> {
         let skipped = Outage::named(fabric, &options.plan.without)?;
         let left_alone = options.plan.outage(fabric)?;
         transport.set_id_width(fabric.width)?;
-        if let Some(port) = transport.host_port().filter(|&port| port != fabric.host_port) {
-            let (host, described) = (fabric.name(fabric.host), fabric.host_port);
-            let cause =
-                format!("the target sends from port {port} of the host, not port {described}");
-            return Err(Diagnostic::error("host-port", cause)
-                .help(format!(
-                    "choose another target, add `--host {host}:{port}`, or describe it with `host = \"{host}:{port}\"`"
-                ))
-                .into_input_error());
-        }
+        fabric.require_host_port(transport.host_port())?;
         // Every lock is taken by the survey, so the work never has to give way.
         let mut work = Some(work);
         lock::giving_way(options.lock_wait, &mut || {

@@ -30,6 +30,31 @@ impl DomainEntry {
 }
 
 bitfield! {
+    /// Lane Control; only the 16-lane chips choose their clock here (IDT CPS1848.h, CPS1616.h, CPS_PC.c).
+    #[derive(Clone, Copy)]
+    pub struct LaneControl(pub u32);
+    pub u8, amplitude, set_amplitude: 10, 5;
+    pub bool, disabled, set_disabled: 0;
+    pub bool, fast_clock, set_fast_clock: 30;
+    pub u8, receive_rate, set_receive_rate: 2, 1;
+    pub u8, transmit_rate, set_transmit_rate: 4, 3;
+}
+impl LaneControl {
+    pub const NAME: &str = "LaneControl";
+    pub fn offset(lane: impl Into<u32>) -> u32 { 0xff8000 + 0x100 * lane.into() }
+    pub const AMPLITUDE: u32 = 0x000007e0;
+    pub fn with_amplitude(mut self, value: u8) -> Self { self.set_amplitude(value); self }
+    pub const DISABLED: u32 = 0x00000001;
+    pub fn with_disabled(mut self, value: bool) -> Self { self.set_disabled(value); self }
+    pub const FAST_CLOCK: u32 = 0x40000000;
+    pub fn with_fast_clock(mut self, value: bool) -> Self { self.set_fast_clock(value); self }
+    pub const RECEIVE_RATE: u32 = 0x00000006;
+    pub fn with_receive_rate(mut self, value: u8) -> Self { self.set_receive_rate(value); self }
+    pub const TRANSMIT_RATE: u32 = 0x00000018;
+    pub fn with_transmit_rate(mut self, value: u8) -> Self { self.set_transmit_rate(value); self }
+}
+
+bitfield! {
     /// RapidIO Domain (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
     pub struct LocalDomain(pub u32);
@@ -50,6 +75,22 @@ bitfield! {
 impl MulticastMask {
     pub const NAME: &str = "MulticastMask";
     pub fn offset(mask: impl Into<u32>) -> u32 { 0xf30000 + 0x4 * mask.into() }
+}
+
+bitfield! {
+    /// PLL Control 1, of four lanes (IDT CPS1848.h, CPS_PC.c).
+    #[derive(Clone, Copy)]
+    pub struct PllControl(pub u32);
+    pub bool, fast_clock, set_fast_clock: 0;
+    pub bool, powered_down, set_powered_down: 1;
+}
+impl PllControl {
+    pub const NAME: &str = "PllControl";
+    pub fn offset(pll: impl Into<u32>) -> u32 { 0xff0000 + 0x10 * pll.into() }
+    pub const FAST_CLOCK: u32 = 0x00000001;
+    pub fn with_fast_clock(mut self, value: bool) -> Self { self.set_fast_clock(value); self }
+    pub const POWERED_DOWN: u32 = 0x00000002;
+    pub fn with_powered_down(mut self, value: bool) -> Self { self.set_powered_down(value); self }
 }
 
 bitfield! {
@@ -93,6 +134,16 @@ impl PortOperations {
     pub fn offset(port: impl Into<u32>) -> u32 { 0xf40004 + 0x100 * port.into() }
     pub const SELF_MULTICAST: u32 = 0x00020000;
     pub fn with_self_multicast(mut self, value: bool) -> Self { self.set_self_multicast(value); self }
+}
+
+bitfield! {
+    /// Quadrant Configuration: how each quadrant divides its lanes among its ports (IDT CPS1848.h, CPS_PC.c).
+    #[derive(Clone, Copy)]
+    pub struct QuadrantModes(pub u32);
+}
+impl QuadrantModes {
+    pub const NAME: &str = "QuadrantModes";
+    pub const OFFSET: u32 = 0xf20200;
 }
 
 bitfield! {

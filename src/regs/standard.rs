@@ -368,6 +368,10 @@ bitfield! {
     pub bool, input_enable, set_input_enable: 21;
     pub bool, lockout, set_lockout: 1;
     pub bool, output_enable, set_output_enable: 22;
+    pub bool, supports_2x, set_supports_2x: 31;
+    pub bool, supports_4x, set_supports_4x: 30;
+    pub u8, trained_width, set_trained_width: 29, 27;
+    pub u8, width_override, set_width_override: 26, 24;
 }
 impl PortControl {
     pub const NAME: &str = "PortControl";
@@ -382,6 +386,27 @@ impl PortControl {
     pub fn with_lockout(mut self, value: bool) -> Self { self.set_lockout(value); self }
     pub const OUTPUT_ENABLE: u32 = 0x00400000;
     pub fn with_output_enable(mut self, value: bool) -> Self { self.set_output_enable(value); self }
+    pub const SUPPORTS_2X: u32 = 0x80000000;
+    pub fn with_supports_2x(mut self, value: bool) -> Self { self.set_supports_2x(value); self }
+    pub const SUPPORTS_4X: u32 = 0x40000000;
+    pub fn with_supports_4x(mut self, value: bool) -> Self { self.set_supports_4x(value); self }
+    pub const TRAINED_WIDTH: u32 = 0x38000000;
+    pub fn with_trained_width(mut self, value: u8) -> Self { self.set_trained_width(value); self }
+    pub const WIDTH_OVERRIDE: u32 = 0x07000000;
+    pub fn with_width_override(mut self, value: u8) -> Self { self.set_width_override(value); self }
+}
+
+bitfield! {
+    /// Port 0 Control 2 CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6.9).
+    #[derive(Clone, Copy)]
+    pub struct PortControl2(pub u32);
+    pub u8, speed, set_speed: 31, 28;
+}
+impl PortControl2 {
+    pub const NAME: &str = "PortControl2";
+    pub const OFFSET: u32 = 0x54;
+    pub const SPEED: u32 = 0xf0000000;
+    pub fn with_speed(mut self, value: u8) -> Self { self.set_speed(value); self }
 }
 
 bitfield! {

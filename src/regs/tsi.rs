@@ -54,6 +54,7 @@ bitfield! {
     pub struct MacControl(pub u32);
     pub bool, even_is_down, set_even_is_down: 2;
     pub bool, odd_is_down, set_odd_is_down: 3;
+    pub u8, speed, set_speed: 1, 0;
 }
 impl MacControl {
     pub const NAME: &str = "MacControl";
@@ -62,6 +63,8 @@ impl MacControl {
     pub fn with_even_is_down(mut self, value: bool) -> Self { self.set_even_is_down(value); self }
     pub const ODD_IS_DOWN: u32 = 0x00000008;
     pub fn with_odd_is_down(mut self, value: bool) -> Self { self.set_odd_is_down(value); self }
+    pub const SPEED: u32 = 0x00000003;
+    pub fn with_speed(mut self, value: u8) -> Self { self.set_speed(value); self }
 }
 
 bitfield! {

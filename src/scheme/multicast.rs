@@ -33,6 +33,12 @@ impl MulticastTree {
         })
     }
 
+    /// The ports by which the tree leaves a switch.
+    pub(crate) fn exits(&self, fabric: &Fabric, switch: Device) -> PortSet {
+        let tails = self.channels.iter().map(|&channel| fabric.tail(channel));
+        tails.filter(|end| end.device == switch).map(|end| end.port).collect()
+    }
+
     /// The tree without the branches that lead to none of the endpoints that it `serves`.
     pub(crate) fn leading_to(&self, fabric: &Fabric, serves: impl Fn(Device) -> bool) -> Self {
         let (mut channels, mut feeders) = (Vec::new(), BTreeSet::new());

@@ -6,11 +6,14 @@ mod generic_a;
 mod generic_b;
 mod recovery;
 mod rxs;
+mod speed;
 mod tsi;
 
 use super::driver::TableDriver;
 use crate::device::{PortDriver, StandardPorts};
 use crate::fabric::Family;
+
+pub(crate) use speed::read_speed;
 
 pub(super) fn drivers(family: Family) -> (&'static dyn TableDriver, &'static dyn PortDriver) {
     match family {

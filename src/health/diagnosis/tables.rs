@@ -1,0 +1,146 @@
+//! The causes that lie in the route tables: an edited entry, and a detour that is no longer needed.
+
+use super::{Cause, Remedy, device_names, link_name, listed, units};
+use crate::fabric::{Channel, Device, Fabric, PortSet};
+use crate::health::traffic::{Tables, Traffic, WrongEntry};
+use crate::health::{Health, LinkState};
+
+/// How many entries a cause spells out.
+const ENTRIES_SHOWN: usize = 2;
+const OTHER_ROUTES: &str =
+    "If the fabric was given other routes on purpose, name the same --routes or --avoid here.";
+
+/// `has_other_causes` says that a part has failed, which may be why routes were moved.
+pub(super) fn causes(
+    fabric: &Fabric,
+    tables: &dyn Tables,
+    traffic: &Traffic,
+    has_other_causes: bool,
+) -> Vec<Cause> {
+    let is_one_entry = |entries: &[WrongEntry]| {
+        let place = |it: &WrongEntry| (fabric.head(it.input).device, it.id);
+        entries.iter().all(|it| place(it) == place(&entries[0]))
+    };
+    if !is_one_entry(&traffic.departures)
+        && let Some(cause) = detour(fabric, &traffic.is_bypassed)
+    {
+        return vec![cause];
+    }
+    // A detour may move any route, so then only the entries that lose packets are wrong.
+    let may_move = traffic.needs_detour;
+    let mut entries = if may_move { Vec::new() } else { traffic.departures.clone() };
+    let is_new =
+        |new: &&WrongEntry| may_move || traffic.departures.iter().all(|it| it.id != new.id);
+    entries.extend(traffic.losing.iter().filter(is_new));
+    let Some(first) = entries.first() else {
+        let is_unexplained = !has_other_causes && traffic.unsure_pairs < traffic.loss.pairs;
+        let message = match (is_unexplained, &traffic.loss.groups[..]) {
+            (true, _) => {
+                "the routes lead into a slot that is empty, or a link that is not in use".to_owned()
+            }
+            (false, [id, ..]) if !has_other_causes && traffic.unsure_pairs == 0 => {
+                format!(
+                    "the tables do not deliver the group {} to all its members",
+                    fabric.width.show(*id)
+                )
+            }
+            _ => return Vec::new(),
+        };
+        return vec![Cause::new("entry", Remedy::Apply, message)];
+    };
+    let mut switches: Vec<Device> = Vec::new();
+    for switch in entries.iter().map(|it| fabric.head(it.input).device) {
+        if !switches.contains(&switch) {
+            switches.push(switch);
+        }
+    }
+    let names = device_names(fabric, &switches);
+    let mut cause = if is_one_entry(&entries) {
+        let message =
+            format!("the entry for {} in {names} was changed", destination(fabric, first.id));
+        Cause::new("entry", Remedy::Apply, message).detail(show_entry(fabric, first))
+    } else if entries.iter().all(|it| it.planned.is_none()) {
+        Cause::new("entry", Remedy::Apply, format!("the tables of {names} lose packets"))
+    } else {
+        Cause::new(
+            "routes",
+            Remedy::Apply,
+            format!("the tables of {names} do not hold the planned routes"),
+        )
+    };
+    if cause.details.is_empty() {
+        let shown = if cause.kind == "routes" { 1 } else { ENTRIES_SHOWN };
+        cause.details.extend(entries.iter().take(shown).map(|it| show_entry(fabric, it)));
+    }
+    if switches.iter().any(|&it| tables.is_inferred(it)) {
+        cause = cause.detail("Requests show this, but swapped cables look the same; `rioroute verify` tells which it is.");
+    } else if cause.kind == "routes" {
+        cause = cause.detail(OTHER_ROUTES);
+    }
+    vec![cause.about(fabric, &switches, &[])]
+}
+
+/// `dsp2 (0x12)`, or `the group 0x80`.
+fn destination(fabric: &Fabric, id: u16) -> String {
+    match fabric.endpoint_ids().find(|&(_, own)| own == id) {
+        Some((name, _)) => format!("{name} ({})", fabric.width.show(id)),
+        None => format!("the group {}", fabric.width.show(id)),
+    }
+}
+
+fn show_entry(fabric: &Fabric, entry: &WrongEntry) -> String {
+    let show = |ports: PortSet| match ports.len() {
+        0 => "a drop".to_owned(),
+        1 => format!("port {ports}"),
+        _ => format!("ports {ports}"),
+    };
+    let (input, found) = (fabric.channel_name(entry.input.reverse()), show(entry.found));
+    let packets = format!("For packets to {} that enter at {input}", destination(fabric, entry.id));
+    match entry.planned {
+        Some(planned) => format!("{packets}, found {found}, but expected {}.", show(planned)),
+        None => format!("{packets}, found {found}, by which they do not arrive."),
+    }
+}
+
+/// The cause for routes that keep off working parts, if they do.
+fn detour(fabric: &Fabric, is_bypassed: &[bool]) -> Option<Cause> {
+    let links: Vec<Channel> = fabric.links().filter(|it| is_bypassed[it.link()]).collect();
+    let (mut names, mut devices, mut is_named) =
+        (Vec::new(), Vec::new(), vec![false; is_bypassed.len()]);
+    for unit in units(fabric) {
+        let own = || unit.devices.iter().flat_map(|&it| fabric.outputs(it));
+        if own().all(|it| is_bypassed[it.link()]) && own().any(|it| !is_named[it.link()]) {
+            own().for_each(|it| is_named[it.link()] = true);
+            devices.extend(&unit.devices);
+            names.push(unit.name);
+        }
+    }
+    let others = links.iter().filter(|it| !is_named[it.link()]);
+    names.extend(others.map(|&it| format!("the link {}", link_name(fabric, it))));
+    let verb = if names.len() == 1 { "is" } else { "are" };
+    let message = format!("the routes go round {}, which {verb} back", listed(&names));
+    let cause = Cause::new("detour", Remedy::Apply, message).detail(OTHER_ROUTES);
+    (!links.is_empty()).then(|| cause.about(fabric, &devices, &links))
+}
+
+/// The cause for devices and links that could not be read, although nothing was seen to be wrong.
+pub(super) fn out_of_reach(health: &Health<'_>, unread: &[Device]) -> Option<Cause> {
+    let (fabric, states) = (health.fabric, health.link_states());
+    let links: Vec<Channel> =
+        fabric.links().filter(|it| states[it.link()] == LinkState::Unknown).collect();
+    let cause = match (unread, &links[..]) {
+        ([], []) => return None,
+        ([], &[link, ..]) => {
+            let message = format!("the link {} cannot be read", link_name(fabric, link));
+            Cause::new("unreached", Remedy::None, message)
+                .detail("The host may not access the device at either of its ends.")
+        }
+        _ => {
+            let message = format!("{} cannot be reached", device_names(fabric, unread));
+            Cause::new("unreached", Remedy::Apply, message).detail(
+                "No link on the way is down, but the tables lead no request there and back.",
+            )
+        }
+    };
+    Some(cause.about(fabric, unread, &links))
+}

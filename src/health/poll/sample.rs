@@ -1,0 +1,177 @@
+//! Choosing which table entries a round reads.
+//!
+//! Reading them all is the job of `verify`. A round follows a few pairs through the tables, so many
+//! that every channel has one. A detour cannot escape that, since it leaves a whole link unused.
+
+use super::Round;
+use crate::fabric::{Channel, Device};
+use crate::health::diagnosis::Damage;
+use crate::health::traffic::{Tables, crosses};
+use crate::scheme::{MulticastTree, Routes};
+
+/// A round reads no entry by choice once it has made this many reads for each link.
+const READS_PER_LINK: usize = 14;
+/// A small fabric may take this many reads all the same.
+const READS_OF_ANY_FABRIC: usize = 900;
+
+/// How much of the route tables a round has read.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Coverage {
+    /// Whether every entry that a planned route takes was read, on the switches that allow it.
+    pub is_whole: bool,
+    /// The switches that have answered, but whose tables cannot be read without a write.
+    pub unread: Vec<Device>,
+}
+
+impl Round<'_, '_> {
+    pub(super) fn sample_tables(&mut self, routes: &Routes) -> Coverage {
+        log::info!("Follow some of the planned routes through the tables");
+        let fabric = self.fabric;
+        let damage = Damage::of(&self.health);
+        let is_alive = |it: &Device| !damage.cut_off.lacks(*it);
+        let alive: Vec<Device> = fabric.endpoints().filter(is_alive).collect();
+        // The pairs that a fault bears on come first, since they say what it costs.
+        if fabric.links().any(|it| damage.blocked.cuts(it)) {
+            self.follow_pairs_over(routes, &alive, &|it| damage.blocked.cuts(it), false);
+        }
+        let (pairs, entries) = self.choose_pairs(routes, &alive);
+        let mut is_kept = vec![false; fabric.channel_count() / 2];
+        let mut is_left = is_kept.clone();
+        for (from, to) in pairs {
+            let taken = self.follow_pair(routes, from, to);
+            taken.iter().for_each(|it| is_kept[it.link()] = true);
+            let planned = routes.to(fabric, to).path(fabric, from);
+            planned.filter(|it| !taken.contains(it)).for_each(|it| is_left[it.link()] = true);
+        }
+        // One pair that still crosses a link shows that the routes do not go round it.
+        for link in fabric.links().filter(|it| is_left[it.link()] && !is_kept[it.link()]) {
+            if !damage.blocked.cuts(link) {
+                self.follow_pairs_over(routes, &alive, &|it| it.link() == link.link(), true);
+            }
+        }
+        let has_room = entries <= self.reads_left();
+        if has_room {
+            self.follow_pairs_over(routes, &alive, &|_| true, false);
+        }
+        for trees in routes.trees.chunk_by(|one, next| one.group == next.group) {
+            let count = if has_room { trees.len() } else { 1 };
+            let trees = trees.iter().filter(|it| is_alive(&it.sender)).take(count);
+            trees.for_each(|tree| self.follow_tree(tree));
+        }
+        let is_unread = |&it: &Device| {
+            self.is_inferred(it) && self.health.device(it).is_some() && !self.health.is_reset(it)
+        };
+        let unread = fabric.switches().filter(is_unread).collect();
+        Coverage { is_whole: has_room && self.reads_left() > 0, unread }
+    }
+
+    fn reads_left(&self) -> usize {
+        let allowed = READS_OF_ANY_FABRIC.max(READS_PER_LINK * self.fabric.channel_count() / 2);
+        allowed.saturating_sub(self.reads)
+    }
+
+    /// Pairs whose planned routes together cross every channel that any does, and how many entries
+    /// all the routes take. The host's own pairs are among them, as their entries have been read.
+    fn choose_pairs(&self, routes: &Routes, alive: &[Device]) -> (Vec<(Device, Device)>, usize) {
+        let fabric = self.fabric;
+        let mut pairs: Vec<(Device, Device)> = alive.iter().map(|&it| (fabric.host, it)).collect();
+        let mut is_covered = vec![false; fabric.channel_count()];
+        let cover = |is_covered: &mut [bool], from: Device, to: Device| {
+            routes.to(fabric, to).path(fabric, from).for_each(|it| is_covered[it.index()] = true);
+        };
+        pairs.iter().for_each(|&(from, to)| cover(&mut is_covered, from, to));
+        let (mut last_seen_for, mut entries) = (vec![None; fabric.channel_count()], 0);
+        for &to in alive {
+            for &from in alive {
+                let mut is_needed = false;
+                for channel in routes.to(fabric, to).path(fabric, from) {
+                    if last_seen_for[channel.index()].replace(to) == Some(to) {
+                        break;
+                    }
+                    is_needed |= !is_covered[channel.index()];
+                    let next = fabric.head(channel).device;
+                    entries += usize::from(fabric.is_switch(next) && !self.is_inferred(next));
+                }
+                if is_needed {
+                    cover(&mut is_covered, from, to);
+                    pairs.push((from, to));
+                }
+            }
+        }
+        (pairs, entries)
+    }
+
+    /// Follows the pairs whose planned routes cross a channel that `is_meant`. If it is to stop
+    /// `when_one_does`, it does so at the first that really crosses one.
+    fn follow_pairs_over(
+        &mut self,
+        routes: &Routes,
+        alive: &[Device],
+        is_meant: &dyn Fn(Channel) -> bool,
+        when_one_does: bool,
+    ) {
+        for &to in alive {
+            if self.reads_left() == 0 {
+                return;
+            }
+            let is_planned_over = crosses(self.fabric, routes.to(self.fabric, to), is_meant);
+            for &from in alive.iter().filter(|it| is_planned_over[it.index()]) {
+                let taken = self.follow_pair(routes, from, to);
+                if when_one_does && taken.into_iter().any(is_meant) {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Reads the entries that a pair's packets meet, and returns the channels by which they arrive.
+    /// An entry that cannot be read is taken to be as planned. If the planned port loses them, the
+    /// sender's other ports are tried.
+    fn follow_pair(&mut self, routes: &Routes, from: Device, to: Device) -> Vec<Channel> {
+        let (fabric, funnel) = (self.fabric, routes.to(self.fabric, to));
+        let Some(first) = funnel.first(fabric, from) else { return Vec::new() };
+        for start in [first].into_iter().chain(fabric.outputs(from).filter(|&it| it != first)) {
+            let (mut path, mut next) = (Vec::new(), Some(start));
+            while let Some(channel) = next.filter(|it| !path.contains(it)) {
+                let device = fabric.head(channel).device;
+                path.push(channel);
+                if device == to && !self.health.is_obstructed(channel) {
+                    return path;
+                }
+                if self.health.is_obstructed(channel) || !fabric.is_switch(device) {
+                    break;
+                }
+                self.read_if_affordable(channel, fabric.id(to));
+                next = match self.exits(channel, fabric.id(to)) {
+                    Some(exits) => self.only_exit(channel, exits),
+                    None => funnel.next(fabric, channel),
+                };
+            }
+        }
+        Vec::new()
+    }
+
+    fn follow_tree(&mut self, tree: &MulticastTree) {
+        let (fabric, id) = (self.fabric, self.fabric.groups[tree.group].id);
+        let mut is_crossed = vec![false; fabric.channel_count()];
+        let mut pending: Vec<Channel> = fabric.outputs(tree.sender).collect();
+        while let Some(channel) = pending.pop() {
+            let switch = fabric.head(channel).device;
+            if !fabric.is_switch(switch)
+                || self.health.is_obstructed(channel)
+                || std::mem::replace(&mut is_crossed[channel.index()], true)
+            {
+                continue;
+            }
+            self.read_if_affordable(channel, id);
+            let exits = self.exits(channel, id).unwrap_or_else(|| tree.exits(fabric, switch));
+            pending.extend(exits.iter().filter_map(|port| fabric.channel_from(switch, port)));
+        }
+    }
+
+    fn read_if_affordable(&mut self, input: Channel, id: u16) {
+        if self.reads_left() > 0 {
+            self.read_exits(input, id);
+        }
+    }
+}

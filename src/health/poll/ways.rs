@@ -1,0 +1,298 @@
+//! Following each ID from the host, to find an address for every device.
+//!
+//! Where a switch's tables can be read, its entry says which link a request takes, so none is sent
+//! into a dead port. Other switches are crossed blindly, and whoever answers shows the way taken.
+
+use super::Round;
+use super::registers::ReadOnly;
+use crate::fabric::{Channel, Device, Outage, Part, PortSet};
+use crate::health::traffic::Tables;
+use crate::health::{Crossing, Stranger};
+use crate::reach::Site;
+use crate::regs::standard::ComponentTag;
+use crate::transport::Target;
+
+/// What becomes of a response on its way to the host.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum WayBack {
+    Clear,
+    /// It crosses a link or an entry of which nothing is known.
+    Unknown,
+    /// It is lost if the switches that could not be read hold the planned tables.
+    LostIfAsPlanned,
+    Lost,
+}
+
+impl Round<'_, '_> {
+    /// Reads every device that the tables lead to, or stops once `wanted` has answered.
+    pub(super) fn find_devices(&mut self, wanted: Option<Device>) {
+        let fabric = self.fabric;
+        if !self.health.host_can_send() {
+            return;
+        }
+        log::info!("Follow each ID from the host, and read the devices on its way");
+        let own = wanted.filter(|&it| !fabric.is_switch(it)).map(|it| fabric.id(it));
+        let ids: Vec<u16> =
+            own.into_iter().chain(fabric.endpoint_ids().map(|(_, id)| id)).collect();
+        // A request that the plan expects to be lost is sent only if something is still missing.
+        for is_last_resort in [false, true] {
+            if is_last_resort && !self.may_find_more() {
+                break;
+            }
+            for &id in &ids {
+                if wanted.is_some_and(|it| self.health.device(it).is_some()) {
+                    return;
+                }
+                self.follow(id, is_last_resort);
+            }
+        }
+        self.explain_silences();
+    }
+
+    /// Whether a device has not answered, although no dead link cuts it off.
+    fn may_find_more(&self) -> bool {
+        let (fabric, health) = (self.fabric, &self.health);
+        let dead = fabric.links().filter(|&it| health.is_obstructed(it)).map(Part::Link);
+        let cut_off = Outage::of(fabric, dead).with_what_is_cut_off(fabric);
+        let is_due = |it: Device| !cut_off.lacks(it) && !health.is_never_asked[it.index()];
+        fabric.devices().any(|it| is_due(it) && health.device(it).is_none())
+    }
+
+    fn follow(&mut self, id: u16, is_last_resort: bool) {
+        let mut channel = self.fabric.host_channel();
+        let mut path = Vec::new();
+        // Whether the request is known to come over `channel`, and not only planned to.
+        let mut is_sure = true;
+        for hops in 0..u8::MAX {
+            let device = self.fabric.head(channel).device;
+            if self.fatal.is_some() || self.health.is_obstructed(channel) || path.contains(&channel)
+            {
+                return;
+            }
+            path.push(channel);
+            if is_sure && self.answers_to(device, id) {
+                self.ask(channel, Target::Remote { id, hops }, is_last_resort);
+            }
+            if !self.fabric.is_switch(device)
+                || self.health.is_obstructed(channel)
+                || self.health.is_reset(device)
+            {
+                return;
+            }
+            let next = match self.read_exits(channel, id) {
+                Some(exits) if is_sure => self.only_exit(channel, exits),
+                _ => {
+                    let target = Target::Remote { id, hops: hops + 1 };
+                    let found = self.probe(channel, target, is_sure, is_last_resort);
+                    is_sure = found.is_some();
+                    found.or_else(|| self.planned_exit(channel, id))
+                }
+            };
+            let Some(next) = next else { return };
+            channel = next;
+        }
+    }
+
+    /// Whether a request by this ID is one that the device is meant to answer.
+    fn answers_to(&self, device: Device, id: u16) -> bool {
+        let fabric = self.fabric;
+        fabric.is_switch(device)
+            || (fabric.id(device) == id
+                && fabric.endpoint(device).configure
+                && device != fabric.host)
+    }
+
+    /// Sends the first request over a channel that `target` is known to lead to.
+    fn ask(&mut self, channel: Channel, target: Target, is_last_resort: bool) {
+        if self.is_asked[channel.index()] || !self.is_worth_asking(channel, is_last_resort) {
+            return;
+        }
+        self.is_asked[channel.index()] = true;
+        let device = self.fabric.head(channel).device;
+        if let Some(tag) = self.try_at(device, target, |it| it.read(ComponentTag::OFFSET)) {
+            let stranger = self.find_stranger(channel, target, tag);
+            match self.unless_lost(stranger) {
+                Some(Some(stranger)) => return self.note(channel, Crossing::Miswired(stranger)),
+                Some(None) if self.arrive(channel, target, tag) => return,
+                _ => {}
+            }
+        }
+        self.note_silence(channel);
+    }
+
+    fn note_silence(&mut self, channel: Channel) {
+        self.note(channel, Crossing::Silent);
+        self.reread_status(channel);
+    }
+
+    /// A response that is sent to a dead port costs a timeout, and takes room in that port's queue.
+    fn is_worth_asking(&mut self, channel: Channel, is_last_resort: bool) -> bool {
+        !self.has_seen_trouble
+            || match self.way_back(channel).0 {
+                WayBack::Clear | WayBack::Unknown => true,
+                WayBack::LostIfAsPlanned => is_last_resort,
+                WayBack::Lost => false,
+            }
+    }
+
+    /// Sends a request through the switch at the end of `input`, and returns the channel by which
+    /// it has left that switch. Unless it `is_sure` to take `input`, a wrong answer blames no cable.
+    fn probe(
+        &mut self,
+        input: Channel,
+        target: Target,
+        is_sure: bool,
+        is_last_resort: bool,
+    ) -> Option<Channel> {
+        let Target::Remote { id, .. } = target else { return None };
+        if let Some(&known) = self.probed.get(&(input, id)) {
+            return known;
+        }
+        let (fabric, planned) = (self.fabric, self.planned_exit(input, id));
+        // An endpoint that sets itself up must not be accessed, wherever the request would end.
+        let is_barred = |it: Device| fabric.id(it) == id && !self.answers_to(it, id);
+        if fabric.outputs(fabric.head(input).device).any(|it| {
+            let next = fabric.head(it).device;
+            !fabric.is_switch(next) && is_barred(next)
+        }) {
+            return None;
+        }
+        let is_expected = planned
+            .is_some_and(|it| !self.health.is_obstructed(it) && self.is_worth_asking(it, false));
+        if !is_expected && !is_last_resort && self.planned.is_some() {
+            return None;
+        }
+        let device = fabric.head(planned.unwrap_or(input)).device;
+        let tag = self.try_at(device, target, |it| it.read(ComponentTag::OFFSET));
+        let exit = tag.and_then(|tag| self.identify_exit(input, target, tag, is_sure));
+        if let Some(planned) = planned.filter(|_| tag.is_none() && is_expected) {
+            // Which link has lost a request to a switch cannot be told; its endpoints will tell.
+            match fabric.is_switch(device) || self.is_asked[planned.index()] {
+                true => self.reread_status(planned),
+                false => self.note_silence(planned),
+            }
+        }
+        self.probed.insert((input, id), exit);
+        exit
+    }
+
+    /// The channel, out of the switch at the end of `input`, whose far end has answered with `tag`.
+    fn identify_exit(
+        &mut self,
+        input: Channel,
+        target: Target,
+        tag: u32,
+        is_sure: bool,
+    ) -> Option<Channel> {
+        let Target::Remote { id, .. } = target else { return None };
+        let (fabric, planned) = (self.fabric, self.planned_exit(input, id));
+        let owner = self.owners.get(&tag).copied();
+        let others = fabric.outputs(fabric.head(input).device).filter(|&it| Some(it) != planned);
+        let mut at_planned_exit: Option<Stranger> = None;
+        for exit in planned.into_iter().chain(others) {
+            let device = fabric.head(exit).device;
+            let may_be_it = match owner {
+                Some(owner) => owner == device,
+                None => !self.health.has_tag(device) && self.answers_to(device, id),
+            };
+            if self.health.is_obstructed(exit) || !(may_be_it || Some(exit) == planned) {
+                continue;
+            }
+            let stranger = self.find_stranger(exit, target, tag);
+            match self.unless_lost(stranger)? {
+                None => {
+                    self.is_asked[exit.index()] = true;
+                    return self.arrive(exit, target, tag).then_some(exit);
+                }
+                stranger if Some(exit) == planned => at_planned_exit = stranger,
+                Some(_) => {}
+            }
+        }
+        if let (Some(exit), Some(stranger), true) = (planned, at_planned_exit, is_sure) {
+            self.note(exit, Crossing::Miswired(stranger));
+        }
+        None
+    }
+
+    /// Follows the response to a request that came over `channel`. Also returns the channels that
+    /// it is thought to take.
+    fn way_back(&mut self, channel: Channel) -> (WayBack, Vec<Channel>) {
+        let (fabric, id) = (self.fabric, self.fabric.id(self.fabric.host));
+        let (mut path, mut is_read, mut is_seen) = (Vec::new(), true, true);
+        let mut next = Some(channel.reverse());
+        while let Some(channel) = next.filter(|it| !path.contains(it)) {
+            let device = fabric.head(channel).device;
+            path.push(channel);
+            is_seen &= self.health.has_trained(channel);
+            if self.health.is_obstructed(channel) {
+                break;
+            }
+            if device == fabric.host {
+                return (if is_seen { WayBack::Clear } else { WayBack::Unknown }, path);
+            }
+            if !fabric.is_switch(device) || self.health.is_reset(device) {
+                break;
+            }
+            next = match self.read_exits(channel, id) {
+                Some(exits) => self.only_exit(channel, exits),
+                None if self.planned.is_none() => return (WayBack::Unknown, path),
+                None => {
+                    is_read = false;
+                    self.planned_exit(channel, id)
+                }
+            };
+        }
+        (if is_read { WayBack::Lost } else { WayBack::LostIfAsPlanned }, path)
+    }
+
+    /// Blames a silence on its link only if the response would have come back.
+    fn explain_silences(&mut self) {
+        let mut is_reread = vec![false; self.fabric.channel_count()];
+        for channel in self.fabric.channels() {
+            if self.health.crossings[channel.index()] != Crossing::Silent {
+                continue;
+            }
+            for crossed in self.way_back(channel).1 {
+                if !std::mem::replace(&mut is_reread[crossed.index()], true) {
+                    self.reread_status(crossed);
+                }
+            }
+            if self.way_back(channel).0 != WayBack::Clear {
+                self.health.crossings[channel.index()] = Crossing::Untried;
+            }
+        }
+    }
+
+    /// The ports by which the switch at the end of `input` sends an ID on, read now if need be.
+    /// It is none if its tables cannot be read.
+    pub(super) fn read_exits(&mut self, input: Channel, id: u16) -> Option<PortSet> {
+        let end = self.fabric.head(input);
+        let site = Site { name: self.fabric.name(end.device), target: self.target_of(end.device)? };
+        let (chip, image) =
+            (&self.chips[end.device.index()], self.images[end.device.index()].as_mut()?);
+        while let Err(setting) = chip.lookup(image, end.port, id) {
+            if self.fatal.is_some() {
+                return None;
+            }
+            let mut registers = ReadOnly::new(&mut self.wire, site, &mut self.reads);
+            let outcome = chip.read(&mut registers, image, end.port, [setting]);
+            if outcome.is_err() {
+                self.images[end.device.index()] = None;
+                return self.unless_lost(outcome).and(None);
+            }
+        }
+        self.exits(input, id)
+    }
+
+    /// The one channel among `exits`. A request is never copied, nor sent back the way it came.
+    pub(super) fn only_exit(&self, input: Channel, exits: PortSet) -> Option<Channel> {
+        let (switch, port) = (self.fabric.head(input).device, exits.iter().next()?);
+        self.fabric
+            .channel_from(switch, port)
+            .filter(|&it| exits.len() == 1 && it != input.reverse())
+    }
+
+    fn planned_exit(&self, input: Channel, id: u16) -> Option<Channel> {
+        self.planned?.next(input, id)
+    }
+}
