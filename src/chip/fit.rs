@@ -15,7 +15,7 @@ use crate::text::counted;
 
 /// Whether any admissible routes fit, so that a large file need not be held to find out.
 pub(crate) fn always_fits(fabric: &Fabric) -> bool {
-    fabric.groups.is_empty() && holds_any_unicast(fabric)
+    fabric.groups.is_empty() && !fabric.has_forwarders() && holds_any_unicast(fabric)
 }
 
 /// Whether every chip can route each endpoint's ID by itself.
@@ -44,6 +44,7 @@ pub(crate) fn judge_fit(fabric: &Fabric, routes: &Routes) -> Result<Option<Diagn
         let images = encode_all(&tables, &chips, &[])?;
         return Ok(Network { fabric, chips: &chips, images: &images }.response_warning(&tables));
     }
+    tables.forwarding()?;
     let fault = |(switch, chip): (Device, &Chip)| {
         let misfit = chip.encode(&tables.group_rows(switch)).err()?;
         Some(misfit.diagnostic(fabric, switch, chip))
@@ -63,6 +64,7 @@ pub(crate) fn encode_all(
     lookups: &[Option<Lookup>],
 ) -> Result<Vec<Image>> {
     let fabric = tables.fabric;
+    tables.forwarding()?;
     let (mut images, mut faults) = (Vec::new(), Vec::new());
     for (switch, chip) in fabric.switches().zip(chips) {
         if tables.outage.lacks(switch) {

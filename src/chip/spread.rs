@@ -35,7 +35,8 @@ pub(crate) struct Crossing<L> {
 
 impl<L: Copy> Spread<L> {
     /// Follows a packet from `first` on. `barrier` says what stops it on a channel, and `exits`
-    /// what the switch at the end of a channel does with it, by rising port.
+    /// what the switch at the end of a channel does with it, by rising port. It gives nothing for a
+    /// forwarding endpoint that keeps the packet.
     pub fn follow(
         fabric: &Fabric,
         first: Channel,
@@ -57,7 +58,10 @@ impl<L: Copy> Spread<L> {
             *count += u8::from(!loops);
             let (position, device) = (spread.crossings.len(), fabric.head(channel).device);
             let mut losses = Vec::from_iter(barrier(channel));
-            if losses.is_empty() && !fabric.is_switch(device) {
+            let is_taken = || {
+                !fabric.is_switch(device) && (!fabric.relays(device) || exits(channel).is_empty())
+            };
+            if losses.is_empty() && is_taken() {
                 *spread.copies.entry(device).or_default() += 1;
             } else if losses.is_empty() && !loops {
                 let exits = exits(channel);

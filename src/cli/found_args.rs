@@ -1,5 +1,6 @@
 //! The arguments of the commands that work on tables as they are found.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use super::inputs::show_chosen_ids;
@@ -90,9 +91,26 @@ impl FoundArgs {
     }
 }
 
+/// The ranges of forwarding endpoints cannot be read, so they are taken from the routes.
+pub(super) fn with_forwarding<'s>(
+    snapshot: Cow<'s, Snapshot>,
+    args: &RoutesArgs,
+) -> Result<Cow<'s, Snapshot>> {
+    if !snapshot.fabric().has_forwarders() {
+        return Ok(snapshot);
+    }
+    let mut assumed = Snapshot::clone(&snapshot);
+    assumed.assume_forwarding(&args.admissible(snapshot.fabric())?)?;
+    output::tell(
+        "note: forwarding ranges cannot be read, so each DSP is taken to hold those of its header",
+    );
+    Ok(Cow::Owned(assumed))
+}
+
 /// With `--routes`, only the pairs in that file have to arrive.
 pub(super) fn audit(snapshot: &Snapshot, args: &RoutesArgs) -> Result<Audit> {
     refuse_routing_flags(args)?;
+    let snapshot = with_forwarding(Cow::Borrowed(snapshot), args)?;
     let scheme = match args.routes {
         Some(_) => Some(args.verdict(snapshot.fabric())?.accept_despite_deadlock()?),
         None => None,

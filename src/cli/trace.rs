@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::found_args::{FoundArgs, Input, refuse_routing_flags};
+use super::found_args::{FoundArgs, Input, refuse_routing_flags, with_forwarding};
 use super::paths::{refuse_clashes, spare_chip_files};
 use super::result_args::{ResultArgs, diagnostic_list};
 use super::routes_args::RoutesArgs;
@@ -55,7 +55,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let found =
         args.found.tables(&input, |fabric, it, options| dump_id(fabric, it, options, packet.id))?;
     let planned = || scheme.as_ref().map(Snapshot::planned).expect("computed tables have a scheme");
-    let trace = Trace::new(Cow::Owned(found.map_or_else(planned, Ok)?), &packet);
+    let snapshot = match found {
+        Some(found) => with_forwarding(Cow::Owned(found), &args.routes)?,
+        None => Cow::Owned(planned()?),
+    };
+    let trace = Trace::new(snapshot, &packet);
     args.result.print(&trace, &|| object(&trace, packet.id))?;
     if trace.is_delivered() {
         return Ok(());

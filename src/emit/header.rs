@@ -50,7 +50,8 @@ impl fmt::Display for Header {
 
 impl Header {
     /// For an `endpoint` it adds that endpoint's IDs, the port to send by for each destination,
-    /// and the groups to accept. It fails if two names would become the same C identifier.
+    /// the groups to accept, and its forwarding ranges if it has any.
+    /// It fails if two names would become the same C identifier.
     pub fn new(scheme: &Admissible<'_>, endpoint: Option<&str>) -> Result<Self> {
         let fabric = scheme.fabric();
         let endpoint = endpoint.map(|name| fabric.endpoint_named(name.trim()));
@@ -60,6 +61,9 @@ impl Header {
         writer.add_ids();
         if let Some(endpoint) = endpoint {
             writer.add_endpoint(endpoint, scheme.routes());
+            if fabric.is_forwarder(endpoint) {
+                writer.add_forwarding(scheme.forwarding_words(fabric.name(endpoint))?);
+            }
         }
         Ok(Self { text: writer.text })
     }
@@ -72,7 +76,7 @@ fn identifier(name: &str) -> String {
 }
 
 fn group_name(fabric: &Fabric, group: &Group) -> String {
-    fabric.width.show(group.id).split_off("0x".len())
+    group.name.clone().unwrap_or_else(|| fabric.width.show(group.id).split_off("0x".len()))
 }
 
 /// No prefix of a macro that ends in a name starts another such prefix, so only names of one kind
@@ -158,6 +162,17 @@ impl Writer<'_> {
         self.heading("The same for an array of struct rioroute_destination.");
         let entries = table.iter().map(|&(id, port)| format!("{{{}, {port}}}", width.show(id)));
         self.list("DESTINATION", entries.collect(), "{0, 0}");
+    }
+
+    fn add_forwarding(&mut self, words: [u32; 16]) {
+        self.heading("The 16 words to write from offset 0xE0 of the DSP's own SRIO registers.");
+        let entries = words
+            .as_chunks()
+            .0
+            .iter()
+            .map(|[wide, narrow]| format!("{wide:#010x}u, {narrow:#010x}u"));
+        let body = Vec::from_iter(entries).join(", \\\n    ");
+        self.define("FORWARDING", &format_args!("{{ \\\n    {body}}}"));
     }
 
     fn heading(&mut self, sentence: &str) {

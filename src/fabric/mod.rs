@@ -14,6 +14,7 @@ mod doubts;
 mod endpoint_model;
 mod family;
 mod format;
+mod forwarders;
 mod hosts;
 mod id;
 mod lanes;
@@ -55,6 +56,7 @@ pub(crate) use endpoint_model::EndpointModel;
 pub(crate) use family::{
     Family, FamilyFacts, MulticastLookup, TableBlock, WideIds, generic_model_name,
 };
+pub(crate) use forwarders::FORWARDING_PORTS;
 pub use id::IdWidth;
 pub(crate) use layout::{TableAddresses, TableLayout};
 pub use lists::{EndpointInfo, FlowInfo, GroupInfo, LinkEnd, LinkInfo, SwitchInfo};
@@ -135,6 +137,8 @@ pub(crate) struct Switch {
     pub per_port_tables: bool,
     /// Where the standard routing table block is, on RXS and generic-b.
     pub layout: Option<TableLayout>,
+    /// It is no chip, but stands in for a forwarding endpoint while routes are computed.
+    pub is_stand_in: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -226,6 +230,7 @@ pub struct Fabric {
     tails: Vec<End>,
     /// By link.
     rates: Vec<Option<LinkRate>>,
+    has_forwarders: bool,
     by_name: HashMap<String, Device>,
     connectors: Connectors,
     source: Source,

@@ -148,6 +148,9 @@ impl Outage {
     /// Adds the devices that the host's maintenance packets can no longer reach. An endpoint that
     /// they never could, since it hangs on another, stays as long as it has a link.
     pub fn with_what_is_cut_off(mut self, fabric: &Fabric) -> Self {
+        if fabric.has_forwarders() {
+            return self.with_what_forwarding_cannot_reach(fabric);
+        }
         let (before, now) = (Self::none(fabric).reached(fabric), self.reached(fabric));
         let hangs_on_endpoints = |it: Device| {
             !before[it.index()]
@@ -162,6 +165,29 @@ impl Outage {
                 self.add_device(fabric, device);
             }
         }
+        self
+    }
+
+    /// As `with_what_is_cut_off`. An endpoint that the host need not access stays as long as data
+    /// gets to it, also through forwarding endpoints.
+    fn with_what_forwarding_cannot_reach(mut self, fabric: &Fabric) -> Self {
+        let (before, mut stays) = (Self::none(fabric).reached(fabric), self.reached(fabric));
+        let relays = fabric.devices().filter(|&it| stays[it.index()] && fabric.relays(it));
+        let mut pending =
+            Vec::from_iter(relays.chain([fabric.host]).flat_map(|it| fabric.outputs(it)));
+        while let Some(channel) = pending.pop() {
+            let device = fabric.head(channel).device;
+            let needs_access = fabric.is_switch(device)
+                || fabric.endpoint(device).configure && before[device.index()];
+            if !self.cuts(channel)
+                && !needs_access
+                && !std::mem::replace(&mut stays[device.index()], true)
+                && fabric.relays(device)
+            {
+                pending.extend(fabric.outputs(device));
+            }
+        }
+        fabric.devices().filter(|it| !stays[it.index()]).for_each(|it| self.add_device(fabric, it));
         self
     }
 

@@ -17,6 +17,9 @@ pub struct LinkRate {
 }
 
 impl LinkRate {
+    pub(super) const FASTEST: Self =
+        Self { lanes: 16, megabaud: LANE_SPEEDS[LANE_SPEEDS.len() - 1] };
+
     /// 1, 2, 4, 8 or 16.
     pub fn lanes(self) -> u32 {
         self.lanes

@@ -1,6 +1,6 @@
 //! A fabric together with what is left of an earlier description of it.
 
-use super::{Channel, Device, End, Fabric};
+use super::{Channel, Device, End, Fabric, LinkRate};
 
 impl Fabric {
     /// Adds the devices that only `old` has, and its links whose ports are both still free:
@@ -16,6 +16,7 @@ impl Fabric {
         let mut both = self.clone();
         both.host = shift(self.host);
         both.flows.clear();
+        both.has_forwarders |= endpoints.iter().any(|&endpoint| old.is_forwarder(endpoint));
         both.connectors = Default::default();
         let shut_ends = both.shut_links.iter_mut().flat_map(|link| &mut link.ends);
         (both.tails.iter_mut().chain(&mut both.hosts).chain(shut_ends))
@@ -48,7 +49,7 @@ impl Fabric {
                     .filter(|_| exists && both.channel_from(device, end.port).is_none())
             };
             if let (Some(one), Some(other)) = (free(old.tail(link)), free(old.head(link))) {
-                both.add_link([one, other]);
+                both.add_link([one, other], None);
             }
         }
         both
@@ -67,13 +68,13 @@ impl Fabric {
             .filter(|&it| Some(self.head(it)) == same(other.head(channel)))
     }
 
-    fn add_link(&mut self, ends: [End; 2]) {
+    pub(super) fn add_link(&mut self, ends: [End; 2], rate: Option<LinkRate>) {
         for end in ends {
             let outputs = &mut self.nodes[end.device.index()].outputs;
             outputs.resize(outputs.len().max(usize::from(end.port) + 1), None);
             outputs[usize::from(end.port)] = Some(Channel(self.tails.len() as u32));
             self.tails.push(end);
         }
-        self.rates.push(None);
+        self.rates.push(rate);
     }
 }

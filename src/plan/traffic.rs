@@ -63,7 +63,8 @@ pub(super) struct Traffic<'f> {
     pub deadlock_is_accepted: bool,
 }
 
-/// The channels of a packet's path, if it ends at `destination` over open links.
+/// The channels of a packet's path, if it ends at `destination` over open links. The ranges of a
+/// forwarding endpoint cannot be read, so one that may pass the packet on is taken to do so.
 pub(super) fn delivery(
     network: Network<'_>,
     is_open: impl Fn(Channel) -> bool,
@@ -71,8 +72,9 @@ pub(super) fn delivery(
     destination: Device,
 ) -> Option<Vec<Channel>> {
     let path: Vec<Channel> = network.path(first, id).take_while(|&it| is_open(it)).collect();
-    Some(path)
-        .filter(|it| it.last().is_some_and(|&last| network.fabric.head(last).device == destination))
+    let (fabric, &last) = (network.fabric, path.last()?);
+    let arrives = fabric.head(last).device == destination;
+    (arrives || fabric.may_be_forwarded_to(last, destination)).then_some(path)
 }
 
 pub(super) fn add_path(dependencies: &mut Dependencies<'_>, path: &[Channel]) {

@@ -5,6 +5,7 @@ mod bound;
 mod despite;
 mod fit;
 mod held;
+mod forwarding;
 mod judgement;
 mod model;
 mod options;
@@ -14,6 +15,7 @@ mod reroute;
 mod saved;
 mod search;
 mod solve;
+mod stand_ins;
 mod start;
 mod suiting;
 mod task;
@@ -41,7 +43,7 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
     let unused = options.unused(fabric)?;
     refusal::refuse_unsound_routes(fabric, &unused, options)?;
     refusal::refuse_cuts(fabric, options)?;
-    let routes = suiting::routes(fabric, &unused, options);
+    let routes = forwarding::routes(fabric, &unused, options);
     if options.absent.is_empty() || options.given.is_some() {
         return routes;
     }
@@ -51,7 +53,7 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
         Ok(routes) if Tables::with_outage(fabric, &routes, &missing).is_ok() => Ok(routes),
         routes => {
             let previous = options.previous.clone().or(routes.ok());
-            suiting::routes(fabric, &missing, &RouteOptions { previous, ..options.clone() })
+            forwarding::routes(fabric, &missing, &RouteOptions { previous, ..options.clone() })
         }
     }
 }
@@ -85,5 +87,6 @@ pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
 
 /// A number of routes that some switch-to-switch channel must carry, however all pairs are routed.
 pub fn lower_bound(fabric: &Fabric) -> u64 {
-    bound::lower_bound(&Net::whole(fabric))
+    // Routes through forwarding endpoints can bypass any channel between switches.
+    if fabric.has_forwarders() { 0 } else { bound::lower_bound(&Net::whole(fabric)) }
 }

@@ -3,6 +3,7 @@
 use super::RouteOptions;
 use super::model::{Demand, Grouping, Net, Problem};
 use super::solve::{MOST_SWITCHES, Stranded, build};
+use super::stand_ins::View;
 use super::start::Start;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Device, Fabric, Group, Outage};
@@ -61,7 +62,25 @@ pub(super) fn refuse_cuts(fabric: &Fabric, options: &RouteOptions) -> Result<()>
     }
     let absent = Outage::named(fabric, &options.absent)?;
     let unused = absent.clone().with_named(fabric, &options.avoided)?;
-    let (before, after) = (Net::new(fabric, &absent), Net::new(fabric, &unused));
+    if !fabric.has_forwarders() {
+        return refuse_cuts_by(fabric, &absent, &unused, options);
+    }
+    let view = View::new(fabric);
+    refuse_cuts_by(
+        &view.fabric,
+        &view.outage(&absent),
+        &view.outage(&unused),
+        &view.options(options),
+    )
+}
+
+fn refuse_cuts_by(
+    fabric: &Fabric,
+    absent: &Outage,
+    unused: &Outage,
+    options: &RouteOptions,
+) -> Result<()> {
+    let (before, after) = (Net::new(fabric, absent), Net::new(fabric, unused));
     if after.is_one_piece() {
         return Ok(());
     }
@@ -103,6 +122,8 @@ pub(super) fn refuse_cut_groups(net: &Net, options: &RouteOptions) -> Result<()>
         let fault =
             Diagnostic::error("no-path", format!("multicast {id}: no usable path leads {pair}"));
         let remedy = "link their switches, or take one of the two out of the group";
+        let note = "a forwarding endpoint passes on only unicast packets";
+        let fault = if fabric.has_forwarders() { fault.note(note) } else { fault };
         Some(fault.at(fabric.group_declaration(group), "").help(remedy))
     };
     Error::unless_empty(ErrorKind::Verdict, (0..fabric.groups.len()).filter_map(fault).collect())
@@ -144,7 +165,7 @@ pub(super) fn refuse_impossible_pairs(
                         "no-path",
                         format!("every path {} leads through another endpoint", pair()),
                     )
-                    .note("endpoints do not forward packets")
+                    .note("an endpoint passes packets on only if it is a KeyStone with `forwards = true`")
                     .help(remedy_for_no_path(net, options)),
                     Some(distance @ MOST_SWITCHES..) => Diagnostic::error(
                         "R7",

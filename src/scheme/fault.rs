@@ -66,7 +66,7 @@ impl RouteFault {
     pub fn rule(&self, fabric: &Fabric) -> &'static str {
         match &self.cause {
             Cause::Breach(breach) => breach.rule(),
-            Cause::Conflict(it) if fabric.is_switch(fabric.tail(it.exit).device) => "conflict",
+            Cause::Conflict(it) if fabric.tail(it.exit).device != self.pair.source => "conflict",
             Cause::Conflict(_) => "duplicate-pair",
         }
     }
@@ -158,7 +158,11 @@ impl Conflict {
         let switch = fabric.tail(self.exit).device;
         let input = self.path.iter().map(|&it| fabric.head(it)).find(|it| it.device == switch)?;
         let name = fabric.name(switch);
-        Some(if fabric.switch(switch).per_port_tables {
+        Some(if fabric.is_forwarder(switch) {
+            format!(
+                "`{name}` forwards by the destination alone, whichever port a packet came in by"
+            )
+        } else if fabric.routes_by_input(switch) {
             format!(
                 "both enter `{name}` by port {}, whose table has one entry for them",
                 input.port

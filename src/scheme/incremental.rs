@@ -202,7 +202,7 @@ impl<'f> Checker<'f> {
     fn user_of(&self, usage: &Usage, slot: Slot, exit: Channel) -> Device {
         let fabric = self.fabric;
         let used_inputs = |before: Channel| {
-            let switch = Some(fabric.tail(before).device).filter(|&it| fabric.is_switch(it));
+            let switch = Some(fabric.tail(before).device).filter(|&it| fabric.relays(it));
             let inputs = switch.into_iter().flat_map(|it| fabric.outputs(it)).map(Channel::reverse);
             inputs.filter(|&input| usage.channels.get(input).is_some())
         };

@@ -56,7 +56,7 @@ fn shortest(
             path.reverse();
             return Some(path);
         }
-        if !fabric.is_switch(device) {
+        if !fabric.relays(device) || device == pair.source {
             continue;
         }
         let only = forced(input);

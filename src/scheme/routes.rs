@@ -12,7 +12,7 @@ const NO_PORT: Port = Port::MAX;
 pub(crate) struct Funnel {
     /// By endpoint: the port that its route starts from.
     starts: Box<[Port]>,
-    /// By switch: the exit for every input without an exception.
+    /// By switch, or by device if endpoints forward: the exit for every input without an exception.
     exits: Box<[Port]>,
     /// Inputs of type B switches that leave another way, sorted by channel.
     exceptions: Vec<(Channel, Port)>,
@@ -22,7 +22,7 @@ impl Funnel {
     pub fn empty(fabric: &Fabric) -> Self {
         Self {
             starts: vec![NO_PORT; fabric.endpoint_count()].into(),
-            exits: vec![NO_PORT; fabric.switch_count()].into(),
+            exits: vec![NO_PORT; exit_count(fabric)].into(),
             exceptions: Vec::new(),
         }
     }
@@ -52,7 +52,7 @@ impl Funnel {
         }
     }
 
-    /// The channel after `input`; none once an endpoint is reached.
+    /// The channel after `input`; none once the destination is reached.
     pub fn next(&self, fabric: &Fabric, input: Channel) -> Option<Channel> {
         let device = fabric.head(input).device;
         let usual = *self.exits.get(device.index())?;
@@ -82,9 +82,13 @@ impl Funnel {
 
     fn has_shape_of(&self, fabric: &Fabric) -> bool {
         self.starts.len() == fabric.endpoint_count()
-            && self.exits.len() == fabric.switch_count()
+            && self.exits.len() == exit_count(fabric)
             && self.exceptions.iter().all(|(input, _)| input.index() < fabric.channel_count())
     }
+}
+
+fn exit_count(fabric: &Fabric) -> usize {
+    if fabric.has_forwarders() { fabric.device_count() } else { fabric.switch_count() }
 }
 
 /// The channels that carry one sender's packets to a group, each after the one that feeds it.

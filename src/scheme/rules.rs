@@ -115,11 +115,14 @@ impl<'f> Rules<'f> {
         let Some((&last, inner)) = channels.split_last() else { return false };
         self.stamp += 1;
         let mut at = pair.source;
+        // Either of these may forward, but not this route.
+        self.devices_seen[pair.source.index()] = self.stamp;
+        self.devices_seen[pair.destination.index()] = self.stamp;
         for &channel in inner {
             let leaves_here = fabric.tail(channel).device == at;
             at = fabric.head(channel).device;
             let seen = std::mem::replace(&mut self.devices_seen[at.index()], self.stamp);
-            if !leaves_here || !fabric.is_switch(at) || seen == self.stamp {
+            if !leaves_here || !fabric.relays(at) || seen == self.stamp {
                 return false;
             }
         }
@@ -166,7 +169,7 @@ impl<'f> Rules<'f> {
         let (from, to) = (fabric.tail(channel).device, fabric.head(channel).device);
         let (left, entered) = (self.records[from.index()], self.records[to.index()]);
         let is_stranger = |&device: &Device| {
-            !fabric.is_switch(device) && device != pair.source && device != pair.destination
+            !fabric.relays(device) && device != pair.source && device != pair.destination
         };
         if let Some(endpoint) = [to, from].into_iter().find(is_stranger) {
             Some(Breach::TouchesEndpoint(channel, endpoint))

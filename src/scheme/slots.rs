@@ -24,6 +24,8 @@ pub(super) struct Slots<'f> {
     after: Vec<Slot>,
     /// The inputs of type B switches, switch by switch. Their slots follow those of the devices.
     inputs: Vec<Channel>,
+    /// The forwarding endpoints. Each has a slot for what it passes on, and those come last.
+    forwarders: Vec<Device>,
 }
 
 impl<'f> Slots<'f> {
@@ -37,20 +39,25 @@ impl<'f> Slots<'f> {
         for (slot, input) in (fabric.device_count() as u32..).zip(&inputs) {
             after[input.index()] = Slot(slot);
         }
-        Self { fabric, after, inputs }
+        let forwarders: Vec<Device> = fabric.forwarders().collect();
+        for (slot, &forwarder) in ((fabric.device_count() + inputs.len()) as u32..).zip(&forwarders)
+        {
+            fabric.outputs(forwarder).for_each(|it| after[it.reverse().index()] = Slot(slot));
+        }
+        Self { fabric, after, inputs, forwarders }
     }
 
     pub fn count(&self) -> usize {
-        self.fabric.device_count() + self.inputs.len()
+        self.fabric.device_count() + self.inputs.len() + self.forwarders.len()
     }
 
     pub fn after(&self, input: Channel) -> Slot {
         self.after[input.index()]
     }
 
-    /// None if `input` leads to an endpoint, whose slot is for the routes that start there.
+    /// None if `input` leads to an endpoint that does not forward, whose slot is for its own routes.
     pub fn at_switch_after(&self, input: Channel) -> Option<Slot> {
-        self.fabric.is_switch(self.fabric.head(input).device).then(|| self.after(input))
+        self.fabric.relays(self.fabric.head(input).device).then(|| self.after(input))
     }
 
     /// Each channel of a path, with the slot that chooses it.
@@ -72,7 +79,8 @@ impl<'f> Slots<'f> {
         let mut exits: Vec<Option<Port>> = vec![None; self.inputs.len()];
         for (slot, port) in choices {
             match slot.index().checked_sub(fabric.device_count()) {
-                Some(input) => exits[input] = Some(port),
+                Some(input) if input < exits.len() => exits[input] = Some(port),
+                Some(beyond) => funnel.set_exit(self.forwarders[beyond - exits.len()], port),
                 None if fabric.is_switch(Device(slot.0)) => funnel.set_exit(Device(slot.0), port),
                 None => funnel.set_start(fabric, Device(slot.0), Some(port)),
             }

@@ -108,7 +108,11 @@ impl<'f> Survey<'f> {
         let Tree { starts, branches, .. } = &mut self.tree;
         starts.iter().for_each(|start| self.loads[start.index()] += 1);
         self.pairs.add(destination, starts.iter().map(|&start| fabric.tail(start).device));
-        // Nothing waits for a channel that leaves a source, so those are in no cycle.
+        // Nothing waits for a channel that leaves a source, unless that source forwards.
+        if fabric.has_forwarders() {
+            let turns = starts.iter().filter_map(|&it| Some((it, funnel.next(fabric, it)?)));
+            turns.for_each(|(start, next)| self.dependencies.add(start, next));
+        }
         while let Some(Branch { channel, next, joining, .. }) = branches.pop() {
             self.loads[channel.index()] += u64::from(joining);
             if let Some(next) = next.map(|place| &mut branches[place as usize]) {
@@ -123,7 +127,7 @@ impl<'f> Survey<'f> {
         let fabric = self.fabric;
         let mut rules = Rules::new(fabric);
         let mut sound = funnel.clone();
-        let mut kept: Vec<Option<(Pair, Channel)>> = vec![None; fabric.switch_count()];
+        let mut kept: Vec<Option<(Pair, Channel)>> = vec![None; fabric.device_count()];
         for source in fabric.endpoints().filter(|&source| funnel.has_start(fabric, source)) {
             let pair = Pair { source, destination };
             let mut path: Vec<Channel> = funnel.path(fabric, source).collect();
@@ -153,8 +157,7 @@ fn conflict_at_shared_table(
     kept: &mut [Option<(Pair, Channel)>],
 ) -> Option<Cause> {
     let switch = |exit: Channel| fabric.tail(exit).device;
-    let exits =
-        || path[1..].iter().copied().filter(|&it| !fabric.switch(switch(it)).per_port_tables);
+    let exits = || path[1..].iter().copied().filter(|&it| !fabric.routes_by_input(switch(it)));
     let clash = exits().find_map(|exit| {
         kept[switch(exit).index()].filter(|&(_, other)| other != exit).map(|other| (exit, other))
     });
@@ -232,11 +235,11 @@ impl Tree {
                 None => pending.push(place),
             }
         }
-        let mut is_closed = vec![false; fabric.switch_count()];
+        let mut is_closed = vec![false; fabric.device_count()];
         let mut way: Vec<Device> = Vec::new();
         while let Some(place) = pending.pop() {
             for left in way.drain(self.branches[place].length - 1..) {
-                is_closed[left.index()] = !fabric.switch(left).per_port_tables;
+                is_closed[left.index()] = !fabric.routes_by_input(left);
             }
             if std::mem::replace(&mut is_closed[switch(place).index()], true) {
                 return false;

@@ -40,9 +40,18 @@ impl Snapshot {
             .or(self.lacks(to.device).then_some(Loss::Absent(to.device)))
     }
 
-    /// What the switch at the end of `input` does; never a drop.
+    /// What the switch or the forwarding endpoint at the end of `input` does; never a drop.
     pub(super) fn decide(&self, input: Channel, id: u16) -> Result<Action, Loss> {
         let End { device, port } = self.fabric.head(input);
+        if !self.fabric.is_switch(device) {
+            let lost =
+                self.forwarding.of(device).map_or(Loss::Unknown(device), |_| Loss::Dropped(device));
+            return self
+                .forwarding
+                .find(device, id)
+                .map(|it| Action::Forward(it.1.port))
+                .ok_or(lost);
+        }
         let (chip, image) = (&self.chips[device.index()], &self.images[device.index()]);
         let decision = chip.lookup(image, port, id).map_err(|_| Loss::Unknown(device))?;
         let is_unread = decision.entry == Setting::Mode
@@ -70,16 +79,29 @@ impl Snapshot {
     /// is followed back out.
     pub(super) fn spread(&self, first: Channel, id: u16) -> Spread {
         let exits = |input: Channel| match self.decide(input, id) {
+            _ if self.keeps(self.fabric.head(input).device, id) => Vec::new(),
             Ok(action) => action.outputs().iter().map(|port| self.exit(input, port)).collect(),
             Err(loss) => vec![Err(loss)],
         };
         Spread::follow(&self.fabric, first, |channel| self.barrier(channel), exits)
     }
 
+    /// Whether a packet ends at this device: at any endpoint, unless that forwards and the packet
+    /// is neither for it nor for one of its groups.
+    pub(super) fn keeps(&self, device: Device, id: u16) -> bool {
+        let fabric = &self.fabric;
+        let is_member =
+            || fabric.groups.iter().any(|it| it.id == id && it.members.contains(&device));
+        match fabric.is_forwarder(device) {
+            true => fabric.ids(device).any(|own| own == id) || is_member(),
+            false => !fabric.is_switch(device),
+        }
+    }
+
     /// Whether the switch at the end of `input` sends `id` straight back.
     pub(super) fn reflects(&self, input: Channel, id: u16) -> bool {
         let End { device, port } = self.fabric.head(input);
-        self.fabric.is_switch(device) && self.decide(input, id) == Ok(Action::Forward(port))
+        !self.keeps(device, id) && self.decide(input, id) == Ok(Action::Forward(port))
     }
 
     /// A device on a packet's way that was not read well enough to be sure of it: a switch whose

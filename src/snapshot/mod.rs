@@ -19,6 +19,7 @@ use crate::fabric::{Fabric, PortSet};
 use crate::live::Inventory;
 use crate::plan::{Goal, PlanOptions};
 use crate::scheme::Admissible;
+use crate::tables::{Forwarding, Tables};
 use crate::text::Source;
 
 pub use audit::{Audit, Finding};
@@ -53,6 +54,8 @@ pub struct Snapshot {
     unconfirmed_inputs: Vec<PortSet>,
     /// What is not as described outside the tables. Each gap is `Absent` or `Unread`.
     inventory: Inventory,
+    /// What the forwarding endpoints are taken to hold, since their ranges cannot be read.
+    forwarding: Forwarding,
     warnings: Vec<Diagnostic>,
 }
 
@@ -81,7 +84,20 @@ impl Snapshot {
     /// [`audit`](Self::audit).
     pub fn planned(scheme: &Admissible<'_>) -> Result<Self> {
         let Goal { fabric, chips, images, .. } = Goal::new(scheme, &PlanOptions::default())?;
-        Ok(Self { chips, images, ..Self::empty(fabric.clone()) })
+        let mut snapshot = Self { chips, images, ..Self::empty(fabric.clone()) };
+        snapshot.assume_forwarding(scheme)?;
+        Ok(snapshot)
+    }
+
+    /// Takes each endpoint with `forwards = true` to hold the ranges of these routes, which have to
+    /// be for the snapshot's fabric. Its ranges cannot be read, so what it does with a packet for
+    /// another endpoint is unknown until then.
+    pub fn assume_forwarding(&mut self, scheme: &Admissible<'_>) -> Result<()> {
+        scheme.routes().require_shape_of(&self.fabric)?;
+        if self.fabric.has_forwarders() {
+            self.forwarding = Tables::new(scheme.fabric(), scheme.routes()).forwarding()?;
+        }
+        Ok(())
     }
 
     fn empty(fabric: Fabric) -> Self {
@@ -96,6 +112,7 @@ impl Snapshot {
             images: vec![Image::default(); fabric.switch_count()],
             fabric,
             inventory: Inventory::default(),
+            forwarding: Forwarding::default(),
             warnings: Vec::new(),
         }
     }

@@ -1,5 +1,6 @@
 //! From routes to tables: (switch, input port, ID) to outputs, whatever the chip.
 
+mod forwarding;
 mod responses;
 mod row;
 mod rows;
@@ -13,6 +14,7 @@ use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage, Port, PortSet};
 use crate::scheme::{MulticastTree, Routes};
 
+pub(crate) use forwarding::Forwarding;
 pub(crate) use responses::Response;
 use responses::Responses;
 pub(crate) use row::{Action, Entry, Need, Row, commonest};

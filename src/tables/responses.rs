@@ -50,9 +50,10 @@ impl Responses {
                     continue;
                 }
                 let way = match commonest(ways.exits(fabric.head(start).device).map(port(fabric))) {
-                    // Nothing waits for the first channel, so no cycle can close here.
-                    Some((_, exit)) => Some(vec![start, exit]),
-                    None => {
+                    // Unless endpoints forward, nothing waits for the first channel, so no cycle
+                    // can close here.
+                    Some((_, exit)) if !fabric.has_forwarders() => Some(vec![start, exit]),
+                    _ => {
                         let turns = turns.get_or_insert_with(|| Turns::of(fabric, routes, used));
                         ways.search(start, turns)
                     }
@@ -140,14 +141,18 @@ impl Ways<'_> {
             true => funnel.next(fabric, input),
             false => self.next.get(&input).copied(),
         };
-        fabric.onward(switch).map(Channel::reverse).filter_map(exit)
+        let outputs = fabric.relays(switch).then(|| fabric.outputs(switch));
+        outputs.into_iter().flatten().map(Channel::reverse).filter_map(exit)
     }
 
     /// The channels that may follow `input`.
     fn choices(&self, input: Channel) -> Vec<Channel> {
         let (fabric, switch) = (self.fabric, self.fabric.head(input).device);
         let beside = |channel: Channel| fabric.head(channel).device;
-        if !fabric.switch(switch).per_port_tables {
+        if !fabric.relays(switch) {
+            return Vec::new();
+        }
+        if !fabric.routes_by_input(switch) {
             if let Some(exit) = self.exits(switch).next() {
                 return vec![exit];
             }
@@ -161,7 +166,7 @@ impl Ways<'_> {
                 return Vec::new();
             }
         }
-        let leads_on = |&it: &Channel| fabric.is_switch(beside(it)) || beside(it) == self.asker;
+        let leads_on = |&it: &Channel| fabric.relays(beside(it)) || beside(it) == self.asker;
         fabric.outputs(switch).filter(|&it| !self.outage.cuts(it)).filter(leads_on).collect()
     }
 
@@ -192,7 +197,9 @@ impl Ways<'_> {
             }
             for next in self.choices(last) {
                 let is_crossed = |&it: &Channel| fabric.head(it).device == fabric.head(next).device;
-                if !way.iter().any(is_crossed) && !turns.refused.contains(&(last, next)) {
+                let returns = fabric.head(next).device == fabric.tail(start).device;
+                if !returns && !way.iter().any(is_crossed) && !turns.refused.contains(&(last, next))
+                {
                     queue.push(Reverse((cost + self.cost(last, next, turns), next, Some(last))));
                 }
             }

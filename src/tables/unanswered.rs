@@ -17,7 +17,8 @@ impl Tables<'_> {
                 let strays = |it: Channel| {
                     let misses =
                         |due: &Channel| fabric.ids(asker).any(|id| next(it, id) != Some(*due));
-                    ways.get(&it).is_some_and(misses)
+                    // The ranges of a forwarding endpoint hold every response, or do not fit at all.
+                    fabric.is_switch(fabric.head(it).device) && ways.get(&it).is_some_and(misses)
                 };
                 if way.any(strays) {
                     lost.push(Response { asker, start });

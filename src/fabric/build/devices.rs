@@ -122,7 +122,13 @@ impl Assembler {
             None => model.facts().has_per_port_tables,
         };
         let layout = self.layout(name.place(), &model, entry.layout, ports);
-        Some(Switch { ports: model.port_set(ports), per_port_tables, layout, model })
+        Some(Switch {
+            ports: model.port_set(ports),
+            per_port_tables,
+            layout,
+            model,
+            is_stand_in: false,
+        })
     }
 
     fn layout(

@@ -2,7 +2,9 @@
 
 use super::Assembler;
 use crate::error::Diagnostic;
-use crate::fabric::{Description, Endpoint, EndpointEntry, EndpointModel, Port, Word};
+use crate::fabric::{
+    Description, Endpoint, EndpointEntry, EndpointModel, FORWARDING_PORTS, Port, Word,
+};
 
 /// Sums of costs stay far from overflow within these.
 const COSTS: std::ops::RangeInclusive<f64> = 0.0..=1e15;
@@ -13,7 +15,10 @@ impl Assembler {
         let mut more_ids = Vec::from_iter(entry.more_ids.iter().filter_map(|id| self.claim_id(id)));
         more_ids.sort_unstable();
         let ports = self.number_in("ports", entry.ports.as_ref(), 1..=255);
-        self.endpoint_ports.push(ports.map(|ports| ports as Port));
+        let most_ports = if entry.forwards { FORWARDING_PORTS } else { Port::MAX };
+        let ports = ports.map(|ports| ports as Port).or(entry.forwards.then_some(most_ports));
+        self.endpoint_ports.push(ports.map(|ports| ports.min(most_ports)));
+        self.fabric.has_forwarders |= entry.forwards;
         let model = entry.model.as_ref().and_then(|word| {
             self.resolve(word, |_, word| EndpointModel::parse(word, entry.identity))
         });

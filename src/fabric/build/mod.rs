@@ -97,6 +97,7 @@ impl Assembler {
             endpoints: Vec::new(),
             tails: Vec::new(),
             rates: Vec::new(),
+            has_forwarders: false,
             by_name: HashMap::new(),
             connectors: Default::default(),
             source,

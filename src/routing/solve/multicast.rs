@@ -150,7 +150,7 @@ impl<'a> Groups<'a> {
         terminals.sort_by_cached_key(|&(node, sends)| {
             let distance = net.entrances(node).map(|switch| distances[switch]).min();
             let lot = is_shuffled.then(|| self.rng.u32(..));
-            (!sends, !net.is_switch(node), lot, distance)
+            (!sends, !replicates(net, node), lot, distance)
         });
         terminals
     }
@@ -174,7 +174,7 @@ impl<'a> Groups<'a> {
         let step = |last: Option<Hop>, hop: Hop, turns: &mut Vec<Turn>| {
             let head = net.hops[hop].head;
             let joined = skeleton.get(&head);
-            if !net.is_switch(head) && !joined.is_some_and(Vec::is_empty) {
+            if !replicates(net, head) && !joined.is_some_and(Vec::is_empty) {
                 return None;
             }
             let feeders = joined.into_iter().flatten().filter(|it| it.1).map(|it| (hop, it.0));
@@ -224,6 +224,11 @@ impl<'a> Groups<'a> {
         forks.into_iter().for_each(|switch| self.switch_users[switch.index()] += 1);
         self.trees[group] = Some(trees);
     }
+}
+
+/// Whether a tree may pass through the node. A forwarding endpoint passes on no multicast.
+fn replicates(net: &Net, node: Node) -> bool {
+    net.is_switch(node) && !net.fabric.switch(net.device(node)).is_stand_in
 }
 
 /// The part of a skeleton that leads from a sender to the other members.

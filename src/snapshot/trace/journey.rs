@@ -45,6 +45,10 @@ impl Journey<'_> {
 
     /// Each setting that the switch at `input` consults, with its value and its register.
     fn lookups(&self, End { device, port }: End) -> Option<String> {
+        if let Some((entry, range)) = self.snapshot.forwarding.find(device, self.id) {
+            let (range, offset) = (range.show(self.snapshot.fabric.width), 0xe0 + 8 * entry);
+            return Some(format!("forwards {range} [forwarding entry {entry} {offset:#x}]"));
+        }
         let chip = self.snapshot.chips.get(device.index())?;
         let image = &self.snapshot.images[device.index()];
         let decision = chip.lookup(image, port, self.id).ok()?;
@@ -93,7 +97,7 @@ impl Journey<'_> {
             _ if self.snapshot.barrier(channel).is_some() => String::new(),
             _ if it.loops => "  again: it circles for ever".to_owned(),
             Some(lookups) => format!("  {lookups}"),
-            None if fabric.is_switch(fabric.head(channel).device) => String::new(),
+            None if !self.snapshot.keeps(fabric.head(channel).device, self.id) => String::new(),
             None => match self.other_id(fabric.head(channel).device) {
                 Some(held) => format!("  not delivered: it holds ID {}", fabric.width.show(held)),
                 None => "  delivered".to_owned(),

@@ -1,0 +1,124 @@
+//! Routing through endpoints that forward.
+//!
+//! Such an endpoint has one exit for each destination, as a switch of type A has. So the router
+//! works on a fabric in which a switch stands in for each, and the routes are carried back.
+
+use super::model::Net;
+use super::stand_ins::View;
+use super::{Effort, RouteOptions, refusal, suiting};
+use crate::error::Result;
+use crate::fabric::{Channel, Device, Fabric, Outage};
+use crate::scheme::Routes;
+use crate::tables::Tables;
+
+/// How many ways of opening the rings are tried before the router gives up.
+const MOST_OPENINGS: usize = 32;
+
+/// Routes that keep off `unused`. Where the shortest ones need too many ranges or leave a response
+/// with no way, rings of forwarding endpoints are used as chains, in which a pair has one path.
+pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -> Result<Routes> {
+    if !fabric.has_forwarders() {
+        return suiting::routes(fabric, unused, options);
+    }
+    refusal::refuse_cut_groups(&Net::new(fabric, unused), options)?;
+    let view = View::new(fabric);
+    let attempt = |idle: &Outage, options: &RouteOptions| -> Result<(Routes, (usize, usize))> {
+        let routes = suiting::routes(&view.fabric, &view.outage(idle), &view.options(options))?;
+        let mut routes = view.real_routes(&routes);
+        options.given.iter().for_each(|given| restore_own_routes(fabric, given, &mut routes));
+        let tables = Tables::despite(fabric, &routes, unused);
+        let misfits = tables.forwarding().err().map_or(0, |error| error.diagnostics().len());
+        let faults = (misfits, tables.responses_without_way().len());
+        Ok((routes, faults))
+    };
+    let mut best = attempt(unused, options)?;
+    let mut tried = vec![unused.clone()];
+    let spare = links_of_forwarders(fabric, unused);
+    for first in (0..spare.len()).step_by(spare.len().div_ceil(MOST_OPENINGS).max(1)) {
+        if best.1 == (0, 0) {
+            break;
+        }
+        let idle = with_rings_opened(fabric, unused, &[&spare[first..], &spare[..first]].concat());
+        if tried.contains(&idle) || refusal::refuse_avoided_routes(fabric, &idle, options).is_err()
+        {
+            continue;
+        }
+        log::info!("the routes do not suit the forwarding endpoints: trying their rings as chains");
+        // Only the first try is worth a long search, as the others differ just in the chains.
+        let effort = if tried.len() == 1 { options.effort } else { Effort::Fast };
+        let other = attempt(&idle, &RouteOptions { effort, ..options.clone() });
+        if let Some(better) = other.ok().filter(|other| other.1 < best.1) {
+            best = better;
+        }
+        tried.push(idle);
+    }
+    Ok(best.0)
+}
+
+/// The router sends an endpoint's own packets the way that it forwards, but a given route may
+/// start by another port.
+fn restore_own_routes(fabric: &Fabric, given: &Routes, routes: &mut Routes) {
+    for (old, new) in given.funnels.iter().zip(&mut routes.funnels) {
+        for forwarder in fabric.forwarders() {
+            let mut path = old.path(fabric, forwarder).peekable();
+            let Some(&first) = path.peek() else { continue };
+            if new.first(fabric, forwarder) != Some(first) {
+                new.set_start(fabric, forwarder, Some(fabric.tail(first).port));
+                let path = Vec::from_iter(path);
+                for &[input, exit] in path.array_windows() {
+                    let end = fabric.tail(exit);
+                    match fabric.routes_by_input(end.device) {
+                        true => new.set_exception(input, end.port),
+                        false => new.set_exit(end.device, end.port),
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The usable links that have a forwarding endpoint at an end.
+fn links_of_forwarders(fabric: &Fabric, unused: &Outage) -> Vec<Channel> {
+    let has_forwarder = |link: Channel| {
+        [fabric.tail(link), fabric.head(link)].iter().any(|end| fabric.is_forwarder(end.device))
+    };
+    fabric.links().filter(|&link| has_forwarder(link) && !unused.cuts(link)).collect()
+}
+
+/// Adds to `unused` each of `links` that joins what is joined already, by switches or by earlier ones.
+fn with_rings_opened(fabric: &Fabric, unused: &Outage, links: &[Channel]) -> Outage {
+    let ends = |link: Channel| [fabric.tail(link).device, fabric.head(link).device];
+    let is_inner = |link: &Channel| ends(*link).iter().all(|&device| fabric.relays(device));
+    let of_switches =
+        fabric.links().filter(|&link| fabric.joins_switches(link) && !unused.cuts(link));
+    let (mut islands, mut idle) = (Vec::from_iter(fabric.devices()), unused.clone());
+    for link in of_switches.chain(links.iter().copied().filter(is_inner)) {
+        let [one, other] = ends(link).map(|device| island_of(&mut islands, device));
+        islands[one.index()] = other;
+        if one == other && !fabric.joins_switches(link) {
+            idle.add_link(link);
+        }
+    }
+    // An endpoint that does not forward needs one way into each island. A host keeps its own.
+    for &link in links.iter().filter(|link| !is_inner(link)) {
+        let output = if fabric.relays(ends(link)[0]) { link.reverse() } else { link };
+        let island = island_of(&mut islands, fabric.head(output).device);
+        let mut others = fabric.outputs(fabric.tail(output).device).filter(|&it| it != output);
+        let is_way_in = |it: Channel| {
+            !idle.cuts(it) && island_of(&mut islands, fabric.head(it).device) == island
+        };
+        if others.any(is_way_in) && !fabric.hosts.contains(&fabric.tail(output)) {
+            idle.add_link(link);
+        }
+    }
+    idle
+}
+
+/// `islands` gives each device another of its island, except for one that gives itself.
+fn island_of(islands: &mut [Device], mut device: Device) -> Device {
+    while islands[device.index()] != device {
+        islands[device.index()] = islands[islands[device.index()].index()];
+        device = islands[device.index()];
+    }
+    device
+}
