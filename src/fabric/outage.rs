@@ -168,8 +168,8 @@ impl Outage {
         self
     }
 
-    /// As `with_what_is_cut_off`. An endpoint that the host need not access stays as long as data
-    /// gets to it, also through forwarding endpoints.
+    /// As `with_what_is_cut_off`. An endpoint stays as long as unicast data gets to it, unless it
+    /// needs a way through switches for maintenance or for multicast.
     fn with_what_forwarding_cannot_reach(mut self, fabric: &Fabric) -> Self {
         let (before, mut stays) = (Self::none(fabric).reached(fabric), self.reached(fabric));
         let relays = fabric.devices().filter(|&it| stays[it.index()] && fabric.relays(it));
@@ -177,10 +177,11 @@ impl Outage {
             Vec::from_iter(relays.chain([fabric.host]).flat_map(|it| fabric.outputs(it)));
         while let Some(channel) = pending.pop() {
             let device = fabric.head(channel).device;
-            let needs_access = fabric.is_switch(device)
-                || fabric.endpoint(device).configure && before[device.index()];
+            let needs_switches = fabric.is_switch(device)
+                || fabric.endpoint(device).configure && before[device.index()]
+                || before[device.index()] && fabric.groups.iter().any(|it| it.includes(device));
             if !self.cuts(channel)
-                && !needs_access
+                && !needs_switches
                 && !std::mem::replace(&mut stays[device.index()], true)
                 && fabric.relays(device)
             {

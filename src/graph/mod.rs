@@ -24,7 +24,8 @@ use crate::fabric::{Channel, Device, Fabric};
 pub(crate) const UNREACHED: u32 = u32::MAX;
 
 /// A fabric as an undirected graph. The nodes are the switches, then the endpoints that do not
-/// hang off exactly one switch. Every other endpoint only adds weight to its switch.
+/// hang off exactly one switch. Every other endpoint only adds weight to its switch. An endpoint
+/// that forwards counts as a switch with that one endpoint on it.
 pub(crate) struct Graph {
     pub switch_count: usize,
     /// By node.
@@ -58,11 +59,14 @@ impl Arc {
 
 impl Graph {
     pub fn new(fabric: &Fabric) -> Self {
-        let mut devices: Vec<Device> = fabric.switches().collect();
-        let mut homes: Vec<usize> = (0..devices.len()).collect();
-        let mut weights = vec![0; devices.len()];
+        let mut devices: Vec<Device> = fabric.switches().chain(fabric.forwarders()).collect();
+        let switch_count = devices.len();
+        let mut homes: Vec<usize> = (0..fabric.switch_count()).collect();
+        let mut weights = vec![0; switch_count];
         for endpoint in fabric.endpoints() {
-            let home = only_switch(fabric, endpoint).map_or(devices.len(), Device::index);
+            let own = devices[..switch_count].binary_search(&endpoint).ok();
+            let home =
+                own.or(only_switch(fabric, endpoint).map(Device::index)).unwrap_or(devices.len());
             if home == devices.len() {
                 devices.push(endpoint);
                 weights.push(0);
@@ -79,7 +83,7 @@ impl Graph {
             arcs[a].push(Arc { to: b as u32, link });
             arcs[b].push(Arc { to: a as u32, link });
         }
-        Self { switch_count: fabric.switch_count(), devices, weights, homes, links, arcs }
+        Self { switch_count, devices, weights, homes, links, arcs }
     }
 
     pub fn nodes(&self) -> std::ops::Range<usize> {

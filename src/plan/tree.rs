@@ -38,7 +38,7 @@ fn out_of_reach(fabric: &Fabric, device: Device) -> Error {
         format!("no maintenance packet from `{port}` can reach `{name}`"),
     )
     .at(fabric.declaration(device), "")
-    .note("endpoints do not forward, and a request crosses at most 255 switches")
+    .note("no endpoint passes on maintenance packets, and a request crosses at most 255 switches")
     .help("link it to the host's switches, or program that part with a fabric file of its own; an endpoint that sets itself up takes `configure = false`")
     .into_verdict()
 }

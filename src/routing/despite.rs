@@ -4,7 +4,7 @@
 //! what one of them calls survivable the others survive.
 
 use super::reroute::after_failure;
-use super::{RouteOptions, route};
+use super::{RouteOptions, forwarding, route};
 use crate::chip::{Chip, always_fits, encode_all};
 use crate::error::Result;
 use crate::fabric::{Fabric, Outage};
@@ -89,6 +89,7 @@ fn reroute<'f>(
     };
     let mut routes = route(fabric, &options)?;
     leave_unrouted(fabric, plan, &mut routes);
+    forwarding::keep_to_planned_ranges(fabric, plan, &mut routes)?;
     let verdict = check(fabric, routes);
     let scheme = if allow_deadlock { verdict.accept_despite_deadlock() } else { verdict.accept() }?;
     let tables = Tables::with_outage(fabric, scheme.routes(), outage)?;

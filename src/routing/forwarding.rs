@@ -7,7 +7,7 @@ use super::model::Net;
 use super::stand_ins::View;
 use super::{Effort, RouteOptions, refusal, suiting};
 use crate::error::Result;
-use crate::fabric::{Channel, Device, Fabric, Outage};
+use crate::fabric::{Channel, Device, End, Fabric, Outage};
 use crate::scheme::Routes;
 use crate::tables::Tables;
 
@@ -121,4 +121,30 @@ fn island_of(islands: &mut [Device], mut device: Device) -> Device {
         device = islands[device.index()];
     }
     device
+}
+
+/// Takes out the routes that would need other ranges than those of `plan`. The DSPs have written
+/// those themselves, and no host can change them.
+pub(super) fn keep_to_planned_ranges(
+    fabric: &Fabric,
+    plan: &Routes,
+    routes: &mut Routes,
+) -> Result<()> {
+    if !fabric.has_forwarders() {
+        return Ok(());
+    }
+    let ranges = Tables::new(fabric, plan).forwarding()?;
+    for (destination, funnel) in fabric.endpoints().zip(&mut routes.funnels) {
+        let is_served = |exit: Channel| {
+            let End { device, port } = fabric.tail(exit);
+            let holds = |id: u16| ranges.find(device, id).is_some_and(|it| it.1.port == port);
+            fabric.is_switch(device) || fabric.ids(destination).all(holds)
+        };
+        for source in fabric.endpoints() {
+            if !funnel.path(fabric, source).skip(1).all(is_served) {
+                funnel.set_start(fabric, source, None);
+            }
+        }
+    }
+    Ok(())
 }

@@ -4,8 +4,8 @@
 mod bound;
 mod despite;
 mod fit;
-mod held;
 mod forwarding;
+mod held;
 mod judgement;
 mod model;
 mod options;

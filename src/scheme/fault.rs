@@ -222,7 +222,7 @@ fn remedy(fabric: &Fabric, pair: Pair, breach: Breach) -> String {
             format!("add the channel that follows {}, or correct that port", name(it))
         }
         Breach::NeverEntered(it) => format!("add the channel before {}, or remove it", name(it)),
-        Breach::TouchesEndpoint(..) => "endpoints do not forward: go through switches".to_owned(),
+        Breach::TouchesEndpoint(..) => "endpoints do not forward, except a KeyStone with `forwards = true`: go through switches".to_owned(),
         Breach::TooLong(_) => {
             format!("the hop count allows {MOST_CHANNELS} channels: take a shorter way")
         }

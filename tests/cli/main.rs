@@ -1,6 +1,7 @@
 //! End-to-end tests of the command: one program, so that it is linked once.
 
 mod audit;
+mod cards;
 mod check;
 mod design;
 mod emit;

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::design::table::{Table, decimal};
-use crate::fabric::{Channel, Fabric, Flow};
+use crate::fabric::{Channel, Device, Fabric, Flow};
 use crate::scheme::Routes;
 use crate::text::counted;
 use crate::traffic::{Traffic, TrafficPattern};
@@ -53,7 +53,7 @@ impl Load {
     pub fn of(fabric: &Fabric, routes: &Routes, traffic: &Traffic, route_counts: &[u64]) -> Self {
         let (loads, pairs, unrouted_pairs) = match traffic.flows() {
             Some(flows) => of_flows(fabric, routes, flows),
-            None => of_all_pairs(fabric, route_counts),
+            None => of_all_pairs(fabric, routes, route_counts),
         };
         let links_without_rate = fabric.links().filter(|&it| fabric.rate(it).is_none()).count();
         let time_taken = |channel: Channel| {
@@ -64,8 +64,10 @@ impl Load {
         let mut busiest = Vec::from_iter(fabric.channels().filter(|it| loads[it.index()] > 0.0));
         busiest.sort_by(|&a, &b| time_taken(b).total_cmp(&time_taken(a)));
         let longest_time = busiest.first().map_or(1.0, |&channel| time_taken(channel));
-        let sent = (fabric.endpoints())
-            .map(|it| fabric.outputs(it).map(|channel| loads[channel.index()]).sum::<f64>());
+        let sent = (fabric.endpoints()).map(|it| match fabric.is_forwarder(it) {
+            true => own_load(fabric, routes, traffic, it),
+            false => fabric.outputs(it).map(|channel| loads[channel.index()]).sum::<f64>(),
+        });
         let total = sent.clone().sum::<f64>() / longest_time;
         let saturation = busiest.first().map(|&bottleneck| Saturation {
             unit: if links_without_rate == 0 { "Gbit/s" } else { "link rates" },
@@ -142,9 +144,23 @@ fn of_flows(fabric: &Fabric, routes: &Routes, flows: &[Flow]) -> (Vec<f64>, u64,
     (loads, carried, flows.len() as u64 - carried)
 }
 
-fn of_all_pairs(fabric: &Fabric, route_counts: &[u64]) -> (Vec<f64>, u64, u64) {
-    let starts = fabric.endpoints().flat_map(|endpoint| fabric.outputs(endpoint));
-    let carried: u64 = starts.map(|channel| route_counts[channel.index()]).sum();
+/// What an endpoint sends itself. The load on its links also holds what it forwards.
+fn own_load(fabric: &Fabric, routes: &Routes, traffic: &Traffic, source: Device) -> f64 {
+    let is_routed = |to: Device| routes.to(fabric, to).first(fabric, source).is_some();
+    match traffic.flows() {
+        Some(flows) => {
+            flows.iter().filter(|it| it.from == source && is_routed(it.to)).map(|it| it.load).sum()
+        }
+        None => fabric.endpoints().filter(|&to| is_routed(to)).count() as f64,
+    }
+}
+
+fn of_all_pairs(fabric: &Fabric, routes: &Routes, route_counts: &[u64]) -> (Vec<f64>, u64, u64) {
+    let routes_from = |source: Device| match fabric.is_forwarder(source) {
+        true => routes.funnels.iter().filter_map(|it| it.first(fabric, source)).count() as u64,
+        false => fabric.outputs(source).map(|channel| route_counts[channel.index()]).sum(),
+    };
+    let carried: u64 = fabric.endpoints().map(routes_from).sum();
     let endpoints = fabric.endpoint_count() as u64;
     let loads = route_counts.iter().map(|&count| count as f64).collect();
     (loads, carried, endpoints * (endpoints - 1) - carried)

@@ -1,6 +1,7 @@
 mod avoiding;
 mod command;
 mod domains;
+mod forwarding;
 mod loops;
 mod needs;
 mod properties;
