@@ -87,6 +87,7 @@ impl Basis<'_> {
         for &(first, id) in &self.before.multicast {
             self.follow(self.before.network, id, vec![first], &mut copies);
         }
+        self.follow_intermediate_routes(&mut copies);
         for change in &self.job.changes {
             let &Change::Write { switch, setting, copy, .. } = change else { continue };
             let images =
@@ -106,6 +107,29 @@ impl Basis<'_> {
         }
         copies.retain(|&switch, _| goal.manages(switch) && !self.job.loads[switch.index()]);
         copies
+    }
+
+    /// A detour may rely on entries that neither the old nor the new routes meet.
+    fn follow_intermediate_routes(&self, copies: &mut Copies) {
+        let fabric = self.goal.fabric;
+        let mut images = self.before.network.images.to_vec();
+        let ids: Vec<u16> = fabric.assigned_ids().collect();
+        for change in &self.job.changes {
+            let &Change::Write { switch, setting, copy, value } = change else { continue };
+            let chip = &self.chips[switch.index()];
+            chip.record(&mut images[switch.index()], setting, copy, Some(value));
+            let inputs = fabric.outputs(switch).map(Channel::reverse);
+            let inputs = inputs.filter(|&it| copy.is_none_or(|port| port == fabric.head(it).port));
+            let (network, wanted) = (
+                Network { images: &images, ..self.before.network },
+                &self.goal.images[switch.index()],
+            );
+            if wanted.get(setting, copy.unwrap_or_default()) != Some(value) {
+                for &id in ids.iter().filter(|&&id| chip.may_use(setting, id)) {
+                    self.follow(network, id, inputs.clone().collect(), copies);
+                }
+            }
+        }
     }
 
     /// Adds the settings that packets for `id` meet, from the channels of `pending` on.

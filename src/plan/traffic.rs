@@ -44,8 +44,11 @@ pub(super) struct Inbound {
     pub held: [FixedBitSet; 3],
     /// Those whose packets count towards a deadlock.
     pub counted: FixedBitSet,
+    /// Those that the goal has a route for, whether or not they work now.
+    pub wanted: FixedBitSet,
 }
 
+#[derive(Clone)]
 pub(super) struct Multicast {
     pub first: Channel,
     pub id: u16,
@@ -53,12 +56,15 @@ pub(super) struct Multicast {
     pub receivers: BTreeSet<Device>,
 }
 
+#[derive(Clone)]
 pub(super) struct Traffic<'f> {
     /// By the ID in use.
     pub unicast: BTreeMap<u16, Inbound>,
     pub multicast: Vec<Multicast>,
     /// Of the old and new routes, and of each mix that the change passes through.
     pub dependencies: Dependencies<'f>,
+    /// Of the new routes alone.
+    pub goal_dependencies: Dependencies<'f>,
     /// The new routes can deadlock by themselves, which the user has accepted.
     pub deadlock_is_accepted: bool,
 }
@@ -184,11 +190,13 @@ impl<'f> Traffic<'f> {
             };
             let none = FixedBitSet::with_capacity(fabric.channel_count());
             let held = [none.clone(), none.clone(), none.clone()];
-            let mut inbound = Inbound { destination, is_further_id, held, counted: none };
+            let (counted, wanted) = (none.clone(), none);
+            let mut inbound = Inbound { destination, is_further_id, held, counted, wanted };
             for first in starts_towards(fabric, destination) {
                 let after = goal.path((first, new_id), destination);
                 if !goal.replies_only.contains(&(first, new_id)) {
                     after.iter().for_each(|path| add_path(&mut new, path));
+                    inbound.wanted.set(first.index(), after.is_some());
                 }
                 let Some(id) = old_id else { continue };
                 let Some(path) = before.path_by_id((first, id), destination) else { continue };
@@ -230,7 +238,7 @@ impl<'f> Traffic<'f> {
             }
         }
         let deadlock_is_accepted = !new.cycles().is_empty();
-        new.merge(&old);
-        Self { unicast, multicast, dependencies: new, deadlock_is_accepted }
+        old.merge(&new);
+        Self { unicast, multicast, dependencies: old, goal_dependencies: new, deadlock_is_accepted }
     }
 }

@@ -72,7 +72,7 @@ impl Orderer<'_, '_> {
         inputs.flat_map(of_input).collect()
     }
 
-    fn ports_after(&self, input: Channel, id: u16) -> PortSet {
+    pub(super) fn ports_after(&self, input: Channel, id: u16) -> PortSet {
         self.network().outputs(input, id).map(|it| self.goal.fabric.tail(it).port).collect()
     }
 

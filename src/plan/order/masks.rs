@@ -25,7 +25,15 @@ fn mask_named(setting: Setting, value: Option<Value>) -> Option<u16> {
 }
 
 /// The settings that send packets to a mask.
-fn users(image: &Image, MaskCopy { mask, input, .. }: MaskCopy) -> impl Iterator<Item = Setting> {
+fn users(image: &Image, copy: MaskCopy) -> impl Iterator<Item = Setting> {
+    users_of_mask(image, copy.mask, copy.input)
+}
+
+pub(super) fn users_of_mask(
+    image: &Image,
+    mask: u16,
+    input: Port,
+) -> impl Iterator<Item = Setting> {
     let cells = image.cells.iter();
     cells.filter(move |(it, cell)| mask_named(*it, cell.get(input)) == Some(mask)).map(|it| it.0)
 }

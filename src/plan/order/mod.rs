@@ -3,17 +3,20 @@
 //!
 //! Each write is tried on a copy of the tables and kept only if it is safe. For one destination
 //! the entry nearest to it on the new routes always is, so only shared entries can get stuck.
+//! Where that order could lose packets or deadlock, `stages` looks for intermediate routes.
 
 mod local_domain;
 mod loops;
 mod masks;
 mod risks;
+mod stages;
 mod trial;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::loops::{IdBytes, Loop};
 use self::masks::MaskCopy;
+use self::stages::Stages;
 use super::traffic::{Inbound, StreamPriority, Traffic, add_path, delivery};
 use super::{Goal, RunningState};
 use crate::chip::{Image, Setting, Value};
@@ -43,6 +46,8 @@ enum WriteStrategy {
     /// Put them on their final route, which keeps the mixed routes few.
     Settle,
     Deliver,
+    /// As `Deliver`, by a value that is not the goal's.
+    Detour,
     /// As `Deliver`, one input at a time where a broadcast is not safe.
     Split,
     /// As `Split`, even if a group gets another's mask for a while.
@@ -81,6 +86,8 @@ struct Orderer<'a, 'f> {
     moved: BTreeSet<(MaskCopy, u16)>,
     /// The switches whose local domain has been a third one for a while.
     parked: BTreeSet<Device>,
+    /// Only while the change is ordered in stages.
+    stages: Option<Stages<'f>>,
 }
 
 /// The changes to the switches that are not `loaded` first, and warnings of the accepted risks.
@@ -93,7 +100,8 @@ pub(crate) fn order(
     let fabric = goal.fabric;
     let source =
         |it: Device| if loaded[it.index()] { &goal.images[..] } else { before.network.images };
-    let images: Vec<Image> = fabric.switches().map(|it| source(it)[it.index()].clone()).collect();
+    let first_images = || fabric.switches().map(|it| source(it)[it.index()].clone()).collect();
+    let images: Vec<Image> = first_images();
     let pending_settings = |switch: Device| {
         let (chip, now, wanted) =
             (&goal.chips[switch.index()], &images[switch.index()], &goal.images[switch.index()]);
@@ -105,31 +113,12 @@ pub(crate) fn order(
         fabric.switches().filter_map(pending_settings).collect();
     let is_renumbered =
         |(it, old): (Device, &Option<u16>)| old.is_some_and(|old| old != fabric.id(it));
-    if pending.is_empty() && !fabric.endpoints().zip(&before.ids).any(is_renumbered) {
+    let renumbers = fabric.endpoints().zip(&before.ids).any(is_renumbered);
+    if pending.is_empty() && !renumbers {
         return Ok((Vec::new(), Vec::new()));
     }
-    let mut orderer = Orderer {
-        goal,
-        is_open: fabric
-            .links()
-            .map(|it| before.carries[it.link()] || !goal.outage.cuts(it))
-            .collect(),
-        images,
-        traffic: Traffic::new(before, goal),
-        priority: StreamPriority::Retiring,
-        pending,
-        changes: Vec::new(),
-        loss: None,
-        circling: None,
-        audiences: BTreeMap::new(),
-        id_bytes: IdBytes::new(before, goal),
-        is_foreign: before.is_foreign.clone(),
-        held_up: Vec::new(),
-        dropped: BTreeSet::new(),
-        moved: BTreeSet::new(),
-        parked: BTreeSet::new(),
-    };
-    orderer.audiences = orderer.find_audiences();
+    let traffic = Traffic::new(before, goal);
+    let mut orderer = Orderer::new(before, goal, images, pending.clone(), traffic.clone());
     while orderer.advance() {
         if orderer.loss.is_some() && !allow_transient {
             break;
@@ -137,6 +126,13 @@ pub(crate) fn order(
     }
     let remedy = "stop the traffic, or accept the risk while it runs, and add --allow-transient";
     let risks = orderer.risks();
+    if !risks.is_empty() && !renumbers && !traffic.deadlock_is_accepted {
+        log::info!("Look for intermediate routes, as the change is not safe in one step");
+        let staged = Orderer::new(before, goal, first_images(), pending, traffic);
+        if let Some(changes) = staged.order_in_stages() {
+            return Ok((changes, Vec::new()));
+        }
+    }
     if allow_transient {
         return Ok((orderer.changes, risks.into_iter().map(Diagnostic::into_warning).collect()));
     }
@@ -146,7 +142,38 @@ pub(crate) fn order(
         .map_or(Ok((orderer.changes, Vec::new())), |it| Err(it.help(remedy).into_verdict()))
 }
 
-impl Orderer<'_, '_> {
+impl<'a, 'f> Orderer<'a, 'f> {
+    fn new(
+        before: &RunningState<'_>,
+        goal: &'a Goal<'f>,
+        images: Vec<Image>,
+        pending: BTreeMap<Device, Vec<Setting>>,
+        traffic: Traffic<'f>,
+    ) -> Self {
+        let is_open = |it: Channel| before.carries[it.link()] || !goal.outage.cuts(it);
+        let mut orderer = Self {
+            goal,
+            is_open: goal.fabric.links().map(is_open).collect(),
+            images,
+            traffic,
+            priority: StreamPriority::Retiring,
+            pending,
+            changes: Vec::new(),
+            loss: None,
+            circling: None,
+            audiences: BTreeMap::new(),
+            id_bytes: IdBytes::new(before, goal),
+            is_foreign: before.is_foreign.clone(),
+            held_up: Vec::new(),
+            dropped: BTreeSet::new(),
+            moved: BTreeSet::new(),
+            parked: BTreeSet::new(),
+            stages: None,
+        };
+        orderer.audiences = orderer.find_audiences();
+        orderer
+    }
+
     /// Does the most careful thing that makes progress. False when nothing is left.
     fn advance(&mut self) -> bool {
         self.pass(WriteStrategy::Settle)

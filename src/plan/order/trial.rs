@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use fixedbitset::FixedBitSet;
 
+use super::loops::Outputs;
 use super::{Change, Orderer, WriteStrategy};
 use crate::chip::{Network, Setting, Value};
 use crate::fabric::{Channel, Device, Port};
@@ -74,10 +75,6 @@ impl Orderer<'_, '_> {
             .flat_map(|input| ids.iter().map(move |&id| (input, id)))
             .map(|(input, id)| ((input, id), self.exit(input, id)))
             .collect();
-        let touches = |it: &Multicast| chip.may_use(setting, it.id);
-        let streams: Vec<usize> = (0..self.traffic.multicast.len())
-            .filter(|&at| touches(&self.traffic.multicast[at]))
-            .collect();
         let outputs = self.outputs_under(switch, setting, copy);
         let image = &mut self.images[switch.index()];
         let (cell, doubt) = (image.cell(setting), image.doubt.clone());
@@ -86,10 +83,12 @@ impl Orderer<'_, '_> {
 
         let is_turned = |&((input, id), exit): &(Turned, Exit)| self.exit(input, id) != exit;
         let turned: Vec<Turned> = exits.into_iter().filter(is_turned).map(|(it, _)| it).collect();
+        let groups = self.groups_turned(&outputs);
         let is_meant = |input: Channel| {
-            self.goal.images[switch.index()]
-                .get(setting, fabric.head(input).port)
-                .is_none_or(|it| it == value)
+            strategy == WriteStrategy::Detour
+                || self.goal.images[switch.index()]
+                    .get(setting, fabric.head(input).port)
+                    .is_none_or(|it| it == value)
         };
         let is_safe = |&(input, id): &Turned| {
             let inbound = &self.traffic.unicast[&id];
@@ -101,12 +100,18 @@ impl Orderer<'_, '_> {
             (arrives && is_meant(input) && !self.exit(input, id).1)
                 || !self.is_fed(input, id, &inbound.held[self.priority as usize])
         };
-        let is_whole = |&at: &usize| self.is_whole(&self.traffic.multicast[at]);
+        let mut streams = self.traffic.multicast.iter().filter(|it| groups.contains(&it.id));
         let delivers = strategy == WriteStrategy::Force
-            || turned.iter().all(is_safe) && streams.iter().all(is_whole);
+            || turned.iter().all(is_safe) && streams.all(|it| self.is_whole(it));
         let found = if delivers { self.new_loop(&outputs) } else { None };
         let change = Change::Write { switch, setting, copy, value };
-        if !delivers || found.is_some() && strategy < WriteStrategy::Circle {
+        let mut ids: Vec<u16> = turned.iter().map(|&(_, id)| id).chain(groups.clone()).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        if !delivers
+            || found.is_some() && strategy < WriteStrategy::Circle
+            || !self.turns_are_admitted(&ids)
+        {
             let image = &mut self.images[switch.index()];
             image.cells.insert(setting, cell);
             image.doubt = doubt;
@@ -128,9 +133,19 @@ impl Orderer<'_, '_> {
         if strategy == WriteStrategy::Force {
             self.let_go(&turned, &cause());
         }
-        self.add_dependencies(&turned, setting, switch);
+        if self.stages.is_none() {
+            self.add_dependencies(&turned, &groups);
+        }
         self.changes.push(change);
         true
+    }
+
+    /// The IDs of the groups whose outputs are no longer `before`.
+    fn groups_turned(&self, before: &[Outputs]) -> Vec<u16> {
+        let is_turned = |&&(input, id, old): &&Outputs| {
+            self.audiences.contains_key(&id) && self.ports_after(input, id) != old
+        };
+        before.iter().filter(is_turned).map(|&(_, id, _)| id).collect()
     }
 
     fn exit(&self, input: Channel, id: u16) -> Exit {
@@ -141,7 +156,7 @@ impl Orderer<'_, '_> {
     }
 
     /// The rest of the path, if it ends where it should.
-    fn onward(&self, input: Channel, id: u16) -> Option<Vec<Channel>> {
+    pub(super) fn onward(&self, input: Channel, id: u16) -> Option<Vec<Channel>> {
         let destination = self.traffic.unicast[&id].destination;
         delivery(self.network(), |it| self.is_open[it.link()], (input, id), destination)
     }
@@ -215,7 +230,7 @@ impl Orderer<'_, '_> {
         }
     }
 
-    fn add_dependencies(&mut self, turned: &[Turned], setting: Setting, switch: Device) {
+    fn add_dependencies(&mut self, turned: &[Turned], groups: &[u16]) {
         for &(input, id) in turned {
             if let Some(path) = self.onward(input, id)
                 && self.is_fed(input, id, &self.traffic.unicast[&id].counted)
@@ -223,8 +238,7 @@ impl Orderer<'_, '_> {
                 add_path(&mut self.traffic.dependencies, &path);
             }
         }
-        let chip = &self.goal.chips[switch.index()];
-        let streams = self.traffic.multicast.iter().filter(|it| chip.may_use(setting, it.id));
+        let streams = self.traffic.multicast.iter().filter(|it| groups.contains(&it.id));
         let spreads =
             streams.map(|it| self.network().spread(it.first, it.id, |it| self.is_open[it.link()]));
         for spread in spreads.collect::<Vec<_>>() {

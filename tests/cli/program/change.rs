@@ -216,15 +216,14 @@ fn swapping_two_ids_has_no_safe_order() {
 }
 
 #[test]
-fn old_and_new_routes_that_can_deadlock_together_need_consent() {
+fn old_routes_that_can_deadlock_with_the_new_ones_go_first_and_get_time_to_empty() {
     let folder = chassis()
         .with("old", "adc0 -> dsp3: adc0:0 frontend:8 left:9 right:0\ndsp3 -> adc0: dsp3:0 right:5 hub:4 frontend:0\n")
         .with("new", "dsp0 -> disk: dsp0:0 left:9 right:5 hub:1\ndisk -> dsp0: disk:0 hub:4 frontend:8 left:0\n");
     let text = folder.read("f.toml");
     folder.write("f.toml", &text[..text.find("[[multicast]]").unwrap()]);
-    let change = "compile f.toml --routes new --from f.toml --from-routes old";
-    folder.run(change).exits(1).says("transient-deadlock").says("frontend:8");
-    folder.run(&format!("{change} --allow-transient")).exits(0);
+    let change = folder.run("compile f.toml --routes new --from f.toml --from-routes old").exits(0);
+    assert_eq!(change.stdout.matches("\ndelay  10000 ").count(), 1, "{}", change.stdout);
 }
 
 #[test]
