@@ -3,6 +3,7 @@
 mod blocks;
 mod driver;
 mod endpoint;
+pub(crate) mod events;
 mod feature_list;
 mod identity;
 pub(crate) mod lock;

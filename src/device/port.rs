@@ -78,13 +78,22 @@ impl PortState {
             (!status.ok(), Condition::Down),
             (control.lockout(), Condition::LockedOut),
             (status.port_error(), Condition::PortError),
-            (status.input_stopped() || status.output_stopped(), Condition::ErrorStopped),
+            (
+                status.input_stopped() || status.output_stopped() || self.has_failed(),
+                Condition::ErrorStopped,
+            ),
             (!control.input_enable() && !control.output_enable(), Condition::DataOff),
             (!control.input_enable(), Condition::InputOff),
             (!control.output_enable(), Condition::OutputOff),
             (!self.routes_maintenance, Condition::MaintenanceOff),
         ];
         conditions.into_iter().filter(|&(applies, _)| applies).map(|(_, condition)| condition)
+    }
+
+    /// Whether the port has latched a failure of its link, and sends nothing until that is cleared
+    /// (Part 8, §1.2.4). IDT's `rxs_rio_pc_get_status` counts this as an error too.
+    pub fn has_failed(self) -> bool {
+        PortStatus(self.status).output_failed() && PortControl(self.control).stop_on_failure()
     }
 
     /// The first thing that is wrong with the port; none if it is in working order.

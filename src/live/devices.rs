@@ -3,9 +3,10 @@
 use super::Session;
 use super::observed::DeviceState;
 use super::permissions::Locking;
-use crate::chip::port_driver;
+use crate::chip::{port_driver, port_events};
 use crate::device::{
-    Blocks, EndpointKind, PORT_BARS, PortState, Registers, Serial, id_in, lock, register, set_tag,
+    Blocks, Condition, EndpointKind, PORT_BARS, PortState, Registers, Serial, id_in, lock,
+    register, set_tag,
 };
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, End};
@@ -89,6 +90,16 @@ impl Session<'_, '_> {
         let mut state =
             self.nav.with_registers(device, |bus| driver.read_port(bus, serial, port))?;
         let may_unbar = self.may_write_link(channel);
+        // A port that was armed to discard goes on doing so after its link has come back.
+        if state.has_failed()
+            && !state.is(Condition::Down)
+            && may_unbar
+            && let Some(events) = port_events(fabric, device, serial, port)
+        {
+            state = self.nav.with_registers(device, |bus| {
+                events.resume(bus).and_then(|()| driver.read_port(bus, serial, port))
+            })?;
+        }
         if !state.routes_maintenance && may_unbar {
             // This is not rolled back, as that could cut off a device that is still locked.
             self.nav.perform(device, Vec::from_iter(driver.route_maintenance(port)))?;

@@ -3,6 +3,7 @@
 //! Sources: RapidIO 4.1 Part 6, §6.13.2; Part 8, §A.5.
 
 use super::Mock;
+use super::alarms::Alarm;
 use super::chip::Chip;
 use super::event::Event;
 use super::links::Packet;
@@ -67,9 +68,13 @@ impl Mock {
         // IDT's `resync_ackids` counts on the partner of an RXS to go on trying.
         let halts = self.family(to.device) != Some(Family::Rxs);
         let sender = &mut self.port_mut(from).link;
+        let is_new = sender.errors & PORT_ERROR == 0;
         sender.errors |= PORT_ERROR | OUTPUT_ERROR_SEEN | if halts { OUTPUT_STOPPED } else { 0 };
         sender.detected |= ACK_ID_NOT_OUTSTANDING;
         sender.is_halted |= halts;
+        if is_new {
+            self.raise(from, Alarm::PortError);
+        }
     }
 
     /// Sends the packet that a port has kept. False if it has none, or the link does not allow it.
@@ -87,6 +92,7 @@ impl Mock {
 
     /// Lets both ends of a link act on a change to either.
     pub(super) fn settle(&mut self, end: End) {
+        self.notice_link(end);
         for end in self.link_ends(end) {
             self.send_again(end);
         }
@@ -162,7 +168,9 @@ impl Mock {
             self.count_data(end);
             senders.extend(self.partner_in_service(end));
         }
+        self.drop_links(device);
         self.chips[device.index()] = Some(Chip::new(&self.fabric, device, None));
+        self.notice_links(device);
         for peer in senders {
             self.port_mut(peer).link.has_unacknowledged |=
                 self.cross(peer, Packet::Maintenance).is_ok();

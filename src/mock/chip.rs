@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::alarms::PORT_SETTINGS;
 use super::endpoint::{self, KEYSTONE_PORTS, TSI721_MESSAGE_ID, TSI721_PORT_INFORMATION};
 use super::noise::Garbage;
 use super::port::{ENABLES, LOCKOUT, PortState};
@@ -18,7 +19,7 @@ const SOURCE_OPERATIONS: u32 = 0x18;
 const DESTINATION_OPERATIONS: u32 = 0x1c;
 pub(super) const BASE_ID: u32 = 0x60;
 const HOST_LOCK: u32 = 0x68;
-const COMPONENT_TAG: u32 = 0x6c;
+pub(super) const COMPONENT_TAG: u32 = 0x6c;
 const VENDOR_SPACE: u32 = 0x1_0000;
 
 const IS_PROCESSOR: u32 = 0x2000_0000;
@@ -259,6 +260,14 @@ impl Chip {
         }
     }
 
+    /// Whether this is one of the Error Management registers that choose a port's events.
+    fn is_error_setting(&self, offset: u32) -> bool {
+        offset.checked_sub(self.error_block + ERROR_BLOCK_BYTES).is_some_and(|past| {
+            past / 0x40 < self.ports.len() as u32
+                && PORT_SETTINGS.contains(&(ERROR_BLOCK_BYTES + past % 0x40))
+        })
+    }
+
     pub fn write(&mut self, offset: u32, value: u32) {
         if offset == HOST_LOCK {
             self.lock = match (self.lock, value as u16) {
@@ -271,7 +280,7 @@ impl Chip {
             router.write(offset, value);
         } else if let Some(cell) = self.cells.get_mut(&offset) {
             cell.value = cell.value & !cell.writable | value & cell.writable;
-        } else if offset >= VENDOR_SPACE {
+        } else if offset >= VENDOR_SPACE || self.is_error_setting(offset) {
             // Drivers set vendor registers that do not bear on routing, and read them back.
             self.add_cell(offset, value, u32::MAX);
         }

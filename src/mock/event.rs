@@ -1,6 +1,7 @@
 //! Everything that can change a mock. A mock file is a list of these.
 
 use super::Mock;
+use super::alarms::Alarm;
 use super::chip::Chip;
 use super::links::Condition;
 use super::maintenance::Leg;
@@ -63,12 +64,14 @@ impl Mock {
             Event::Power(end, is_on) => self.switch_tsi_port(end, is_on),
             Event::Swap(one, other) => self.swap_plugs(one, other),
             Event::Reset(device) => {
+                self.drop_links(device);
                 self.chips[device.index()] = Some(Chip::new(&self.fabric, device, None));
+                self.notice_links(device);
                 let ends: Vec<End> = self.ports_of(device).collect();
                 ends.into_iter().for_each(|end| self.bring_in_step(end));
             }
             Event::Reboot(device) => self.restart(device),
-            Event::Remove(device) => self.chips[device.index()] = None,
+            Event::Remove(device) => self.drop_links(device),
             Event::SetUp => {
                 for (device, chip) in self.fabric.devices().zip(&mut self.chips) {
                     chip.iter_mut().for_each(|chip| chip.set_up(&self.fabric, device));
@@ -131,6 +134,10 @@ impl Mock {
             Stop::Input => INPUT_STOPPED | INPUT_ERROR_SEEN,
             Stop::PortError => PORT_ERROR,
         };
+        self.notice_link(end);
+        if matches!(stop, Stop::PortError) {
+            self.raise(end, Alarm::PortError);
+        }
     }
 
     fn swap_plugs(&mut self, one: End, other: End) {

@@ -24,6 +24,8 @@ pub(super) struct Socket {
     pub idle: IdleSequence,
     /// A mock file holds the port's ackIDs.
     pub is_watched: bool,
+    /// The port's switch has seen the link go down, and not yet come up.
+    pub was_down: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -137,6 +139,8 @@ impl Mock {
         let is_data = packet == Packet::Data;
         Err(if near.link.is_halted {
             lost(from, Cause::PortError)
+        } else if self.is_failed(from) {
+            lost(from, Cause::Failed)
         } else if near.link.errors & OUTPUT_STOPPED != 0 {
             lost(from, Cause::ErrorStopped)
         } else if far.link.errors & INPUT_STOPPED != 0 {
@@ -159,7 +163,7 @@ impl Mock {
     /// A link trains in spite of a lockout or an error, so "port OK" does not mean that packets pass.
     pub(super) fn port_status(&self, end: End) -> u32 {
         let port = self.port(end);
-        let held = port.status_settings | port.link.errors;
+        let held = port.status_settings | port.link.errors | port.latched;
         match self.trained_partner(end) {
             Some(_) => held | PORT_OK | (self.idle_in_use(end) as u32) << 28,
             None => held & !(INPUT_STOPPED | OUTPUT_STOPPED) | UNINITIALISED,
@@ -175,6 +179,9 @@ impl Mock {
                 *condition = Condition::after_polls(polls - 1);
                 was_training = true;
             }
+        }
+        if was_training {
+            self.notice_link(end);
         }
         was_training
     }

@@ -25,6 +25,8 @@ pub(super) enum Cause {
     LinkDown,
     ErrorStopped,
     PortError,
+    /// The port has latched a failure of its link.
+    Failed,
     OutOfStep,
     MaintenanceOff,
     LockedOut,
@@ -73,6 +75,7 @@ impl Loss {
             Cause::LinkDown => format!("the link of {at} is down"),
             Cause::ErrorStopped => format!("{at} has stopped on an error"),
             Cause::PortError => format!("{at} has stopped with Port Error"),
+            Cause::Failed => format!("{at} sends nothing until its link's failure is acknowledged"),
             Cause::OutOfStep => format!("the ackIDs of the link of {at} are out of step"),
             Cause::MaintenanceOff => format!("the maintenance route enable of {at} is clear"),
             Cause::LockedOut => format!("{at} is locked out"),

@@ -1,5 +1,7 @@
 //! Maintenance requests and their responses, each forwarded by the switches' own tables.
 
+use std::time::Duration;
+
 use super::Mock;
 use super::chip::Chip;
 use super::event::Event;
@@ -142,5 +144,14 @@ impl Maintenance for Mock {
 
     fn host_port(&self) -> Option<u8> {
         Some(self.home.port)
+    }
+
+    fn receive_port_writes(&mut self, is_on: bool) -> Result<bool, TransportError> {
+        self.reception.is_on = is_on;
+        Ok(is_on)
+    }
+
+    fn next_port_write(&mut self, _: Duration) -> Result<Option<[u32; 4]>, TransportError> {
+        Ok(self.reception.queue.pop_front())
     }
 }

@@ -4,6 +4,7 @@
 //! with the compiler but the description of the fabric. `docs/mock.md` says what it models.
 
 mod ack_ids;
+mod alarms;
 mod audit;
 mod chip;
 mod delivery;
@@ -17,9 +18,11 @@ mod maintenance;
 mod noise;
 mod port;
 mod port_registers;
+mod port_writes;
 mod record;
 mod recovery;
 mod scout;
+mod stall;
 mod stored;
 mod switch;
 
@@ -33,6 +36,7 @@ use self::event::Event;
 use self::links::Socket;
 use self::maintenance::Leg;
 use self::noise::Noise;
+use self::port_writes::Reception;
 use self::switch::{Decision, Router};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, End, Fabric, Family, IdWidth};
@@ -70,6 +74,7 @@ pub struct Mock {
     requests: u64,
     /// What is to be lost, and after how many other requests.
     doomed: Vec<(Leg, u64)>,
+    reception: Reception,
     /// What a [`StoredMock`] has yet to append to its file.
     unsaved: Option<Vec<Event>>,
 }
@@ -99,6 +104,7 @@ impl Mock {
             writes: 0,
             requests: 0,
             doomed: Vec::new(),
+            reception: Reception::default(),
             unsaved: None,
         }
     }

@@ -53,6 +53,10 @@ pub(super) struct PortState {
     /// Link Maintenance Response.
     pub response: u32,
     pub status_settings: u32,
+    /// The bits of Error and Status that an alarm has set. They outlast the link's return.
+    pub latched: u32,
+    /// The event status of an RXS or Tsi57x port, whose bits a write of 1 clears.
+    pub events: u32,
     /// An RXS port's own control register, or the MAC register of an even Tsi57x port.
     pub vendor_control: u32,
     /// It is powered down, or held in reset.
@@ -76,6 +80,8 @@ impl PortState {
             link: LinkState::default(),
             response: 0,
             status_settings: 0,
+            latched: 0,
+            events: 0,
             vendor_control,
             is_off: false,
             passes_maintenance: true,

@@ -13,9 +13,11 @@ const ERROR_STRIDE: u32 = 0x40;
 
 const VENDOR_STRIDE: u32 = 0x100;
 const RXS_CONTROL: u32 = 0x1_0100;
+const RXS_EVENTS: u32 = 0x1_0110;
 const RXS_CAPTURE: u32 = 0x1_016c;
 pub(super) const RXS_MAINTENANCE_ENABLE: u32 = 0x1_4170;
 const TSI_SYMBOL: u32 = 0x1_3014;
+const TSI_EVENTS: u32 = 0x1_3018;
 const TSI_MAC: u32 = 0x1_30c8;
 const TSI721_SYMBOL: u32 = 0x1_00e0;
 const CPS_PORT_RESET: u32 = 0xf2_0300;
@@ -40,6 +42,8 @@ pub(super) enum PortRegister {
     ErrorDetect,
     /// Sends a control symbol. Only the given one is modelled.
     Symbol(u32),
+    /// The event status of an RXS or a Tsi57x.
+    Events,
     RxsControl,
     RxsCapture,
     RxsMaintenanceEnable,
@@ -65,11 +69,13 @@ impl Chip {
         let vendor = |first: u32, register: PortRegister| at(first, VENDOR_STRIDE, register);
         let own = match (self.family, self.model) {
             (Some(Family::Rxs), _) => vendor(RXS_CONTROL, PortRegister::RxsControl)
+                .or(vendor(RXS_EVENTS, PortRegister::Events))
                 .or(vendor(RXS_CAPTURE, PortRegister::RxsCapture))
                 .or(vendor(RXS_MAINTENANCE_ENABLE, PortRegister::RxsMaintenanceEnable)),
             (Some(Family::Tsi57x), _) => {
                 let mac = vendor(TSI_MAC, PortRegister::TsiMac).filter(|(port, _)| port % 2 == 0);
                 mac.or(vendor(TSI_SYMBOL, PortRegister::Symbol(TSI_FREEING_SYMBOL)))
+                    .or(vendor(TSI_EVENTS, PortRegister::Events))
             }
             (Some(Family::CpsGen2), _) if offset == CPS_PORT_RESET => {
                 Some((0, PortRegister::CpsPortReset))
@@ -129,6 +135,7 @@ impl Mock {
             PortRegister::Control => port.control,
             PortRegister::ErrorDetect => port.link.detected,
             PortRegister::RxsControl | PortRegister::TsiMac => port.vendor_control,
+            PortRegister::Events => port.events,
             PortRegister::RxsCapture => port.link.captured,
             PortRegister::RxsMaintenanceEnable => port.passes_maintenance.into(),
             PortRegister::LinkRequest | PortRegister::Symbol(_) | PortRegister::CpsPortReset => 0,
@@ -162,7 +169,11 @@ impl Mock {
                 self.set_outbound(end, value & 0xfff, value & DISCARD != 0);
             }
             PortRegister::InboundAckId => self.set_inbound(end, value & 0xfff),
-            PortRegister::Status => self.port_mut(end).write_status(value),
+            PortRegister::Status => {
+                self.port_mut(end).write_status(value);
+                self.clear_latches(end, value);
+            }
+            PortRegister::Events => self.port_mut(end).events &= !value,
             PortRegister::Control => self.write_control(end, value),
             PortRegister::ErrorDetect => self.port_mut(end).link.detected = value,
             PortRegister::Symbol(freeing) if value == freeing => self.free_both_ends(end),

@@ -92,12 +92,20 @@ pub(super) fn read_file(name: &str, text: impl BufRead) -> Result<Mock> {
     let mut lines = Lines::new(name, text);
     require_format(name, lines.next_line()?)?;
     let mut mock = read_start(name, &mut lines)?;
+    replay_events(&mut mock, name, &mut lines).map(|()| mock)
+}
+
+pub(super) fn replay_events(
+    mock: &mut Mock,
+    name: &str,
+    lines: &mut Lines<impl BufRead>,
+) -> Result<()> {
     while let Some(line) = lines.next_line()? {
         if !line.text.trim().is_empty() {
-            mock.happen(read_event(&mock, line.text).ok_or_else(|| damaged(name, Some(line)))?);
+            mock.happen(read_event(mock, line.text).ok_or_else(|| damaged(name, Some(line)))?);
         }
     }
-    Ok(mock)
+    Ok(())
 }
 
 fn require_format(name: &str, line: Option<Line<'_>>) -> Result<()> {

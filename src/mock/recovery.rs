@@ -113,6 +113,9 @@ impl Mock {
             self.reset_port(end);
         }
         let port = self.port_mut(end);
+        if is_held {
+            (port.latched, port.events) = (0, 0);
+        }
         if is_held && value & RXS_RESETS_REGISTERS != 0 {
             *port = PortState::new(Some(Family::Rxs));
         }

@@ -3,28 +3,32 @@
 //! A change is appended before its access is answered, so a process can be killed at any moment.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::ops::Deref;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::time::Duration;
 
 use super::Mock;
-use super::record::{read_file, write_event, write_header};
+use super::record::{read_file, replay_events, write_event, write_header};
 use crate::error::{Diagnostic, Result, TransportError};
 use crate::fabric::{Fabric, IdWidth};
 use crate::limits::LINE_BYTES;
-use crate::text::{replace_file, unreadable};
-use crate::transport::{DEFAULT_TIMEOUT, Maintenance, Target, exclude_others};
+use crate::text::{Lines, replace_file, unreadable};
+use crate::transport::{DEFAULT_TIMEOUT, Maintenance, Target, exclude_others, share};
 
 type Access<T> = std::result::Result<T, TransportError>;
 
-/// A [`Mock`] that keeps its state in a file. Only one process at a time can have it open.
+/// A [`Mock`] that keeps its state in a file. Only one process at a time can use it; the
+/// others wait until that one closes it or is [idle](Maintenance::set_idle).
 #[derive(Debug)]
 pub struct StoredMock {
     mock: Mock,
     file: File,
     name: String,
+    timeout: Duration,
+    /// While other processes may append to the file: the length that it had.
+    idle_from: Option<u64>,
     /// After a failed append the file lacks a change, and nothing more may follow.
     breakdown: Option<TransportError>,
 }
@@ -50,7 +54,7 @@ impl StoredMock {
         exclude_others(&file, path, timeout)?;
         let (mock, whole_bytes) = replay(&file, &name)?;
         file.set_len(whole_bytes).map_err(|fault| unwritable(&name, &fault).into_input_error())?;
-        Ok(Self { mock, file, name, breakdown: None })
+        Ok(Self { mock, file, name, timeout, idle_from: None, breakdown: None })
     }
 
     /// Changes the mock, as by [`Mock::cut`], and saves the change. The counts of reads, writes
@@ -82,6 +86,20 @@ impl StoredMock {
             .and_then(|()| self.file.write_all(&lines));
         self.breakdown = written.err().map(|fault| self.failure(&fault));
         self.breakdown.clone().map_or(Ok(result), Err)
+    }
+
+    /// Takes in the changes that other processes have appended after `start`.
+    fn catch_up(&mut self, start: u64) -> Result<()> {
+        let (mut file, name) = (&self.file, &self.name);
+        let end = whole_lines(file).map_err(|fault| unreadable(name, &fault))?;
+        (file.set_len(end).and_then(|()| file.seek(SeekFrom::Start(start))))
+            .map_err(|fault| unreadable(name, &fault))?;
+        let text = BufReader::new(file.take(end.saturating_sub(start)));
+        replay_events(&mut self.mock, name, &mut Lines::new(name, text))
+    }
+
+    fn length(&self) -> Access<u64> {
+        self.file.metadata().map(|it| it.len()).map_err(|fault| self.failure(&fault))
     }
 
     fn failure(&self, fault: &io::Error) -> TransportError {
@@ -158,6 +176,27 @@ impl Maintenance for StoredMock {
 
     fn host_port(&self) -> Option<u8> {
         self.mock.host_port()
+    }
+
+    fn receive_port_writes(&mut self, is_on: bool) -> Access<bool> {
+        self.mock.receive_port_writes(is_on)
+    }
+
+    fn next_port_write(&mut self, wait: Duration) -> Access<Option<[u32; 4]>> {
+        self.mock.next_port_write(wait)
+    }
+
+    fn set_idle(&mut self, is_idle: bool) -> Access<()> {
+        if is_idle && self.idle_from.is_none() {
+            self.idle_from = Some(self.length()?);
+        }
+        share(&self.file, Path::new(&self.name), self.timeout, is_idle)?;
+        match self.idle_from.take_if(|_| !is_idle) {
+            Some(start) if self.length()? != start => {
+                self.catch_up(start).map_err(|error| TransportError::fatal(error.to_string()))
+            }
+            _ => Ok(()),
+        }
     }
 
     fn finish(&mut self) -> Access<()> {

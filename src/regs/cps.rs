@@ -4,6 +4,19 @@
 use bitfield::bitfield;
 
 bitfield! {
+    /// Device Control 1 (IDT CPS1848.h, CPS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct DeviceControl(pub u32);
+    pub bool, keeps_packets_on_port_error, set_keeps_packets_on_port_error: 30;
+}
+impl DeviceControl {
+    pub const NAME: &str = "DeviceControl";
+    pub const OFFSET: u32 = 0xf2000c;
+    pub const KEEPS_PACKETS_ON_PORT_ERROR: u32 = 0x40000000;
+    pub fn with_keeps_packets_on_port_error(mut self, value: bool) -> Self { self.set_keeps_packets_on_port_error(value); self }
+}
+
+bitfield! {
     /// Broadcast Device Route Table (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
     pub struct DeviceEntry(pub u32);
@@ -30,6 +43,19 @@ impl DomainEntry {
 }
 
 bitfield! {
+    /// Port Error Report Enable (IDT CPS1848.h, CPS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct ErrorReportEnable(pub u32);
+    pub bool, vendor, set_vendor: 31;
+}
+impl ErrorReportEnable {
+    pub const NAME: &str = "ErrorReportEnable";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x31044 + 0x40 * port.into() }
+    pub const VENDOR: u32 = 0x80000000;
+    pub fn with_vendor(mut self, value: bool) -> Self { self.set_vendor(value); self }
+}
+
+bitfield! {
     /// Lane Control; only the 16-lane chips choose their clock here (IDT CPS1848.h, CPS1616.h, CPS_PC.c).
     #[derive(Clone, Copy)]
     pub struct LaneControl(pub u32);
@@ -52,6 +78,32 @@ impl LaneControl {
     pub fn with_receive_rate(mut self, value: u8) -> Self { self.set_receive_rate(value); self }
     pub const TRANSMIT_RATE: u32 = 0x00000018;
     pub fn with_transmit_rate(mut self, value: u8) -> Self { self.set_transmit_rate(value); self }
+}
+
+bitfield! {
+    /// Lane Error Detect (IDT CPS1848.h, CPS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct LaneErrorDetect(pub u32);
+}
+impl LaneErrorDetect {
+    pub const NAME: &str = "LaneErrorDetect";
+    pub fn offset(lane: impl Into<u32>) -> u32 { 0xff800c + 0x100 * lane.into() }
+}
+
+bitfield! {
+    /// Lane Error Rate Enable (IDT CPS1848.h, CPS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct LaneErrorRateEnable(pub u32);
+    pub bool, lost_sync, set_lost_sync: 0;
+    pub bool, not_ready, set_not_ready: 1;
+}
+impl LaneErrorRateEnable {
+    pub const NAME: &str = "LaneErrorRateEnable";
+    pub fn offset(lane: impl Into<u32>) -> u32 { 0xff8010 + 0x100 * lane.into() }
+    pub const LOST_SYNC: u32 = 0x00000001;
+    pub fn with_lost_sync(mut self, value: bool) -> Self { self.set_lost_sync(value); self }
+    pub const NOT_READY: u32 = 0x00000002;
+    pub fn with_not_ready(mut self, value: bool) -> Self { self.set_not_ready(value); self }
 }
 
 bitfield! {
@@ -127,13 +179,32 @@ bitfield! {
     /// Port Operations (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
     pub struct PortOperations(pub u32);
+    pub bool, port_writes, set_port_writes: 27;
     pub bool, self_multicast, set_self_multicast: 17;
 }
 impl PortOperations {
     pub const NAME: &str = "PortOperations";
     pub fn offset(port: impl Into<u32>) -> u32 { 0xf40004 + 0x100 * port.into() }
+    pub const PORT_WRITES: u32 = 0x08000000;
+    pub fn with_port_writes(mut self, value: bool) -> Self { self.set_port_writes(value); self }
     pub const SELF_MULTICAST: u32 = 0x00020000;
     pub fn with_self_multicast(mut self, value: bool) -> Self { self.set_self_multicast(value); self }
+}
+
+bitfield! {
+    /// Port-Write Control (IDT CPS1848.h, CPS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct PortWritePriority(pub u32);
+    pub bool, critical, set_critical: 13;
+    pub u8, priority, set_priority: 15, 14;
+}
+impl PortWritePriority {
+    pub const NAME: &str = "PortWritePriority";
+    pub const OFFSET: u32 = 0xf20024;
+    pub const CRITICAL: u32 = 0x00002000;
+    pub fn with_critical(mut self, value: bool) -> Self { self.set_critical(value); self }
+    pub const PRIORITY: u32 = 0x0000c000;
+    pub fn with_priority(mut self, value: u8) -> Self { self.set_priority(value); self }
 }
 
 bitfield! {
@@ -183,4 +254,36 @@ bitfield! {
 impl VendorErrorDetect {
     pub const NAME: &str = "VendorErrorDetect";
     pub fn offset(port: impl Into<u32>) -> u32 { 0xf40008 + 0x100 * port.into() }
+}
+
+bitfield! {
+    /// Port Implementation Specific Error Rate Enable (IDT CPS1848.h, CPS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct VendorErrorRateEnable(pub u32);
+    pub bool, lost_alignment, set_lost_alignment: 2;
+}
+impl VendorErrorRateEnable {
+    pub const NAME: &str = "VendorErrorRateEnable";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf4000c + 0x100 * port.into() }
+    pub const LOST_ALIGNMENT: u32 = 0x00000004;
+    pub fn with_lost_alignment(mut self, value: bool) -> Self { self.set_lost_alignment(value); self }
+}
+
+bitfield! {
+    /// Port Implementation Specific Error Report Enable (IDT CPS1848.h, CPS_EM.c).
+    #[derive(Clone, Copy)]
+    pub struct VendorErrorReportEnable(pub u32);
+    pub bool, fatal_timeout, set_fatal_timeout: 14;
+    pub bool, link_up, set_link_up: 5;
+    pub bool, threshold, set_threshold: 31;
+}
+impl VendorErrorReportEnable {
+    pub const NAME: &str = "VendorErrorReportEnable";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x3104c + 0x40 * port.into() }
+    pub const FATAL_TIMEOUT: u32 = 0x00004000;
+    pub fn with_fatal_timeout(mut self, value: bool) -> Self { self.set_fatal_timeout(value); self }
+    pub const LINK_UP: u32 = 0x00000020;
+    pub fn with_link_up(mut self, value: bool) -> Self { self.set_link_up(value); self }
+    pub const THRESHOLD: u32 = 0x80000000;
+    pub fn with_threshold(mut self, value: bool) -> Self { self.set_threshold(value); self }
 }

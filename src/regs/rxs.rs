@@ -37,18 +37,56 @@ bitfield! {
     #[derive(Clone, Copy)]
     pub struct PhysicalControl(pub u32);
     pub bool, infer_self_reset, set_infer_self_reset: 10;
+    pub bool, link_down_is_fatal, set_link_down_is_fatal: 13;
     pub bool, reset_registers, set_reset_registers: 22;
     pub bool, soft_reset, set_soft_reset: 25;
+    pub bool, timer_is_fatal, set_timer_is_fatal: 11;
 }
 impl PhysicalControl {
     pub const NAME: &str = "PhysicalControl";
     pub fn offset(port: impl Into<u32>) -> u32 { 0x10100 + 0x100 * port.into() }
     pub const INFER_SELF_RESET: u32 = 0x00000400;
     pub fn with_infer_self_reset(mut self, value: bool) -> Self { self.set_infer_self_reset(value); self }
+    pub const LINK_DOWN_IS_FATAL: u32 = 0x00002000;
+    pub fn with_link_down_is_fatal(mut self, value: bool) -> Self { self.set_link_down_is_fatal(value); self }
     pub const RESET_REGISTERS: u32 = 0x00400000;
     pub fn with_reset_registers(mut self, value: bool) -> Self { self.set_reset_registers(value); self }
     pub const SOFT_RESET: u32 = 0x02000000;
     pub fn with_soft_reset(mut self, value: bool) -> Self { self.set_soft_reset(value); self }
+    pub const TIMER_IS_FATAL: u32 = 0x00000800;
+    pub fn with_timer_is_fatal(mut self, value: bool) -> Self { self.set_timer_is_fatal(value); self }
+}
+
+bitfield! {
+    /// Port Physical Layer Event Status, whose bits are cleared by writing 1 (IDT RXS2448.h, RXS_EM.c; Linux idt_gen3.c).
+    #[derive(Clone, Copy)]
+    pub struct PhysicalEvents(pub u32);
+    pub bool, discarding, set_discarding: 29;
+    pub bool, link_down, set_link_down: 30;
+    pub bool, link_up, set_link_up: 28;
+    pub bool, port_error, set_port_error: 27;
+}
+impl PhysicalEvents {
+    pub const NAME: &str = "PhysicalEvents";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x10110 + 0x100 * port.into() }
+    pub const DISCARDING: u32 = 0x20000000;
+    pub fn with_discarding(mut self, value: bool) -> Self { self.set_discarding(value); self }
+    pub const LINK_DOWN: u32 = 0x40000000;
+    pub fn with_link_down(mut self, value: bool) -> Self { self.set_link_down(value); self }
+    pub const LINK_UP: u32 = 0x10000000;
+    pub fn with_link_up(mut self, value: bool) -> Self { self.set_link_up(value); self }
+    pub const PORT_ERROR: u32 = 0x08000000;
+    pub fn with_port_error(mut self, value: bool) -> Self { self.set_port_error(value); self }
+}
+
+bitfield! {
+    /// Port Physical Layer Port-Write Enable, with the bits of the event status (IDT RXS2448.h, RXS_EM.c; Linux idt_gen3.c).
+    #[derive(Clone, Copy)]
+    pub struct PhysicalReportEnable(pub u32);
+}
+impl PhysicalReportEnable {
+    pub const NAME: &str = "PhysicalReportEnable";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x10118 + 0x100 * port.into() }
 }
 
 bitfield! {

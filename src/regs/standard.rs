@@ -364,10 +364,12 @@ bitfield! {
     #[derive(Clone, Copy)]
     pub struct PortControl(pub u32);
     pub bool, disabled, set_disabled: 23;
+    pub bool, drop_packets, set_drop_packets: 2;
     pub bool, enumeration_boundary, set_enumeration_boundary: 17;
     pub bool, input_enable, set_input_enable: 21;
     pub bool, lockout, set_lockout: 1;
     pub bool, output_enable, set_output_enable: 22;
+    pub bool, stop_on_failure, set_stop_on_failure: 3;
     pub bool, supports_2x, set_supports_2x: 31;
     pub bool, supports_4x, set_supports_4x: 30;
     pub u8, trained_width, set_trained_width: 29, 27;
@@ -378,6 +380,8 @@ impl PortControl {
     pub const OFFSET: u32 = 0x5c;
     pub const DISABLED: u32 = 0x00800000;
     pub fn with_disabled(mut self, value: bool) -> Self { self.set_disabled(value); self }
+    pub const DROP_PACKETS: u32 = 0x00000004;
+    pub fn with_drop_packets(mut self, value: bool) -> Self { self.set_drop_packets(value); self }
     pub const ENUMERATION_BOUNDARY: u32 = 0x00020000;
     pub fn with_enumeration_boundary(mut self, value: bool) -> Self { self.set_enumeration_boundary(value); self }
     pub const INPUT_ENABLE: u32 = 0x00200000;
@@ -386,6 +390,8 @@ impl PortControl {
     pub fn with_lockout(mut self, value: bool) -> Self { self.set_lockout(value); self }
     pub const OUTPUT_ENABLE: u32 = 0x00400000;
     pub fn with_output_enable(mut self, value: bool) -> Self { self.set_output_enable(value); self }
+    pub const STOP_ON_FAILURE: u32 = 0x00000008;
+    pub fn with_stop_on_failure(mut self, value: bool) -> Self { self.set_stop_on_failure(value); self }
     pub const SUPPORTS_2X: u32 = 0x80000000;
     pub fn with_supports_2x(mut self, value: bool) -> Self { self.set_supports_2x(value); self }
     pub const SUPPORTS_4X: u32 = 0x40000000;
@@ -407,6 +413,19 @@ impl PortControl2 {
     pub const OFFSET: u32 = 0x54;
     pub const SPEED: u32 = 0xf0000000;
     pub fn with_speed(mut self, value: u8) -> Self { self.set_speed(value); self }
+}
+
+bitfield! {
+    /// Port Link Uninit Discard Timer CSR, in the Error Management block (RapidIO 4.1 Part 8, §2.5).
+    #[derive(Clone, Copy)]
+    pub struct PortDiscardTimer(pub u32);
+    pub u32, timeout, set_timeout: 31, 8;
+}
+impl PortDiscardTimer {
+    pub const NAME: &str = "PortDiscardTimer";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x70 + 0x40 * port.into() }
+    pub const TIMEOUT: u32 = 0xffffff00;
+    pub fn with_timeout(mut self, value: u32) -> Self { self.set_timeout(value); self }
 }
 
 bitfield! {
@@ -436,6 +455,44 @@ impl PortErrorRate {
 }
 
 bitfield! {
+    /// Port Error Rate Enable CSR, in the Error Management block (RapidIO 4.1 Part 8, §2.5).
+    #[derive(Clone, Copy)]
+    pub struct PortErrorRateEnable(pub u32);
+    pub bool, discarding, set_discarding: 29;
+    pub bool, link_down, set_link_down: 30;
+    pub bool, link_up, set_link_up: 28;
+    pub bool, vendor, set_vendor: 31;
+}
+impl PortErrorRateEnable {
+    pub const NAME: &str = "PortErrorRateEnable";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x44 + 0x40 * port.into() }
+    pub const DISCARDING: u32 = 0x20000000;
+    pub fn with_discarding(mut self, value: bool) -> Self { self.set_discarding(value); self }
+    pub const LINK_DOWN: u32 = 0x40000000;
+    pub fn with_link_down(mut self, value: bool) -> Self { self.set_link_down(value); self }
+    pub const LINK_UP: u32 = 0x10000000;
+    pub fn with_link_up(mut self, value: bool) -> Self { self.set_link_up(value); self }
+    pub const VENDOR: u32 = 0x80000000;
+    pub fn with_vendor(mut self, value: bool) -> Self { self.set_vendor(value); self }
+}
+
+bitfield! {
+    /// Port Error Rate Threshold CSR, in the Error Management block (RapidIO 4.1 Part 8, §2.5).
+    #[derive(Clone, Copy)]
+    pub struct PortErrorThresholds(pub u32);
+    pub u8, degraded, set_degraded: 23, 16;
+    pub u8, failed, set_failed: 31, 24;
+}
+impl PortErrorThresholds {
+    pub const NAME: &str = "PortErrorThresholds";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x6c + 0x40 * port.into() }
+    pub const DEGRADED: u32 = 0x00ff0000;
+    pub fn with_degraded(mut self, value: u8) -> Self { self.set_degraded(value); self }
+    pub const FAILED: u32 = 0xff000000;
+    pub fn with_failed(mut self, value: u8) -> Self { self.set_failed(value); self }
+}
+
+bitfield! {
     /// Port 0 Error and Status CSR, in the LP-Serial block (RapidIO 4.1 Part 6, §7.6).
     #[derive(Clone, Copy)]
     pub struct PortStatus(pub u32);
@@ -446,8 +503,11 @@ bitfield! {
     pub bool, input_error_seen, set_input_error_seen: 9;
     pub bool, input_stopped, set_input_stopped: 8;
     pub bool, ok, set_ok: 1;
+    pub bool, output_failed, set_output_failed: 25;
     pub bool, output_stopped, set_output_stopped: 16;
     pub bool, port_error, set_port_error: 2;
+    pub bool, port_write_disable, set_port_write_disable: 5;
+    pub bool, port_write_pending, set_port_write_pending: 4;
     pub bool, unavailable, set_unavailable: 3;
     pub bool, uninitialised, set_uninitialised: 0;
 }
@@ -468,14 +528,33 @@ impl PortStatus {
     pub fn with_input_stopped(mut self, value: bool) -> Self { self.set_input_stopped(value); self }
     pub const OK: u32 = 0x00000002;
     pub fn with_ok(mut self, value: bool) -> Self { self.set_ok(value); self }
+    pub const OUTPUT_FAILED: u32 = 0x02000000;
+    pub fn with_output_failed(mut self, value: bool) -> Self { self.set_output_failed(value); self }
     pub const OUTPUT_STOPPED: u32 = 0x00010000;
     pub fn with_output_stopped(mut self, value: bool) -> Self { self.set_output_stopped(value); self }
     pub const PORT_ERROR: u32 = 0x00000004;
     pub fn with_port_error(mut self, value: bool) -> Self { self.set_port_error(value); self }
+    pub const PORT_WRITE_DISABLE: u32 = 0x00000020;
+    pub fn with_port_write_disable(mut self, value: bool) -> Self { self.set_port_write_disable(value); self }
+    pub const PORT_WRITE_PENDING: u32 = 0x00000010;
+    pub fn with_port_write_pending(mut self, value: bool) -> Self { self.set_port_write_pending(value); self }
     pub const UNAVAILABLE: u32 = 0x00000008;
     pub fn with_unavailable(mut self, value: bool) -> Self { self.set_unavailable(value); self }
     pub const UNINITIALISED: u32 = 0x00000001;
     pub fn with_uninitialised(mut self, value: bool) -> Self { self.set_uninitialised(value); self }
+}
+
+bitfield! {
+    /// Port-write Transmission Control CSR, in the Error Management block (RapidIO 4.1 Part 8, §2.5).
+    #[derive(Clone, Copy)]
+    pub struct PortWriteControl(pub u32);
+    pub bool, disable, set_disable: 0;
+}
+impl PortWriteControl {
+    pub const NAME: &str = "PortWriteControl";
+    pub const OFFSET: u32 = 0x34;
+    pub const DISABLE: u32 = 0x00000001;
+    pub fn with_disable(mut self, value: bool) -> Self { self.set_disable(value); self }
 }
 
 bitfield! {

@@ -4,6 +4,35 @@
 use bitfield::bitfield;
 
 bitfield! {
+    /// Port Control Independent (IDT Tsi578.h, Tsi57x_EM.c; kernel-rapidio tsi57x.c).
+    #[derive(Clone, Copy)]
+    pub struct IndependentControl(pub u32);
+    pub bool, reports_link_up, set_reports_link_up: 17;
+    pub bool, reports_port_error, set_reports_port_error: 19;
+}
+impl IndependentControl {
+    pub const NAME: &str = "IndependentControl";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x13004 + 0x100 * port.into() }
+    pub const REPORTS_LINK_UP: u32 = 0x00020000;
+    pub fn with_reports_link_up(mut self, value: bool) -> Self { self.set_reports_link_up(value); self }
+    pub const REPORTS_PORT_ERROR: u32 = 0x00080000;
+    pub fn with_reports_port_error(mut self, value: bool) -> Self { self.set_reports_port_error(value); self }
+}
+
+bitfield! {
+    /// Port Interrupt Status, whose bits are cleared by writing 1 (IDT Tsi578.h, Tsi57x_EM.c; kernel-rapidio tsi57x.c).
+    #[derive(Clone, Copy)]
+    pub struct InterruptStatus(pub u32);
+    pub bool, link_up, set_link_up: 17;
+}
+impl InterruptStatus {
+    pub const NAME: &str = "InterruptStatus";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x13018 + 0x100 * port.into() }
+    pub const LINK_UP: u32 = 0x00020000;
+    pub fn with_link_up(mut self, value: bool) -> Self { self.set_link_up(value); self }
+}
+
+bitfield! {
     /// Broadcast Local Routing LUT Base (IDT Tsi578.h, Tsi57x_RT.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
     pub struct LookupBase(pub u32);
@@ -52,6 +81,8 @@ bitfield! {
     /// SMAC Digital Loopback and Clock Selection, of an even port and the next one (IDT Tsi578.h, Tsi57x_PC.c).
     #[derive(Clone, Copy)]
     pub struct MacControl(pub u32);
+    pub u16, dead_link_time, set_dead_link_time: 30, 16;
+    pub bool, dead_link_timer, set_dead_link_timer: 31;
     pub bool, even_is_down, set_even_is_down: 2;
     pub bool, odd_is_down, set_odd_is_down: 3;
     pub u8, speed, set_speed: 1, 0;
@@ -59,6 +90,10 @@ bitfield! {
 impl MacControl {
     pub const NAME: &str = "MacControl";
     pub fn offset(even_port: impl Into<u32>) -> u32 { 0x130c8 + 0x100 * even_port.into() }
+    pub const DEAD_LINK_TIME: u32 = 0x7fff0000;
+    pub fn with_dead_link_time(mut self, value: u16) -> Self { self.set_dead_link_time(value); self }
+    pub const DEAD_LINK_TIMER: u32 = 0x80000000;
+    pub fn with_dead_link_timer(mut self, value: bool) -> Self { self.set_dead_link_timer(value); self }
     pub const EVEN_IS_DOWN: u32 = 0x00000004;
     pub fn with_even_is_down(mut self, value: bool) -> Self { self.set_even_is_down(value); self }
     pub const ODD_IS_DOWN: u32 = 0x00000008;
@@ -134,12 +169,15 @@ bitfield! {
     #[derive(Clone, Copy)]
     pub struct PortMode(pub u32);
     pub bool, flat, set_flat: 24;
+    pub bool, port_write_disable, set_port_write_disable: 27;
 }
 impl PortMode {
     pub const NAME: &str = "PortMode";
     pub fn offset(port: impl Into<u32>) -> u32 { 0x11004 + 0x100 * port.into() }
     pub const FLAT: u32 = 0x01000000;
     pub fn with_flat(mut self, value: bool) -> Self { self.set_flat(value); self }
+    pub const PORT_WRITE_DISABLE: u32 = 0x08000000;
+    pub fn with_port_write_disable(mut self, value: bool) -> Self { self.set_port_write_disable(value); self }
 }
 
 bitfield! {

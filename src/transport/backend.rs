@@ -7,6 +7,7 @@ use super::Maintenance;
 use super::exec::Exec;
 use super::logged::logged;
 use super::mport::{self, Mport};
+use super::reopening::ReopeningWindow;
 use super::signals::pause;
 use super::window::{self, WindowOptions};
 use crate::error::{Diagnostic, Result};
@@ -59,7 +60,7 @@ impl Backend {
     pub fn open(&self, timeout: Duration) -> Result<Box<dyn Maintenance>> {
         Ok(match self {
             Self::Mport(number) => Box::new(Mport::open(*number, timeout)?),
-            Self::Window(options) => window::open(options, timeout)?,
+            Self::Window(options) => Box::new(ReopeningWindow::open(options, timeout)?),
             Self::Exec { program, arguments } => {
                 Box::new(Exec::start(program, arguments, timeout)?)
             }

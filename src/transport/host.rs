@@ -117,3 +117,27 @@ pub(crate) fn exclude_others(device: &File, path: &Path, timeout: Duration) -> R
     };
     Err(fault.into_device_error())
 }
+
+/// Gives up what `exclude_others` took, or takes it again.
+pub(crate) fn share(
+    device: &File,
+    path: &Path,
+    timeout: Duration,
+    is_idle: bool,
+) -> Result<(), TransportError> {
+    match is_idle {
+        true => device.unlock().map_err(|fault| TransportError::unusable(&fault)),
+        false => exclude_others(device, path, timeout).map_err(|error| not_resumed(&error)),
+    }
+}
+
+/// Why an idle transport could not be used again. Another program's turn is not fatal.
+pub(super) fn not_resumed(error: &Error) -> TransportError {
+    match error.diagnostics().first() {
+        Some(it) if matches!(it.code(), "busy" | "interrupted") => {
+            TransportError::refused(it.message())
+        }
+        Some(it) => TransportError::fatal(it.message()).with_errno(error.errno()),
+        None => TransportError::fatal("the target cannot be used again"),
+    }
+}

@@ -1,5 +1,7 @@
 //! A line in the log for every access.
 
+use std::time::Duration;
+
 use log::{Level, debug, log_enabled};
 
 use super::{Maintenance, Target};
@@ -66,6 +68,20 @@ impl Maintenance for Logged {
 
     fn confirm_host_id(&mut self) -> Result<(), TransportError> {
         self.0.confirm_host_id()
+    }
+
+    fn receive_port_writes(&mut self, is_on: bool) -> Result<bool, TransportError> {
+        self.0.receive_port_writes(is_on)
+    }
+
+    fn next_port_write(&mut self, wait: Duration) -> Result<Option<[u32; 4]>, TransportError> {
+        let words = self.0.next_port_write(wait)?;
+        words.iter().for_each(|words| debug!("port-write {words:08x?}"));
+        Ok(words)
+    }
+
+    fn set_idle(&mut self, is_idle: bool) -> Result<(), TransportError> {
+        self.0.set_idle(is_idle)
     }
 
     fn finish(&mut self) -> Result<(), TransportError> {

@@ -5,6 +5,7 @@ mod exec;
 mod host;
 mod logged;
 mod mport;
+mod reopening;
 mod roster;
 mod serve;
 mod signals;
@@ -12,6 +13,7 @@ mod window;
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::error::TransportError;
 use crate::fabric::IdWidth;
@@ -19,7 +21,7 @@ use crate::text::parse_number;
 
 pub(crate) use backend::{Backend, DEFAULT_TIMEOUT};
 pub use backend::{open_target, open_target_within};
-pub(crate) use host::exclude_others;
+pub(crate) use host::{exclude_others, share};
 pub(crate) use logged::logged;
 pub(crate) use roster::{Roster, State};
 pub use serve::serve;
@@ -121,6 +123,25 @@ pub trait Maintenance {
     /// Tells a driver that keeps its own copy of the host's ID what the host's register holds.
     /// A write to that register does so too.
     fn confirm_host_id(&mut self) -> Result<(), TransportError> {
+        Ok(())
+    }
+
+    /// Starts or stops taking in port-writes, which are the error reports that switches send.
+    /// Returns whether they are now taken in. A transport that cannot receive them returns false.
+    fn receive_port_writes(&mut self, _is_on: bool) -> Result<bool, TransportError> {
+        Ok(false)
+    }
+
+    /// Takes the oldest port-write that has arrived, and waits up to `wait` for one. It may return
+    /// `None` sooner. The four words are those of RapidIO 4.1 Part 8, §1.4, the sender's tag first.
+    fn next_port_write(&mut self, _wait: Duration) -> Result<Option<[u32; 4]>, TransportError> {
+        Ok(None)
+    }
+
+    /// A long-running caller says with true that it makes no access for a while, so that a
+    /// transport which keeps other programs out can let them in. With false it takes its turn
+    /// again; after an error that is not fatal it is still idle. Port-writes keep arriving.
+    fn set_idle(&mut self, _is_idle: bool) -> Result<(), TransportError> {
         Ok(())
     }
 

@@ -2,6 +2,7 @@
 
 mod cps_gen1;
 mod cps_gen2;
+mod events;
 mod generic_a;
 mod generic_b;
 mod recovery;
@@ -13,6 +14,7 @@ use super::driver::TableDriver;
 use crate::device::{PortDriver, StandardPorts};
 use crate::fabric::Family;
 
+pub(crate) use events::port_events;
 pub(crate) use speed::read_speed;
 
 pub(super) fn drivers(family: Family) -> (&'static dyn TableDriver, &'static dyn PortDriver) {

@@ -11,7 +11,7 @@ use crate::regs::rxs::{AckIdCapture, PhysicalControl, PortResetEvents};
 use crate::regs::tsi::SendSymbol;
 
 /// Where these chips have their Error Management block (IDT's headers).
-const ERROR_MANAGEMENT: u32 = 0x1000;
+pub(super) const ERROR_MANAGEMENT: u32 = 0x1000;
 
 /// A CPS Gen2 frees a stuck input only by a port reset (IDT's `CPS_rio_pc_clr_errs`). IDT's
 /// function also sends reset-device to the partner, which the reset does not need.

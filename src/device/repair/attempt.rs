@@ -2,6 +2,7 @@
 
 use super::proof::{Reply, if_answered};
 use super::{AckIds, Failure, Link, LinkPort, Outcome, Way, Ways};
+use crate::device::events::written_bits;
 use crate::error::Result;
 use crate::regs::standard::PortStatus;
 
@@ -130,6 +131,12 @@ impl<'a> Repair<'a> {
             self.write_unanswered(|far| far.send_link_request())?;
         }
         let mut reply = self.read_partner(address)?;
+        // If our end was armed to discard, so was the partner, and both saw the link fail.
+        let is_armed =
+            self.link.far.events.is_some() && self.link.near.open(self.ways)?.is_armed()?;
+        if reply == Reply::Nothing && is_armed && means != Means::Read {
+            reply = self.resume_partner(address, status)?;
+        }
         if reply != Reply::Nothing || !matches!(means, Means::Force | Means::Follow) {
             return Ok(reply == Reply::Working);
         }
@@ -146,11 +153,26 @@ impl<'a> Repair<'a> {
         }
         if reply == Reply::Nothing {
             self.has_set_status = true;
-            self.write_unanswered(|far| far.clear_port_error_unread(status))?;
+            self.write_unanswered(|far| far.clear_status_unread(status, PortStatus::PORT_ERROR))?;
             self.write_unanswered(|far| far.send_link_request())?;
             reply = self.read_partner(address)?;
         }
+        if reply == Reply::Nothing && !is_armed && means == Means::Force {
+            reply = self.resume_partner(address, status)?;
+        }
         Ok(reply == Reply::Working)
+    }
+
+    /// Ends the partner's discarding. Its responses are discarded too, so nothing can be read first.
+    fn resume_partner(&mut self, address: usize, status: PortStatus) -> Result<Reply> {
+        let Some(events) = self.link.far.events.clone() else { return Ok(Reply::Nothing) };
+        for (offset, value, _) in events.driver.clearing(&events).iter().map(written_bits) {
+            self.write_unanswered(|far| far.registers.write(offset, value))?;
+        }
+        self.has_set_status = true;
+        let bits = PortStatus::OUTPUT_FAILED | PortStatus::PORT_ERROR;
+        self.write_unanswered(|far| far.clear_status_unread(status, bits))?;
+        self.read_partner(address)
     }
 
     /// Gives the partner the ackIDs that suit ours, by the next packet on the link.

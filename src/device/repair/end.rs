@@ -2,6 +2,7 @@
 
 use super::{AckIds, LinkPort, Recovery, Way, Ways};
 use crate::device::Serial;
+use crate::device::events::PortEvents;
 use crate::error::Result;
 use crate::fabric::Port;
 use crate::regs::standard::{LinkResponse, PortStatus};
@@ -18,6 +19,8 @@ pub(crate) struct LinkEnd {
     serial: Serial,
     pub(super) port: Port,
     pub(super) recovery: &'static dyn Recovery,
+    /// None if the port cannot be armed to discard.
+    pub events: Option<PortEvents>,
     freeings: usize,
     has_restarted: bool,
     /// The ackID that the partner expects, if the last comparison found it out of step.
@@ -43,6 +46,7 @@ impl LinkEnd {
             serial,
             port,
             recovery,
+            events: None,
             freeings: 0,
             has_restarted: false,
             expected: None,
@@ -84,9 +88,23 @@ impl LinkEnd {
         Ok(last)
     }
 
+    /// Makes a port send again that has latched a failure of its link, as a reset of either end
+    /// can cause. Returns whether it stays failed.
+    pub(super) fn resume(&mut self, ways: &mut dyn Ways) -> Result<bool> {
+        let Some(events) = &self.events else { return Ok(false) };
+        let mut port = self.open(ways)?;
+        if !port.has_failed()? {
+            return Ok(false);
+        }
+        self.was_faulty = true;
+        events.resume(port.registers.as_mut())?;
+        port.has_failed()
+    }
+
     /// Frees the port if it is stopped, and has not been freed too often. Returns whether it did.
     pub(super) fn free(&mut self, ways: &mut dyn Ways, ids: AckIds) -> Result<bool> {
-        if self.freeings == MOST_FREEINGS || !self.open(ways)?.status()?.is_stopped() {
+        let is_stopped = self.resume(ways)? || self.open(ways)?.status()?.is_stopped();
+        if self.freeings == MOST_FREEINGS || !is_stopped {
             return Ok(false);
         }
         // A signal must not leave the port locked out or in reset.
@@ -106,6 +124,7 @@ impl LinkEnd {
         ways: &mut dyn Ways,
         inbound: Option<u16>,
     ) -> Result<PortStatus> {
+        self.resume(ways)?;
         let comparison = self.compare(ways)?;
         let mut port = self.open(ways)?;
         let Some(Comparison { ids, response, is_in_step }) = comparison else {

@@ -3,6 +3,7 @@
 use std::thread::sleep;
 use std::time::Duration;
 
+use crate::device::events::STICKY;
 use crate::device::{Registers, Serial};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Port;
@@ -14,8 +15,6 @@ use crate::regs::standard::{
 /// The link request that asks for the partner's state. It is the only one that we send: the others
 /// reset the partner (Part 6, §3.5.5).
 const INPUT_STATUS: u32 = 4;
-/// The bits of Error and Status that a write of 1 clears.
-const STICKY: u32 = 0x0712_0214;
 /// How often a request to the partner, or a write that must not be lost, is made.
 const TRIES: usize = 3;
 /// How long Linux's `tsi57x_em_handler` holds a lockout, and waits before it looks for a response.
@@ -98,15 +97,25 @@ impl LinkPort<'_> {
         self.status()
     }
 
-    /// Clears Port Error where the register cannot be read. Its settings become those of `partner`
-    /// as far as the link's idle sequence shows that the two ends agree, and otherwise 0.
-    pub(super) fn clear_port_error_unread(&mut self, partner: PortStatus) -> Result<()> {
+    /// Whether the port is set to stop sending once its link has failed.
+    pub(super) fn is_armed(&mut self) -> Result<bool> {
+        Ok(PortControl(self.read(PortControl::OFFSET)?).stop_on_failure())
+    }
+
+    /// Whether it has stopped for that reason.
+    pub(super) fn has_failed(&mut self) -> Result<bool> {
+        Ok(self.status()?.output_failed() && self.is_armed()?)
+    }
+
+    /// Clears these sticky bits where the register cannot be read. Its settings become those of
+    /// `partner` as far as the link's idle sequence shows that the two ends agree, and otherwise 0.
+    pub(super) fn clear_status_unread(&mut self, partner: PortStatus, bits: u32) -> Result<()> {
         let shared = match partner.idle_sequence() {
             0 | 1 => 0,
             2 => PortStatus::IDLE2_ENABLE,
             _ => PortStatus::IDLE2_ENABLE | PortStatus::IDLE3_ENABLE | PortStatus::DME_ENABLE,
         };
-        self.write(PortStatus::OFFSET, partner.0 & shared | PortStatus::PORT_ERROR)
+        self.write(PortStatus::OFFSET, partner.0 & shared | bits)
     }
 
     /// Zeroes the errors that the Error Management block has detected.

@@ -25,10 +25,12 @@ pub(crate) fn repair(ways: &mut dyn Ways, link: Link) -> Result<Outcome> {
     }
     let partner_is_stopped = status.idle_sequence() != 3
         && comparison.is_some_and(|it| PARTNER_STOPPED.contains(&it.response.state()));
+    repair.link.near.resume(repair.ways)?;
     repair.link.near.was_faulty |= status.is_stopped() || partner_is_stopped;
     repair.link.far.was_faulty |= repair.link.far_was_stopped && !repair.has_way_round();
     if repair.has_way_round() {
         let far = &mut repair.link.far;
+        far.resume(repair.ways)?;
         far.was_faulty |= far.open(repair.ways)?.status()?.is_stopped();
         far.can_ask = far.compare(repair.ways)?.is_some() || far.can_ask && far.was_faulty;
     }

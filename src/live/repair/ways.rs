@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicBool;
 
-use crate::chip::port_driver;
+use crate::chip::{port_driver, port_events};
 use crate::device::repair::{Link, LinkEnd, Outcome, Tsi721Recovery, Way, Ways, repair};
 use crate::device::{EndpointKind, Registers};
 use crate::error::{Diagnostic, Result};
@@ -83,7 +83,9 @@ impl Session<'_, '_> {
             !fabric.is_switch(device) && self.nav.kind(device) == Some(EndpointKind::Tsi721);
         let recovery =
             if is_tsi721 { &Tsi721Recovery } else { port_driver(fabric, device).recovery() };
-        LinkEnd::new(way, self.nav.serial(device), port, recovery)
+        let mut end = LinkEnd::new(way, self.nav.serial(device), port, recovery);
+        end.events = port_events(fabric, device, self.nav.serial(device), port);
+        end
     }
 }
 

@@ -19,6 +19,12 @@ const READ_LOCAL: ioctl_num_type = request_code_read!(MAGIC, 5, size_of::<Reques
 const WRITE_LOCAL: ioctl_num_type = request_code_write!(MAGIC, 6, size_of::<Request>());
 const READ_REMOTE: ioctl_num_type = request_code_read!(MAGIC, 7, size_of::<Request>());
 const WRITE_REMOTE: ioctl_num_type = request_code_write!(MAGIC, 8, size_of::<Request>());
+const ADD_FILTER: ioctl_num_type = request_code_write!(MAGIC, 11, size_of::<Filter>());
+const REMOVE_FILTER: ioctl_num_type = request_code_write!(MAGIC, 12, size_of::<Filter>());
+const SET_EVENT_MASK: ioctl_num_type = request_code_write!(MAGIC, 13, size_of::<u32>());
+
+/// `struct rio_pw_filter`: a mask for the sender's tag, its lowest and highest value, and padding.
+type Filter = [u32; 4];
 
 /// `struct rio_mport_properties`. The drivers leave most of it unset.
 #[derive(Default)]
@@ -104,6 +110,19 @@ pub(super) fn write(device: &File, target: Target, offset: u32, values: &[u32]) 
     Errno::result(unsafe { ioctl(device.as_raw_fd(), code, &raw const request) }).map(drop)
 }
 
+/// Chooses the kinds of event that reading this descriptor gives.
+pub(super) fn set_event_mask(device: &File, mask: u32) -> nix::Result<()> {
+    // SAFETY: this request takes the value itself and not a pointer (`mport_cdev_ioctl`).
+    Errno::result(unsafe { ioctl(device.as_raw_fd(), SET_EVENT_MASK, mask as usize) }).map(drop)
+}
+
+/// Adds or removes the filter that passes every port-write.
+pub(super) fn pass_port_writes(device: &File, is_on: bool) -> nix::Result<()> {
+    let (code, filter) = (if is_on { ADD_FILTER } else { REMOVE_FILTER }, Filter::default());
+    // SAFETY: the kernel reads one `rio_pw_filter`, which is four `u32`, and keeps no pointer.
+    Errno::result(unsafe { ioctl(device.as_raw_fd(), code, &raw const filter) }).map(drop)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -123,6 +142,11 @@ mod tests {
             [0x8030_6d04_u32, 0x8018_6d05, 0x4018_6d06, 0x8018_6d07, 0x4018_6d08].map(|it| it as _)
         };
         assert_eq!([GET_PROPERTIES, READ_LOCAL, WRITE_LOCAL, READ_REMOTE, WRITE_REMOTE], expected);
+        let direction = if swaps_direction_bits { 0x8000_0000_u32 } else { 0x4000_0000 };
+        assert_eq!(
+            [ADD_FILTER, REMOVE_FILTER, SET_EVENT_MASK],
+            [0x10_6d0b, 0x10_6d0c, 0x4_6d0d].map(|it| (direction | it) as ioctl_num_type)
+        );
         assert_eq!(
             SET_HOST_ID,
             if swaps_direction_bits { 0x8002_6d01_u32 } else { 0x4002_6d01 } as ioctl_num_type

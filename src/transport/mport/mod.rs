@@ -1,6 +1,7 @@
 //! `mport:N`: Linux's `rio_mport_cdev` driver.
 
 mod ioctl;
+mod port_writes;
 #[cfg(test)]
 mod tests;
 
@@ -11,7 +12,7 @@ use std::time::Duration;
 
 use nix::errno::Errno;
 
-use super::host::{HostPort, exclude_others};
+use super::host::{HostPort, exclude_others, share};
 use super::{Maintenance, Target};
 use crate::device::id_in;
 use crate::error::{Diagnostic, Error, TransportError};
@@ -26,6 +27,10 @@ const SMALLEST_BLOCK_BYTES: u32 = 0x1_1000;
 
 pub(super) struct Mport {
     device: File,
+    number: u8,
+    /// How long to wait for another program to let go of the device.
+    timeout: Duration,
+    is_receiving: bool,
     port: HostPort,
     /// The link was up when last looked at, and no access has failed since.
     link_is_trusted: bool,
@@ -52,7 +57,8 @@ impl Mport {
             width: if properties.sys_size == 0 { IdWidth::Dev8 } else { IdWidth::Dev16 },
             local_bytes: SMALLEST_BLOCK_BYTES,
         };
-        let mut mport = Self { device, port, link_is_trusted: false };
+        let mut mport =
+            Self { device, number, timeout, is_receiving: false, port, link_is_trusted: false };
         if mport.read(Target::Local, DeviceIdentity::OFFSET)? == TSI721.0 {
             mport.port.local_bytes = TSI721.1;
         }
@@ -143,6 +149,27 @@ impl Maintenance for Mport {
 
     fn host_port(&self) -> Option<u8> {
         Some(self.port.index)
+    }
+
+    fn receive_port_writes(&mut self, is_on: bool) -> Result<bool, TransportError> {
+        if is_on != self.is_receiving {
+            port_writes::set_reception(&self.device, is_on)?;
+            self.is_receiving = is_on;
+        }
+        Ok(is_on)
+    }
+
+    fn next_port_write(&mut self, wait: Duration) -> Result<Option<[u32; 4]>, TransportError> {
+        if self.is_receiving { port_writes::next(&self.device, wait) } else { Ok(None) }
+    }
+
+    fn set_idle(&mut self, is_idle: bool) -> Result<(), TransportError> {
+        self.link_is_trusted = false;
+        share(&self.device, Path::new(&node(self.number)), self.timeout, is_idle)
+    }
+
+    fn finish(&mut self) -> Result<(), TransportError> {
+        self.receive_port_writes(false).map(drop)
     }
 }
 
