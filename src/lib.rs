@@ -71,7 +71,7 @@ pub use design::{
 };
 pub use device::Access;
 pub use discover::{DiscoverOptions, Discovery, discover};
-pub use emit::{Header, Script};
+pub use emit::{Firmware, Header, Script};
 pub use error::{Diagnostic, Error, ErrorKind, Result, TransportError, TransportErrorKind};
 pub use fabric::{
     DataRate, EndpointBuilder, EndpointInfo, Evidence, Fabric, FabricBuilder, FlowBuilder,

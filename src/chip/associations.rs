@@ -32,6 +32,27 @@ fn mask_command(mask: u16, command: u8, port: Port) -> u32 {
     MaskPort(0).with_mask(mask).with_command(command).with_port(port).0
 }
 
+/// A write to the Multicast Mask Port register that is about one port.
+pub(super) enum MaskCommand {
+    /// `removal` is the value whose write undoes it.
+    Add {
+        port: Port,
+        removal: u32,
+    },
+    Ask {
+        port: Port,
+    },
+}
+
+pub(super) fn decode_mask_command(value: u32) -> Option<MaskCommand> {
+    let (mask, port) = (MaskPort(value).mask(), MaskPort(value).port());
+    match MaskPort(value).command() {
+        ADD_PORT => Some(MaskCommand::Add { port, removal: mask_command(mask, DELETE_PORT, port) }),
+        VERIFY => Some(MaskCommand::Ask { port }),
+        _ => None,
+    }
+}
+
 pub(super) fn mask_question(mask: u16, port: Port) -> Question {
     let register = register!(MaskPort);
     let writes = vec![(register, mask_command(mask, VERIFY, port))];

@@ -12,6 +12,7 @@ use super::{Chip, Image, Setting, Value};
 use crate::device::{Register, Registers};
 use crate::error::Result;
 use crate::fabric::{Port, PortSet};
+use crate::regs::standard::{ComponentTag, PortWriteTarget};
 
 /// The entries of an image that may drop packets although they read as a port.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -61,6 +62,11 @@ impl Chip {
     /// Whether a setting's register may read as 0, whatever it holds.
     pub fn hides(&self, setting: Setting) -> bool {
         self.hides_shared_registers && !self.is_per_input(setting)
+    }
+
+    /// As `hides`, for an ordinary register of this name.
+    pub fn hides_register(&self, name: &str) -> bool {
+        self.hides_shared_registers && [ComponentTag::NAME, PortWriteTarget::NAME].contains(&name)
     }
 
     /// The register that selects an entry of one input's table, if the chip has one. It routes

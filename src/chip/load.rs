@@ -22,6 +22,21 @@ type Batch = Vec<(Setting, Value)>;
 impl Load {
     /// The writes. Broadcasts go first, since they overwrite every input's own value.
     pub fn ops(&self) -> Vec<Op> {
+        self.ops_with(&mut |_, _, _, _| {})
+    }
+
+    /// The same writes, and the accesses that read them back. Each such run of checks comes with
+    /// the number of writes before it.
+    pub fn ops_and_checks(&self) -> (Vec<Op>, Vec<(usize, Vec<Op>)>) {
+        let mut checks = Vec::new();
+        let ops = self.ops_with(&mut |now, copy, batch, written| {
+            checks.push((written, self.chip.read_back(now, copy, batch)));
+        });
+        (ops, checks)
+    }
+
+    /// Calls `after` with the image, the copy, the batch and the number of writes after each batch.
+    fn ops_with(&self, after: &mut dyn FnMut(&Image, Option<Port>, &Batch, usize)) -> Vec<Op> {
         let (chip, goal) = (&self.chip, &self.goal);
         let (mut now, mut ops) = (self.now.clone(), Vec::new());
         let settings = chip.settings_to_compare(&now, goal);
@@ -32,13 +47,17 @@ impl Load {
         };
         let batch: Batch = settings.iter().filter_map(broadcast).collect();
         self.write(&mut now, None, &batch, &mut ops);
+        after(&now, None, &batch, ops.len());
         let mut batches: BTreeMap<Option<Port>, Batch> = BTreeMap::new();
         for &setting in &settings {
             for (copy, value) in chip.pending(&now, goal, setting).copies {
                 batches.entry(copy).or_default().push((setting, value));
             }
         }
-        batches.iter().for_each(|(&copy, batch)| self.write(&mut now, copy, batch, &mut ops));
+        for (&copy, batch) in &batches {
+            self.write(&mut now, copy, batch, &mut ops);
+            after(&now, copy, batch, ops.len());
+        }
         ops
     }
 

@@ -21,6 +21,7 @@ mod place;
 mod port_tables;
 mod read;
 mod read_assigned;
+mod read_back;
 mod sharing;
 mod spread;
 mod strays;
@@ -49,6 +50,7 @@ pub(crate) use image::{Cell, Image, Setting, Value};
 pub(crate) use load::Load;
 pub(crate) use lookup::FLAT_IDS;
 pub(crate) use network::Network;
+pub(crate) use read_back::PortField;
 pub(crate) use spread::{Crossing, Spread};
 pub(crate) use strays::IdFit;
 

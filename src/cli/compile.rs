@@ -3,14 +3,18 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use serde_json::json;
+
 use super::inputs::{load_fabric_for, seen_from_host};
 use super::output;
 use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
+use super::result_args::with_format;
 use super::routes_args::RoutesArgs;
-use crate::emit::{Header, too_many_steps};
+use crate::emit::{Firmware, Header, too_many_steps};
 use crate::error::{Diagnostic, Result};
 use crate::plan::{Plan, PlanOptions, compile, compile_change};
+use crate::text::is_standard_stream;
 
 /// Print the register writes that set a fabric up
 #[derive(clap::Args)]
@@ -19,9 +23,15 @@ pub(super) struct Args {
     /// Write to this file instead of standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The form to print them in
-    #[arg(long, value_enum, ignore_case = true, default_value = "script")]
-    format: Format,
+    /// The form to print them in [default: script]
+    #[arg(long, value_enum, ignore_case = true)]
+    format: Option<Format>,
+    /// Print the size of the tables in the C; the C itself is then written only with -o
+    #[arg(long)]
+    size: bool,
+    /// The same as --format json; with --size, print the size as a JSON object
+    #[arg(long)]
+    json: bool,
     /// The host that is to run the script, and its port: the fabric's `host` or one of its `standby_hosts` [default: its `host`]
     #[arg(long, value_name = "NAME[:PORT]")]
     host: Option<String>,
@@ -52,7 +62,7 @@ enum Format {
     Script,
     /// Each device's writes, with register names and meanings
     Dump,
-    /// A table and a C99 function that replays it through callbacks
+    /// Small C99 for firmware, which skips empty slots and can read its writes back
     C,
     /// Every access, with its meaning
     Json,
@@ -68,7 +78,7 @@ const EXAMPLES: &str = "\
 Examples:
   rioroute compile fabric.toml -o fabric.script --routes-out fabric.routes
   rioroute compile fabric.toml --routes fabric.routes --tables-only
-  rioroute compile fabric.toml --format c -o fabric.c
+  rioroute compile fabric.toml --format c -o fabric.c --size
   rioroute compile fabric.toml --format header --endpoint dsp0 -o dsp0.h
   rioroute compile fabric.toml --switch sw0      Offsets and values alone, for I2C or JTAG
   rioroute compile new.toml --routes new.routes --from old.toml --from-routes old.routes";
@@ -94,29 +104,64 @@ pub(super) fn run(args: &Args) -> Result<()> {
         output::write(Some(main_out), write)?;
         routes.commit()
     };
-    if args.format == Format::Header {
+    let format = args.format();
+    if format == Format::Header {
         let header = Header::new(&scheme, args.endpoint.as_deref())?;
         return deliver(&|out| write!(out, "{header}"));
     }
-    let plan = match &args.from {
+    let old_fabric = args.from.as_deref().map(|it| load_fabric_for(it, &outputs)).transpose()?;
+    // They are running already, so whether they can deadlock is no reason to stop.
+    let old_routes = RoutesArgs { routes: args.from_routes.clone(), ..RoutesArgs::default() };
+    let old = old_fabric.as_ref().map(|old| old_routes.verdict(old)?.accept_despite_deadlock());
+    let old = old.transpose()?;
+    if format == Format::C {
+        let firmware = match &old {
+            None => Firmware::compile(&scheme, &options)?,
+            Some(old) => Firmware::compile_change(old, &scheme, &options)?,
+        };
+        output::tell_each(firmware.warnings());
+        let has_file = args.output.as_deref().is_some_and(|path| !is_standard_stream(path));
+        deliver(&|out| if args.size && !has_file { Ok(()) } else { firmware.write_c(out) })?;
+        return if args.size { print_size(&firmware, args.json) } else { Ok(()) };
+    }
+    let plan = match &old {
         None => compile(&scheme, &options)?,
-        Some(path) => {
-            let old = load_fabric_for(path, &outputs)?;
-            // They are running already, so whether they can deadlock is no reason to stop.
-            let routes = RoutesArgs { routes: args.from_routes.clone(), ..RoutesArgs::default() };
-            compile_change(&routes.verdict(&old)?.accept_despite_deadlock()?, &scheme, &options)?
-        }
+        Some(old) => compile_change(old, &scheme, &options)?,
     };
     output::tell_each(plan.warnings());
-    deliver(&|out| emit(&plan, args.format, out))
+    deliver(&|out| emit(&plan, format, out))
+}
+
+impl Args {
+    fn format(&self) -> Format {
+        self.format.unwrap_or(match (self.size, self.json) {
+            (true, _) => Format::C,
+            (false, true) => Format::Json,
+            (false, false) => Format::Script,
+        })
+    }
+}
+
+fn print_size(firmware: &Firmware, is_json: bool) -> Result<()> {
+    let bytes = firmware.table_bytes();
+    if is_json {
+        return output::print(format_args!("{:#}", with_format(json!({ "table_bytes": bytes }))));
+    }
+    output::print(format_args!(
+        "the tables take {bytes} bytes; the code that reads them comes on top"
+    ))
 }
 
 /// Refuses a flag that means nothing in the chosen format.
 fn refuse_idle_flags(args: &Args) -> Result<()> {
-    let is_header = args.format == Format::Header;
+    let (format, is_header) = (args.format(), args.format() == Format::Header);
     let is_partial = args.from.is_some() || args.writing.options(&args.goal).switch.is_some();
     let (cause, remedy) = if args.endpoint.is_some() && !is_header {
         ("only a header can be made for one endpoint", "add `--format header`")
+    } else if args.size && format != Format::C {
+        ("--size gives the size of the tables in the C", "leave out --format, or say `--format c`")
+    } else if args.json && !args.size && format != Format::Json {
+        ("--json is the same as `--format json`", "give only one of them")
     } else if is_header && is_partial {
         ("a header describes the whole fabric as it is to be", "leave out --from and --switch")
     } else {
@@ -133,10 +178,9 @@ fn emit(plan: &Plan, format: Format, out: &mut dyn Write) -> io::Result<()> {
             Ok(())
         }
         Format::Dump => plan.write_dump(out),
-        Format::C => plan.write_c(out),
         Format::Json => plan.write_json(out),
         Format::Sh => plan.write_sh(out),
         Format::Tables => plan.write_tables(out),
-        Format::Header => unreachable!("a header is not made from a plan"),
+        Format::C | Format::Header => unreachable!("these are not made from a plan"),
     }
 }

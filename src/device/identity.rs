@@ -31,6 +31,16 @@ pub(crate) fn expect_id(width: IdWidth, id: u16) -> Op {
     register!(BaseDeviceId).expect(u32::from(id) << field.trailing_zeros(), field, meaning)
 }
 
+/// Whether an access gives an endpoint an ID.
+pub(crate) fn gives_id(op: &Op) -> bool {
+    op.register == BaseDeviceId::NAME && op.access.is_write()
+}
+
+/// The tag that an access to a register of this name writes or compares whole, if any.
+pub(crate) fn tag_in(register: &str, value: u32, mask: u32) -> Option<u32> {
+    (register == ComponentTag::NAME && mask == u32::MAX).then_some(value)
+}
+
 pub(crate) fn set_tag(fabric: &Fabric, device: Device) -> Op {
     register!(ComponentTag)
         .write(fabric.node(device).tag, format!("tag it as {}", fabric.name(device)))

@@ -83,6 +83,18 @@ pub(crate) struct Op {
     pub meaning: String,
 }
 
+impl Op {
+    /// The check that a write to an ordinary register has taken effect.
+    pub fn read_back(&self) -> Option<Self> {
+        let (offset, value, mask) = match self.access {
+            Access::Modify { offset, value, mask } => (offset, value, mask),
+            Access::Write { offset, value } => (offset, value, u32::MAX),
+            _ => return None,
+        };
+        Some(Register::new(self.register, offset).expect(value, mask, &self.meaning))
+    }
+}
+
 /// A named register of one device.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Register {

@@ -10,6 +10,7 @@ mod sh;
 mod step;
 mod tables;
 
+pub use c::Firmware;
 pub use header::Header;
 pub use script::Script;
 pub(crate) use script::too_many_steps;

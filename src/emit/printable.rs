@@ -14,6 +14,16 @@ pub(super) fn c_comment(text: &str) -> Cow<'_, str> {
     spell_out(text, |c| !(' '..='~').contains(&c) || matches!(c, '*' | '?' | '\\'))
 }
 
+/// The inside of a C string that holds the same bytes. An octal escape cannot swallow what follows
+/// it, and a question mark could start a trigraph.
+pub(super) fn c_string(text: &str) -> String {
+    let spelled = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\?".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    text.bytes().map(spelled).collect()
+}
+
 /// Writes each such character as `<U+002A>`.
 pub(super) fn spell_out(text: &str, is_special: impl Fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(&is_special) {

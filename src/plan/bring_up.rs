@@ -6,7 +6,7 @@ use crate::chip::{Image, Load, Setting};
 use crate::device::{Serial, set_tag};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
-use crate::reach::{Bus, Navigator, Site};
+use crate::reach::{Assignment, Bus, Navigator, Site, SwitchTables};
 use crate::scheme::Admissible;
 use crate::transport::Target;
 
@@ -22,9 +22,17 @@ pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
         )?,
         None => whole_fabric(&goal, options)?,
     };
-    plan.warnings = goal.warnings.clone();
+    plan.warnings = warnings(&goal, options);
+    let only = options.switch.as_ref().and_then(|name| fabric.find(name));
+    plan.outcomes = goal.into_outcomes(only);
+    Ok(plan)
+}
+
+/// What the user should know before running a bring-up.
+pub(super) fn warnings(goal: &Goal<'_>, options: &PlanOptions) -> Vec<Diagnostic> {
+    let (fabric, mut warnings) = (goal.fabric, goal.warnings.clone());
     if options.switch.is_none() && !options.tables_only {
-        plan.warnings.extend(script_warning(fabric, |it| goal.manages(it)));
+        warnings.extend(script_warning(fabric, |it| goal.manages(it)));
     }
     let is_unconfirmed = |it: &Device| {
         options.from_reset && goal.chips[it.index()].after_reset().defaults.entries.is_none()
@@ -33,22 +41,15 @@ pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
         let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
         let cause =
             format!("`{name}` is written in full: a {model}'s tables after reset are unconfirmed");
-        plan.warnings.push(Diagnostic::warning("reset-state", cause));
+        warnings.push(Diagnostic::warning("reset-state", cause));
     }
-    let only = options.switch.as_ref().and_then(|name| fabric.find(name));
-    plan.outcomes = goal.into_outcomes(only);
-    Ok(plan)
+    warnings
 }
 
 fn whole_fabric(goal: &Goal<'_>, options: &PlanOptions) -> Result<Plan> {
     let fabric = goal.fabric;
-    let job = Job {
-        sets_up: vec![!options.tables_only; fabric.device_count()],
-        loads: fabric.switches().map(|switch| goal.manages(switch)).collect(),
-        opens: fabric.links().map(|link| !options.tables_only && !goal.outage.cuts(link)).collect(),
-        ..Job::nothing(goal)
-    };
-    let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width), tree(goal)?);
+    let job = Job::bring_up(goal, options);
+    let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width, options), tree(goal)?);
     job.carry_out(&mut nav, goal, options)?;
     Ok(nav.into_bus())
 }
@@ -56,7 +57,9 @@ fn whole_fabric(goal: &Goal<'_>, options: &PlanOptions) -> Result<Plan> {
 /// The plan for a way into one switch that needs no routing, such as I2C. Its target means nothing.
 fn one_switch(goal: &Goal<'_>, switch: Device, options: &PlanOptions) -> Result<Plan> {
     let fabric = goal.fabric;
-    let (chip, wanted) = (goal.chips[switch.index()].clone(), goal.images[switch.index()].clone());
+    let (mut chip, wanted) =
+        (goal.chips[switch.index()].clone(), goal.images[switch.index()].clone());
+    chip.hides_shared_registers = chip.may_hide_shared_registers();
     let (site, serial) =
         (Site { name: fabric.name(switch), target: Target::Local }, Serial::of(fabric, switch));
     let mut now = if options.from_reset { chip.after_reset() } else { Image::default() };
@@ -72,14 +75,23 @@ fn one_switch(goal: &Goal<'_>, switch: Device, options: &PlanOptions) -> Result<
             }),
         );
     }
-    for (setting, copy, value) in chip.mode_writes(&now, &wanted) {
-        ops.extend(chip.writes(&now, setting, copy, value));
-        chip.record(&mut now, setting, copy, Some(value));
-    }
-    let mut plan = Plan::new(fabric.width);
+    let mut plan = Plan::new(fabric.width, options);
     plan.is_for_one_switch = true;
     plan.begin("Set up one switch");
-    plan.perform(site, ops)?;
+    for op in ops {
+        let check = if chip.hides_register(op.register) { None } else { op.read_back() };
+        plan.perform(site, vec![op])?;
+        plan.confirm(site, &|| Vec::from_iter(check.clone()))?;
+    }
+    for (setting, copy, value) in chip.mode_writes(&now, &wanted) {
+        let mut tables = SwitchTables {
+            name: site.name,
+            chip: &chip,
+            image: &mut now,
+            inputs_share_table: false,
+        };
+        tables.write(&mut plan, site.target, Assignment { setting, copy, value })?;
+    }
     plan.load(site, Load { chip, now, goal: wanted, is_plain: options.plain_writes })?;
     Ok(plan)
 }

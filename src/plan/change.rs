@@ -92,7 +92,7 @@ pub fn compile_change(
     changes.retain(|change| !matches!(*change, Change::Renumber(it) if !goal.manages(it)));
     job.changes = changes;
 
-    let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width), tree(&goal)?);
+    let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width, options), tree(&goal)?);
     if options.allow_transient {
         nav.allow_disturbing();
     }

@@ -43,6 +43,20 @@ impl Job {
         }
     }
 
+    /// The job of a script that sets up the whole fabric.
+    pub(super) fn bring_up(goal: &Goal<'_>, options: &PlanOptions) -> Self {
+        let fabric = goal.fabric;
+        Self {
+            sets_up: vec![!options.tables_only; fabric.device_count()],
+            loads: fabric.switches().map(|switch| goal.manages(switch)).collect(),
+            opens: fabric
+                .links()
+                .map(|link| !options.tables_only && !goal.outage.cuts(link))
+                .collect(),
+            ..Self::nothing(goal)
+        }
+    }
+
     /// Does the work. The navigator's tree has to reach every device that has some.
     pub fn carry_out<B: Bus>(
         &self,

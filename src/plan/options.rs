@@ -30,12 +30,18 @@ pub struct PlanOptions {
     pub avoided: Vec<String>,
     /// The links that a change removes have failed, so no traffic is left on them.
     pub(crate) removed_links_are_dead: bool,
+    /// The plan is for firmware, and keeps the accesses that read each write back.
+    pub(crate) records_checks: bool,
 }
 
 impl PlanOptions {
     /// All that the plan is to leave alone.
     pub(crate) fn outage(&self, fabric: &Fabric) -> Result<Outage> {
         Outage::named(fabric, &[&self.without[..], &self.avoided].concat())
+    }
+
+    pub(crate) fn with_checks(&self) -> Self {
+        Self { records_checks: true, ..self.clone() }
     }
 
     /// Without the assumptions that only a script needs.
@@ -57,6 +63,7 @@ impl Default for PlanOptions {
             link_wait: Duration::from_millis(500),
             avoided: Vec::new(),
             removed_links_are_dead: false,
+            records_checks: false,
         }
     }
 }

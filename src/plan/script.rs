@@ -1,5 +1,6 @@
 //! A plan as a straight line of accesses.
 
+use super::PlanOptions;
 use super::outcome::Outcome;
 use crate::chip::Load;
 use crate::device::{Access, Op, Registers};
@@ -19,6 +20,8 @@ pub struct Plan {
     pub(crate) is_for_one_switch: bool,
     /// What each switch holds once it has run.
     pub(crate) outcomes: Vec<Outcome>,
+    /// Whether it keeps the accesses that read its writes back. Only firmware makes them.
+    pub(super) records_checks: bool,
     pub(super) warnings: Vec<Diagnostic>,
     stage: &'static str,
 }
@@ -54,6 +57,8 @@ pub(crate) struct Section {
 enum Body {
     Ops(Vec<Op>),
     Load(Box<Load>),
+    /// Reads back what was written just before.
+    Checks(Vec<Op>),
 }
 
 impl Section {
@@ -62,18 +67,47 @@ impl Section {
         match &self.body {
             Body::Ops(ops) => ops.clone(),
             Body::Load(load) => load.ops(),
+            Body::Checks(_) => Vec::new(),
         }
+    }
+
+    /// The accesses, and the runs of checks that read them back. Each run comes with the number of
+    /// accesses before it.
+    pub fn ops_and_checks(&self) -> (Vec<Op>, Vec<(usize, Vec<Op>)>) {
+        match &self.body {
+            Body::Ops(ops) => (ops.clone(), Vec::new()),
+            Body::Load(load) => load.ops_and_checks(),
+            Body::Checks(checks) => (Vec::new(), vec![(0, checks.clone())]),
+        }
+    }
+
+    /// The same accesses, with each poll in a section of its own.
+    pub(super) fn split_at_polls(self) -> Vec<Self> {
+        let Body::Ops(ops) = &self.body else { return vec![self] };
+        let is_poll = |op: &Op| matches!(op.access, Access::Poll { .. });
+        let part = |ops: &[Op]| Self {
+            device: self.device.clone(),
+            body: Body::Ops(ops.to_vec()),
+            ..self
+        };
+        ops.chunk_by(|one, next| !is_poll(one) && !is_poll(next)).map(part).collect()
+    }
+
+    /// None for the loading of a switch, and for checks.
+    pub(super) fn first_access(&self) -> Option<Access> {
+        if let Body::Ops(ops) = &self.body { Some(ops.first()?.access) } else { None }
     }
 }
 
 impl Plan {
-    pub(super) fn new(width: IdWidth) -> Self {
+    pub(super) fn new(width: IdWidth, options: &PlanOptions) -> Self {
         Self {
             width,
             format: 1,
             sections: Vec::new(),
             is_for_one_switch: false,
             outcomes: Vec::new(),
+            records_checks: options.records_checks,
             warnings: Vec::new(),
             stage: "",
         }
@@ -130,6 +164,13 @@ impl Bus for Plan {
 
     fn load(&mut self, site: Site<'_>, load: Load) -> Result<()> {
         self.push(site, Body::Load(Box::new(load)));
+        Ok(())
+    }
+
+    fn confirm(&mut self, site: Site<'_>, checks: &dyn Fn() -> Vec<Op>) -> Result<()> {
+        if self.records_checks {
+            self.push(site, Body::Checks(checks()));
+        }
         Ok(())
     }
 

@@ -30,7 +30,7 @@ pub(crate) trait Bus {
 
     fn load(&mut self, site: Site<'_>, load: Load) -> Result<()>;
 
-    /// Reads back what was just written. A script does not.
+    /// Reads back what was just written. A script does not, but firmware can.
     fn confirm(&mut self, _site: Site<'_>, _checks: &dyn Fn() -> Vec<Op>) -> Result<()> {
         Ok(())
     }

@@ -31,7 +31,7 @@ pub(crate) use signals::catch_signals;
 const SPACE_BYTES: u32 = 1 << 24;
 
 /// Whose registers an access reaches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Target {
     /// The host's own; no packet is sent.
     Local,

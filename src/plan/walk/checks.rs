@@ -43,7 +43,11 @@ impl<B: Bus> Walk<'_, '_, B> {
     pub(super) fn await_link(&mut self, channel: Channel) -> Result<()> {
         let ends = [self.goal.fabric.tail(channel), self.goal.fabric.head(channel)];
         let can_ask = ends.iter().all(|end| self.goal.manages(end.device));
-        if self.job.checks && self.job.opens[channel.link()] && can_ask {
+        let is_due = match self.may_lead_nowhere(channel) {
+            true => self.vouches_for(channel),
+            false => self.job.checks && self.job.opens[channel.link()] && can_ask,
+        };
+        if is_due && self.checks_link(channel) {
             self.poll(channel)?;
         }
         self.nav.open(channel);
@@ -56,6 +60,7 @@ impl<B: Bus> Walk<'_, '_, B> {
         let (fabric, end) = (self.goal.fabric, self.goal.fabric.head(channel));
         let is_due =
             self.job.checks && self.job.opens[channel.link()] && !self.nav.is_open(channel);
+        let is_due = is_due && self.checks_link(channel);
         if !is_due || !self.is_met[end.device.index()] || !self.goal.manages(end.device) {
             return Ok(());
         }
@@ -83,6 +88,7 @@ impl<B: Bus> Walk<'_, '_, B> {
     pub(super) fn vouches_for(&self, link: Channel) -> bool {
         let is_needed = self.options.tables_only && self.goal.links_in_use[link.link()];
         self.job.checks
+            && self.checks_link(link)
             && !self.goal.outage.cuts(link)
             && (self.job.opens[link.link()] || is_needed)
     }

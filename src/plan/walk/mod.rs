@@ -1,6 +1,7 @@
 //! The two walks of a job: one sets each device up, and the other lets the endpoints send.
 
 mod checks;
+mod scope;
 
 use super::order::Change;
 use super::{Goal, Job, PlanOptions};
@@ -10,12 +11,18 @@ use crate::error::Result;
 use crate::fabric::{Channel, Device};
 use crate::reach::{Assignment, Bus, Navigator};
 
+pub(super) use scope::Scope;
+
+const RELEASE_STAGE: &str = "With every table written, let the endpoints send";
+
 /// A job as it is being carried out.
 pub(super) struct Walk<'a, 'f, B> {
     job: &'a Job,
     pub nav: &'a mut Navigator<'f, B>,
     goal: &'a Goal<'a>,
     options: &'a PlanOptions,
+    /// None stands for the whole fabric.
+    scope: Option<&'a Scope>,
     is_met: Vec<bool>,
     /// By channel: whether the port that it leaves from has been seen to work.
     is_polled: Vec<bool>,
@@ -37,6 +44,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
             nav,
             goal,
             options,
+            scope: None,
             is_met: vec![false; goal.fabric.device_count()],
             is_polled: vec![false; goal.fabric.channel_count()],
             order: Vec::new(),
@@ -67,7 +75,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
         let fabric = self.goal.fabric;
         self.is_met[device.index()] = true;
         self.order.push(device);
-        if self.goal.manages(device) {
+        if self.works_on(device) {
             match self.gets_id(device) && !self.nav.can_renumber(device, fabric.id(device))? {
                 true => self.postponed.push(device),
                 false => self.arrive(device)?,
@@ -86,13 +94,17 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
             self.check_cross_link(channel)?;
         }
         if self.is_loaded(device) {
+            // A second visit to the switch would have to be repeated for every way to it.
+            if self.scope.is_some() && self.job.sets_up[device.index()] {
+                self.finish(device)?;
+            }
             self.nav.load(device, &self.goal.images[device.index()], self.options.plain_writes)?;
         }
         Ok(())
     }
 
     fn is_loaded(&self, device: Device) -> bool {
-        self.job.loads.get(device.index()) == Some(&true)
+        self.job.loads.get(device.index()) == Some(&true) && self.works_on(device)
     }
 
     /// Whether a device is an endpoint that gets its ID when it is set up, as it is not in service.
@@ -174,7 +186,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
     /// The second walk, once every table is written.
     pub fn release(&mut self) -> Result<()> {
         let fabric = self.goal.fabric;
-        self.nav.begin("With every table written, let the endpoints send");
+        self.nav.begin(RELEASE_STAGE);
         std::mem::take(&mut self.postponed).into_iter().try_for_each(|it| self.arrive(it))?;
         let mut order = std::mem::take(&mut self.order);
         order.retain(|&device| self.goal.manages(device));
@@ -214,6 +226,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
         if fabric.is_switch(device) {
             return self.nav.configure(device, serial.mark_discovered());
         }
+        self.confirm_id(device)?;
         self.set_message_id(device)?;
         if self.job.checks {
             Ok(())

@@ -8,7 +8,7 @@ use crate::device::{Access, Op, PORT_BARS, Register, Registers, lock};
 use crate::error::Result;
 use crate::fabric::Device;
 use crate::reach::{Assignment, Bus, DeviceRegisters, Entry, Switches, Undo, Wire};
-use crate::regs::standard::{ComponentTag, PortControl, PortWriteTarget};
+use crate::regs::standard::{ComponentTag, PortControl};
 
 impl<B: Bus> Navigator<'_, B> {
     /// Names the stage of the work that follows.
@@ -37,7 +37,10 @@ impl<B: Bus> Navigator<'_, B> {
         }
         let old =
             self.bus.registers(site).map(|mut registers| registers.read(offset)).transpose()?;
-        let Some(old) = old else { return self.bus.perform(site, vec![op]) };
+        let Some(old) = old else {
+            self.bus.perform(site, vec![op.clone()])?;
+            return self.bus.confirm(site, &|| vec![register.expect(value, mask, &op.meaning)]);
+        };
         if old & mask == value {
             return Ok(());
         }
@@ -51,9 +54,7 @@ impl<B: Bus> Navigator<'_, B> {
 
     /// Whether a device's register of this name may read as 0, whatever it holds.
     pub fn hides_register(&self, device: Device, name: &str) -> bool {
-        self.fabric.is_switch(device)
-            && self.chip(device).hides_shared_registers
-            && [ComponentTag::NAME, PortWriteTarget::NAME].contains(&name)
+        self.fabric.is_switch(device) && self.chip(device).hides_register(name)
     }
 
     pub fn hides_tag(&self, device: Device) -> bool {

@@ -1,0 +1,90 @@
+//! Folding runs of accesses into repeats.
+
+use super::lists::Lists;
+use super::steps::{Shape, Step};
+use crate::chip::PortField;
+
+/// The most accesses in one round of a repeat. Removing a multicast association takes three.
+const MOST_LANES: usize = 3;
+/// A repeat needs forms of its own, which a shorter run does not pay for.
+const FEWEST_ACCESSES: usize = 5;
+const FEWEST_ROUNDS: usize = 3;
+
+/// Where the value of an access comes from.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Source {
+    Number,
+    /// The component tag of the device.
+    Tag,
+    /// A list that gives each round so many bytes. The access holds the list's position.
+    List {
+        bytes: u8,
+    },
+}
+
+/// One access of a repeat, as it is in the first round.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Lane {
+    pub shape: Shape,
+    pub source: Source,
+    pub offset: u32,
+    pub value: u32,
+    /// What each round adds.
+    pub offset_stride: u32,
+    pub value_stride: u32,
+}
+
+/// The longest repeat that `steps` starts with, as its lanes and its number of rounds. One access
+/// by itself is a repeat of one round.
+pub(super) fn first_repeat(steps: &[Step], lists: &mut Lists) -> (Vec<Lane>, usize) {
+    let (mut period, mut rounds) = (1, 1);
+    for lanes in 1..=MOST_LANES.min(steps.len()) {
+        let count = (0..lanes).map(|lane| rounds_of(&steps[lane..], lanes)).min().unwrap_or(0);
+        if count >= FEWEST_ROUNDS && count * lanes > (period * rounds).max(FEWEST_ACCESSES - 1) {
+            (period, rounds) = (lanes, count);
+        }
+    }
+    let mut lane = |index: usize| {
+        let own: Vec<&Step> = steps[index..].iter().step_by(period).take(rounds).collect();
+        let (first, second) = (own[0], own[1.min(rounds - 1)]);
+        let mut lane = Lane {
+            shape: first.shape,
+            source: Source::Number,
+            offset: first.offset,
+            value: first.value,
+            offset_stride: second.offset - first.offset,
+            value_stride: second.value.wrapping_sub(first.value),
+        };
+        if !own.array_windows().all(|[one, next]| moves_by(one, next, lane.value_stride)) {
+            let (position, bytes) = lists.add(&own);
+            (lane.source, lane.value, lane.value_stride) = (Source::List { bytes }, position, 0);
+        }
+        lane
+    };
+    ((0..period).map(&mut lane).collect(), rounds)
+}
+
+/// Whether the value grows by a stride that a form can hold.
+fn moves_by(one: &Step, next: &Step, stride: u32) -> bool {
+    let fits = stride.checked_shr(stride.trailing_zeros()).unwrap_or(0) <= u16::MAX.into();
+    fits && next.value.wrapping_sub(one.value) == stride
+}
+
+/// For how many rounds every `period`th step can be one lane. Only route entries go into lists.
+fn rounds_of(steps: &[Step], period: usize) -> usize {
+    let (first, Some(second)) = (&steps[0], steps.get(period)) else { return 1 };
+    let offset_stride = second.offset.wrapping_sub(first.offset);
+    if first.guard.is_some() || offset_stride / 4 > u16::MAX.into() {
+        return 1;
+    }
+    let value_stride = second.value.wrapping_sub(first.value);
+    let can_be_listed = matches!(first.shape.ports, Some(PortField::Entries { .. }));
+    let follows = |&(one, next): &(&Step, &Step)| {
+        next.shape == first.shape
+            && next.guard.is_none()
+            && next.offset.wrapping_sub(one.offset) == offset_stride
+            && (can_be_listed || moves_by(one, next, value_stride))
+    };
+    let own = || steps.iter().step_by(period);
+    1 + own().zip(own().skip(1)).take(usize::from(u16::MAX) - 1).take_while(follows).count()
+}

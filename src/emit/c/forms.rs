@@ -1,0 +1,160 @@
+//! Packing the rows into bytes. What many accesses have in common is stored once, as a form.
+
+use rustc_hash::FxHashMap;
+
+use super::fold::Lane;
+use super::rows::{Row, Table};
+use super::steps::Guard;
+use crate::plan::Program;
+use crate::transport::Target;
+
+/// `RR_FIRST_FORM` in the template.
+pub(super) const FIRST_FORM: usize = 15;
+/// The size of a `struct rioroute_form`.
+const FORM_BYTES: usize = 20;
+/// The registers of one form lie within so many bytes, so two bytes can number them.
+const PAGE_BYTES: u32 = 4 << 16;
+/// So many names share one string, as C99 promises only 4095 characters in each.
+pub(super) const NAMES_IN_A_STRING: usize = 16;
+
+pub(super) struct Form {
+    /// The lowest offset and the lowest value of its accesses, and all that they have in common.
+    pub base: Lane,
+    pub offset_bytes: usize,
+    pub value_bytes: usize,
+    /// How many low bits are the same in all its values.
+    pub shift: u32,
+}
+
+pub(super) struct Layout {
+    pub forms: Vec<Form>,
+    numbers: FxHashMap<Lane, usize>,
+    /// The bytes that number a form or a device.
+    pub index_bytes: usize,
+    /// The bytes that give the position of a row.
+    pub place_bytes: usize,
+    /// By row: its position. The last one is that of the end.
+    pub places: Vec<usize>,
+}
+
+/// What the accesses of one form have in common.
+fn family(lane: &Lane) -> Lane {
+    let fixed_bits = if lane.value_stride == 0 { 0 } else { lane.value_stride.trailing_zeros() };
+    let value = lane.value & ((1 << fixed_bits) - 1);
+    Lane { offset: lane.offset / PAGE_BYTES, value, ..*lane }
+}
+
+fn bytes_for(highest: u32) -> usize {
+    (u32::BITS - highest.leading_zeros()).div_ceil(8) as usize
+}
+
+impl Form {
+    fn of(lanes: &[Lane]) -> Self {
+        let mut base = lanes[0];
+        for lane in lanes {
+            (base.offset, base.value) = (base.offset.min(lane.offset), base.value.min(lane.value));
+        }
+        // These have the same highest and lowest set bits as the distances themselves.
+        let offsets = lanes.iter().fold(0, |bits, it| bits | (it.offset - base.offset));
+        let values = lanes.iter().fold(0, |bits, it| bits | (it.value - base.value));
+        let shift = (values | base.value_stride).trailing_zeros() % u32::BITS;
+        Self {
+            base,
+            offset_bytes: bytes_for(offsets / 4),
+            value_bytes: bytes_for(values >> shift),
+            shift,
+        }
+    }
+}
+
+impl Layout {
+    pub fn of(program: &Program, table: &Table) -> Self {
+        let (mut numbers, mut families) = (FxHashMap::default(), Vec::<Vec<Lane>>::new());
+        for line in &table.lines {
+            let Row::Accesses { lanes, .. } = &line.row else { continue };
+            for lane in lanes {
+                let number = *numbers.entry(family(lane)).or_insert(families.len());
+                if number == families.len() {
+                    families.push(Vec::new());
+                }
+                families[number].push(*lane);
+            }
+        }
+        let forms: Vec<Form> = families.iter().map(|lanes| Form::of(lanes)).collect();
+        let ports: usize = program.members.iter().map(|it| it.doubtful_ports.len()).sum();
+        let highest = (FIRST_FORM + forms.len()).max(program.members.len()).max(ports);
+        let index_bytes = bytes_for(highest as u32).next_power_of_two();
+        let mut layout = Self { forms, numbers, index_bytes, place_bytes: 2, places: Vec::new() };
+        layout.place_rows(program, table);
+        if layout.end() > u16::MAX.into() {
+            layout.place_bytes = 4;
+            layout.place_rows(program, table);
+        }
+        layout
+    }
+
+    fn place_rows(&mut self, program: &Program, table: &Table) {
+        let mut places = vec![0];
+        for line in &table.lines {
+            places.push(places[places.len() - 1] + self.bytes_of(&line.row, program));
+        }
+        self.places = places;
+    }
+
+    pub fn end(&self) -> usize {
+        self.places[self.places.len() - 1]
+    }
+
+    pub fn form_number(&self, lane: &Lane) -> usize {
+        self.numbers[&family(lane)]
+    }
+
+    pub fn lane_bytes(&self, lane: &Lane) -> usize {
+        let form = &self.forms[self.form_number(lane)];
+        self.index_bytes + form.offset_bytes + form.value_bytes
+    }
+
+    /// The size of what comes before the accesses of a row.
+    pub fn prefix_bytes(&self, guard: Option<Guard>, rounds: usize) -> usize {
+        match guard {
+            Some(Guard::Link(_)) => 3 * self.index_bytes,
+            Some(Guard::IfSkipped(_)) => 2 * self.index_bytes,
+            None if rounds > 1 => self.index_bytes + 2,
+            None => 0,
+        }
+    }
+
+    /// These are the sizes of the macros in the template.
+    fn bytes_of(&self, row: &Row, program: &Program) -> usize {
+        let (index, width) = (self.index_bytes, program.width);
+        match *row {
+            Row::Site { target: Target::Remote { id, .. }, .. } => {
+                2 * index + 1 + if id == width.all_ones() { 0 } else { width.bits() as usize / 8 }
+            }
+            Row::Site { .. } | Row::Await(_) | Row::Settle(_) => 2 * index,
+            Row::Accesses { guard, rounds, ref lanes } => {
+                let accesses = lanes.iter().map(|lane| self.lane_bytes(lane));
+                self.prefix_bytes(guard, rounds) + accesses.sum::<usize>()
+            }
+            Row::AsBefore { .. } => index + 2 * self.place_bytes,
+            Row::Through(_) | Row::Way(_) => 2 * index + self.place_bytes,
+            Row::EndOfWay => 0,
+            Row::Checkpoint => index,
+        }
+    }
+
+    /// The size of all the arrays. Each has one element more than it needs, as C has no empty one.
+    pub fn data_bytes(&self, program: &Program, table: &Table) -> usize {
+        let (members, index) = (&program.members, self.index_bytes);
+        let names: usize = members.iter().map(|it| it.name.len() + 1).sum();
+        let strings = members.len() / NAMES_IN_A_STRING + 1;
+        let ports: usize = members.iter().map(|it| it.doubtful_ports.len()).sum();
+        let skipping = 3 * index * (members.len() + 1) + 2 * index * (ports + 1);
+        (self.end() + index)
+            + (table.lists.bytes + 1)
+            + FORM_BYTES * (self.forms.len() + 1)
+            + 4 * (members.len() + 1)
+            + (names + 5 * strings)
+            + if program.can_skip() { skipping } else { 0 }
+    }
+}
