@@ -25,6 +25,7 @@ mod read_back;
 mod sharing;
 mod spread;
 mod strays;
+mod switch_ways;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -53,6 +54,7 @@ pub(crate) use network::Network;
 pub(crate) use read_back::PortField;
 pub(crate) use spread::{Crossing, Spread};
 pub(crate) use strays::IdFit;
+pub(crate) use switch_ways::{SwitchAccess, add_ways_to_switches};
 
 /// One switch, as its registers see it.
 #[derive(Clone, Debug)]

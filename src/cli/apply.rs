@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use clap::builder::Resettable;
 use serde_json::json;
 
 use super::exit::Status;
@@ -21,7 +22,7 @@ use crate::text::counted;
 
 /// Program a fabric, and read it back
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES, mut_arg("target", unless_dry_run))]
+#[command(after_help = EXAMPLES, mut_arg("target", unless_dry_run), mut_arg("host", |it| it.requires(Resettable::Reset)))]
 pub(super) struct Args {
     #[command(flatten)]
     live: LiveArgs,

@@ -33,6 +33,7 @@ mod rate;
 mod reduce;
 mod remains;
 mod slots;
+mod switch_ids;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -70,6 +71,7 @@ pub(crate) use port_set::PortSet;
 pub use rate::LinkRate;
 #[allow(unused_imports)]
 pub(crate) use slots::Slot;
+pub(crate) use switch_ids::SwitchIds;
 
 /// A port number, at most 254 (RapidIO 4.1 Part 1, §5.4.6).
 pub(crate) type Port = u8;

@@ -68,7 +68,10 @@ impl<'f> Session<'f, '_> {
     ) -> Result<Applied> {
         let mut in_use = None;
         let (mut applied, damage) = self.converge(described, &mut |session, outage, lookups| {
-            let (routes, goal) = session.goal_despite(planned, outage, lookups)?;
+            let (routes, goal) = match session.options.allow_degraded {
+                true => session.goal_despite(planned, outage, lookups)?,
+                false => session.planned_goal(planned, outage, lookups)?,
+            };
             in_use = Some(routes);
             Ok(goal)
         })?;
@@ -78,21 +81,29 @@ impl<'f> Session<'f, '_> {
         Ok(Applied { routes: in_use, ..applied })
     }
 
-    /// The routes and the goal for the surveyed fabric. They go round the outage if the options allow.
+    /// The planned routes and their goal for the surveyed fabric. It fails if they need the outage.
+    fn planned_goal(
+        &self,
+        planned: &Admissible<'f>,
+        outage: Outage,
+        lookups: &[Option<Lookup>],
+    ) -> Result<(Routes, Goal<'f>)> {
+        let (routes, chips) =
+            (planned.routes().without(planned.fabric(), &outage), self.nav.chips().to_vec());
+        Ok((routes, Goal::with_outage(planned, &self.options.plan, outage, chips, lookups)?))
+    }
+
+    /// As `planned_goal`, but the routes that need the outage go round it.
     pub(super) fn goal_despite(
         &self,
         planned: &Admissible<'f>,
         outage: Outage,
         lookups: &[Option<Lookup>],
     ) -> Result<(Routes, Goal<'f>)> {
-        let (fabric, chips, options) = (planned.fabric(), self.nav.chips().to_vec(), self.options);
-        if !options.allow_degraded || planned.works_despite(&outage) {
-            let routes = planned.routes().without(fabric, &outage);
-            return Ok((
-                routes,
-                Goal::with_outage(planned, &options.plan, outage, chips, lookups)?,
-            ));
+        if planned.works_despite(&outage) {
+            return self.planned_goal(planned, outage, lookups);
         }
+        let (fabric, chips, options) = (planned.fabric(), self.nav.chips().to_vec(), self.options);
         // What a switch holds that rioroute has not set up is not worth keeping.
         let is_open = |link: Channel| {
             let next = fabric.head(link).device;

@@ -4,7 +4,7 @@ use super::difference::Kind;
 use super::{Difference, Session};
 use crate::chip::{Value, show_inputs};
 use crate::device::{Access, Register};
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Outage};
 use crate::plan::Goal;
 use crate::progress::Progress;
@@ -63,6 +63,7 @@ impl Session<'_, '_> {
     ) -> Result<Vec<Difference>> {
         let (fabric, mut found) = (self.nav.fabric(), Vec::new());
         let progress = Progress::new("reading switches", fabric.switch_count());
+        let mut lacks_ways = false;
         for switch in fabric.switches() {
             if !present.manages(switch) || !self.observed.is_present(switch) {
                 continue;
@@ -97,11 +98,18 @@ impl Session<'_, '_> {
                 found
                     .push(Difference { ports, ..Difference::of(Kind::Mode, fabric, switch, what) });
             }
-            let mismatches = chip.mismatches(&image, wanted);
+            let without_ways = goal.image_without_missing_ways(switch, &image);
+            let mismatches = chip.mismatches(&image, without_ways.as_ref().unwrap_or(wanted));
             found
                 .extend(mismatches.iter().map(|it| Difference::of_route(fabric, switch, chip, it)));
+            lacks_ways |= without_ways.is_some();
             found.extend(self.port_write_differences(switch, goal)?);
             progress.advance(1);
+        }
+        if lacks_ways && found.is_empty() {
+            let cause = "the tables lack the entries that lead requests to the switches which no route from the host crosses";
+            let remedy = "this is no fault, but `status` and `verify --read-only` cannot see those switches; `rioroute apply` adds the entries and moves no route";
+            self.observed.warnings.push(Diagnostic::warning("no-switch-ids", cause).help(remedy));
         }
         Ok(found)
     }

@@ -59,7 +59,7 @@ impl Session<'_, '_> {
             .into_iter()
             .chain(found.flat_map(|it| fabric.outputs(it)))
             .collect();
-        while let Some(path) = self.next_path(&mut frontier, *host == HostState::Running) {
+        while let Some(path) = self.next_path(&mut frontier, *host == HostState::Running)? {
             let Some(tag) = self.probe(&path)? else { continue };
             let device = self.visit(path.entrance(), tag)?;
             if fabric.is_switch(device) {
@@ -119,30 +119,59 @@ impl Session<'_, '_> {
     /// The path to the next device. `frontier` holds the channels that leave the devices found,
     /// nearest first. Tables that are not known to be running are not followed, as they may lead
     /// into a barred port.
-    fn next_path(&self, frontier: &mut Vec<Channel>, is_running: bool) -> Option<RequestPath> {
-        let (nav, fabric) = (&self.nav, self.nav.fabric());
+    fn next_path(
+        &mut self,
+        frontier: &mut Vec<Channel>,
+        is_running: bool,
+    ) -> Result<Option<RequestPath>> {
+        let fabric = self.nav.fabric();
         frontier.retain(|&channel| self.leads_to_new_device(channel));
-        let enters_switch = |channel: Channel| fabric.is_switch(fabric.head(channel).device);
         let open = frontier.iter().copied().filter(|&channel| self.observed.is_up(channel));
-        let mut to_switches = open.clone().filter(|&channel| enters_switch(channel));
-        if is_running && to_switches.clone().next().is_some() {
-            let is_last = |it: Channel| {
-                enters_switch(it) && self.leads_to_new_device(it) && self.observed.is_up(it)
-            };
-            let existing = fabric.endpoint_ids().find_map(|(_, id)| nav.existing_path(id, is_last));
-            let mut replying = to_switches.clone().filter(|&channel| nav.returns(&[channel]));
-            let path = existing.or_else(|| replying.find_map(|it| nav.borrowed_path_over(it)));
-            if path.is_some() {
-                return path;
-            }
+        let (to_switches, to_endpoints): (Vec<Channel>, Vec<Channel>) =
+            open.partition(|&channel| fabric.is_switch(fabric.head(channel).device));
+        if is_running && let Some(path) = self.path_that_tables_offer(&to_switches)? {
+            return Ok(Some(path));
         }
+        let nav = &self.nav;
         let to_endpoint = |channel: Channel| {
             let id = fabric.id(fabric.head(channel).device);
             let existing =
                 if is_running { nav.existing_path(id, |it| it == channel) } else { None };
             existing.or_else(|| nav.borrowed_path_over(channel))
         };
-        (to_switches.find_map(|channel| nav.borrowed_path_over(channel)))
-            .or_else(|| open.filter(|&channel| !enters_switch(channel)).find_map(to_endpoint))
+        let to_switch = to_switches.into_iter().find_map(|channel| nav.borrowed_path_over(channel));
+        Ok(to_switch.or_else(|| to_endpoints.into_iter().find_map(to_endpoint)))
+    }
+
+    /// A path over one of some channels into new switches that needs nothing borrowed, or failing
+    /// that one whose response the tables already return.
+    fn path_that_tables_offer(&mut self, entrances: &[Channel]) -> Result<Option<RequestPath>> {
+        if entrances.is_empty() {
+            return Ok(None);
+        }
+        let fabric = self.nav.fabric();
+        let existing = |session: &Self, id: u16| {
+            session.nav.existing_path(id, |it| {
+                fabric.is_switch(fabric.head(it).device)
+                    && session.leads_to_new_device(it)
+                    && session.observed.is_up(it)
+            })
+        };
+        if let Some(path) = fabric.endpoint_ids().find_map(|(_, id)| existing(self, id)) {
+            return Ok(Some(path));
+        }
+        // Only rioroute leads IDs to switches.
+        if self.observed.was_ours(fabric.head(fabric.host_channel()).device) {
+            for &entrance in entrances {
+                for id in self.nav.switch_ids().of_switch(fabric.head(entrance).device) {
+                    self.read_route(id)?;
+                    if let Some(path) = existing(self, id) {
+                        return Ok(Some(path));
+                    }
+                }
+            }
+        }
+        let mut replying = entrances.iter().filter(|&&channel| self.nav.returns(&[channel]));
+        Ok(replying.find_map(|&it| self.nav.borrowed_path_over(it)))
     }
 }

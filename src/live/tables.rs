@@ -35,6 +35,9 @@ impl Session<'_, '_> {
             return self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted));
         }
         self.note_assigned_only();
+        // An earlier run may have led any of these IDs to a switch.
+        let ids = self.nav.switch_ids().all();
+        self.nav.learn(switch, |chip, bus, image| chip.read_ids(bus, image, &ids))?;
         self.nav.learn(switch, |chip, bus, image| chip.read_assigned_for_change(bus, image, wanted))
     }
 

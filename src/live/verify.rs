@@ -37,14 +37,19 @@ pub fn verify(
         session.note_links_out_of_step()?;
         let (outage, mut unreached) = session.compare_parts(&described);
         unreached.extend(unchecked.into_iter().map(|link| fabric.channel_name(link)));
-        // If the routes need what is absent, it is a difference like any other.
+        // Routes that need an absent optional part have gone round it. If they cannot, that is a
+        // difference like any other.
         let chips = session.nav.chips().to_vec();
-        let with =
-            |outage: Outage| Goal::with_outage(scheme, &options.plan, outage, chips.clone(), &[]);
-        let goal = match with(outage) {
-            Ok(goal) => goal,
+        let goal = match session.goal_despite(scheme, outage, &[]) {
+            Ok((_, goal)) => goal,
             Err(error) => {
-                let goal = with(described.outage.clone())?;
+                let goal = Goal::with_outage(
+                    scheme,
+                    &options.plan,
+                    described.outage.clone(),
+                    chips.clone(),
+                    &[],
+                )?;
                 let what = error.diagnostics().iter().map(Diagnostic::message);
                 session
                     .observed
@@ -67,7 +72,13 @@ pub fn verify(
         let others = variants.into_iter().skip(1).filter_map(|(outage, lookups)| {
             Goal::with_outage(scheme, &options.plan, outage, chips.clone(), lookups).ok()
         });
-        session.compare_tables(&goal, others)?;
+        // A dead part is a difference already. The detours that `apply` makes round it are no more.
+        let damage = session
+            .damage(&described)
+            .ok()
+            .filter(|it| session.observed.host_can_send && !scheme.works_despite(&it.outage));
+        let detours = damage.and_then(|it| session.goal_despite(scheme, it.outage, &lookups).ok());
+        session.compare_tables(&goal, detours.map(|(_, goal)| goal).into_iter().chain(others))?;
         let (differences, warnings) = (
             std::mem::take(&mut session.observed.differences),
             std::mem::take(&mut session.observed.warnings),

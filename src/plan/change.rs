@@ -57,7 +57,16 @@ pub fn compile_change(
         let image = |switch: Device| stays(switch).map(|it| old.images[it.index()].clone());
         fabric.switches().map(|it| image(it).unwrap_or_default()).collect()
     };
-    let (images, with_cards) = (images_of(&old), images_of(&with_cards));
+    let (images, mut with_cards) = (images_of(&old), images_of(&with_cards));
+    // An earlier version wrote no entries that lead to switches, so the script must not insist on them.
+    for &(was, entry) in &old.switch_entries {
+        if let Some(at) = fabric.same_as(old.fabric, was).filter(|&it| stays(it).is_some()) {
+            let wanted = goal.images[at.index()].cell(entry);
+            if wanted != images[at.index()].cell(entry) {
+                with_cards[at.index()].set(entry, None, wanted.common);
+            }
+        }
+    }
     let old_id = |it: Device| Some((it, old.fabric.id(former(it)?)));
     keep_running_ids(fabric, fabric.endpoints().filter(|&it| goal.manages(it)).filter_map(old_id))?;
     let renamed =
@@ -204,9 +213,27 @@ fn extend<'f>(goal: Goal<'_>, fabric: &'f Fabric) -> Goal<'f> {
     }
     let is_cut = |link: &Channel| link.index() >= own.channel_count() || goal.outage.cuts(*link);
     fabric.links().filter(is_cut).for_each(|link| outage.add_link(link));
-    let Goal { mut images, mut links_in_use, replies_only, port_writes, warnings, .. } = goal;
+    let Goal {
+        mut images,
+        mut links_in_use,
+        replies_only,
+        port_writes,
+        switch_entries,
+        warnings,
+        ..
+    } = goal;
     images.resize(fabric.switch_count(), Image::default());
     links_in_use.resize(fabric.channel_count() / 2, false);
     let chips = Chip::all(fabric);
-    Goal { fabric, chips, images, outage, links_in_use, replies_only, port_writes, warnings }
+    Goal {
+        fabric,
+        chips,
+        images,
+        outage,
+        links_in_use,
+        replies_only,
+        port_writes,
+        switch_entries,
+        warnings,
+    }
 }

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::PlanOptions;
-use crate::chip::{Chip, Image, Lookup, Network, encode_all, port_driver};
+use crate::chip::{
+    Chip, Image, Lookup, Network, Setting, Value, add_ways_to_switches, encode_all, port_driver,
+};
 use crate::device::{EndpointKind, Op};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
@@ -25,6 +27,9 @@ pub(crate) struct Goal<'f> {
     pub replies_only: BTreeSet<(Channel, u16)>,
     /// By switch: the accesses that aim its port-writes. Empty if none were asked for.
     pub port_writes: Vec<Vec<Op>>,
+    /// The entries that only lead maintenance requests to a switch. A fabric that an earlier
+    /// version set up lacks them, and carries its traffic all the same.
+    pub switch_entries: Vec<(Device, Setting)>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -49,7 +54,9 @@ impl<'f> Goal<'f> {
         let reported_to = options.port_writes_to.as_ref().map(|name| fabric.endpoint_named(name));
         let reported_to = reported_to.transpose().map_err(Diagnostic::into_input_error)?;
         reported_to.into_iter().for_each(|sink| tables.add_sink(sink));
-        let images = encode_all(&tables, &chips, lookups)?;
+        let mut images = encode_all(&tables, &chips, lookups)?;
+        let switch_entries =
+            add_ways_to_switches(fabric, scheme.routes(), &outage, &chips, &mut images);
         let starts = || fabric.endpoints().flat_map(|endpoint| fabric.outputs(endpoint));
         let replies_only = (fabric.hosts.iter().map(|host| host.device).chain(reported_to))
             .flat_map(|sink| starts().map(move |start| (start, sink)))
@@ -58,8 +65,12 @@ impl<'f> Goal<'f> {
             .flat_map(|(start, sink)| fabric.ids(sink).map(move |id| (start, id)))
             .collect();
         let links_in_use = tables.links_in_use();
-        let mut goal =
-            Self { links_in_use, replies_only, ..Self::of_images(fabric, chips, images) };
+        let mut goal = Self {
+            links_in_use,
+            replies_only,
+            switch_entries,
+            ..Self::of_images(fabric, chips, images)
+        };
         goal.outage = outage;
         goal.warnings.extend(fabric.tag_warnings());
         let responses = goal.network().response_warning(&tables);
@@ -79,6 +90,7 @@ impl<'f> Goal<'f> {
             links_in_use: vec![true; fabric.channel_count() / 2],
             replies_only: BTreeSet::new(),
             port_writes: Vec::new(),
+            switch_entries: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -94,6 +106,21 @@ impl<'f> Goal<'f> {
             && (fabric.is_switch(device)
                 || fabric.endpoint(device).configure
                 || device == fabric.host)
+    }
+
+    /// The image that a switch may hold instead of its own, if `found` lacks entries that only lead
+    /// requests to other switches. None if it lacks none.
+    pub fn image_without_missing_ways(&self, switch: Device, found: &Image) -> Option<Image> {
+        let (chip, mut image) = (&self.chips[switch.index()], None);
+        for &(_, entry) in self.switch_entries.iter().filter(|it| it.0 == switch) {
+            let drops =
+                |input| matches!(found.get(entry, input), Some(Value::Drop | Value::Default));
+            if chip.linked.iter().all(drops) {
+                let image = image.get_or_insert_with(|| self.images[switch.index()].clone());
+                image.set(entry, None, Some(chip.blank_entry()));
+            }
+        }
+        image
     }
 
     fn stray_warning(&self) -> Option<Diagnostic> {

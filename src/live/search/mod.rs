@@ -162,7 +162,7 @@ impl<'f, 'w> Session<'f, 'w> {
     }
 
     /// Reads the entries that a request from the host to an ID meets.
-    fn read_route(&mut self, id: u16) -> Result<()> {
+    pub(super) fn read_route(&mut self, id: u16) -> Result<()> {
         let fabric = self.nav.fabric();
         for _ in fabric.switches() {
             let last = self.nav.network().path(fabric.host_channel(), id).last();

@@ -44,7 +44,9 @@ impl<B: Bus> Navigator<'_, B> {
             return [held].into_iter().chain(other).filter(|&id| id != self.spare_id).collect();
         }
         let described = self.fabric.endpoint_ids().map(|(_, id)| id);
-        self.last_ids[device.index()].into_iter().chain(described).collect()
+        // A script cannot see whether the fabric has these, as an earlier version did not write them.
+        let own = if self.is_live { self.switch_ids.of_switch(device) } else { Vec::new() };
+        self.last_ids[device.index()].into_iter().chain(described).chain(own).collect()
     }
 
     /// The ID of a path, if the tables lead it there as they are now. What was given back since

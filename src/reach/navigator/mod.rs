@@ -17,7 +17,7 @@ use std::collections::BTreeMap;
 use super::{Borrowing, Bus, Journal, Loans, SwitchTables, Switches};
 use crate::chip::{Chip, Image, Network};
 use crate::device::{EndpointKind, Serial};
-use crate::fabric::{Channel, Device, Fabric};
+use crate::fabric::{Channel, Device, Fabric, SwitchIds};
 use crate::transport::Target;
 
 pub(crate) use address::Address;
@@ -46,6 +46,8 @@ pub(crate) struct Navigator<'f, B> {
     host_id: u16,
     /// The ID whose entries are borrowed for requests.
     spare_id: u16,
+    /// The unassigned IDs that the tables may lead to a switch.
+    switch_ids: SwitchIds,
     /// By link: whether maintenance packets may cross it.
     is_open: Vec<bool>,
     /// By link: whether it was found not to pass data.
@@ -56,7 +58,8 @@ pub(crate) struct Navigator<'f, B> {
     awaits_load: Vec<bool>,
     /// By device: a channel into it, such that all of them form a tree from the host.
     parents: Vec<Option<Channel>>,
-    /// Whether a response is taken to find its way through switches that have not been read.
+    /// Whether a response is taken to find its way through switches that have not been read, and
+    /// to be accepted at any port of the host.
     trusts_unread_switches: bool,
     /// The locks, and the lasting writes whose old values are known.
     journal: Journal<Device>,
@@ -107,6 +110,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
             serials: fabric.devices().map(|device| Serial::of(fabric, device)).collect(),
             host_id: fabric.id(fabric.host),
             spare_id: fabric.width.all_ones(),
+            switch_ids: SwitchIds::of(fabric),
             is_open: vec![false; links],
             lacks_data: vec![false; links],
             may_borrow: vec![true; switches],
@@ -222,6 +226,10 @@ impl<'f, B: Bus> Navigator<'f, B> {
 
     pub fn spare_id(&self) -> u16 {
         self.spare_id
+    }
+
+    pub fn switch_ids(&self) -> &SwitchIds {
+        &self.switch_ids
     }
 
     pub fn is_open(&self, link: Channel) -> bool {

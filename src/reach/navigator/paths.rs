@@ -31,7 +31,7 @@ impl<B: Bus> Navigator<'_, B> {
             }
             let is_unread = self.images().get(device.index()).is_some_and(|it| it.cells.is_empty());
             if channel == fabric.host_channel().reverse()
-                || (self.trusts_unread_switches && is_unread)
+                || (self.trusts_unread_switches && (is_unread || device == fabric.host))
             {
                 return true;
             }

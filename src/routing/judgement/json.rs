@@ -20,6 +20,7 @@ struct Object<'a> {
     max_load: u64,
     lower_bound: Option<u64>,
     headroom: Option<f64>,
+    management_paths: Vec<serde_json::Value>,
     problems: Problems<'a>,
     warnings: Vec<Entry>,
 }
@@ -98,6 +99,7 @@ impl Serialize for Judgement<'_> {
             max_load: self.max_load(),
             lower_bound: self.lower_bound(),
             headroom: self.headroom(),
+            management_paths: self.management.iter().map(|it| it.to_json(fabric)).collect(),
             problems: Problems { fabric, findings, after_faults },
             warnings,
         };

@@ -1,8 +1,10 @@
 //! All that can be said for or against some routes: admissibility, deadlock, fit and rates.
 
 mod json;
+mod management;
 mod summary;
 
+use self::management::ManagementPaths;
 use super::saved::complete_trees;
 use super::{RouteOptions, lower_bound, route};
 use crate::chip::{judge_fit, needs_no_judging};
@@ -38,6 +40,8 @@ pub struct Judgement<'f> {
     rates: Option<ChannelUse>,
     /// The problems that `rates` shows.
     overloads: Vec<Diagnostic>,
+    /// For each host port, if there are several and the chips can hold the routes.
+    management: Vec<ManagementPaths>,
     lower_bound: Option<u64>,
     accepts_deadlock: bool,
 }
@@ -55,7 +59,7 @@ impl<'f> Judgement<'f> {
             return Ok(Self::new(fabric, findings, refusals));
         }
         // Only the fit, the responses and the rates need all destinations in memory at once.
-        if needs_no_judging(fabric) && !has_rates(fabric) {
+        if needs_no_judging(fabric) && !has_rates(fabric) && fabric.hosts.len() == 1 {
             return Ok(Self::new(fabric, file.into_findings()?, Vec::new()));
         }
         let routes = file.routes()?;
@@ -73,6 +77,7 @@ impl<'f> Judgement<'f> {
                 refusals: refusals_in(error)?,
                 rates: None,
                 overloads: Vec::new(),
+                management: Vec::new(),
                 lower_bound: None,
                 accepts_deadlock: false,
             }),
@@ -84,6 +89,17 @@ impl<'f> Judgement<'f> {
         let fit = fit.map(|warning| findings.warnings.extend(warning));
         let refusals = fit.err().map_or(Ok(Vec::new()), refusals_in)?;
         let mut judgement = Self::new(fabric, findings, refusals);
+        if judgement.is_admissible() && judgement.refusals.is_empty() {
+            judgement.management = ManagementPaths::of_every_port(fabric, routes)?;
+            for fault in judgement.management.iter().filter_map(|it| it.fault(fabric)) {
+                let list = if fault.is_warning() {
+                    &mut judgement.findings.warnings
+                } else {
+                    &mut judgement.refusals
+                };
+                list.push(fault);
+            }
+        }
         if judgement.is_admissible() && has_rates(fabric) {
             let rates = ChannelUse::of(fabric, routes);
             judgement.findings.warnings.extend(rates.doubts(fabric));
@@ -104,6 +120,7 @@ impl<'f> Judgement<'f> {
             refusals,
             rates: None,
             overloads: Vec::new(),
+            management: Vec::new(),
             lower_bound,
             accepts_deadlock: false,
         }

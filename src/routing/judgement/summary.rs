@@ -38,6 +38,11 @@ impl fmt::Display for Judgement<'_> {
         {
             write!(out, "\nheadroom {headroom}")?;
         }
+        let proven = self.management.iter().filter(|it| it.reaches_everything());
+        let ports = Vec::from_iter(proven.map(|it| self.fabric.channel_name(it.first)));
+        if !ports.is_empty() {
+            write!(out, "\nevery device can be managed from {}", ports.join(", "))?;
+        }
         if self.unrouted_pairs() > 0 {
             write!(out, "\n{} without a sound route", counted(self.unrouted_pairs(), "pair"))?;
         }

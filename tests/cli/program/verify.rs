@@ -83,7 +83,7 @@ fn a_wrong_chip_is_a_difference_and_json_has_it() {
 }
 
 #[test]
-fn read_only_changes_no_entry_and_lists_what_it_cannot_reach() {
+fn read_only_changes_no_entry_and_reaches_a_switch_that_no_route_crosses() {
     let spare = edited_chassis(&[
         ("[switches]", "[switches]\nspare = { model = \"cps1616\" }"),
         ("links = [", "links = [[\"spare:0\", \"left:12\"],"),
@@ -97,10 +97,8 @@ fn read_only_changes_no_entry_and_lists_what_it_cannot_reach() {
         mock.write(target, offset, value)
     });
     let found = verify(&scheme, &mut watched, &options).unwrap();
-    let differences = Vec::from_iter(found.differences.iter().map(|it| (it.kind, &*it.device)));
-    assert_eq!(differences, [("unread", "spare")]);
-    let devices: Vec<&String> = found.unreached.iter().filter(|it| !it.contains(':')).collect();
-    assert_eq!(devices, ["spare"]);
+    assert_eq!(found.differences, []);
+    assert!(found.unreached.iter().all(|it| it.contains(':')), "{:?}", found.unreached);
 }
 
 #[test]
