@@ -26,6 +26,10 @@ properties:
     maximum: 254
     description: The port that they leave by. By default, its lowest linked port.
 
+  standby-hosts:
+    $ref: /schemas/types.yaml#/definitions/phandle-array
+    description: Other endpoints that may program the fabric.
+
   id-bits:
     enum: [8, 16]
     default: 8
@@ -68,6 +72,19 @@ properties:
         identity:
           $ref: /schemas/types.yaml#/definitions/uint32
           description: The Device Identity CAR to insist on.
+        more-ids:
+          $ref: /schemas/types.yaml#/definitions/uint32-array
+          description: Further IDs, which are routed as its own.
+        forwards:
+          type: boolean
+          description: A KeyStone that passes on packets which are not for it.
+        kind:
+          $ref: /schemas/types.yaml#/definitions/string
+          description: The sort of processor that it is, for placing a program.
+        cost:
+          $ref: /schemas/types.yaml#/definitions/uint32
+          default: 1
+          description: What a placement pays for using it.
         self-configured:
           type: boolean
           description: The endpoint sets itself up, and must not be accessed.
@@ -85,6 +102,16 @@ properties:
           $ref: /schemas/types.yaml#/definitions/phandle-array
         to:
           $ref: /schemas/types.yaml#/definitions/phandle-array
+        label:
+          description: What the C header calls the group.
+        rate:
+          $ref: /schemas/types.yaml#/definitions/string
+          description: The payload from each sender, such as "2 Gbit/s".
+        payload-bytes:
+          $ref: /schemas/types.yaml#/definitions/uint32
+          minimum: 1
+          maximum: 256
+          default: 256
         status: true
       required: [device-id, from, to]
       additionalProperties: false
@@ -104,6 +131,14 @@ properties:
           $ref: /schemas/types.yaml#/definitions/uint32
           minimum: 1
           default: 1
+        rate:
+          $ref: /schemas/types.yaml#/definitions/string
+          description: The payload that it carries, such as "6.5 Gbit/s".
+        payload-bytes:
+          $ref: /schemas/types.yaml#/definitions/uint32
+          minimum: 1
+          maximum: 256
+          default: 256
         status: true
       required: [from, to]
       additionalProperties: false
@@ -124,6 +159,9 @@ $defs:
       link-rate:
         $ref: /schemas/types.yaml#/definitions/string
         description: Replaces the fabric's, for the links in this node.
+      shut-ports:
+        $ref: /schemas/types.yaml#/definitions/uint32-array
+        description: Its ports whose links are shut on purpose.
       optional:
         type: boolean
         description: The slot may be empty.

@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{
-    Description, EndpointEntry, FlowTable, GroupTable, IdWidth, LinkEntry, LinkRate, Number, Port,
-    SwitchEntry,
+    Description, EndpointEntry, FlowTable, GroupTable, IdWidth, LinkEntry, LinkRate, Number, Placed, Port, SwitchEntry, Word,
 };
 use crate::devicetree::{Node, Tree, is_blob, is_unpacked};
 use crate::error::{Diagnostic, Result, suggest};
@@ -13,14 +12,14 @@ use crate::text::{self, Source};
 
 /// Any node may have these; `dtc` and Linux add some of them.
 const STANDARD: &[&str] = &["name", "phandle", "linux,phandle", "status"];
-const FABRIC: &[&str] = &["compatible", "host", "host-port", "id-bits", "link-rate"];
+const FABRIC: &[&str] = &["compatible", "host", "host-port", "standby-hosts", "id-bits", "link-rate"];
 const SECTIONS: [&str; 4] = ["switches", "endpoints", "multicast", "flows"];
 const DEVICE: &[&str] =
-    &["label", "links", "link-rate", "optional", "component-tag", "lp-serial", "register-map"];
+    &["label", "links", "link-rate", "shut-ports", "optional", "component-tag", "lp-serial", "register-map"];
 const SWITCH: &[&str] = &["model", "num-ports", "shared-tables"];
-const ENDPOINT: &[&str] = &["device-id", "model", "identity", "self-configured"];
-const GROUP: &[&str] = &["device-id", "from", "to"];
-const FLOW: &[&str] = &["from", "to", "load"];
+const ENDPOINT: &[&str] = &["device-id", "model", "identity", "self-configured", "more-ids", "forwards", "kind", "cost"];
+const GROUP: &[&str] = &["device-id", "label", "from", "to", "rate", "payload-bytes"];
+const FLOW: &[&str] = &["from", "to", "load", "rate", "payload-bytes"];
 
 /// The text of a fabric file, or of the one that a devicetree at `path` stands for.
 /// The input is read once, so it may be a pipe.
@@ -61,6 +60,10 @@ fn describe(tree: &Tree) -> Result<Description> {
     let devices = Devices::new(switches.iter().chain(&endpoints))?;
 
     let mut description = Description::new(&host(fabric, &devices)?, width(fabric)?);
+    if fabric.cells("standby-hosts")?.is_some() {
+        let names = devices.several(fabric, "standby-hosts")?;
+        description.standby_hosts = names.into_iter().map(Placed::new).collect();
+    }
     for node in enabled(&switches) {
         description.switches.push(switch(node)?);
     }
@@ -77,6 +80,7 @@ fn describe(tree: &Tree) -> Result<Description> {
         words.sort();
         seen.insert(words)
     });
+    description.shut = shut_ports(enabled(&switches).chain(enabled(&endpoints)))?;
     for node in enabled(&groups?) {
         description.multicast.push(group(node, &devices)?);
     }
@@ -181,11 +185,16 @@ fn switch(node: Node) -> Result<SwitchEntry> {
 
 fn endpoint(node: Node) -> Result<EndpointEntry> {
     refuse_unknown(node, &[DEVICE, ENDPOINT], &[])?;
+    let more_ids = node.cells("more-ids")?.unwrap_or_default().into_iter();
+    let more_ids = more_ids.map(|id| node.narrow::<u16>("more-ids", id).map(Number::of));
     Ok(EndpointEntry {
         name: device_name(node)?.into(),
         id: node.number::<u16>("device-id")?.map(Number::of),
         model: node.text("model")?.map(Into::into),
-        ports: None,
+        more_ids: more_ids.collect::<Result<_>>()?,
+        forwards: node.flag("forwards")?,
+        kind: node.text("kind")?.map(Into::into),
+        cost: node.number::<u32>("cost")?.map(|cost| Placed::new(cost.into())),
         optional: node.flag("optional")?,
         configure: Some(!node.flag("self-configured")?),
         identity: node.number("identity")?,
@@ -214,17 +223,34 @@ fn links(node: Node, devices: &Devices, usual_rate: Option<LinkRate>) -> Result<
     Ok(links)
 }
 
+fn shut_ports<'t>(devices: impl Iterator<Item = Node<'t>>) -> Result<Vec<Word>> {
+    let mut ends = Vec::new();
+    for node in devices {
+        for port in node.cells("shut-ports")?.unwrap_or_default() {
+            ends.push(format!("{}:{port}", device_name(node)?).into());
+        }
+    }
+    Ok(ends)
+}
+
 fn group(node: Node, devices: &Devices) -> Result<GroupTable> {
     refuse_unknown(node, &[GROUP], &[])?;
     let id = node.required("device-id", Node::number)?;
-    Ok(GroupTable::new(id, devices.several(node, "from")?, devices.several(node, "to")?))
+    Ok(GroupTable {
+        name: node.text("label")?.map(Into::into),
+        rate: node.text("rate")?.map(Into::into),
+        payload_bytes: node.number::<u32>("payload-bytes")?.map(Number::of),
+        ..GroupTable::new(id, devices.several(node, "from")?, devices.several(node, "to")?)
+    })
 }
 
 fn flow(node: Node, devices: &Devices) -> Result<Option<FlowTable>> {
     refuse_unknown(node, &[FLOW], &[])?;
     let load = node.number::<u32>("load")?.map_or(1.0, f64::from);
     let ends = devices.one(node, "from")?.zip(devices.one(node, "to")?);
-    Ok(ends.map(|(from, to)| FlowTable::new(&from, &to, load)))
+    let rate = node.text("rate")?.map(Into::into);
+    let payload_bytes = node.number::<u32>("payload-bytes")?.map(Number::of);
+    Ok(ends.map(|(from, to)| FlowTable { rate, payload_bytes, ..FlowTable::new(&from, &to, load) }))
 }
 
 /// A misspelt name would otherwise be dropped in silence.

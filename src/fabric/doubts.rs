@@ -19,7 +19,7 @@ impl Fabric {
             self.impossible_rates(switch).into_iter().map(move |cause| (switch, cause))
         });
         let warning = |(switch, cause): (Device, String)| {
-            Diagnostic::warning("link-rate", cause).at(self.declaration(switch), "").help(
+            Diagnostic::warning("link-rate", cause).at(self.declaration(switch), "").note("the routes are not at fault, but such a link will be slower than described, or stay down").help(
                 "correct the rates, or move links to other ports; docs/lanes.md lists each chip's lanes",
             )
         };
@@ -32,8 +32,10 @@ impl Fabric {
         let chip = model.label.as_ref().unwrap_or(&model.name);
         let is_offered =
             |it: LinkRate| lanes.widths.contains(&it.lanes) && lanes.speeds.contains(&it.megabaud);
+        let shut = self.shut_links.iter().flat_map(|link| link.ends.map(|end| (end, link.rate)));
         let (needs, beyond): (Vec<Need>, Vec<Need>) = (self.outputs(switch))
             .map(|link| (self.tail(link).port, self.rate(link)))
+            .chain(shut.filter(|it| it.0.device == switch).map(|(end, rate)| (end.port, rate)))
             .partition(|need| need.1.is_none_or(is_offered));
         let mut causes = Vec::new();
         if !beyond.is_empty() {

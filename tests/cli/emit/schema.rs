@@ -8,8 +8,10 @@ use serde_json::Value;
 use crate::support::bundled;
 
 /// Each table of the schema, and a header that leads to it.
-const TABLES: [(&str, &str); 8] = [
+const TABLES: [(&str, &str); 10] = [
     ("", ""),
+    ("/definitions/card", "[cards.c]"),
+    ("/definitions/slot", "[slots.s]"),
     ("/definitions/switch", "[switches.s]"),
     ("/definitions/endpoint", "[endpoints.e]"),
     ("/definitions/group", "[[multicast]]"),

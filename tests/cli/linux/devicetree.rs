@@ -88,3 +88,28 @@ fn a_source_or_a_damaged_blob_is_named_as_such() {
     folder.run("check a.dtso").exits(2).says("compile it with `dtc -O dtb`");
     folder.run("check b.dtb").exits(2).says("b.dtb is not a devicetree blob: it is cut short");
 }
+
+#[test]
+fn a_tree_can_give_standby_hosts_further_ids_rates_and_shut_ports() {
+    let folder = unpacked();
+    for (property, value) in [
+        ("standby-hosts", cells(&[2])),
+        ("switches/sw/links", cells(&[0, 1, 0, 4, 2, 0, 5, 2, 1])),
+        ("switches/sw/shut-ports", cells(&[5])),
+        ("endpoints/dsp/more-ids", cells(&[0x11, 0x12])),
+        ("endpoints/dsp/model", b"keystone\0".to_vec()),
+        ("endpoints/dsp/forwards", Vec::new()),
+        ("endpoints/dsp/kind", b"dsp\0".to_vec()),
+        ("endpoints/dsp/cost", cells(&[3])),
+        ("flows/f/from", cells(&[1])),
+        ("flows/f/to", cells(&[2])),
+        ("flows/f/rate", b"2 Gbit/s\0".to_vec()),
+        ("flows/f/payload-bytes", cells(&[64])),
+    ] {
+        set(&folder, property, &value);
+    }
+    (folder.run("expand tree").exits(0).prints(r#"standby_hosts = ["dsp"]"#))
+        .prints(r#"shut = ["sw:5"]"#)
+        .prints(r#"[0x11, 0x12], model = "keystone", forwards = true, kind = "dsp", cost = 3.0"#)
+        .prints("rate = \"2 Gbit/s\"\npayload_bytes = 64");
+}
