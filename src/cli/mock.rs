@@ -5,9 +5,13 @@ use std::path::{Path, PathBuf};
 
 use super::inputs::load_fabric_for;
 use super::output;
+use super::paths::refuse_clashes;
 use crate::error::{Diagnostic, Result};
+use crate::fabric::Fabric;
 use crate::mock::{Mock, StoredMock};
-use crate::scheme::Routes;
+use crate::routing::{RouteOptions, check_file, route};
+use crate::scheme::{self, Routes, RoutesFile};
+use crate::tables::Tables;
 use crate::text::{self, parse_number};
 use crate::transport::{logged, serve};
 
@@ -46,6 +50,9 @@ enum Action {
         /// Leave the endpoints' IDs out of the garbage; a script cannot search for an endpoint
         #[arg(long, requires = "garbage", conflicts_with = "ports_set_up")]
         fresh_ids: bool,
+        /// Give the endpoints that forward the ranges of these routes, not of the computed ones
+        #[arg(long, value_name = "FILE")]
+        routes: Option<PathBuf>,
     },
     /// Answer the exec: protocol on standard input and output
     #[command(
@@ -173,24 +180,29 @@ struct Port {
 struct Device {
     #[command(flatten)]
     file: File,
-    /// A switch or an endpoint
+    /// A switch, an endpoint, or a slot for its whole card
     #[arg(value_name = "DEVICE")]
     name: String,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
     match &args.action {
-        Action::New { fabric, output, garbage, ports_set_up, fresh_ids } => {
+        Action::New { fabric, output, garbage, ports_set_up, fresh_ids, routes } => {
             require_file_of_its_own(fabric, output)?;
-            StoredMock::create(output, &load_fabric_for(fabric, &[Some(output)])?, *garbage)?;
-            if *ports_set_up || *fresh_ids {
+            refuse_clashes(&[Some(fabric), routes.as_deref()], &[Some(output)])?;
+            let fabric = load_fabric_for(fabric, &[Some(output)])?;
+            let forwarding = forwarding_words(&fabric, routes.as_deref())?;
+            StoredMock::create(output, &fabric, *garbage)?;
+            if *ports_set_up || *fresh_ids || !forwarding.is_empty() {
                 StoredMock::change_file(output, |mock| {
                     if *fresh_ids {
                         mock.reset_ids()
-                    } else {
+                    } else if *ports_set_up {
                         mock.set_up_ports()
                     }
-                    Ok(())
+                    forwarding
+                        .iter()
+                        .try_for_each(|&(name, words)| mock.set_forwarding(name, words))
                 })?;
             }
             Ok(())
@@ -246,6 +258,22 @@ impl File {
     fn change(&self, change: &dyn Fn(&mut Mock) -> Result<()>) -> Result<()> {
         StoredMock::change_file(&self.path, change)
     }
+}
+
+/// What the software of each endpoint that forwards finds in its header.
+fn forwarding_words<'f>(
+    fabric: &'f Fabric,
+    routes: Option<&Path>,
+) -> Result<Vec<(&'f str, [u32; 16])>> {
+    let verdict = match routes {
+        Some(path) => {
+            check_file(RoutesFile::read(fabric, &text::display_name(path), text::open(path)?)?)?
+        }
+        None if !fabric.has_forwarders() => return Ok(Vec::new()),
+        None => scheme::check(fabric, route(fabric, &RouteOptions::default())?),
+    };
+    let ranges = Tables::new(fabric, verdict.accept_despite_deadlock()?.routes()).forwarding()?;
+    Ok(fabric.forwarders().map(|it| (fabric.name(it), ranges.words(it, fabric.width))).collect())
 }
 
 fn require_file_of_its_own(fabric: &Path, output: &Path) -> Result<()> {

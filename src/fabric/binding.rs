@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use super::{
-    Description, EndpointEntry, FlowTable, GroupTable, IdWidth, LinkEntry, LinkRate, Number, Placed, Port, SwitchEntry, Word,
+    Description, EndpointEntry, FlowTable, GroupTable, IdWidth, LinkEntry, LinkRate, Number,
+    Placed, Port, SwitchEntry, Word,
 };
 use crate::devicetree::{Node, Tree, is_blob, is_unpacked};
 use crate::error::{Diagnostic, Result, suggest};
@@ -12,12 +13,22 @@ use crate::text::{self, Source};
 
 /// Any node may have these; `dtc` and Linux add some of them.
 const STANDARD: &[&str] = &["name", "phandle", "linux,phandle", "status"];
-const FABRIC: &[&str] = &["compatible", "host", "host-port", "standby-hosts", "id-bits", "link-rate"];
+const FABRIC: &[&str] =
+    &["compatible", "host", "host-port", "standby-hosts", "id-bits", "link-rate"];
 const SECTIONS: [&str; 4] = ["switches", "endpoints", "multicast", "flows"];
-const DEVICE: &[&str] =
-    &["label", "links", "link-rate", "shut-ports", "optional", "component-tag", "lp-serial", "register-map"];
+const DEVICE: &[&str] = &[
+    "label",
+    "links",
+    "link-rate",
+    "shut-ports",
+    "optional",
+    "component-tag",
+    "lp-serial",
+    "register-map",
+];
 const SWITCH: &[&str] = &["model", "num-ports", "shared-tables"];
-const ENDPOINT: &[&str] = &["device-id", "model", "identity", "self-configured", "more-ids", "forwards", "kind", "cost"];
+const ENDPOINT: &[&str] =
+    &["device-id", "model", "identity", "self-configured", "more-ids", "forwards", "kind", "cost"];
 const GROUP: &[&str] = &["device-id", "label", "from", "to", "rate", "payload-bytes"];
 const FLOW: &[&str] = &["from", "to", "load", "rate", "payload-bytes"];
 

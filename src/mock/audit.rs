@@ -91,7 +91,7 @@ impl Mock {
     ) -> Option<Diagnostic> {
         let is_direct =
             |port| self.may_send(port).is_ok() && scout.fate(port, id) == Fate::Reaches(to);
-        let holds_id = self.take(End { device: to, port: 0 }, self.data_address(id)).is_ok();
+        let holds_id = self.accepts(to, self.data_address(id));
         if holds_id && !self.has_several_links(to) && self.ports_of(from).all(is_direct) {
             return None;
         }
@@ -155,7 +155,7 @@ impl Mock {
     /// A packet that need not arrive must still not loop, or reach a third party.
     fn astray(&self, from: Device, to: Device, id: u16) -> Option<Diagnostic> {
         // An endpoint on the sender's own cable hears whatever is sent there.
-        let is_switched = |port: &End| self.leads_to_a_switch(*port);
+        let is_switched = |port: &End| self.leads_onward(*port);
         let port = self.ports_of(from).filter(is_switched).find(|&port| {
             let delivery = self.deliver(port, id);
             delivery.loops() || delivery.copies.keys().any(|&receiver| receiver != to)
@@ -221,7 +221,7 @@ impl Mock {
         let can_send = |&port: &End| {
             self.may_send(port).is_ok()
                 && self.cross(port, Packet::Data).is_ok()
-                && self.leads_to_a_switch(port)
+                && self.leads_onward(port)
         };
         let ports: Vec<End> =
             self.present().flat_map(|it| self.ports_of(it)).filter(can_send).collect();
@@ -243,8 +243,8 @@ impl Mock {
         [loops, strays].concat()
     }
 
-    fn leads_to_a_switch(&self, port: End) -> bool {
-        self.socket(port).peer.is_some_and(|peer| self.fabric.is_switch(peer.device))
+    fn leads_onward(&self, port: End) -> bool {
+        self.socket(port).peer.is_some_and(|peer| self.fabric.relays(peer.device))
     }
 
     fn detour(&self, port: End, id: u16, due: &[End]) -> Diagnostic {

@@ -196,15 +196,15 @@ impl Mock {
                     *crossed = Crossings { count: crossed.count + 1, is_upstream: true };
                     delivery.exits.push(exit);
                     steps.push(Step::Finish(exit));
-                    let Some(router) = self.router(input.device) else {
+                    let address = self.data_address(id);
+                    let decision =
+                        self.router(input.device).map(|it| it.decide(input.port, address));
+                    let Some(decision) =
+                        decision.or_else(|| self.forwarding_decision(input.device, address))
+                    else {
                         *delivery.copies.entry(input.device).or_default() += 1;
-                        return if is_multicast {
-                            Ok(())
-                        } else {
-                            self.take(input, self.data_address(id))
-                        };
+                        return if is_multicast { Ok(()) } else { self.take(input, address) };
                     };
-                    let decision = router.decide(input.port, self.data_address(id));
                     is_multicast |= matches!(decision, Decision::Replicate(_));
                     push_exits(input, decision, &mut steps)
                 }),
@@ -214,6 +214,10 @@ impl Mock {
             }
         }
         delivery
+    }
+
+    pub(super) fn accepts(&self, device: Device, address: Address) -> bool {
+        self.take(End { device, port: 0 }, address).is_ok()
     }
 
     /// An endpoint takes a packet by the ID that it holds at that width. Its software is taken to

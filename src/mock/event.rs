@@ -35,6 +35,12 @@ pub(super) enum Event {
     Reboot(Device),
     Remove(Device),
     SetUp,
+    /// A DSP's software sets one of its forwarding entries.
+    Forward {
+        device: Device,
+        entry: usize,
+        words: [u32; 2],
+    },
     /// Dooms half of the transaction that follows this many others.
     Lose(Leg, u64),
     /// A request is sent while a loss is due.
@@ -76,6 +82,9 @@ impl Mock {
                 for (device, chip) in self.fabric.devices().zip(&mut self.chips) {
                     chip.iter_mut().for_each(|chip| chip.set_up(&self.fabric, device));
                 }
+            }
+            Event::Forward { device, entry, words } => {
+                self.forwarding.entry(device).or_default()[entry] = Some(words);
             }
             Event::Lose(leg, later) => self.doomed.push((leg, later)),
             Event::Request => {

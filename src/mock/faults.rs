@@ -89,41 +89,4 @@ impl Mock {
         self.happen(Event::Swap(self.port_named(one)?, self.port_named(other)?));
         Ok(())
     }
-
-    /// Gives a device's registers their reset values, and brings its links up in step.
-    pub fn reset(&mut self, device: &str) -> Result<()> {
-        self.happen(Event::Reset(self.present_device(device)?));
-        Ok(())
-    }
-
-    /// Resets a device while its partners keep their ackIDs, so that each link that has carried
-    /// traffic stops with Port Error.
-    pub fn reboot(&mut self, device: &str) -> Result<()> {
-        self.happen(Event::Reboot(self.present_device(device)?));
-        Ok(())
-    }
-
-    /// Leaves a device's slot empty, and so its links down.
-    pub fn remove(&mut self, device: &str) -> Result<()> {
-        let removed = self.present_device(device)?;
-        if removed == self.fabric.host && self.fabric.hosts.len() == 1 {
-            return Err(Diagnostic::error("host", format!("`{device}` is the host"))
-                .help("cut its link instead; every access starts from the host")
-                .into_input_error());
-        }
-        self.happen(Event::Remove(removed));
-        Ok(())
-    }
-
-    /// Puts a device, fresh from reset, into its empty slot. Its links come up in step.
-    pub fn insert(&mut self, device: &str) -> Result<()> {
-        let inserted = self.fabric.device_named(device).map_err(Diagnostic::into_input_error)?;
-        if self.chip(inserted).is_some() {
-            return Err(Diagnostic::error("slot-in-use", format!("`{device}` is in its slot"))
-                .help("remove it first, or reset it")
-                .into_input_error());
-        }
-        self.happen(Event::Reset(inserted));
-        Ok(())
-    }
 }

@@ -6,11 +6,13 @@
 mod ack_ids;
 mod alarms;
 mod audit;
+mod cards;
 mod chip;
 mod delivery;
 mod endpoint;
 mod event;
 mod faults;
+mod forwarding;
 mod garbage;
 mod links;
 mod loss;
@@ -33,6 +35,7 @@ pub use stored::StoredMock;
 
 use self::chip::{BASE_ID, Chip};
 use self::event::Event;
+use self::forwarding::ForwardingEntries;
 use self::links::Socket;
 use self::maintenance::Leg;
 use self::noise::Noise;
@@ -67,6 +70,7 @@ pub struct Mock {
     chips: Vec<Option<Chip>>,
     /// By device and port.
     sockets: Vec<Vec<Socket>>,
+    forwarding: ForwardingEntries,
     /// Of maintenance packets; data packets have the fabric's.
     width: IdWidth,
     reads: u64,
@@ -99,6 +103,7 @@ impl Mock {
             home: fabric.tail(fabric.host_channel()),
             chips,
             sockets: links::sockets(fabric),
+            forwarding: ForwardingEntries::new(),
             width: fabric.width,
             reads: 0,
             writes: 0,

@@ -4,11 +4,11 @@ use std::io::{self, BufRead, Write};
 
 use super::Mock;
 use super::event::{Event, Stop};
-use super::garbage;
 use super::links::Condition;
 use super::loss::port_name;
 use super::maintenance::Leg;
 use super::port::LinkState;
+use super::{forwarding, garbage};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::Fabric;
 use crate::limits::{LINE_BYTES, TOML_BYTES};
@@ -64,6 +64,9 @@ pub(super) fn write_event(out: &mut dyn Write, fabric: &Fabric, event: Event) ->
         Event::Swap(one, other) => writeln!(out, "swap {} {}", port(one), port(other)),
         Event::Reset(device) => writeln!(out, "reset {}", fabric.name(device)),
         Event::Remove(device) => writeln!(out, "remove {}", fabric.name(device)),
+        Event::Forward { device, entry, words: [wide, narrow] } => {
+            writeln!(out, "forward {} {entry} {wide:#x} {narrow:#x}", fabric.name(device))
+        }
         Event::SetUp => writeln!(out, "set-up"),
     }
 }
@@ -174,6 +177,11 @@ fn read_event(mock: &Mock, text: &str) -> Option<Event> {
             let has_standby = mock.fabric.hosts.len() > 1;
             Event::Remove(device(name).filter(|&it| has_standby || it != mock.fabric.host)?)
         }
+        ["forward", name, entry, wide, narrow, "", ..] => Event::Forward {
+            device: device(name).filter(|&it| mock.fabric.is_forwarder(it))?,
+            entry: parse_number(entry).filter(|&entry| entry < forwarding::ENTRIES)?,
+            words: [parse_number(wide)?, parse_number(narrow)?],
+        },
         ["set-up", "", ..] => Event::SetUp,
         _ => return None,
     })

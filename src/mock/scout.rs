@@ -39,10 +39,13 @@ impl<'m> Scout<'m> {
                 slot => *slot = Some((id, Fate::Loops)),
             }
             self.trail.push(exit);
-            let Some(router) = self.mock.router(input.device) else {
+            let decision = self.mock.router(input.device).map(|it| it.decide(input.port, address));
+            let Some(decision) =
+                decision.or_else(|| self.mock.forwarding_decision(input.device, address))
+            else {
                 break Fate::Reaches(input.device);
             };
-            exit = match router.decide(input.port, address) {
+            exit = match decision {
                 Decision::Forward(port) => End { port, ..input },
                 Decision::Drop | Decision::BadParity => break Fate::Dropped,
                 Decision::Replicate(ports) if ports.is_empty() => break Fate::Dropped,

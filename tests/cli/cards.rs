@@ -95,6 +95,20 @@ fn both_forms_of_a_shelf_give_the_same_script_also_without_a_card() {
 }
 
 #[test]
+fn a_mock_pulls_and_inserts_a_whole_card() {
+    let folder = Folder::new().with("f.toml", SHELF);
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("mock remove m s2").exits(0);
+    folder.run("mock remove m s2.d1").exits(2).says("has been removed");
+    folder.run("apply f.toml --target mock:m --link-wait 0").exits(0);
+    folder.run("mock insert m s2").exits(0);
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("mock send m s1.d0 s2.d1").exits(0);
+    folder.run("mock cut m s2:uplink").exits(0);
+    folder.run("mock send m s1.d0 s2.d1").exits(1);
+}
+
+#[test]
 fn every_key_of_the_dual_star_survives_being_written_and_read() {
     let text = bundled("examples/dual-star.toml")
         .replace("link_rate =", "shut = [\"rx1:b\"]\nlink_rate =")

@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use rioroute::{Admissible, Fabric, FabricBuilder, IdWidth, Judgement, RouteOptions, RoutesFile};
+use rioroute::{
+    Admissible, Fabric, FabricBuilder, IdWidth, Judgement, LiveOptions, Mock, RouteOptions,
+    RoutesFile,
+};
 
 use crate::support::{Folder, bundled};
 
@@ -91,6 +94,15 @@ fn assert_routed(fabric: &Fabric) {
     assert_eq!(Vec::from_iter(judgement.diagnostics().map(|it| it.to_string())), [""; 0]);
     let scheme = rioroute::check(fabric, routes).accept().unwrap();
     assert_words_carry_the_routes(&scheme);
+
+    let mut mock = Mock::new(fabric);
+    rioroute::apply(&scheme, &mut mock, &LiveOptions::default()).unwrap();
+    for dsp in fabric.list_endpoints().filter(|it| it.forwards) {
+        mock.set_forwarding(dsp.name, scheme.forwarding_words(dsp.name).unwrap()).unwrap();
+    }
+    mock.audit_allowing_strays(Some(scheme.routes())).unwrap_or_else(|error| panic!("{error}"));
+    let audit = rioroute::Snapshot::planned(&scheme).unwrap().audit(Some(&scheme));
+    assert!(audit.problems().is_empty(), "{audit}");
 
     let mut options = RouteOptions::default();
     options.previous = Some(file().into_routes().unwrap());
@@ -205,6 +217,11 @@ fn the_commands_follow_a_packet_through_a_ring() {
     let report = folder.run("report f.toml --json").exits(0).json();
     assert_eq!(report["diameter"], 3);
     folder.run("failures f.toml").exits(0);
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("mock send m dsp0:1 dsp2").exits(0).prints("crosses dsp0:1 dsp1:1\nreaches dsp2");
+    folder.run("mock check m").exits(0);
+    folder.run("trace f.toml dsp0:1 dsp2 --target mock:m").exits(0).says("cannot be read");
 }
 
 #[test]
