@@ -100,7 +100,7 @@ fn a_mock_pulls_and_inserts_a_whole_card() {
     folder.run("mock new f.toml -o m").exits(0);
     folder.run("mock remove m s2").exits(0);
     folder.run("mock remove m s2.d1").exits(2).says("has been removed");
-    folder.run("apply f.toml --target mock:m --link-wait 0").exits(0);
+    folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("mock insert m s2").exits(0);
     folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("mock send m s1.d0 s2.d1").exits(0);

@@ -102,7 +102,7 @@ fn assert_routed(fabric: &Fabric) {
     }
     mock.audit_allowing_strays(Some(scheme.routes())).unwrap_or_else(|error| panic!("{error}"));
     let audit = rioroute::Snapshot::planned(&scheme).unwrap().audit(Some(&scheme));
-    assert!(audit.problems().is_empty(), "{audit}");
+    assert!(audit.problems().is_empty(), "{:?}", audit.problems());
 
     let mut options = RouteOptions::default();
     options.previous = Some(file().into_routes().unwrap());
@@ -221,7 +221,9 @@ fn the_commands_follow_a_packet_through_a_ring() {
     folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("mock send m dsp0:1 dsp2").exits(0).prints("crosses dsp0:1 dsp1:1\nreaches dsp2");
     folder.run("mock check m").exits(0);
-    folder.run("trace f.toml dsp0:1 dsp2 --target mock:m").exits(0).says("cannot be read");
+    // No maintenance packet shows that the links behind a DSP are up.
+    let live = folder.run("trace f.toml dsp0:1 dsp2 --target mock:m").exits(1);
+    live.says("ranges cannot be read").prints("could be read\nreaches dsp2");
 }
 
 #[test]
