@@ -101,9 +101,7 @@ pub(super) fn with_forwarding<'s>(
     }
     let mut assumed = Snapshot::clone(&snapshot);
     assumed.assume_forwarding(&args.admissible(snapshot.fabric())?)?;
-    output::tell(
-        "note: forwarding ranges cannot be read, so each DSP is taken to hold those of its header",
-    );
+    output::tell_each(&snapshot.fabric().forwarding_warning());
     Ok(Cow::Owned(assumed))
 }
 

@@ -68,6 +68,18 @@ impl Fabric {
         causes
     }
 
+    /// Says what a comparison with the hardware has to leave out, if any endpoint forwards.
+    pub(crate) fn forwarding_warning(&self) -> Option<Diagnostic> {
+        let forwarders = Vec::from_iter(self.forwarders());
+        forwarders.first()?;
+        let names = self.some_names(&forwarders);
+        let cause =
+            format!("the forwarding ranges of {names} were not checked, nor the links behind them");
+        let remedy = "this is no fault, as no maintenance packet can read them; \
+                      make sure that each DSP's software was built with its current header";
+        Some(Diagnostic::warning("forwarding-unchecked", cause).help(remedy))
+    }
+
     /// Given tags that Linux cannot tell apart.
     pub(crate) fn tag_warnings(&self) -> Vec<Diagnostic> {
         let mut owners = HashMap::new();

@@ -26,6 +26,16 @@ impl Fabric {
         self.is_switch(device) || self.has_forwarders && self.endpoint(device).forwards
     }
 
+    /// Whether an endpoint lies so far behind forwarding endpoints that the host can read neither
+    /// end of any of its links. Nothing shows whether it is there.
+    pub(crate) fn is_hidden(&self, device: Device) -> bool {
+        let sets_itself_up =
+            |it: Device| !self.is_switch(it) && !self.endpoint(it).configure && it != self.host;
+        self.has_forwarders
+            && sets_itself_up(device)
+            && self.outputs(device).all(|link| sets_itself_up(self.head(link).device))
+    }
+
     /// Whether routes that cross the device may leave it differently for each input.
     pub(crate) fn routes_by_input(&self, device: Device) -> bool {
         self.is_switch(device) && self.switch(device).per_port_tables

@@ -1,7 +1,5 @@
 //! Devices, ports, links, IDs and groups, and the file that describes them.
 
-#![allow(dead_code)]
-
 mod binding;
 mod build;
 mod builder;
@@ -69,8 +67,6 @@ pub(crate) use outage::{Outage, Part};
 pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;
 pub use rate::LinkRate;
-#[allow(unused_imports)]
-pub(crate) use slots::Slot;
 pub(crate) use switch_ids::SwitchIds;
 
 /// A port number, at most 254 (RapidIO 4.1 Part 1, §5.4.6).

@@ -21,7 +21,7 @@ pub(super) struct Damage {
     /// The part of that which is no fault: empty optional slots, and what the options leave out.
     pub excused: Outage,
     /// The endpoints that set themselves up, and have no working link. They keep their routes, as
-    /// they may only be late.
+    /// they may only be late. One that forwards is not among them, since others depend on it.
     pub late: Vec<Device>,
     /// The name of each faulty slot, device (`NAME`) and link (`NAME:PORT`).
     pub dead_parts: Vec<String>,
@@ -75,6 +75,7 @@ impl Session<'_, '_> {
         let is_late = |&it: &Device| {
             !fabric.is_switch(it)
                 && !fabric.endpoint(it).configure
+                && !fabric.endpoint(it).forwards
                 && !fabric.node(it).optional
                 && !seen.is_present(it)
         };

@@ -36,7 +36,9 @@ impl Observed<'_> {
         let (fabric, mut inventory) = (self.fabric, Inventory::default());
         let down = fabric.links().filter(|&link| self.is_seen(link) && !self.is_up(link));
         let ruled_out = Outage::of(fabric, down.map(Part::Link)).with_what_is_cut_off(fabric);
-        for device in fabric.devices().filter(|&device| !self.is_present(device)) {
+        let is_gap =
+            |&it: &Device| !self.is_present(it) || fabric.is_hidden(it) && ruled_out.lacks(it);
+        for device in fabric.devices().filter(is_gap) {
             let gap = match (ruled_out.lacks(device), self.could_borrow) {
                 (true, _) => Gap::Absent,
                 (false, false) => Gap::Unread,

@@ -128,12 +128,13 @@ impl<'f> Observed<'f> {
     }
 
     /// Whether a device has answered. An endpoint that sets itself up is never asked, so a live
-    /// link has to stand for it.
+    /// link has to stand for it. One whose links cannot be read is taken to be there.
     pub(super) fn is_present(&self, device: Device) -> bool {
         let fabric = self.fabric;
         let sets_itself_up = !fabric.is_switch(device) && !fabric.endpoint(device).configure;
         self.device(device).is_some()
             || (sets_itself_up && fabric.outputs(device).any(|it| self.is_up(it)))
+            || fabric.is_hidden(device)
     }
 
     /// Whether a link has trained, so that something is plugged in.

@@ -94,6 +94,7 @@ impl Session<'_, '_> {
         let (fabric, mut outage, mut unreached) =
             (self.nav.fabric(), described.outage.clone(), Vec::new());
         let inventory = self.observed.inventory();
+        self.observed.warnings.extend(fabric.forwarding_warning());
         if self.observed.host_can_send {
             for device in fabric.devices().filter(|&it| !described.outage.lacks(it)) {
                 let name = fabric.name(device);

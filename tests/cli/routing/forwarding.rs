@@ -221,9 +221,33 @@ fn the_commands_follow_a_packet_through_a_ring() {
     folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("mock send m dsp0:1 dsp2").exits(0).prints("crosses dsp0:1 dsp1:1\nreaches dsp2");
     folder.run("mock check m").exits(0);
-    // No maintenance packet shows that the links behind a DSP are up.
-    let live = folder.run("trace f.toml dsp0:1 dsp2 --target mock:m").exits(1);
-    live.says("ranges cannot be read").prints("could be read\nreaches dsp2");
+    for command in ["trace f.toml dsp0:1 dsp2", "verify f.toml"] {
+        folder.run(&format!("{command} --target mock:m")).exits(0).says("were not checked");
+    }
+}
+
+#[test]
+fn a_degraded_fabric_keeps_exactly_the_pairs_that_the_ranges_still_carry() {
+    let mut builder = chain("cpu", &[0x10, 0x11, 0x12, 0x13]);
+    builder.switch("sw", "cps1848");
+    builder.endpoint("cpu").id(0);
+    for (port, end) in [("cpu", 0), ("d0", 0), ("d3", 1)].into_iter().enumerate() {
+        builder.link(("sw", port as u8), end);
+    }
+    let folder = Folder::new().with("f.toml", builder.to_string());
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("mock cut m sw:2").exits(0);
+    let said = folder.run("apply f.toml --target mock:m").exits(4).stderr;
+    let mock = Mock::load(folder.path("m")).unwrap();
+    let endpoints = Vec::from_iter(mock.fabric().endpoint_ids());
+    let pairs = endpoints.iter().flat_map(|from| endpoints.iter().map(move |to| (from.0, *to)));
+    let is_lost = |&(from, (to, id)): &(&str, (&str, u16))| {
+        from != to
+            && (from == "d3" || to == "d3" || mock.send(from, id).unwrap().receivers() != [(to, 1)])
+    };
+    let lost = pairs.filter(is_lost).count();
+    assert!(lost < 20 && said.contains(&format!("lost: {lost} of 20 pairs")), "{lost}\n{said}");
 }
 
 #[test]
