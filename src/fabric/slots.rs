@@ -45,7 +45,7 @@ impl Fabric {
 
     /// The slot of that name. Letter case matters only where two names differ by nothing else.
     pub(crate) fn find_slot(&self, name: &str) -> Option<Slot<'_>> {
-        if self.find(name).is_some() {
+        if name.contains(':') || self.find(name).is_some() {
             return None;
         }
         let mut alike = self.slots();

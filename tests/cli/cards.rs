@@ -104,7 +104,7 @@ fn a_mock_pulls_and_inserts_a_whole_card() {
     folder.run("mock insert m s2").exits(0);
     folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("mock send m s1.d0 s2.d1").exits(0);
-    folder.run("mock cut m s2:uplink").exits(0);
+    folder.run("mock cut m s2.sw:0").exits(0);
     folder.run("mock send m s1.d0 s2.d1").exits(1);
 }
 
