@@ -51,6 +51,8 @@ mod import;
 mod limits;
 mod live;
 mod mock;
+#[cfg(feature = "place")]
+mod place;
 mod plan;
 mod progress;
 mod reach;
@@ -85,6 +87,10 @@ pub use live::{
     unlock, verify,
 };
 pub use mock::{Delivery, Mock, StoredMock};
+#[cfg(feature = "place")]
+pub use place::{
+    DeadlineVerdict, PlaceOptions, PlacedMessage, PlacedTask, Placement, Program, place,
+};
 pub use plan::{Failover, Plan, PlanOptions, Step, compile, compile_change, failover};
 pub use routing::{
     Effort, Judgement, RouteOptions, add_multicast, check_file, check_fit, lower_bound, route,

@@ -19,6 +19,8 @@ mod mock;
 mod output;
 mod partial;
 mod paths;
+#[cfg(feature = "place")]
+mod place;
 mod plan_args;
 mod read;
 mod remedy;
@@ -91,6 +93,8 @@ enum Command {
     Import(import::Args),
     Report(report::Args),
     Failures(failures::Args),
+    #[cfg(feature = "place")]
+    Place(place::Args),
     Chips(chips::Args),
     Mock(mock::Args),
 }
@@ -118,6 +122,8 @@ impl Command {
             Self::Import(args) => return import::run(&args),
             Self::Report(args) => args.result.conclude(report::run(&args)),
             Self::Failures(args) => args.result.conclude(failures::run(&args)),
+            #[cfg(feature = "place")]
+            Self::Place(args) => return args.result.conclude(place::run(&args)),
             Self::Chips(args) => args.result.conclude(chips::run(&args)),
             Self::Mock(args) => mock::run(&args),
         };

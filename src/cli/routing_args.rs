@@ -28,10 +28,20 @@ pub(super) struct RoutingArgs {
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum EffortName {
+pub(super) enum EffortName {
     Fast,
     Default,
     Best,
+}
+
+impl From<EffortName> for Effort {
+    fn from(name: EffortName) -> Self {
+        match name {
+            EffortName::Fast => Self::Fast,
+            EffortName::Default => Self::Default,
+            EffortName::Best => Self::Best,
+        }
+    }
 }
 
 impl RoutingArgs {
@@ -53,11 +63,7 @@ impl RoutingArgs {
     }
 
     pub fn options(&self, fabric: &Fabric) -> Result<RouteOptions> {
-        let effort = match self.effort {
-            Some(EffortName::Fast) => Effort::Fast,
-            Some(EffortName::Default) | None => Effort::Default,
-            Some(EffortName::Best) => Effort::Best,
-        };
+        let effort = self.effort.map_or(Effort::Default, Effort::from);
         let mut options =
             RouteOptions { effort, flows_only: self.flows_only, ..RouteOptions::default() };
         for name in &self.avoid {

@@ -3,9 +3,11 @@
 mod failures;
 mod generate;
 #[cfg(feature = "pictures")]
+pub(crate) mod markup;
+#[cfg(feature = "pictures")]
 mod picture;
 mod report;
-mod table;
+pub(crate) mod table;
 
 pub use failures::{Failure, FailureOptions, FailureStudy};
 pub use generate::{GenerateOptions, Shape, generate};

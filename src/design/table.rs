@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::text::in_columns;
 
-pub(super) struct Table {
+pub(crate) struct Table {
     pub title: String,
     /// Empty for a list of names and values.
     pub heading: &'static [&'static str],
@@ -36,12 +36,12 @@ impl fmt::Display for Table {
 }
 
 /// Writes tables with an empty line between them.
-pub(super) fn write_all(out: &mut fmt::Formatter<'_>, tables: &[Table]) -> fmt::Result {
+pub(crate) fn write_all(out: &mut fmt::Formatter<'_>, tables: &[Table]) -> fmt::Result {
     out.write_str(&tables.iter().map(Table::to_string).collect::<Vec<_>>().join("\n"))
 }
 
 /// Two decimals, more below one, and no zeros at the end.
-pub(super) fn decimal(value: f64) -> String {
+pub(crate) fn decimal(value: f64) -> String {
     let decimals = [1.0, 0.1, 0.01, 0.001].iter().filter(|&&limit| value < limit).count() + 2;
     format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::printable::c_comment;
+use super::printable::{c_comment, c_identifier};
 use crate::error::{Diagnostic, Error, ErrorKind, Excerpt, Result};
 use crate::fabric::{Device, Fabric, Group, Port};
 use crate::scheme::{Admissible, Routes};
@@ -69,12 +69,6 @@ impl Header {
     }
 }
 
-/// The part of a macro's name that stands for a user's name.
-fn identifier(name: &str) -> String {
-    let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' };
-    name.chars().map(letter).collect()
-}
-
 fn group_name(fabric: &Fabric, group: &Group) -> String {
     group.name.clone().unwrap_or_else(|| fabric.width.show(group.id).split_off("0x".len()))
 }
@@ -88,7 +82,7 @@ fn refuse_collisions(fabric: &Fabric) -> Result<()> {
     ]);
     let mut faults = Vec::new();
     let mut claim = |prefix: &str, name: &str, place: &dyn Fn() -> Excerpt| {
-        let word = format!("RIOROUTE_{prefix}_{}", identifier(name));
+        let word = format!("RIOROUTE_{prefix}_{}", c_identifier(name));
         let Some(other) = owners.insert(word.clone(), format!("`{name}`")) else { return };
         let cause = format!("`{name}` and {other} would both be {word} in C");
         let fault = Diagnostic::error("name-collision", cause)
@@ -118,7 +112,7 @@ impl Writer<'_> {
         self.define("ID_BITS", &width.bits());
         self.heading("The ID of each endpoint. ID2, ID3 and so on are its `more_ids`.");
         for endpoint in fabric.endpoints() {
-            let name = identifier(fabric.name(endpoint));
+            let name = c_identifier(fabric.name(endpoint));
             for (number, id) in (1..).zip(fabric.ids(endpoint)) {
                 let number = if number == 1 { String::new() } else { number.to_string() };
                 self.define(&format!("ID{number}_{name}"), &width.show(id));
@@ -126,7 +120,7 @@ impl Writer<'_> {
         }
         self.heading("The ID of each multicast group.");
         for group in &fabric.groups {
-            let name = identifier(&group_name(fabric, group));
+            let name = c_identifier(&group_name(fabric, group));
             self.define(&format!("GROUP_{name}"), &width.show(group.id));
         }
         self.define("GROUP_COUNT", &fabric.groups.len());
@@ -148,14 +142,14 @@ impl Writer<'_> {
         for destination in fabric.endpoints() {
             if let Some(first) = routes.to(fabric, destination).first(fabric, endpoint) {
                 let port = fabric.tail(first).port;
-                self.define(&format!("PORT_TO_{}", identifier(fabric.name(destination))), &port);
+                self.define(&format!("PORT_TO_{}", c_identifier(fabric.name(destination))), &port);
                 table.extend(fabric.ids(destination).map(|id| (id, port)));
             }
         }
         for tree in routes.trees.iter().filter(|tree| tree.sender == endpoint) {
             let Some(&first) = tree.channels.first() else { continue };
             let (group, port) = (&fabric.groups[tree.group], fabric.tail(first).port);
-            let name = identifier(&group_name(fabric, group));
+            let name = c_identifier(&group_name(fabric, group));
             self.define(&format!("PORT_FOR_GROUP_{name}"), &port);
             table.push((group.id, port));
         }

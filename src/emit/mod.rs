@@ -12,5 +12,7 @@ mod tables;
 
 pub use c::Firmware;
 pub use header::Header;
+#[cfg(feature = "place")]
+pub(crate) use printable::{c_comment, c_identifier};
 pub use script::Script;
 pub(crate) use script::too_many_steps;

@@ -10,7 +10,7 @@ pub(super) fn on_one_line(text: &str) -> Cow<'_, str> {
 }
 
 /// ASCII that can neither end or open a C comment, nor form a trigraph or splice lines.
-pub(super) fn c_comment(text: &str) -> Cow<'_, str> {
+pub(crate) fn c_comment(text: &str) -> Cow<'_, str> {
     spell_out(text, |c| !(' '..='~').contains(&c) || matches!(c, '*' | '?' | '\\'))
 }
 
@@ -34,4 +34,10 @@ pub(super) fn spell_out(text: &str, is_special: impl Fn(char) -> bool) -> Cow<'_
         false => c.to_string(),
     };
     Cow::Owned(text.chars().map(spelled).collect())
+}
+
+/// The part of a macro's name that stands for a user's name.
+pub(crate) fn c_identifier(name: &str) -> String {
+    let letter = |c: char| if c.is_ascii_alphanumeric() { c.to_ascii_uppercase() } else { '_' };
+    name.chars().map(letter).collect()
 }

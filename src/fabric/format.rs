@@ -1,4 +1,4 @@
-//! The version of the format that fabric files and chip files share.
+//! The version of the format that fabric files, chip files and program files share.
 
 use super::placed::Placed;
 use crate::error::Result;
@@ -6,7 +6,7 @@ use crate::text::{Source, newer_format};
 
 pub(super) const FORMAT: u32 = 1;
 
-pub(super) fn require_known_format(
+pub(crate) fn require_known_format(
     what: &str,
     source: &Source,
     format: Option<&Placed<u32>>,

@@ -68,6 +68,8 @@ pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;
 pub use rate::LinkRate;
 pub(crate) use switch_ids::SwitchIds;
+#[cfg(feature = "place")]
+pub(crate) use {format::require_known_format, placed::named_entries};
 
 /// A port number, at most 254 (RapidIO 4.1 Part 1, §5.4.6).
 pub(crate) type Port = u8;

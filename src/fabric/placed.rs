@@ -89,7 +89,7 @@ impl<T: fmt::Display> fmt::Display for Placed<T> {
 }
 
 /// Reads a table as a list, in which `name` joins each entry with its key.
-pub(super) fn named_entries<'de, D: Deserializer<'de>, T: Deserialize<'de>, U>(
+pub(crate) fn named_entries<'de, D: Deserializer<'de>, T: Deserialize<'de>, U>(
     input: D,
     name: fn(Word, T) -> U,
 ) -> Result<Vec<U>, D::Error> {

@@ -34,3 +34,9 @@ fn a_shelf_programmed_at_boot() {
 fn taking_over_a_running_rack() {
     follow("takeover");
 }
+
+#[cfg(feature = "place")]
+#[test]
+fn a_radar_chain_from_its_program_to_a_programmed_mock() {
+    follow("radar");
+}

@@ -13,6 +13,8 @@ mod layers;
 mod library;
 mod linux;
 mod mock;
+#[cfg(feature = "place")]
+mod place;
 mod program;
 mod random;
 mod routing;

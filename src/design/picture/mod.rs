@@ -13,6 +13,7 @@ mod svg;
 mod switch_tables;
 mod wires;
 
+use super::markup::plain;
 use super::table::decimal;
 use super::{Report, ReportOptions};
 use crate::error::Result;
@@ -126,13 +127,4 @@ fn kind(fabric: &Fabric, device: Device) -> String {
     }
     let role = if device == fabric.host { ", host" } else { "" };
     format!("{}{role}", fabric.width.show(fabric.id(device)))
-}
-
-/// Without the characters that XML forbids even when escaped, or that reorder the text near them.
-fn plain(text: &str) -> String {
-    let is_unfit = |letter: char| {
-        letter.is_control()
-            || matches!(letter, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    text.replace(is_unfit, "\u{fffd}")
 }

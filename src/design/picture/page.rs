@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::drawing::Drawing;
 use super::switch_tables::switch_tables;
 use super::{Highlight, Picture, plain};
-use crate::design::table::Table;
+use crate::design::markup::table;
 use crate::error::Diagnostic;
 use crate::fabric::{Fabric, Port};
 use crate::scheme::{Funnel, Routes};
@@ -115,15 +115,6 @@ impl Picture<'_> {
                 label { input #fit type="checkbox" checked; " Fit to the window" }
             }
             output #caption { @if let Some(it) = highlight { (it.name) } }
-        }
-    }
-}
-
-fn table(table: &Table) -> Markup {
-    html! {
-        table {
-            @if !table.heading.is_empty() { tr { @for name in table.heading { th { (name) } } } }
-            @for row in &table.rows { tr { @for cell in row { td { (plain(cell)) } } } "\n" }
         }
     }
 }

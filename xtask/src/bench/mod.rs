@@ -5,6 +5,7 @@ mod fabrics;
 mod loads;
 mod measure;
 mod opensm;
+mod programs;
 mod speed;
 
 use std::ffi::OsString;
@@ -28,6 +29,9 @@ pub struct Args {
     /// Only hold the loads to their goals, on the reference fabrics that DIR/generate.py prints
     #[arg(long, value_name = "DIR", conflicts_with = "parts")]
     loads: Option<PathBuf>,
+    /// Only hold `place` to its goals, on the reference programs that DIR/generate.py prints
+    #[arg(long, value_name = "DIR", conflicts_with_all = ["parts", "loads"])]
+    programs: Option<PathBuf>,
     /// Run this command, and print its time and memory
     #[arg(long, hide = true, num_args = 1.., allow_hyphen_values = true)]
     measure: Vec<OsString>,
@@ -77,6 +81,8 @@ pub fn run(args: &Args) -> Result<()> {
     let mut bench = Bench { binary, folder: TempDir::new()?, missed: Vec::new() };
     if let Some(directory) = &args.loads {
         loads::on_reference_fabrics(&mut bench, directory)?;
+    } else if let Some(directory) = &args.programs {
+        programs::beside_heft(&mut bench, directory)?;
     } else {
         if !opensm::is_installed() {
             eprintln!("OpenSM's figures are left out: install opensm and ibsim-utils");

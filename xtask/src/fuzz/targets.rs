@@ -6,7 +6,8 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 use rioroute::{
-    Fabric, Mock, PlanOptions, RouteOptions, Routes, Script, Snapshot, check, compile, route,
+    Effort, Fabric, Mock, PlaceOptions, PlanOptions, Program, RouteOptions, Routes, Script,
+    Snapshot, check, compile, place, route,
 };
 
 use crate::workspace::root;
@@ -20,6 +21,7 @@ pub enum Target {
     Snapshot,
     Daemon,
     Devicetree,
+    Program,
 }
 
 pub struct Bench {
@@ -53,6 +55,9 @@ impl Bench {
             Target::Script => &["tests/fixtures/script-format-1.script"],
             Target::Mock => &["tests/fixtures/format-1.mock"],
             Target::Snapshot => &["tests/fixtures/format-1.snapshot"],
+            Target::Program => {
+                &["examples/radar-program.toml", "tests/fixtures/program-format-1.toml"]
+            }
             Target::Daemon => &["examples/daemon.conf"],
             Target::Devicetree => &["tests/fixtures/fabric-1.dtb"],
         };
@@ -72,6 +77,7 @@ impl Bench {
             Target::Script => Script::read("input", &bytes[..]).map(drop),
             Target::Mock => Mock::load(input).map(|mock| drop(mock.audit())),
             Target::Snapshot => Snapshot::load(input).map(|it| drop(it.audit(None))),
+            Target::Program => Program::load(input).and_then(|program| place_briefly(&program)),
             Target::Daemon => return self.command_accepts("import input --routes-out routes"),
         };
         // Showing a fault cuts into the input's lines, which can go wrong too.
@@ -93,4 +99,23 @@ impl Bench {
 
 fn check_and_compile(fabric: &Fabric, routes: Routes) -> rioroute::Result<()> {
     compile(&check(fabric, routes).accept()?, &PlanOptions::default()).map(drop)
+}
+
+/// The fabric has the names and the kinds that the seeds ask for.
+fn place_briefly(program: &Program) -> rioroute::Result<()> {
+    const FABRIC: &str = r#"
+        host = "cpu"
+        link_rate = "4x 5.0 Gbaud"
+        links = [["cpu:0", "sw:0"], ["dsp:0", "sw:1"], ["fpga:0", "sw:2"], ["rx1.fpga:0", "sw:3"]]
+        switches.sw.model = "cps1848"
+        endpoints = { cpu.kind = "cpu", dsp.kind = "dsp", fpga.kind = "fpga", "rx1.fpga".kind = "fpga" }
+    "#;
+    let fabric = Fabric::parse("fabric", FABRIC)?;
+    let scheme = check(&fabric, route(&fabric, &RouteOptions::default())?).accept()?;
+    let mut options = PlaceOptions::default();
+    options.effort = Effort::Fast;
+    let placement = place(&scheme, program, &options)?;
+    placement.html("input");
+    placement.header()?;
+    placement.fabric_with_flows(None).map(drop)
 }
