@@ -52,6 +52,13 @@ impl Fabric {
         self.is_a_host(end.device) && !self.hosts.contains(&end)
     }
 
+    /// The same fabric, in which routes may enter a host by any of its ports as readily as by the
+    /// described one. None if no host has a second port.
+    pub(crate) fn with_host_ports_alike(&self) -> Option<Self> {
+        let hosts = self.host_ports();
+        (hosts.len() > self.hosts.len()).then(|| Self { hosts, ..self.clone() })
+    }
+
     /// Every linked port of every host. The ports that the description names come first, starting
     /// with the described host's. The order does not depend on which host is at work.
     pub(crate) fn host_ports(&self) -> Vec<End> {

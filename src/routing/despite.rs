@@ -7,9 +7,10 @@ use super::reroute::after_failure;
 use super::{RouteOptions, forwarding, route};
 use crate::chip::{Chip, always_fits, encode_all};
 use crate::error::Result;
-use crate::fabric::{Fabric, Outage};
-use crate::scheme::{Admissible, MulticastTree, Routes, check};
-use crate::tables::Tables;
+use crate::fabric::{Device, Fabric, Outage};
+use crate::scheme::{Admissible, Funnel, MulticastTree, Routes, check};
+use crate::tables::{Tables, with_old_starts};
+use crate::traffic::ChannelUse;
 
 /// Routes for the planned pairs and groups, less the endpoints that `outage` lacks, which use no
 /// part of `outage`. Only the routes that must move do. They are admissible, fit the chips, and can
@@ -72,7 +73,7 @@ fn moved_trees(fabric: &Fabric, routes: &Routes, other: &Routes, outage: &Outage
     routes.trees.len() - routes.trees.iter().filter(is_kept).count()
 }
 
-/// Runs the router from `previous`, and checks the result as `apply` would.
+/// Runs the router from `previous`, and checks the result. A sender keeps its port if it can.
 fn reroute<'f>(
     planned: &Admissible<'f>,
     previous: Option<&Routes>,
@@ -87,16 +88,63 @@ fn reroute<'f>(
         allow_deadlock,
         ..after_failure(fabric, plan, options)
     };
-    let mut routes = route(fabric, &options)?;
-    leave_unrouted(fabric, plan, &mut routes);
-    forwarding::keep_to_planned_ranges(fabric, plan, &mut routes)?;
+    let attempt = |seen_as: &Fabric| {
+        let mut routes = route(seen_as, &options)?;
+        leave_unrouted(fabric, plan, &mut routes);
+        forwarding::keep_to_planned_ranges(fabric, plan, &mut routes)?;
+        accept(fabric, routes, outage, allow_deadlock)
+    };
+    let needless_moves = |(scheme, _): &(Admissible<'_>, usize)| {
+        previous
+            .map_or(0, |previous| intact_routes_moved(fabric, previous, scheme.routes(), outage))
+    };
+    let mut best = attempt(fabric);
+    // Routes keep off a host's spare ports, so that maintenance responses find the port in use. A
+    // long way round to that port can leave other responses no way, and force sound routes to move.
+    if !best.as_ref().is_ok_and(|it| needless_moves(it) == 0)
+        && let Some(Ok(other)) = fabric.with_host_ports_alike().map(|it| attempt(&it))
+        && !best.as_ref().is_ok_and(|it| needless_moves(it) <= needless_moves(&other))
+    {
+        best = Ok(other);
+    }
+    let (scheme, unanswered) = best?;
+    let excess = |it: &Admissible<'_>| ChannelUse::of(fabric, it.routes()).excess();
+    let restarted = with_old_starts(fabric, scheme.routes(), previous.unwrap_or(plan), outage);
+    Ok(match restarted.map(|routes| accept(fabric, routes, outage, allow_deadlock)) {
+        Some(Ok((other, lost))) if lost <= unanswered && excess(&other) <= excess(&scheme) => other,
+        _ => scheme,
+    })
+}
+
+/// Checks routes as `apply` would. It also gives the number of responses that have no way.
+fn accept<'f>(
+    fabric: &'f Fabric,
+    routes: Routes,
+    outage: &Outage,
+    allow_deadlock: bool,
+) -> Result<(Admissible<'f>, usize)> {
     let verdict = check(fabric, routes);
     let scheme = if allow_deadlock { verdict.accept_despite_deadlock() } else { verdict.accept() }?;
     let tables = Tables::with_outage(fabric, scheme.routes(), outage)?;
     if !always_fits(fabric) {
         encode_all(&tables, &Chip::all(fabric), &[])?;
     }
-    Ok(scheme)
+    let unanswered = tables.responses_without_way().len();
+    Ok((scheme, unanswered))
+}
+
+/// How many routes of `before` cross no part of an outage, and yet are others in `after`.
+fn intact_routes_moved(fabric: &Fabric, before: &Routes, after: &Routes, outage: &Outage) -> usize {
+    let changed = before.funnels.iter().zip(&after.funnels).filter(|(old, new)| old != new);
+    let moved_to = |(old, new): (&Funnel, &Funnel)| {
+        let has_moved = |&source: &Device| {
+            old.first(fabric, source).is_some()
+                && !old.path(fabric, source).any(|it| outage.cuts(it))
+                && old.path(fabric, source).ne(new.path(fabric, source))
+        };
+        fabric.endpoints().filter(has_moved).count()
+    };
+    changed.map(moved_to).sum()
 }
 
 /// The routes in use, together with routes for the planned pairs and group members that they have

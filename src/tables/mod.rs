@@ -1,6 +1,7 @@
 //! From routes to tables: (switch, input port, ID) to outputs, whatever the chip.
 
 mod forwarding;
+mod old_starts;
 mod responses;
 mod row;
 mod rows;
@@ -15,6 +16,7 @@ use crate::fabric::{Channel, Device, Fabric, Outage, Port, PortSet};
 use crate::scheme::{MulticastTree, Routes};
 
 pub(crate) use forwarding::Forwarding;
+pub(crate) use old_starts::with_old_starts;
 pub(crate) use responses::Response;
 use responses::Responses;
 pub(crate) use row::{Action, Entry, Need, Row, commonest};

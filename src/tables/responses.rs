@@ -83,7 +83,7 @@ fn port(fabric: &Fabric) -> impl Fn(Channel) -> (u8, Channel) {
 }
 
 /// The turns of all routes, trees and responses so far.
-struct Turns<'a> {
+pub(super) struct Turns<'a> {
     taken: Dependencies<'a>,
     /// Those that were found to close a cycle.
     refused: BTreeSet<(Channel, Channel)>,
@@ -92,7 +92,7 @@ struct Turns<'a> {
 }
 
 impl<'a> Turns<'a> {
-    fn of(fabric: &'a Fabric, routes: &Routes, used: &[FixedBitSet]) -> Self {
+    pub fn of(fabric: &'a Fabric, routes: &Routes, used: &[FixedBitSet]) -> Self {
         let mut busy = FixedBitSet::with_capacity(fabric.channel_count());
         used.iter().for_each(|used| busy.union_with(used));
         Self { taken: Dependencies::of(fabric, routes), refused: BTreeSet::new(), busy }
@@ -118,13 +118,13 @@ impl<'a> Turns<'a> {
 }
 
 /// The routes and responses to one endpoint.
-struct Ways<'a> {
-    fabric: &'a Fabric,
-    routes: &'a Routes,
-    outage: &'a Outage,
-    asker: Device,
-    used: &'a FixedBitSet,
-    next: BTreeMap<Channel, Channel>,
+pub(super) struct Ways<'a> {
+    pub fabric: &'a Fabric,
+    pub routes: &'a Routes,
+    pub outage: &'a Outage,
+    pub asker: Device,
+    pub used: &'a FixedBitSet,
+    pub next: BTreeMap<Channel, Channel>,
 }
 
 impl Ways<'_> {
@@ -170,7 +170,7 @@ impl Ways<'_> {
         fabric.outputs(switch).filter(|&it| !self.outage.cuts(it)).filter(leads_on).collect()
     }
 
-    fn search(&self, start: Channel, turns: &mut Turns<'_>) -> Option<Vec<Channel>> {
+    pub fn search(&self, start: Channel, turns: &mut Turns<'_>) -> Option<Vec<Channel>> {
         for _ in 0..MOST_TRIES {
             let way = self.cheapest(start, turns)?;
             if turns.take(&way) {

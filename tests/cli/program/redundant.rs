@@ -262,3 +262,14 @@ fn the_init_script_starts_a_degraded_fabric_and_says_so() {
     assert_eq!(start("cpu:1"), Some(0));
     assert!(folder.read("logged").contains("`a` is dead or missing"));
 }
+
+#[test]
+fn a_dead_uplink_makes_no_host_change_its_port() {
+    let folder = shelf(DUAL_STAR);
+    for uplink in ["a:2", "b:3"] {
+        folder.run(&format!("mock cut m {uplink}")).exits(0);
+        let applied = folder.run(&format!("{APPLY} --json")).exits(4).json();
+        assert_eq!(applied["degradation"]["sender_ports"], serde_json::json!([]), "{uplink}");
+        folder.run(&format!("mock mend m {uplink}")).exits(0);
+    }
+}
