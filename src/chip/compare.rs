@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use fixedbitset::FixedBitSet;
+
 use super::{Chip, Image, Setting, Value};
 use crate::fabric::{Port, PortSet};
 use crate::tables::Action;
@@ -45,13 +47,17 @@ impl Chip {
             .cells
             .get(Setting::SelfMulticast)
             .is_some_and(|it| self.linked.iter().any(|input| it.get(input) == Some(Value::On)));
-        if !has_self_multicast && !self.settings_to_compare(found, goal).iter().any(differs) {
+        let mut differing = self.settings_to_compare(found, goal);
+        differing.retain(differs);
+        if !has_self_multicast && differing.is_empty() {
             return Vec::new();
         }
+        let suspects = self.ids_affected_by(&differing);
         let mut all: Vec<Mismatch> = Vec::new();
         let mut previous = 0;
         for id in 0..=self.width.all_ones() {
-            let own = self.mismatches_of(id, found, goal);
+            let may_differ = has_self_multicast || suspects.contains(id.into());
+            let own = if may_differ { self.mismatches_of(id, found, goal) } else { Vec::new() };
             let continues = |(last, next): (&Mismatch, &Mismatch)| {
                 *last.ids.end() + 1 == id
                     && !self.is_assigned(*last.ids.end())
@@ -70,6 +76,24 @@ impl Chip {
             }
         }
         all
+    }
+
+    /// The IDs that `may_use` any of some settings.
+    fn ids_affected_by(&self, settings: &[Setting]) -> FixedBitSet {
+        let count = usize::from(self.width.all_ones()) + 1;
+        let mut ids = FixedBitSet::with_capacity(count);
+        for &setting in settings {
+            match setting {
+                Setting::Entry(id) if self.facts.has_entry_for_every_id => ids.extend([id.into()]),
+                Setting::Entry(at) => ids.extend((usize::from(at & 0xff)..count).step_by(0x100)),
+                Setting::Domain(high) => {
+                    ids.extend((0..=u8::MAX).map(|low| u16::from_be_bytes([high, low]).into()))
+                }
+                Setting::Association(id) => ids.extend([id.into()]),
+                _ => ids.insert_range(..count),
+            }
+        }
+        ids
     }
 
     fn mismatches_of(&self, id: u16, found: &Image, goal: &Image) -> Vec<Mismatch> {

@@ -16,6 +16,9 @@ pub(super) struct Division {
     pub tables: BTreeMap<u8, u8>,
 }
 
+/// For each entry of one table: the inputs that need it, with their values.
+type ByByte = [Vec<(Option<Port>, Value)>; 0x100];
+
 impl Chip {
     /// Puts the entries of 16-bit IDs in `image`. `base` is a local domain that has to stay.
     pub(super) fn place_domains(
@@ -37,48 +40,53 @@ impl Chip {
         for division in divisions.iter_mut() {
             division.tables = base.map_or(division.tables.clone(), |base| [(base, 0)].into());
         }
-        let mut values: BTreeMap<Setting, Vec<(Option<Port>, Value)>> = BTreeMap::new();
-        for Division { inputs, domains, tables } in &divisions {
-            for domain in domains {
-                let table = tables.get(&domain.high).copied();
-                for &(input, low, value) in &domain.wants {
-                    let setting = match table {
-                        Some(table) => Setting::Entry(u16::from_be_bytes([table, low])),
-                        None => Setting::Domain(domain.high),
-                    };
-                    values.entry(setting).or_default().push((Some(input), value));
-                }
-                let pointers = table.into_iter().flat_map(|table| {
-                    inputs.iter().map(move |input| (Some(input), Value::Table(table)))
-                });
-                values.entry(Setting::Domain(domain.high)).or_default().extend(pointers);
-            }
-        }
         let mut tables: BTreeSet<u8> =
             divisions.iter().flat_map(|it| it.tables.values()).copied().collect();
         if self.layout.is_none() {
             tables.insert(0);
         }
-        let entries = tables.into_iter().flat_map(|table| {
-            (0..=u8::MAX).map(move |low| Setting::Entry(u16::from_be_bytes([table, low])))
-        });
-        for setting in entries.chain((0..=u8::MAX).map(Setting::Domain)) {
-            let mut wanted = values.remove(&setting).unwrap_or_default();
-            if !self.driver.domain_entry_can_name_table() {
-                wanted.retain(|&(_, value)| value != Value::Table(0));
+        let mut wanted: ByByte = std::array::from_fn(|_| Vec::new());
+        for table in tables {
+            for division in &divisions {
+                let uses_it = |it: &&Domain| division.tables.get(&it.high) == Some(&table);
+                let wants = division.domains.iter().filter(uses_it).flat_map(|it| &it.wants);
+                for &(input, low, value) in wants {
+                    wanted[usize::from(low)].push((Some(input), value));
+                }
             }
-            wanted.dedup();
-            let is_blank = wanted.is_empty();
-            image.cells.insert(
-                setting,
-                if is_blank { Cell::uniform(self.driver.blank_entry()) } else { Cell::of(&wanted) },
-            );
+            self.fill(image, &|low| Setting::Entry(u16::from_be_bytes([table, low])), &mut wanted);
         }
+        for Division { inputs, domains, tables } in &divisions {
+            for domain in domains {
+                let values = &mut wanted[usize::from(domain.high)];
+                match tables.get(&domain.high) {
+                    None => values.extend(domain.wants.iter().map(|it| (Some(it.0), it.2))),
+                    Some(&table) if self.driver.domain_entry_can_name_table() => {
+                        values.extend(inputs.iter().map(|input| (Some(input), Value::Table(table))))
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        self.fill(image, &Setting::Domain, &mut wanted);
         if self.facts.domain_zero_may_be_local && self.unused_domains().next() != Some(0) {
             image.set(Setting::Domain(0), None, Some(Value::Table(0)));
         }
         self.driver.place_local_domain(self, &divisions, image);
         Ok(())
+    }
+
+    /// Gives the 256 settings of one table their cells, and leaves `wanted` empty.
+    fn fill(&self, image: &mut Image, setting: &dyn Fn(u8) -> Setting, wanted: &mut ByByte) {
+        for (byte, values) in (0..=u8::MAX).zip(wanted) {
+            values.dedup();
+            let cell = match values.is_empty() {
+                true => Cell::uniform(self.driver.blank_entry()),
+                false => Cell::of(values),
+            };
+            image.cells.insert(setting(byte), cell);
+            values.clear();
+        }
     }
 
     fn divide_one(
@@ -106,12 +114,15 @@ impl Chip {
             let mut wants = Vec::new();
             for row in rows {
                 for want in row.wants.iter().filter(|want| want.need <= least) {
-                    let own = want.input.map_or(inputs, |input| PortSet::from_iter([input]));
-                    let own = own.intersection(inputs).iter();
-                    wants.extend(own.map(|input| (input, row.id as u8, want.value)));
+                    let on = |input: Port| (input, row.id as u8, want.value);
+                    match want.input {
+                        Some(input) if inputs.contains(input) => wants.push(on(input)),
+                        Some(_) => {}
+                        None => wants.extend(inputs.iter().map(on)),
+                    }
                 }
             }
-            wants.sort_unstable();
+            wants.sort_unstable_by_key(|&(input, low, _)| (input, low));
             Domain { high: (rows[0].id >> 8) as u8, wants }
         };
         let by_domain = rows.chunk_by(|one, next| one.id >> 8 == next.id >> 8);

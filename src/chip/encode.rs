@@ -138,12 +138,11 @@ impl Chip {
     /// Looks every route up in the finished image.
     fn confirm(&self, rows: &[WantedRow], image: Image) -> Result<Image, Misfit> {
         let is_met = |id: u16, want: &Want| {
-            let mut inputs =
-                self.linked.iter().filter(|&it| want.input.is_none_or(|own| own == it));
-            inputs.all(|input| {
+            let is_met_on = |input: Port| {
                 let setting = self.entry_for(&image, input, id);
                 setting.is_ok_and(|setting| image.get(setting, input) == Some(want.value))
-            })
+            };
+            want.input.map_or_else(|| self.linked.iter().all(is_met_on), is_met_on)
         };
         let is_unmet = |row: &&WantedRow| {
             row.wants.iter().any(|want| want.need == Need::Route && !is_met(row.id, want))

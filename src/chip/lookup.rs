@@ -120,13 +120,18 @@ impl Chip {
         };
         if action != Action::Drop && self.has_control(Setting::Filter) {
             let allowed = get(Setting::Filter)?.ports().unwrap_or_default();
+            if matches!(action, Action::Forward(port) if allowed.contains(port)) {
+                return Ok(Decision { action, entry, decider });
+            }
             let barred = action.outputs().without(input).minus(allowed);
             if !barred.is_empty() {
                 let left = action.outputs().minus(barred);
                 (decider, action) = (Setting::Filter, Action::Replicate(left));
             }
         }
-        let action = if action.outputs().is_empty() { Action::Drop } else { action };
+        if matches!(action, Action::Replicate(ports) if ports.is_empty()) {
+            action = Action::Drop;
+        }
         Ok(Decision { action, entry, decider })
     }
 

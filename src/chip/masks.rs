@@ -56,7 +56,8 @@ impl Chip {
     /// An input that had no room to keep a group out takes that group's mask too. No copy may
     /// return by it.
     pub(super) fn forbid_stray_echoes(&self, image: &mut Image) {
-        let has_masks = image.cells.settings().any(|it| matches!(it, Setting::Mask(_)));
+        let has_masks =
+            image.cells.range(Setting::Mask(0)..=Setting::Mask(u16::MAX)).next().is_some();
         if !has_masks || !self.has_control(Setting::SelfMulticast) {
             return;
         }
@@ -73,14 +74,12 @@ impl Chip {
 
     fn wanted_row(&self, row: &Row, numbers: &Numbers) -> WantedRow {
         let wants = row.entries.iter().map(|entry| {
-            let value = match numbers.get(&(row.id, entry.input)) {
-                Some(&mask) => Value::Mask(mask),
-                None => entry
-                    .action
-                    .outputs()
-                    .iter()
-                    .next()
-                    .map_or(self.driver.blank_entry(), Value::Port),
+            let value = match (entry.action, numbers.get(&(row.id, entry.input))) {
+                (_, Some(&mask)) => Value::Mask(mask),
+                (Action::Forward(port), None) => Value::Port(port),
+                (action, None) => {
+                    action.outputs().iter().next().map_or(self.driver.blank_entry(), Value::Port)
+                }
             };
             Want { input: entry.input, value, need: entry.need }
         });

@@ -6,12 +6,14 @@
 
 mod access;
 mod address;
+mod crossings;
 mod detour;
 mod endpoints;
 mod follow;
 mod paths;
 mod reaching;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::{Borrowing, Bus, Journal, Loans, SwitchTables, Switches};
@@ -22,6 +24,7 @@ use crate::transport::Target;
 
 pub(crate) use address::Address;
 use address::spare_id_under_traffic;
+use crossings::Crossings;
 pub(crate) use detour::Detour;
 pub(crate) use paths::RequestPath;
 
@@ -71,6 +74,8 @@ pub(crate) struct Navigator<'f, B> {
     current: Option<(Channel, Target)>,
     /// By device: the ID that last led to it with nothing borrowed.
     last_ids: Vec<Option<u16>>,
+    /// A cache for finding the IDs that lead to a switch.
+    crossings: RefCell<Crossings>,
 }
 
 /// What each switch is, and what it holds at this moment, borrowed entries included.
@@ -122,6 +127,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
             loans: Loans::new(),
             current: None,
             last_ids: vec![None; fabric.device_count()],
+            crossings: RefCell::default(),
         }
     }
 
@@ -181,6 +187,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
 
     /// For a switch that turns out to have another layout than described.
     pub fn chip_mut(&mut self, switch: Device) -> &mut Chip {
+        self.crossings.take();
         &mut self.switches.chips[switch.index()]
     }
 

@@ -78,7 +78,17 @@ impl<B: Bus> Navigator<'_, B> {
         device: Device,
         is_last: impl Fn(Channel) -> bool,
     ) -> Option<RequestPath> {
-        self.ids_to_address(device).into_iter().find_map(|id| self.existing_path(id, &is_last))
+        let mut ids = self.ids_to_address(device).into_iter();
+        let path_of = |id: u16| self.existing_path(id, &is_last);
+        if !self.fabric.is_switch(device) {
+            return ids.find_map(path_of);
+        }
+        // The first ID is usually the one that worked last time.
+        path_of(ids.next()?).or_else(|| {
+            let (mut crossings, network) = (self.crossings.borrow_mut(), self.network());
+            crossings.update(network);
+            ids.filter(|&id| crossings.enters(network, id, device)).find_map(path_of)
+        })
     }
 
     /// Whether a device can be reached with nothing borrowed.
