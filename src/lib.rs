@@ -83,8 +83,8 @@ pub use fabric::{
 pub use health::{Cause, Diagnosis, LinkState, LinkStatus, Status, status};
 pub use import::{ImportOptions, Imported, import, import_text};
 pub use live::{
-    Applied, Degradation, Difference, FreedLock, LiveOptions, Unlocked, Verification, apply,
-    unlock, verify,
+    Applied, Degradation, Difference, FreedLock, LiveOptions, MovedFlow, Preview, PreviewedWrite,
+    Unlocked, Verification, apply, preview, unlock, verify,
 };
 pub use mock::{Delivery, Mock, StoredMock};
 #[cfg(feature = "place")]

@@ -22,6 +22,7 @@ mod paths;
 #[cfg(feature = "place")]
 mod place;
 mod plan_args;
+mod preview;
 mod read;
 mod remedy;
 mod report;

@@ -6,6 +6,7 @@ use super::routes_args::RoutesArgs;
 use crate::error::Result;
 use crate::fabric::Fabric;
 use crate::plan::PlanOptions;
+use crate::routing::RouteOptions;
 use crate::scheme::Admissible;
 
 /// What the fabric is to be like.
@@ -26,6 +27,13 @@ pub(super) struct GoalArgs {
 impl GoalArgs {
     pub fn scheme<'f>(&self, fabric: &'f Fabric) -> Result<Admissible<'f>> {
         self.routes.for_plan(fabric, &self.without)
+    }
+
+    /// What steers the router for this goal.
+    pub fn routing_options(&self, fabric: &Fabric) -> Result<RouteOptions> {
+        let mut options = self.routes.routing.options_without_file(fabric)?;
+        self.without.iter().try_for_each(|name| options.without(fabric, name))?;
+        Ok(options)
     }
 
     pub fn options(&self) -> PlanOptions {

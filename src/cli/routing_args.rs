@@ -62,13 +62,19 @@ impl RoutingArgs {
         &self.avoid
     }
 
-    pub fn options(&self, fabric: &Fabric) -> Result<RouteOptions> {
+    /// As `options`, but the file of `--reroute-from` is not read.
+    pub fn options_without_file(&self, fabric: &Fabric) -> Result<RouteOptions> {
         let effort = self.effort.map_or(Effort::Default, Effort::from);
         let mut options =
             RouteOptions { effort, flows_only: self.flows_only, ..RouteOptions::default() };
         for name in &self.avoid {
             options.avoid(fabric, name)?;
         }
+        Ok(options)
+    }
+
+    pub fn options(&self, fabric: &Fabric) -> Result<RouteOptions> {
+        let mut options = self.options_without_file(fabric)?;
         if let Some(path) = &self.reroute_from {
             let (routes, outdated) = Routes::read_surviving(
                 fabric,

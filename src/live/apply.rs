@@ -1,8 +1,8 @@
 //! Programming a live fabric with its planned routes, or with routes round the parts that are dead.
 
 use super::converge::{refuse_without_hardware, run_until_settled};
-use super::{Degradation, LiveOptions, Session};
-use crate::chip::Lookup;
+use super::{Degradation, LiveOptions, MovedFlow, PreviewedWrite, Session};
+use crate::chip::{Image, Lookup};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Outage};
 use crate::plan::Goal;
@@ -18,6 +18,9 @@ pub struct Applied {
     pub switches_loaded: usize,
     /// Entries, masks, modes and IDs that were changed one by one.
     pub changes: usize,
+    /// How many pairs and multicast senders worked before, and now take other links. It is 0 after
+    /// [`restore`](crate::restore).
+    pub moved_flows: u64,
     /// The faulty parts that the rest was programmed without. It is empty unless
     /// [`LiveOptions::allow_degraded`] is set.
     pub faults: Vec<Diagnostic>,
@@ -26,6 +29,9 @@ pub struct Applied {
     /// The routes that the fabric now runs on. They lack the endpoints that are absent. There are
     /// none after [`restore`](crate::restore), whose tables do not come from routes.
     pub routes: Option<Routes>,
+    /// With [`LiveOptions::keep_routes`]: the routes for the whole fabric that took the place of the
+    /// scheme's. Give them to [`verify`](super::verify) from now on.
+    pub kept_routes: Option<Routes>,
     /// What the faults cost, or which routes go round an empty optional slot. There is none if the
     /// fabric runs as planned, or if only one switch was to be written.
     pub degradation: Option<Degradation>,
@@ -35,6 +41,10 @@ pub struct Applied {
     /// False if a link showed itself dead only once the tables were written, so that routes may
     /// still cross it. A session with `LiveOptions::checks_every_link` then goes round it.
     pub(crate) is_settled: bool,
+    /// By switch: what it holds in the end.
+    pub(crate) tables: Vec<Image>,
+    /// In a preview: what would be written.
+    pub(crate) previewed: Vec<PreviewedWrite>,
 }
 
 /// Programs a fabric under its host locks, and reads back what it writes. Switches that carry
@@ -48,13 +58,38 @@ pub fn apply(
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
 ) -> Result<Applied> {
-    let described = Goal::new(scheme, &options.plan)?;
-    refuse_without_hardware(&described, options)?;
-    let applied = run_until_settled(scheme.fabric(), transport, options, &mut |session| {
-        session.bring_to(scheme, &described)
-    })?;
+    let applied = apply_noting_moves(scheme, transport, options, &mut drop)?;
     // A host that had its ID already was not written to.
     transport.confirm_host_id()?;
+    Ok(applied)
+}
+
+/// Does the work of [`apply`], and calls `note` for each working flow that it moves.
+pub(super) fn apply_noting_moves<'f>(
+    scheme: &Admissible<'f>,
+    transport: &mut dyn Maintenance,
+    options: &LiveOptions,
+    note: &mut dyn FnMut(MovedFlow<'f>),
+) -> Result<Applied> {
+    let (described, mut outset) = (Goal::new(scheme, &options.plan)?, None);
+    refuse_without_hardware(&described, options)?;
+    let mut applied = run_until_settled(scheme.fabric(), transport, options, &mut |session| {
+        outset.get_or_insert_with(|| session.outset());
+        let Some(routing) = &options.keep_routes else {
+            return session.bring_to(scheme, &described);
+        };
+        let kept = session.kept_scheme(scheme, routing)?;
+        let applied = session.bring_to(&kept, &Goal::new(&kept, &options.plan)?)?;
+        Ok(Applied { kept_routes: Some(kept.routes().clone()), ..applied })
+    })?;
+    if let (Some(outset), Some(routes), 1..) = (outset, &applied.routes, applied.changes) {
+        // With one switch named the others keep their tables, which may hold other routes.
+        let partial = options.plan.switch.is_some().then_some(&applied.tables[..]);
+        outset.each_move(scheme.fabric(), routes, partial, &mut |flow| {
+            applied.moved_flows += 1;
+            note(flow);
+        });
+    }
     Ok(applied)
 }
 

@@ -52,7 +52,8 @@ pub(super) fn run_until_settled<'f>(
     options: &LiveOptions,
     work: &mut dyn FnMut(&mut Session<'f, '_>) -> Result<Applied>,
 ) -> Result<Applied> {
-    let first = Session::run(fabric, transport, Permissions::APPLY, options, &mut *work)?;
+    let may = if options.is_preview { Permissions::inspect(options) } else { Permissions::APPLY };
+    let first = Session::run(fabric, transport, may, options, &mut *work)?;
     if first.is_settled {
         return Ok(first);
     }
@@ -119,7 +120,7 @@ impl<'f> Session<'f, '_> {
         let fabric = self.nav.fabric();
         let progress = Progress::new("reading switches", fabric.switch_count());
         let mut loads: Vec<bool> =
-            fabric.switches().map(|it| goal.manages(it) && self.may_write(it)).collect();
+            fabric.switches().map(|it| goal.manages(it) && self.is_in_scope(it)).collect();
         let mut is_in_service: Vec<bool> =
             fabric.switches().map(|it| self.observed.was_ours(it)).collect();
         // Reading ours first shows where the IDs go that are about to be given up.
@@ -153,7 +154,7 @@ impl<'f> Session<'f, '_> {
         let rewrites = self.rewrites(&goal, &loads);
         let mut before = self.running_state(Some(&goal));
         for (endpoint, id) in fabric.endpoints().zip(&mut before.ids) {
-            if !self.may_write(endpoint) && *id != Some(fabric.id(endpoint)) {
+            if !self.is_in_scope(endpoint) && *id != Some(fabric.id(endpoint)) {
                 *id = None;
             }
         }
@@ -171,16 +172,23 @@ impl<'f> Session<'f, '_> {
         dead_link.map_or(Ok(()), |link| Err(self.fault_of(link)))?;
         let change_count = changes.iter().filter(|it| !matches!(it, Change::Pause { .. })).count();
         let job = Job {
-            sets_up: fabric.devices().map(|device| self.may_write(device)).collect(),
+            sets_up: fabric.devices().map(|device| self.is_in_scope(device)).collect(),
             opens: fabric
                 .links()
-                .map(|it| !goal.outage.cuts(it) && self.may_write_link(it))
+                .map(|it| !goal.outage.cuts(it) && self.link_is_in_scope(it))
                 .collect(),
             checks: false,
             loads,
             changes: [rewrites.before, changes, rewrites.after].concat(),
             ..Job::nothing(&goal)
         };
+        if self.options.is_preview {
+            let previewed = self.describe(&job, &goal);
+            return Ok(Some(Applied {
+                previewed,
+                ..self.outcome(&job, goal, change_count, risks)
+            }));
+        }
         job.carry_out(&mut self.nav, &goal, &self.options.plan.for_live_use())?;
         for device in fabric.endpoints().filter(|it| job.sets_up[it.index()]) {
             self.observed.note_tag_given(device);
@@ -200,28 +208,45 @@ impl<'f> Session<'f, '_> {
         self.retire_other_width(&goal)?;
         let is_due = |&it: &Device| {
             goal.manages(it)
-                && self.may_write(it)
+                && self.is_in_scope(it)
                 && self.observed.device(it).is_some_and(|it| !it.is_discovered)
         };
         self.undiscovered = fabric.endpoints().filter(is_due).collect();
-        self.warn_of_port_writes();
         Ok(Some(Applied {
+            is_settled: dead_link.is_none(),
+            ..self.outcome(&job, goal, change_count, risks)
+        }))
+    }
+
+    fn outcome(
+        &mut self,
+        job: &Job,
+        goal: Goal<'_>,
+        changes: usize,
+        risks: Vec<Diagnostic>,
+    ) -> Applied {
+        self.warn_of_port_writes();
+        Applied {
             switches_loaded: job.loads.iter().filter(|&&is_loaded| is_loaded).count(),
-            changes: change_count,
+            changes,
+            moved_flows: 0,
             faults: std::mem::take(&mut self.faults),
             warnings: [std::mem::take(&mut self.observed.warnings), goal.warnings, risks].concat(),
             routes: None,
+            kept_routes: None,
             degradation: None,
             outage: goal.outage,
-            is_settled: dead_link.is_none(),
-        }))
+            is_settled: true,
+            tables: goal.images,
+            previewed: Vec::new(),
+        }
     }
 
     /// Makes the other switches' goal what they hold, and judges the fabric that would result.
     fn confine_to_one_switch(&mut self, goal: &mut Goal<'f>) -> Result<()> {
         let (fabric, intended) = (self.nav.fabric(), goal.clone());
         for switch in fabric.switches().filter(|&it| intended.manages(it)) {
-            if !self.may_write(switch) {
+            if !self.is_in_scope(switch) {
                 let wanted = &intended.images[switch.index()];
                 intended.chips[switch.index()]
                     .assume_hidden_settings(self.nav.image_mut(switch), wanted);
@@ -235,12 +260,12 @@ impl<'f> Session<'f, '_> {
         let id_after = |it: Device| {
             let is_ready =
                 |state: &DeviceState| state.id == fabric.id(it) && state.has_master_enable;
-            (self.may_write(it) || seen.device(it).is_none_or(is_ready)).then(|| fabric.id(it))
+            (self.is_in_scope(it) || seen.device(it).is_none_or(is_ready)).then(|| fabric.id(it))
         };
         let carries = |it: Channel| {
             seen.is_up(it)
                 && !goal.outage.cuts(it)
-                && (seen.is_open_for_data(it) || self.may_write_link(it))
+                && (seen.is_open_for_data(it) || self.link_is_in_scope(it))
         };
         let after = RunningState {
             network: goal.network(),

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use crate::fabric::Channel;
 use crate::plan::PlanOptions;
+use crate::routing::RouteOptions;
 
 /// Choices for [`apply`](super::apply) and [`verify`](super::verify). Start from
 /// `LiveOptions::default()`.
@@ -25,6 +26,10 @@ pub struct LiveOptions {
     pub allow_degraded: bool,
     /// Applying: bring links that are stopped or out of step back to work.
     pub repair: bool,
+    /// Applying: start from the routes that the tables hold, in place of those of the scheme, and
+    /// move only those that have to. The scheme gives the pairs to route, and these options steer
+    /// the router. [`Applied::kept_routes`](super::Applied::kept_routes) has the result.
+    pub keep_routes: Option<RouteOptions>,
     /// Verifying: borrow no entry, and leave out what cannot be reached without.
     pub read_only: bool,
     /// Read only the route entries of assigned IDs, which takes far fewer accesses. An entry that
@@ -40,6 +45,8 @@ pub struct LiveOptions {
     pub(crate) held_back: Vec<Channel>,
     /// Send a request over every link, even if the fabric looks as rioroute left it.
     pub(crate) checks_every_link: bool,
+    /// Applying: plan the change, and make none.
+    pub(crate) is_preview: bool,
 }
 
 impl Default for LiveOptions {
@@ -50,12 +57,14 @@ impl Default for LiveOptions {
             retag: false,
             allow_degraded: false,
             repair: false,
+            keep_routes: None,
             read_only: false,
             assigned_only: false,
             idle_parts_may_be_down: false,
             stop: Arc::default(),
             held_back: Vec::new(),
             checks_every_link: false,
+            is_preview: false,
         }
     }
 }

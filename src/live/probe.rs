@@ -136,7 +136,7 @@ impl<'f> Session<'f, '_> {
             || ends.iter().any(|it| fabric.node(it.device).optional);
         let is_dispensable =
             self.left_alone.cuts(channel) || (self.options.allow_degraded && is_wrong_card);
-        if self.may.write && !is_dispensable {
+        if (self.may.write || self.options.is_preview) && !is_dispensable {
             return Err(error);
         }
         self.observed.differences.push(difference);

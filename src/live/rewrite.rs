@@ -90,7 +90,7 @@ impl<'f> Session<'f, '_> {
         for switch in goal.fabric.switches() {
             let (chip, wanted) = (&goal.chips[switch.index()], &goal.images[switch.index()]);
             let is_changed =
-                self.may_write(switch) && goal.manages(switch) && !loads[switch.index()];
+                self.is_in_scope(switch) && goal.manages(switch) && !loads[switch.index()];
             if !is_changed || !chip.default_entry_may_drop() {
                 continue;
             }

@@ -97,7 +97,7 @@ impl Session<'_, '_> {
         let is_running =
             |it: Device| seen.was_ours(it) || (talkers.len() > half && talkers.contains(&it));
         let running =
-            || self.renumbered_senders().filter(|&(it, _)| is_running(it) && self.may_write(it));
+            || self.renumbered_senders().filter(|&(it, _)| is_running(it) && self.is_in_scope(it));
         keep_running_ids(fabric, running().map(|(it, state)| (it, state.id)))?;
         // Linux's enumerator keeps within these bits, so a higher tag comes from a configuration.
         let is_strange = |&(it, state): &(Device, &DeviceState)| {
@@ -153,12 +153,13 @@ impl Session<'_, '_> {
 
     fn meet_other_width(&mut self) -> Result<()> {
         let width = self.nav.fabric().width;
-        self.changes_width = self.may.write && self.options.plan.allow_transient;
+        let applies = self.may.write || self.options.is_preview;
+        self.changes_width = applies && self.options.plan.allow_transient;
         if self.changes_width || self.may.lock == Locking::FreeAll {
             return Ok(());
         }
         let mut remedy = format!("give the fabric file `id_bits = {}`", width.other().bits());
-        if self.may.write {
+        if applies {
             remedy +=
                 "; or stop the traffic, which no change of width spares, and add --allow-transient";
         }

@@ -73,8 +73,14 @@ impl<'f, 'w> Session<'f, 'w> {
         })
     }
 
-    /// Whether a device may be changed. With one switch named, only it and its endpoints may be.
+    /// Whether a device may be changed.
     pub(super) fn may_write(&self, device: Device) -> bool {
+        self.may.write && self.is_in_scope(device)
+    }
+
+    /// Whether a change is planned for a device. With one switch named, that is only it and its
+    /// endpoints.
+    pub(super) fn is_in_scope(&self, device: Device) -> bool {
         let fabric = self.nav.fabric();
         let is_in_scope = |only: Device| {
             device == only
@@ -82,13 +88,17 @@ impl<'f, 'w> Session<'f, 'w> {
                     && fabric.outputs(device).any(|it| fabric.head(it).device == only))
         };
         let only = self.options.plan.switch.as_ref().and_then(|name| fabric.find(name));
-        self.may.write && !self.left_alone.lacks(device) && only.is_none_or(is_in_scope)
+        !self.left_alone.lacks(device) && only.is_none_or(is_in_scope)
     }
 
     /// Whether the ports at both ends of a link may be changed.
     pub(super) fn may_write_link(&self, link: Channel) -> bool {
+        self.may.write && self.link_is_in_scope(link)
+    }
+
+    pub(super) fn link_is_in_scope(&self, link: Channel) -> bool {
         let ends = [self.nav.fabric().tail(link), self.nav.fabric().head(link)];
-        !self.left_alone.cuts(link) && ends.iter().any(|end| self.may_write(end.device))
+        !self.left_alone.cuts(link) && ends.iter().any(|end| self.is_in_scope(end.device))
     }
 
     /// Notes a fault that the rest of the fabric can do without, or fails if that is not allowed.

@@ -7,6 +7,7 @@ mod fit;
 mod forwarding;
 mod held;
 mod judgement;
+mod keeping;
 mod model;
 mod options;
 mod refusal;
@@ -24,6 +25,7 @@ pub(crate) use despite::{routes_despite, routes_despite_keeping, with_lost_pairs
 pub use fit::check_fit;
 pub(crate) use held::routes_held;
 pub use judgement::Judgement;
+pub(crate) use keeping::routes_keeping;
 pub use options::{Effort, RouteOptions};
 pub(crate) use reroute::{reroute_around, reroute_what_is_left};
 pub use saved::check_file;

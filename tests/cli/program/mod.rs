@@ -11,6 +11,7 @@ mod endpoints;
 mod flat_rxs;
 mod further_ids;
 mod groups;
+mod keeping;
 mod limits;
 mod locks;
 mod partial;

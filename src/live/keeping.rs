@@ -1,0 +1,47 @@
+//! Applying a description with the routes that the fabric already holds.
+
+use super::Session;
+use crate::error::{Diagnostic, Result};
+use crate::fabric::{Channel, Device};
+use crate::routing::{RouteOptions, routes_keeping};
+use crate::scheme::Admissible;
+use crate::traffic::overload_warning;
+
+impl<'f> Session<'f, '_> {
+    /// The routes to apply in place of `planned`. The survey has read the entries that they need.
+    pub(super) fn kept_scheme(
+        &mut self,
+        planned: &Admissible<'f>,
+        options: &RouteOptions,
+    ) -> Result<Admissible<'f>> {
+        log::info!("Take the routes from the tables, and complete them");
+        let (fabric, seen) = (planned.fabric(), &self.observed);
+        // What another tool's switch holds counts only where data can get to it.
+        let is_open = |link: Channel| {
+            let next = fabric.head(link).device;
+            !fabric.is_switch(next)
+                || seen.was_ours(next)
+                || seen.is_up(link) && seen.is_open_for_data(link)
+        };
+        let kept = routes_keeping(planned, self.nav.network(), &is_open, options)?;
+        let overload = overload_warning(&kept);
+        if overload != overload_warning(planned) {
+            self.observed.warnings.extend(overload);
+        }
+        let senders: Vec<Device> = fabric.endpoints_with_several_ports().collect();
+        if !senders.is_empty()
+            && options.previous.is_none()
+            && kept.moved_since(planned.routes())? > 0
+        {
+            let cause = format!(
+                "the tables do not show which port these endpoints send by: {}",
+                fabric.some_names(&senders)
+            );
+            let warning = Diagnostic::warning("sender-port", cause)
+                .note("this is not a fault; where several ports deliver, the kept routes start from the one that explains most entries")
+                .help("give the routes file in use to --reroute-from as well, and its ports are kept");
+            self.observed.warnings.push(warning);
+        }
+        Ok(kept)
+    }
+}
