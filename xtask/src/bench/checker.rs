@@ -35,7 +35,7 @@ fn beside_word_count(bench: &mut Bench) -> Result<()> {
         let file = format!("{grouping}.routes");
         let mut count = Command::new("wc");
         count.args(["-w", &file]).current_dir(bench.path(""));
-        let (Usage { seconds, megabytes }, count) =
+        let (Usage { seconds, megabytes, .. }, count) =
             (check(bench, &file)?, best_of(RUNS, &count)?.seconds);
         let ratio = seconds / count;
         println!("| {grouping} | {seconds:.3} | {count:.3} | {ratio:.2} | {megabytes:.0} |");
@@ -62,7 +62,7 @@ fn growth(bench: &mut Bench) -> Result<()> {
     print_heading("Routes | Seconds | Nanoseconds a route | Peak MB");
     let mut figures = Vec::new();
     for count in [100_000, 1_000_000, 10_000_000] {
-        let Usage { seconds, megabytes } = check_first(count)?;
+        let Usage { seconds, megabytes, .. } = check_first(count)?;
         let each = (seconds - without_routes) * 1e9 / count as f64;
         println!("| {count} | {seconds:.3} | {each:.0} | {megabytes:.0} |");
         figures.push((each, megabytes));

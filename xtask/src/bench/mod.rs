@@ -1,11 +1,13 @@
-//! `cargo xtask bench`: the figures of `docs/benchmarks.md`.
+//! `cargo xtask bench`: the figures of `docs/benchmarks.md` and `docs/limits.md`.
 
+mod accesses;
 mod checker;
 mod fabrics;
 mod loads;
 mod measure;
 mod opensm;
 mod programs;
+mod scale;
 mod speed;
 
 use std::ffi::OsString;
@@ -17,7 +19,7 @@ use tempfile::TempDir;
 
 use crate::workspace;
 
-/// Measure the router and the checker, beside OpenSM if it is installed
+/// Measure route loads, time, memory and register accesses, beside OpenSM if it is installed
 ///
 /// Prints Markdown tables, and fails if a figure misses its goal. OpenSM comes from Debian's
 /// `opensm` and `ibsim-utils`. A whole run takes many minutes, and 1 GB of temporary files.
@@ -32,6 +34,9 @@ pub struct Args {
     /// Only hold `place` to its goals, on the reference programs that DIR/generate.py prints
     #[arg(long, value_name = "DIR", conflicts_with_all = ["parts", "loads"])]
     programs: Option<PathBuf>,
+    /// Measure this program instead of building one, for example an earlier release
+    #[arg(long, value_name = "FILE")]
+    binary: Option<PathBuf>,
     /// Run this command, and print its time and memory
     #[arg(long, hide = true, num_args = 1.., allow_hyphen_values = true)]
     measure: Vec<OsString>,
@@ -41,6 +46,8 @@ pub struct Args {
 enum Part {
     Loads,
     Speed,
+    Scale,
+    Accesses,
     Checker,
 }
 
@@ -77,7 +84,10 @@ pub fn run(args: &Args) -> Result<()> {
         return measure::run_and_print(&args.measure);
     }
     // Loads do not depend on the profile, and CI has the development build already.
-    let binary = workspace::build_rioroute(if args.loads.is_some() { "dev" } else { "release" })?;
+    let binary = match &args.binary {
+        Some(path) => std::path::absolute(path)?,
+        None => workspace::build_rioroute(if args.loads.is_some() { "dev" } else { "release" })?,
+    };
     let mut bench = Bench { binary, folder: TempDir::new()?, missed: Vec::new() };
     if let Some(directory) = &args.loads {
         loads::on_reference_fabrics(&mut bench, directory)?;
@@ -90,6 +100,8 @@ pub fn run(args: &Args) -> Result<()> {
         let parts = [
             (Part::Loads, loads::beside_opensm as fn(&mut Bench) -> Result<()>),
             (Part::Speed, speed::measure),
+            (Part::Scale, scale::measure),
+            (Part::Accesses, accesses::measure),
             (Part::Checker, checker::measure),
         ];
         for (part, measure) in parts {
