@@ -10,7 +10,7 @@
 //! | Get routes and check them | [`route`], [`check`], [`check_file`], [`check_fit`], [`Judgement`] |
 //! | Program it | [`compile`], [`compile_change`], [`apply`], [`failover`], [`restore`] |
 //! | Examine it | [`verify`], [`dump`], [`Snapshot::audit`], [`trace`] |
-//! | Study a design | [`Report`], [`FailureStudy`] |
+//! | Study a design | [`Report`], [`FailureStudy`], [`Survival`] |
 //!
 //! `docs/library.md` leads through three whole programs. This is the shortest one:
 //!
@@ -69,7 +69,8 @@ mod transport;
 #[cfg(feature = "pictures")]
 pub use design::Picture;
 pub use design::{
-    Failure, FailureOptions, FailureStudy, GenerateOptions, Report, ReportOptions, Shape, generate,
+    Failure, FailureOptions, FailureStudy, GenerateOptions, Report, ReportOptions, Shape, Survival,
+    generate,
 };
 pub use device::Access;
 pub use discover::{DiscoverOptions, Discovery, discover};

@@ -2,27 +2,33 @@
 
 use std::path::{Path, PathBuf};
 
+use super::exit::Status;
 use super::output::FabricOutput;
 use super::paths::refuse_clashes;
 use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
 use super::traffic_args::PatternName;
 use super::{inputs, output};
-use crate::design::{FailureOptions, FailureStudy};
+use crate::design::{FailureOptions, FailureStudy, Survival};
 use crate::error::Result;
 use crate::fabric::{Fabric, Part};
 use crate::plan::{PlanOptions, failover};
 use crate::routing::RouteOptions;
 use crate::scheme::Admissible;
+use crate::traffic::ChannelUse;
 
-/// Show what the failure of each link and switch does, or prepare the script that mends one
+/// Show what the failure of each link, switch and card does, or prepare the script that mends one
 #[derive(clap::Args)]
 #[command(after_help = AFTER_HELP)]
 #[command(mut_arg("routes", |it| it.conflicts_with_all(["avoid", "flows_only", "reroute_from"])))]
 pub(super) struct Args {
     /// The fabric file; `-` is standard input
     fabric: PathBuf,
-    /// Study only this switch (NAME) or link (NAME:PORT); may be repeated
+    /// Exit with status 1 unless, after the loss of any one link, switch or card, a host can still
+    /// reprogram the fabric, all remaining pairs and groups are connected, and the rates still fit
+    #[arg(long, conflicts_with_all = ["traffic", "script"])]
+    must_survive: bool,
+    /// Study only this switch (NAME), card (SLOT) or link (NAME:PORT); may be repeated
     #[arg(long, value_name = "NAME[:PORT]")]
     only: Vec<String>,
     /// The traffic whose throughput is compared [default: the file's flows, else uniform]
@@ -39,7 +45,7 @@ pub(super) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Preparing for one failure")]
 struct RecoveryArgs {
-    /// Print the script that reroutes the running fabric once this switch or link has failed
+    /// Print the script that reroutes the running fabric once this switch, card or link has failed
     #[arg(long, value_name = "NAME[:PORT]")]
     #[arg(conflicts_with_all = ["only", "traffic", "json", "avoid"])]
     script: Option<String>,
@@ -63,10 +69,11 @@ struct RecoveryArgs {
 const AFTER_HELP: &str = "\
 Examples:
   rioroute failures fabric.toml
+  rioroute failures fabric.toml --must-survive
   rioroute failures fabric.toml --routes fabric.routes --only hub --only left:9 --json
   rioroute failures fabric.toml --routes fabric.routes --script left:9 -o left-9.script";
 
-pub(super) fn run(args: &Args) -> Result<()> {
+pub(super) fn run(args: &Args) -> Result<Status> {
     let outputs = [
         args.result.path().or(Some(Path::new("-"))),
         args.recovery.fabric_out.as_deref(),
@@ -77,15 +84,24 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let routing = args.routes.routing.options(&fabric)?;
     if let Some(name) = &args.recovery.script {
         // A misspelt name is refused before the routes are computed.
-        Part::switch_or_link_named(&fabric, name)?;
-        return write_script(args, &running_routes(args, &fabric)?, name, &routing);
+        Part::all_avoidable_named(&fabric, name)?;
+        write_script(args, &running_routes(args, &fabric)?, name, &routing)?;
+        return Ok(Status::Done);
     }
     let mut options = FailureOptions { only: args.only.clone(), traffic: None, routing };
     // Misspelt names are refused before the routes are computed.
-    options.parts(&fabric)?;
+    options.require_known_parts(&fabric)?;
+    if args.must_survive {
+        let scheme = running_routes(args, &fabric)?;
+        output::tell_each(&ChannelUse::of(&fabric, scheme.routes()).doubts(&fabric));
+        let survival = Survival::new(&scheme, &options)?;
+        args.result.print_serialized(&survival)?;
+        return Ok(Status::of_verdict(survival.survives()));
+    }
     options.traffic = args.traffic.map(|name| name.pattern_for(&fabric)).transpose()?;
     let study = FailureStudy::new(&running_routes(args, &fabric)?, &options)?;
-    args.result.print_serialized(&study)
+    args.result.print_serialized(&study)?;
+    Ok(Status::Done)
 }
 
 /// Here `--effort` goes with `--routes`, as it steers the rerouting.

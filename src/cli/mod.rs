@@ -122,9 +122,9 @@ impl Command {
             Self::Write(args) => write::run(&args),
             Self::Import(args) => return import::run(&args),
             Self::Report(args) => args.result.conclude(report::run(&args)),
-            Self::Failures(args) => args.result.conclude(failures::run(&args)),
             #[cfg(feature = "place")]
             Self::Place(args) => return args.result.conclude(place::run(&args)),
+            Self::Failures(args) => return args.result.conclude(failures::run(&args)),
             Self::Chips(args) => args.result.conclude(chips::run(&args)),
             Self::Mock(args) => mock::run(&args),
         };

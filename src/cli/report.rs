@@ -10,7 +10,7 @@ use super::{inputs, output};
 use crate::design::{Report, ReportOptions};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
-use crate::routing::check_fit;
+use crate::routing::{check_fit, numbering_advice};
 use crate::scheme::Admissible;
 
 /// Print a fabric's distances, bisection, loads, latency and table use, or draw it
@@ -90,6 +90,12 @@ pub(super) fn run(args: &Args) -> Result<()> {
     };
     let scheme =
         if args.no_routes { None } else { Some(accept(args.routes.verdict(&fabric)?, true)?) };
+    if let Some(scheme) = &scheme
+        && scheme.routes().remarks.load_with_free_ids.is_some()
+    {
+        let routing = args.routes.routing.options(&fabric)?;
+        output::tell_each(&numbering_advice(&fabric, scheme.routes(), &routing));
+    }
     if args.picture.html || args.picture.svg || args.picture.dot {
         return draw(args, &fabric, scheme.as_ref(), &options);
     }

@@ -8,7 +8,7 @@ use super::paths::refuse_clashes;
 use super::routes_args::accept;
 use super::routing_args::{RoutingArgs, open_routes};
 use crate::error::Result;
-use crate::routing::{lower_bound, route};
+use crate::routing::{lower_bound, numbering_advice, route};
 use crate::scheme::{RoutesFile, check};
 use crate::text::{self, counted};
 
@@ -60,6 +60,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         output::tell_each(verdict.unrouted_warning());
     }
     let scheme = accept(verdict, args.allow_deadlock)?;
+    output::tell_each(&numbering_advice(&fabric, scheme.routes(), &options));
     if let Some(previous) = &options.previous {
         summary += &format!("; {} moved", scheme.moved_since(previous)?);
     }

@@ -9,7 +9,7 @@ mod picture;
 mod report;
 pub(crate) mod table;
 
-pub use failures::{Failure, FailureOptions, FailureStudy};
+pub use failures::{Failure, FailureOptions, FailureStudy, Survival};
 pub use generate::{GenerateOptions, Shape, generate};
 #[cfg(feature = "pictures")]
 pub use picture::Picture;

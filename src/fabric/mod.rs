@@ -23,6 +23,7 @@ mod model;
 mod model_list;
 mod names;
 mod numbering;
+mod other_ids;
 mod outage;
 mod pattern;
 mod placed;

@@ -4,6 +4,7 @@ mod bisection;
 mod connectivity;
 mod dimensions;
 mod distance;
+mod planes;
 mod sets;
 mod tally;
 #[cfg(test)]
@@ -15,6 +16,7 @@ pub(crate) use bisection::bisect;
 pub(crate) use connectivity::{link_connectivity, switch_connectivity};
 pub(crate) use dimensions::link_dimensions;
 pub(crate) use distance::distances;
+pub(crate) use planes::{PlaneSet, Planes};
 pub(crate) use sets::Sets;
 pub(crate) use tally::Tally;
 

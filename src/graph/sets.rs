@@ -23,7 +23,8 @@ impl Sets {
         numbers
     }
 
-    fn lowest(&mut self, mut member: usize) -> usize {
+    /// The lowest member of the same set.
+    pub fn lowest(&mut self, mut member: usize) -> usize {
         while self.0[member] != member {
             self.0[member] = self.0[self.0[member]];
             member = self.0[member];

@@ -101,6 +101,9 @@ impl<'f> Session<'f, '_> {
         planned: &Admissible<'f>,
         described: &Goal<'_>,
     ) -> Result<Applied> {
+        if let Some(superseded) = self.superseded_routes_in_use(planned) {
+            return self.bring_to(&superseded, &Goal::new(&superseded, &self.options.plan)?);
+        }
         let mut in_use = None;
         let (mut applied, damage) = self.converge(described, &mut |session, outage, lookups| {
             let (routes, goal) = match session.options.allow_degraded {

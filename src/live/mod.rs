@@ -24,6 +24,7 @@ mod rewrite;
 mod search;
 mod service;
 mod session;
+mod superseded;
 mod survey;
 mod tables;
 mod unlock;

@@ -33,9 +33,14 @@ pub fn verify(
     // A host whose port is not enabled is the difference to report.
     let may = Permissions { enable_host_port: false, ..Permissions::inspect(options) };
     Session::run(fabric, transport, may, options, |session| {
+        let superseded = session.superseded_routes_in_use(scheme);
+        let (scheme, described) = match &superseded {
+            Some(superseded) => (superseded, &Goal::new(superseded, &options.plan)?),
+            None => (scheme, &described),
+        };
         let unchecked = session.check_links()?;
         session.note_links_out_of_step()?;
-        let (outage, mut unreached) = session.compare_parts(&described);
+        let (outage, mut unreached) = session.compare_parts(described);
         unreached.extend(unchecked.into_iter().map(|link| fabric.channel_name(link)));
         // Routes that need an absent optional part have gone round it. If they cannot, that is a
         // difference like any other.
@@ -59,7 +64,7 @@ pub fn verify(
             }
         };
         // `apply` keeps a Tsi57x's lookup, and a card pulled since has left its routes behind.
-        let outages = [goal.outage.clone(), session.outage_when_applied(&described, &goal.outage)];
+        let outages = [goal.outage.clone(), session.outage_when_applied(described, &goal.outage)];
         let lookups = session.lookups_in_use(|_| true);
         let mut variants = Vec::new();
         for outage in outages {

@@ -5,7 +5,7 @@
 
 use super::model::Net;
 use super::stand_ins::View;
-use super::{Effort, RouteOptions, refusal, suiting};
+use super::{Effort, RouteOptions, refine, refusal, suiting};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, End, Fabric, Outage};
 use crate::scheme::Routes;
@@ -23,7 +23,9 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
     refusal::refuse_cut_groups(&Net::new(fabric, unused), options)?;
     let view = View::new(fabric);
     let attempt = |idle: &Outage, options: &RouteOptions| -> Result<(Routes, (usize, usize))> {
-        let routes = suiting::routes(&view.fabric, &view.outage(idle), &view.options(options))?;
+        let (idle, viewed) = (view.outage(idle), view.options(options));
+        let routes = suiting::routes(&view.fabric, &idle, &viewed)?;
+        let routes = refine::relieve(&view.fabric, &idle, &viewed, routes);
         let mut routes = view.real_routes(&routes);
         options.given.iter().for_each(|given| restore_own_routes(fabric, given, &mut routes));
         let tables = Tables::despite(fabric, &routes, unused);

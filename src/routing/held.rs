@@ -31,6 +31,7 @@ pub(crate) fn routes_held(
         })
     };
     Routes {
+        remarks: Default::default(),
         funnels: fabric.endpoints().map(funnel).collect(),
         trees: wanted.trees.iter().filter_map(tree).collect(),
         left_out: wanted.left_out.clone(),

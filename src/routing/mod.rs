@@ -9,7 +9,9 @@ mod held;
 mod judgement;
 mod keeping;
 mod model;
+mod numbering_advice;
 mod options;
+mod refine;
 mod refusal;
 mod renumbering;
 mod reroute;
@@ -20,12 +22,14 @@ mod stand_ins;
 mod start;
 mod suiting;
 mod task;
+mod tiers;
 
 pub(crate) use despite::{routes_despite, routes_despite_keeping, with_lost_pairs};
 pub use fit::check_fit;
 pub(crate) use held::routes_held;
 pub use judgement::Judgement;
 pub(crate) use keeping::routes_keeping;
+pub(crate) use numbering_advice::numbering_advice;
 pub use options::{Effort, RouteOptions};
 pub(crate) use reroute::{reroute_around, reroute_what_is_left};
 pub use saved::check_file;
@@ -45,19 +49,35 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
     let unused = options.unused(fabric)?;
     refusal::refuse_unsound_routes(fabric, &unused, options)?;
     refusal::refuse_cuts(fabric, options)?;
-    let routes = forwarding::routes(fabric, &unused, options);
+    let routes = refined_routes(fabric, &unused, options);
     if options.absent.is_empty() || options.given.is_some() {
         return routes;
     }
     // A part that comes back should find its routes, so they change only if they have to.
     let missing = Outage::named(fabric, &[&options.absent[..], &options.avoided].concat())?;
-    match routes {
-        Ok(routes) if Tables::with_outage(fabric, &routes, &missing).is_ok() => Ok(routes),
+    let go_round = |routes: Option<Routes>| match routes {
+        Some(routes) if Tables::with_outage(fabric, &routes, &missing).is_ok() => Ok(routes),
         routes => {
-            let previous = options.previous.clone().or(routes.ok());
-            forwarding::routes(fabric, &missing, &RouteOptions { previous, ..options.clone() })
+            let previous = options.previous.clone().or(routes);
+            refined_routes(fabric, &missing, &RouteOptions { previous, ..options.clone() })
         }
+    };
+    let mut whole = routes.ok();
+    let superseded = whole.as_mut().and_then(|routes| routes.remarks.superseded.take());
+    let mut routes = go_round(whole)?;
+    if let Some(superseded) = superseded {
+        routes.remarks.superseded = go_round(Some(*superseded)).ok().map(Box::new);
     }
+    Ok(routes)
+}
+
+fn refined_routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -> Result<Routes> {
+    let routes = forwarding::routes(fabric, unused, options)?;
+    Ok(if fabric.has_forwarders() {
+        routes
+    } else {
+        refine::refined(fabric, unused, options, routes)
+    })
 }
 
 /// Adds the multicast trees that `routes` lacks. If none are found that are free of deadlock
@@ -65,8 +85,8 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
 pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
     const STARTS: u64 = 4;
     routes.require_shape_of(fabric)?;
-    let net =
-        Net::new(fabric, &Outage::of(fabric, routes.left_out.iter().copied().map(Part::Device)));
+    let unused = Outage::of(fabric, routes.left_out.iter().copied().map(Part::Device));
+    let net = Net::new(fabric, &unused);
     let options = RouteOptions { given: Some(routes.clone()), ..RouteOptions::default() };
     let demand = Demand::new(&net, &options, Grouping::Free, &[]);
     let problem = Problem::new(&net, &demand, &options, Split::WhereKeptRoutesDiffer);
@@ -76,15 +96,23 @@ pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
             Turns::new(&net, &Start::up_down(&net, seed).order, &[&problem.given.turns]);
         turns.hold_regardless(&problem.given.turns);
         let mut groups = Groups::new(&net, seed, seed == STARTS);
-        groups.keep_regardless(&mut turns, &problem.given);
+        groups.keep_regardless(&mut turns, &problem.given.trees);
         urgent.iter().for_each(|&group| _ = groups.route(&mut turns, group));
         urgent = groups.route_all(&mut turns).collect();
         if urgent.is_empty() {
-            routes.trees = groups.into_trees();
+            routes.trees = groups.trees();
             break;
         }
     }
-    urgent.first().map_or(Ok(()), |&it| Err(refusal::no_way(&problem, Stranded::Group(it))))
+    if let Some(&group) = urgent.first() {
+        return Err(refusal::no_way(&problem, Stranded::Group(group)));
+    }
+    if demand.rates.is_some() && !fabric.has_forwarders() {
+        // The routes are all given, and some pairs may have none, so only the new trees can move.
+        let options = RouteOptions { flows_only: true, ..options.clone() };
+        routes.trees = refine::relieve(fabric, &unused, &options, routes.clone()).trees;
+    }
+    Ok(())
 }
 
 /// A number of routes that some switch-to-switch channel must carry, however all pairs are routed.

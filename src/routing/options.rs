@@ -17,6 +17,17 @@ pub enum Effort {
     Best,
 }
 
+impl Effort {
+    /// The steps that one search may take.
+    pub(super) fn work(self) -> u64 {
+        match self {
+            Self::Fast => 1 << 21,
+            Self::Default => 1 << 25,
+            Self::Best => 10 << 25,
+        }
+    }
+}
+
 /// Choices for [`route`](super::route). Start from `RouteOptions::default()`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -37,7 +37,7 @@ impl<'a> Renumbering<'a> {
         };
         let trees = trees.chunk_by(|one, next| one.group == next.group).filter(serve);
         let trees = trees.flatten().cloned().collect();
-        Routes { funnels: funnels.collect(), trees, left_out }
+        Routes { funnels: funnels.collect(), trees, left_out, remarks: Default::default() }
     }
 
     /// Takes the pairs that had no route `before` out of the routes of what is left.

@@ -23,14 +23,23 @@ impl Budget {
     fn new(problem: &Problem) -> Self {
         let effort = problem.options.effort;
         const PASSES_FOR_A_START: usize = 8;
-        let (work, most_passes): (u64, u64) = match effort {
-            Effort::Fast => (1 << 21, 4),
-            Effort::Default => (1 << 25, 256),
-            Effort::Best => (10 << 25, 2560),
+        let most_passes = match effort {
+            Effort::Fast => 4,
+            Effort::Default => 256,
+            Effort::Best => 2560,
         };
+        let work = effort.work();
         // Where nearly all routes are to stay, there is little to search.
-        let share = if problem.options.previous.is_some() { 4 } else { 1 };
-        let passes = ((work / problem.pass_work().max(1)).min(most_passes) / share) as usize;
+        // Routing a domain as one is then to save time, and not to afford more passes.
+        let targets = &problem.demand.targets;
+        let (share, members) = match problem.options.previous {
+            Some(_) => {
+                (4, targets.iter().map(|it| it.members.len()).sum::<usize>() / targets.len().max(1))
+            }
+            None => (1, 1),
+        };
+        let pass_work = (problem.pass_work() * members as u64).max(1);
+        let passes = ((work / pass_work).min(most_passes) / share) as usize;
         if effort == Effort::Fast || passes < FINALISTS {
             return Self { starts: 1, trial_passes: 0, final_passes: passes };
         }
@@ -77,6 +86,11 @@ impl<'a> Search<'a> {
         let finalists = self.best_after(built, self.budget.trial_passes, FINALISTS);
         let winner = self.best_after(finalists, self.budget.final_passes, 1).pop();
         winner.ok_or_else(|| failure.expect("a start that gives no solution gives a failure"))
+    }
+
+    /// What one start becomes in a few passes.
+    pub fn run_from(&self, start: &Start) -> Option<Solution<'a>> {
+        Some(self.improved(&self.build(start).ok()?, self.budget.trial_passes))
     }
 
     /// Solutions from the starts that the fabric's shape suggests.

@@ -66,6 +66,7 @@ impl<'f> View<'f> {
     fn routes(&self, real: &Routes) -> Routes {
         let funnels = self.real.endpoints().zip(&real.funnels);
         Routes {
+            remarks: Default::default(),
             funnels: funnels
                 .map(|(destination, funnel)| self.funnel(destination, funnel))
                 .collect(),
@@ -110,6 +111,7 @@ impl<'f> View<'f> {
             real
         };
         Routes {
+            remarks: Default::default(),
             funnels: routes.funnels.iter().map(|funnel| self.real_funnel(funnel)).collect(),
             trees: routes.trees.iter().map(real_tree).collect(),
             left_out: routes.left_out.iter().map(|&it| self.real_endpoint(it)).collect(),

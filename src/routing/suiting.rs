@@ -1,12 +1,12 @@
 //! Choosing routes that the chips can hold, and by which every request can be answered.
 
-use super::model::{Grouping, Net};
+use super::model::{Grouping, Net, domains_share_routes};
 use super::task::Task;
 use super::{RouteOptions, bound, refusal};
 use crate::chip::{IdFit, holds_any_unicast};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, Fabric, Outage, Part};
-use crate::scheme::Routes;
+use crate::scheme::{Routes, max_load};
 
 /// Routes that keep off `unused`. Where the responses from a port of some endpoint find no way,
 /// that endpoint keeps to one port, whose responses take the routes back.
@@ -55,6 +55,13 @@ fn for_chips(net: &Net, unused: &Outage, options: &RouteOptions) -> Result<(Rout
         let fit = IdFit::of(net.fabric, &routes, unused);
         (routes, fit)
     };
+    if keeps_many_whole_domains(net, options)
+        && let Ok(routes) = (Task { grouping: Grouping::ByWholeDomain, ..task }).routes()
+        && let found = with_fit(routes)
+        && found.1.faults() == IdFit::default().faults()
+    {
+        return Ok(found);
+    }
     let free = with_fit(task.routes()?);
     if free.1 == IdFit::default() || holds_any_unicast(net.fabric) {
         return Ok(free);
@@ -65,7 +72,25 @@ fn for_chips(net: &Net, unused: &Outage, options: &RouteOptions) -> Result<(Rout
     let is_better =
         |(_, fit): &(Routes, IdFit)| *fit == IdFit::default() || fit.faults() < free.1.faults();
     let by_domain = Task { grouping: Grouping::ByDomain, ..task }.routes().ok().map(with_fit);
-    Ok(by_domain.filter(is_better).unwrap_or(free))
+    let Some(mut by_domain) = by_domain.filter(is_better) else { return Ok(free) };
+    by_domain.0.remarks.load_with_free_ids = Some(max_load(net.fabric, &free.0));
+    Ok(by_domain)
+}
+
+/// Whether the previous routes treat each of many domains as one destination. The chips have far
+/// too few tables of low bytes to part them, so a search for each ID would be wasted.
+fn keeps_many_whole_domains(net: &Net, options: &RouteOptions) -> bool {
+    const MANY: usize = 32;
+    let (Some(previous), None) = (&options.previous, &options.given) else { return false };
+    let mut homes = [None; 256];
+    let has_one_home = net.fabric.endpoints().all(|endpoint| {
+        let domain = usize::from(net.fabric.id(endpoint) >> 8);
+        net.home(endpoint).is_none_or(|home| *homes[domain].get_or_insert(home) == home)
+    });
+    has_one_home
+        && homes.iter().flatten().count() >= MANY
+        && !holds_any_unicast(net.fabric)
+        && domains_share_routes(net, previous)
 }
 
 /// Adds all but one of an endpoint's links to switches to `idle`, if it then still has a path to

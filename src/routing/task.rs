@@ -2,9 +2,9 @@
 
 use super::model::{Demand, Grouping, Net, Problem, Split};
 use super::search::Search;
-use super::{RouteOptions, refusal};
+use super::{RouteOptions, refusal, tiers};
 use crate::error::Result;
-use crate::fabric::{Device, Flow};
+use crate::fabric::Flow;
 use crate::scheme::Routes;
 
 #[derive(Clone, Copy)]
@@ -18,38 +18,21 @@ pub(super) struct Task<'a> {
 
 impl Task<'_> {
     pub fn routes(self) -> Result<Routes> {
-        let (flows, options) = (&self.net.fabric.flows, self.options);
-        let routes = self.balanced_for(flows)?;
-        let is_free = !options.flows_only && options.previous.is_none() && !options.allow_deadlock;
-        if flows.is_empty() || !is_free {
-            return Ok(routes);
-        }
-        // The other pairs have only given way to the flows so far, and crowd the hops that
-        // those left free. Now the flows stay, and the others are balanced among themselves.
-        let options =
-            &RouteOptions { given: Some(self.flows_and_given(&routes)), ..options.clone() };
-        Ok(Task { options, ..self }.balanced_for(&[]).unwrap_or(routes))
+        self.in_tiers(&self.net.fabric.flows)
     }
 
-    fn flows_and_given(self, routes: &Routes) -> Routes {
-        let fabric = self.net.fabric;
-        let given = self.options.given.as_ref();
-        let mut part = routes.clone();
-        part.trees = given.map_or(Vec::new(), |given| given.trees.clone());
-        for (destination, funnel) in fabric.endpoints().zip(&mut part.funnels) {
-            let stays = |&source: &Device| {
-                fabric
-                    .flows
-                    .binary_search_by_key(&(source, destination), |it| (it.from, it.to))
-                    .is_ok()
-                    || given.is_some_and(|it| {
-                        it.to(fabric, destination).first(fabric, source).is_some()
-                    })
-            };
-            let others = fabric.endpoints().filter(|source| !stays(source));
-            others.for_each(|source| funnel.set_start(fabric, source, None));
-        }
-        part
+    fn in_tiers(self, flows: &[Flow]) -> Result<Routes> {
+        let (fabric, options) = (self.net.fabric, self.options);
+        let routes = self.balanced_for(flows)?;
+        let is_free = !options.flows_only && options.previous.is_none() && !options.allow_deadlock;
+        let (Some((first, rest)), true) = (tiers::first_and_rest(fabric, options, flows), is_free)
+        else {
+            return Ok(routes);
+        };
+        // The other pairs have only given way to the first tier so far, and crowd the hops that
+        // it left free. Now that tier stays, and the others are balanced among themselves.
+        let options = &tiers::keeping(fabric, options, &routes, &first);
+        Ok(Task { options, ..self }.in_tiers(&rest).unwrap_or(routes))
     }
 
     /// Per-port entries cost register writes, so they are only used where they do better.

@@ -148,6 +148,7 @@ impl<'f> Checker<'f> {
             self.slots.funnel(exits.map(|(&slot, &(exit, _))| (slot, self.fabric.tail(exit).port)))
         };
         Routes {
+            remarks: Default::default(),
             funnels: self.destinations.iter().map(funnel).collect(),
             trees: self.trees.clone(),
             left_out: self.left_out.clone(),

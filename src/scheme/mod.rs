@@ -32,6 +32,6 @@ pub use routes::Routes;
 pub(crate) use routes::{Funnel, MulticastTree};
 pub(crate) use rules::{MOST_CHANNELS, Pair};
 pub(crate) use slots::commonest_exit;
-pub(crate) use survey::channel_loads;
+pub(crate) use survey::{channel_loads, max_load};
 pub(crate) use verdict::Findings;
 pub use verdict::{Admissible, Verdict, check};

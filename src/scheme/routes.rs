@@ -101,7 +101,7 @@ pub(crate) struct MulticastTree {
 }
 
 /// A fabric's unicast routes and multicast trees, not yet checked.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Routes {
     /// By endpoint.
     pub(crate) funnels: Vec<Funnel>,
@@ -109,12 +109,34 @@ pub struct Routes {
     pub(crate) trees: Vec<MulticastTree>,
     /// The senders and members that the trees do without, as all their links were avoided. Sorted.
     pub(crate) left_out: Vec<Device>,
+    pub(crate) remarks: Remarks,
+}
+
+/// What the router has learnt on the way to some routes. A routes file does not hold it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Remarks {
+    /// The routes that version 0.1.0 computed from the same input, if the router has improved on
+    /// them. A running fabric that holds those is left as it is.
+    pub superseded: Option<Box<Routes>>,
+    /// The load of routes for each ID by itself, if the chips could hold only routes for whole
+    /// 16-bit domains.
+    pub load_with_free_ids: Option<u64>,
+}
+
+impl Eq for Routes {}
+
+impl PartialEq for Routes {
+    fn eq(&self, other: &Self) -> bool {
+        self.funnels == other.funnels
+            && self.trees == other.trees
+            && self.left_out == other.left_out
+    }
 }
 
 impl Routes {
     pub(crate) fn empty(fabric: &Fabric) -> Self {
         let funnels = vec![Funnel::empty(fabric); fabric.endpoint_count()];
-        Self { funnels, trees: Vec::new(), left_out: Vec::new() }
+        Self { funnels, trees: Vec::new(), left_out: Vec::new(), remarks: Default::default() }
     }
 
     pub(crate) fn to(&self, fabric: &Fabric, destination: Device) -> &Funnel {

@@ -45,6 +45,13 @@ pub(crate) fn channel_loads(fabric: &Fabric, routes: &Routes) -> Vec<u64> {
     Survey::of(fabric, routes).loads
 }
 
+/// The most routes on one channel between switches.
+pub(crate) fn max_load(fabric: &Fabric, routes: &Routes) -> u64 {
+    let loads = channel_loads(fabric, routes);
+    let between_switches = fabric.channels().filter(|&it| fabric.joins_switches(it));
+    between_switches.map(|channel| loads[channel.index()]).max().unwrap_or(0)
+}
+
 impl<'f> Dependencies<'f> {
     /// Those of all routes and multicast trees.
     pub fn of(fabric: &'f Fabric, routes: &Routes) -> Self {

@@ -4,12 +4,14 @@ mod channel_use;
 mod overload;
 mod packet;
 mod pattern;
+mod round_trips;
 mod timing;
 
 pub(crate) use channel_use::{ChannelUse, Receiver, Stream, has_rates};
-pub(crate) use overload::{in_bits_per_second, in_percent, overload_warning};
+pub(crate) use overload::{in_bits_per_second, in_hundredths, in_percent, overload_warning};
 pub(crate) use packet::Packet;
 pub use pattern::TrafficPattern;
+pub(crate) use round_trips::RoundTripCount;
 pub(crate) use timing::{LinkTimes, Timing, Transit};
 
 use crate::error::{Diagnostic, Error, Result};

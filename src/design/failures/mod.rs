@@ -1,8 +1,10 @@
-//! What the failure of each single link and switch does. The names of the fields are the keys
+//! What the failure of each single link, switch and card does. The names of the fields are the keys
 //! of the JSON.
 
 mod bench;
+mod casualty;
 mod obstacles;
+mod survival;
 mod text;
 
 use std::cmp::Reverse;
@@ -10,22 +12,25 @@ use std::cmp::Reverse;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::fabric::{Fabric, Part};
+use crate::fabric::Fabric;
 use crate::progress::Progress;
 use crate::routing::RouteOptions;
 use crate::scheme::Admissible;
-use crate::threads::in_shares;
+use crate::threads::map_in_parallel;
 use crate::traffic::{Traffic, TrafficPattern};
 use bench::Bench;
+use casualty::Casualty;
+pub use survival::Survival;
 
 /// The version of the JSON.
 const FORMAT: u32 = 1;
 
-/// Choices for a [`FailureStudy`]. Start from `FailureOptions::default()`.
+/// Choices for a [`FailureStudy`] or a [`Survival`]. Start from `FailureOptions::default()`.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct FailureOptions {
-    /// The switches (`NAME`) and links (`NAME:PORT`, either end) to study. Empty means all.
+    /// The switches (`NAME`), cards (`SLOT`) and links (`NAME:PORT`, either end) to study. Empty
+    /// means all.
     pub only: Vec<String>,
     /// The traffic whose throughput is compared. By default it is the fabric's flows, or else
     /// uniform.
@@ -34,7 +39,7 @@ pub struct FailureOptions {
     pub routing: RouteOptions,
 }
 
-/// What the failure of each single switch and link does, as `rioroute failures` gives it.
+/// What the failure of each single switch, card and link does, as `rioroute failures` gives it.
 /// `Display` prints its tables, and `Serialize` gives the object of its `--json`.
 ///
 /// ```
@@ -60,13 +65,13 @@ pub struct FailureStudy {
     failures: Vec<Failure>,
 }
 
-/// What the failure of one switch or link does. Pairs are ordered: each is one route.
+/// What the failure of one switch, card or link does. Pairs are ordered: each is one route.
 #[derive(Debug, Serialize)]
 pub struct Failure {
     kind: &'static str,
-    /// The switch, or one end of the link as `NAME:PORT`.
+    /// The switch, the card's slot, or one end of the link as `NAME:PORT`.
     pub name: String,
-    /// The link's other end; `None` for a switch.
+    /// The link's other end; `None` for a switch or a card.
     pub other_end: Option<String>,
     /// Whether any pair is lost, or there is a `problem`.
     pub is_single_point_of_failure: bool,
@@ -85,27 +90,20 @@ pub struct Failure {
     /// The total throughput at saturation, over what it was; `None` if nothing is carried or
     /// rerouting failed.
     pub throughput: Option<f64>,
+    /// The factor by which the fabric's rates can still grow afterwards. It is `None` if no rate is
+    /// carried or rerouting failed.
+    pub headroom: Option<f64>,
     /// Working switches whose tables the host can no longer change.
     pub switches_out_of_reach: usize,
-    /// Why the router gave no usable routes, or why some of them cannot be put to use.
+    /// Why the router gave no usable routes, why some of them cannot be put to use, or which
+    /// channel is overloaded.
     pub problem: Option<String>,
 }
 
 impl FailureOptions {
-    /// The parts to study, each once.
-    pub(crate) fn parts(&self, fabric: &Fabric) -> Result<Vec<Part>> {
-        if self.only.is_empty() {
-            return Ok(fabric
-                .switches()
-                .map(Part::Device)
-                .chain(fabric.links().map(Part::Link))
-                .collect());
-        }
-        let named = self.only.iter().map(|name| Part::switch_or_link_named(fabric, name));
-        let mut parts = named.collect::<Result<Vec<Part>>>()?;
-        parts.sort_unstable();
-        parts.dedup();
-        Ok(parts)
+    /// Refuses a name in `only` that the fabric does not have.
+    pub(crate) fn require_known_parts(&self, fabric: &Fabric) -> Result<()> {
+        Casualty::list(fabric, &self.only).map(drop)
     }
 }
 
@@ -114,15 +112,15 @@ impl FailureStudy {
     /// routes. Each part costs one run of the router. It fails only for a name or a traffic
     /// pattern that does not suit the fabric.
     pub fn new(scheme: &Admissible<'_>, options: &FailureOptions) -> Result<Self> {
-        let parts = options.parts(scheme.fabric())?;
+        let parts = Casualty::list(scheme.fabric(), &options.only)?;
         let traffic = Traffic::new(scheme.fabric(), options.traffic)?;
         let bench = Bench::new(scheme, &options.routing, &traffic);
         let progress = Progress::new("rerouting", parts.len());
-        let fail_each = |parts: &[Part]| -> Vec<Failure> {
-            parts.iter().map(|&part| bench.fail(part)).inspect(|_| progress.advance(1)).collect()
-        };
-        let mut failures: Vec<Failure> =
-            in_shares(&parts, fail_each).into_iter().flatten().collect();
+        let mut failures = map_in_parallel(&parts, |part| {
+            let failure = bench.fail(part);
+            progress.advance(1);
+            failure
+        });
         failures.sort_by_key(|it| {
             Reverse((it.is_single_point_of_failure, it.pairs_lost, it.max_load, it.pairs_cut))
         });

@@ -5,6 +5,7 @@ use std::fmt;
 use super::{Failure, FailureStudy};
 use crate::design::table::{self, Table};
 use crate::text::counted;
+use crate::traffic::in_hundredths;
 
 impl Failure {
     fn add_to(&self, table: &mut Table) {
@@ -15,6 +16,7 @@ impl Failure {
             (count > 0).then(|| format!("{} {rest}", counted(count, noun)))
         };
         let notes = [
+            self.headroom.map(|headroom| format!("headroom {}", in_hundredths(headroom))),
             note(self.multicast_trees_cut, "multicast tree", "cut"),
             note(self.switches_out_of_reach, "switch", "out of the host's reach"),
             self.problem.as_ref().map(|cause| format!("not mended: {cause}")),

@@ -16,10 +16,10 @@ use serde::Serialize;
 use super::table::{self, Table};
 use crate::error::Result;
 use crate::fabric::{Channel, Fabric};
-use crate::graph::Graph;
+use crate::graph::{Graph, Planes};
 use crate::scheme::{Admissible, channel_loads};
 use crate::text::counted;
-use crate::traffic::{Traffic, TrafficPattern};
+use crate::traffic::{RoundTripCount, Traffic, TrafficPattern};
 use latency::Latency;
 use lengths::Lengths;
 pub(super) use load::Load;
@@ -62,6 +62,8 @@ struct Routed {
     deadlock_free: bool,
     deadlock_cycles: Vec<Vec<String>>,
     route_lengths: Lengths,
+    /// None unless the fabric is a dual star.
+    round_trips: Option<RoundTripCount>,
     /// None unless every link has a rate.
     latency: Option<Latency>,
     table_use: Vec<SwitchUse>,
@@ -105,6 +107,7 @@ impl Report {
             deadlock_free: cycles.is_empty(),
             deadlock_cycles: cycles.iter().map(names).collect(),
             route_lengths,
+            round_trips: Planes::find(fabric).map(|it| RoundTripCount::of(fabric, &it, routes)),
             latency: Latency::of(fabric, routes, &traffic, timing),
             table_use: usage::of_switches(fabric, routes),
             traffic: Load::of(fabric, routes, &traffic, &route_counts),
@@ -215,6 +218,10 @@ impl Routed {
         self.route_lengths.describe(&mut table);
         let most = counted(self.max_load, "route");
         table.fact("worst load", format!("{most} on one channel between switches"));
+        if let Some(RoundTripCount { total, on_both_planes }) = self.round_trips {
+            let text = format!("{on_both_planes} of {total} need both planes of the dual star");
+            table.fact("round trips", text);
+        }
         if self.deadlock_free {
             table.fact("deadlock", "impossible");
         }

@@ -6,7 +6,7 @@ mod summary;
 
 use self::management::ManagementPaths;
 use super::saved::complete_trees;
-use super::{RouteOptions, lower_bound, route};
+use super::{RouteOptions, lower_bound, numbering_advice, route};
 use crate::chip::{judge_fit, needs_no_judging};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::Fabric;
@@ -69,7 +69,11 @@ impl<'f> Judgement<'f> {
     /// Computes routes and judges them. If the router finds none, its reasons are the problems.
     pub fn of_computed(fabric: &'f Fabric, options: &RouteOptions) -> Result<Self> {
         match route(fabric, options) {
-            Ok(routes) => Self::with_fit(fabric, &routes, Findings::of(fabric, &routes)),
+            Ok(routes) => {
+                let mut findings = Findings::of(fabric, &routes);
+                findings.warnings.extend(numbering_advice(fabric, &routes, options));
+                Self::with_fit(fabric, &routes, findings)
+            }
             Err(error) => Ok(Self {
                 fabric,
                 has_routes: false,

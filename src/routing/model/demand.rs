@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use fixedbitset::FixedBitSet;
 
-use super::{Net, Node, domains};
+use super::{Net, Node, RateWeights, domains};
 use crate::fabric::{Device, Fabric, Flow};
 use crate::routing::RouteOptions;
 
@@ -17,6 +17,8 @@ pub(in crate::routing) enum Grouping {
     BySwitch,
     /// Those of one 16-bit domain, outside it, as real chips need.
     ByDomain,
+    /// The same, where the routes that are kept are known to agree within each domain.
+    ByWholeDomain,
 }
 
 impl Grouping {
@@ -49,7 +51,10 @@ pub(in crate::routing) struct Demand {
     pub ties: Vec<FixedBitSet>,
     /// By endpoint: its sources, sorted; none if all pairs are routed.
     listed_sources: Option<Vec<Vec<Device>>>,
+    /// Whether flows or groups weigh more than the other pairs.
     pub has_flows: bool,
+    /// With these, only what has a rate is weighed.
+    pub rates: Option<RateWeights>,
     pub is_one_piece: bool,
 }
 
@@ -63,13 +68,15 @@ impl Demand {
             let key = match grouping {
                 Grouping::BySwitch if may_share => 0,
                 Grouping::ByDomain if may_share => fabric.id(endpoint) >> 8,
+                Grouping::ByWholeDomain => fabric.id(endpoint) >> 8,
                 _ => fabric.endpoint_index(endpoint) as u16,
             };
             if let Some(home) = net.home(endpoint) {
                 sets.entry((home, key)).or_default().push(endpoint);
             }
         }
-        let weights = flow_weights(fabric, flows);
+        let rates = RateWeights::new(fabric, options, flows);
+        let weights = flow_weights(fabric, flows, rates.as_ref());
         let target = |((root, _), members): ((Node, u16), Vec<Device>)| {
             let mut from_some = Vec::new();
             for index in members.iter().map(|&member| fabric.endpoint_index(member)) {
@@ -82,16 +89,23 @@ impl Demand {
         let mut targets: Vec<Target> = sets.into_iter().map(target).collect();
         targets.sort_by_cached_key(|it| -it.from_some.iter().map(|it| it.1).sum::<i64>());
         let ties = match grouping {
-            Grouping::ByDomain => domains::tie(net, &mut targets),
+            Grouping::ByDomain | Grouping::ByWholeDomain => domains::tie(net, &mut targets),
             _ => Vec::new(),
         };
         Self {
             targets,
             ties,
             listed_sources,
-            has_flows: !flows.is_empty(),
+            has_flows: !flows.is_empty() || rates.is_some(),
+            rates,
             is_one_piece: net.is_one_piece(),
         }
+    }
+
+    /// The most that all pairs can weigh together, without their flows.
+    pub fn weight_of_pairs(&self, net: &Net) -> i64 {
+        let members: usize = self.targets.iter().map(|target| target.members.len()).sum();
+        members as i64 * net.fabric.endpoint_count() as i64
     }
 
     pub fn is_all_pairs(&self) -> bool {
@@ -130,14 +144,21 @@ fn listed_sources(net: &Net, options: &RouteOptions) -> Vec<Vec<Device>> {
 
 /// By destination. A pair without a flow weighs 1, and all of those together weigh about a
 /// thousandth of the heaviest flow, so they only decide where the flows do not.
-fn flow_weights(fabric: &Fabric, flows: &[Flow]) -> Vec<Vec<(Device, i64)>> {
+fn flow_weights(
+    fabric: &Fabric,
+    flows: &[Flow],
+    rates: Option<&RateWeights>,
+) -> Vec<Vec<(Device, i64)>> {
     const HEAVIEST_AT_MOST: f64 = (1u64 << 36) as f64;
     let endpoints = fabric.endpoint_count() as f64;
     let heaviest_weight = (1024.0 * endpoints * endpoints).min(HEAVIEST_AT_MOST);
     let heaviest_load = flows.iter().map(|flow| flow.load).fold(0.0, f64::max);
     let mut weights = vec![Vec::new(); fabric.endpoint_count()];
     for flow in flows {
-        let weight = (flow.load / heaviest_load * heaviest_weight) as i64;
+        let weight = match rates {
+            Some(rates) => rates.weight(fabric, (flow.rate, flow.payload_bytes)),
+            None => (flow.load / heaviest_load * heaviest_weight) as i64,
+        };
         weights[fabric.endpoint_index(flow.to)].push((flow.from, weight));
     }
     weights

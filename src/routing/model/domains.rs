@@ -9,7 +9,34 @@ use std::collections::BTreeMap;
 use fixedbitset::FixedBitSet;
 
 use super::{Net, Node, Target};
-use crate::fabric::WideIds;
+use crate::fabric::{Channel, Device, Port, WideIds};
+use crate::scheme::Routes;
+
+/// Whether the routes to the endpoints of one domain on one switch part only at that switch.
+pub(in crate::routing) fn domains_share_routes(net: &Net, routes: &Routes) -> bool {
+    let fabric = net.fabric;
+    let senders = Vec::from_iter(fabric.endpoints_with_several_ports());
+    let agree = |home: Node, one: Device, other: Device| {
+        let [one, other] = [one, other].map(|it| routes.to(fabric, it));
+        let is_outside = |it: &&(Channel, Port)| fabric.head(it.0).device.index() != home;
+        let starts = senders.iter().map(|&it| one.first(fabric, it).zip(other.first(fabric, it)));
+        fabric.switches().all(|it| it.index() == home || one.exit(it) == other.exit(it))
+            && one
+                .exceptions()
+                .iter()
+                .filter(is_outside)
+                .eq(other.exceptions().iter().filter(is_outside))
+            && starts.flatten().all(|(one, other)| one == other)
+    };
+    let mut firsts: Vec<Vec<Device>> = vec![Vec::new(); net.node_count()];
+    fabric.endpoints().all(|endpoint| {
+        let Some(home) = net.home(endpoint) else { return true };
+        let is_alike = |it: &&Device| fabric.id(**it) >> 8 == fabric.id(endpoint) >> 8;
+        let first = firsts[home].iter().find(is_alike).copied();
+        firsts[home].extend(first.is_none().then_some(endpoint));
+        first.is_none_or(|first| agree(home, first, endpoint))
+    })
+}
 
 /// Ties the targets of each domain that has several, and gives each tie's nodes.
 pub(super) fn tie(net: &Net, targets: &mut [Target]) -> Vec<FixedBitSet> {

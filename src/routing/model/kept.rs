@@ -15,18 +15,16 @@ pub(in crate::routing) struct Kept {
 }
 
 impl Kept {
-    /// Each target is one endpoint.
-    pub(super) fn new(
-        net: &Net,
-        slots: &Slots,
-        targets: &[Target],
-        routes: Option<&Routes>,
-    ) -> Self {
+    /// The routes to the members of one target must not part before its root.
+    pub fn new(net: &Net, slots: &Slots, targets: &[Target], routes: Option<&Routes>) -> Self {
         let Some(routes) = routes else { return Self::default() };
         let mut users = vec![0u32; net.turn_count];
         let mut exits = Vec::new();
         for target in targets {
-            let kept = usable_exits(net, slots, routes.to(net.fabric, target.members[0]));
+            let mut kept = Exits::none(slots);
+            for &member in &target.members {
+                add_usable_exits(net, slots, routes.to(net.fabric, member), &mut kept);
+            }
             for (_, hop) in kept.iter(net, slots) {
                 if let Some(next) = kept.get(net, slots, slots.after(hop)) {
                     users[net.turn_number(hop, next)] += 1;
@@ -56,9 +54,8 @@ impl Kept {
     }
 }
 
-fn usable_exits(net: &Net, slots: &Slots, funnel: &Funnel) -> Exits {
+fn add_usable_exits(net: &Net, slots: &Slots, funnel: &Funnel, exits: &mut Exits) {
     let fabric = net.fabric;
-    let mut exits = Exits::none(slots);
     let mut fresh = Vec::new();
     'sources: for source in fabric.endpoints() {
         let Some(mut slot) = slots.of_source(net, source) else { continue };
@@ -76,5 +73,4 @@ fn usable_exits(net: &Net, slots: &Slots, funnel: &Funnel) -> Exits {
         }
         fresh.iter().for_each(|&(slot, hop)| exits.set(net, slot, hop));
     }
-    exits
 }

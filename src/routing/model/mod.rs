@@ -4,14 +4,18 @@ mod demand;
 mod domains;
 mod kept;
 mod net;
+mod rates;
 mod slots;
 
 pub(super) use demand::{Demand, Grouping, Target};
+pub(super) use domains::domains_share_routes;
 pub(super) use kept::Kept;
 pub(super) use net::{Hop, Net, Node};
+pub(super) use rates::{HEAVIEST_RATE, RateWeights};
 pub(super) use slots::{Exits, Slot, Slots, Split};
 
 use super::RouteOptions;
+use crate::scheme::Routes;
 
 pub(super) struct Problem<'a> {
     pub net: &'a Net<'a>,
@@ -35,6 +39,19 @@ impl<'a> Problem<'a> {
         let slots = Slots::new(net, split, kept.into_iter().flatten());
         let [given, previous] = kept.map(|it| Kept::new(net, &slots, &demand.targets, it.as_ref()));
         Self { net, demand, options, slots, given, previous }
+    }
+
+    /// A problem whose slots can hold `routes`, which include the given ones.
+    pub fn around(
+        net: &'a Net<'a>,
+        demand: &'a Demand,
+        options: &'a RouteOptions,
+        split: Split,
+        routes: &Routes,
+    ) -> Self {
+        let slots = Slots::new(net, split, options.given.iter().chain([routes]));
+        let given = Kept::new(net, &slots, &demand.targets, options.given.as_ref());
+        Self { net, demand, options, slots, given, previous: Kept::default() }
     }
 
     pub fn keeps_routes(&self) -> bool {

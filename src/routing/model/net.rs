@@ -123,6 +123,13 @@ impl<'f> Net<'f> {
         Self::new(fabric, &Outage::none(fabric))
     }
 
+    /// Lets routes end at any port of a host. Tells whether that is new for some port.
+    pub fn open_spare_host_ports(&mut self) -> bool {
+        let switches = self.switch_count();
+        let spare = self.hops.iter_mut().filter(|hop| hop.has_toll && hop.head >= switches);
+        spare.map(|hop| hop.has_toll = false).count() > 0
+    }
+
     /// A group, as far as it can be served.
     pub fn group(&self, index: usize) -> Group {
         self.fabric.groups[index].without(&self.left_out)

@@ -3,6 +3,7 @@
 
 use super::Solution;
 use super::loads::TOLL;
+use super::round_trips::RoundTrips;
 use super::tree::{MOST_SWITCHES, Rule, Tree};
 use super::turns::Turn;
 use crate::routing::model::{Hop, Problem, Slot};
@@ -30,6 +31,12 @@ pub(super) struct Balancer<'a> {
     turns: Vec<Turn>,
     /// The search for cycles stops at this count of its steps.
     pub cycle_work_limit: u64,
+    /// A slot with less traffic than this stays as it is.
+    pub least_flow: i64,
+    /// Slots near the sources go first, so that a move takes few routes with it.
+    pub starts_at_sources: bool,
+    /// With these, a move also gains by taking the plane of the routes back.
+    pub round_trips: Option<RoundTrips>,
 }
 
 impl<'a> Balancer<'a> {
@@ -45,6 +52,9 @@ impl<'a> Balancer<'a> {
             moves: Vec::new(),
             turns: Vec::new(),
             cycle_work_limit: 0,
+            least_flow: 1,
+            starts_at_sources: false,
+            round_trips: None,
         }
     }
 
@@ -55,6 +65,10 @@ impl<'a> Balancer<'a> {
             return;
         }
         self.tree.open(target, &solution.exits[target]);
+        if self.tree.busy.iter().all(|&slot| self.tree.branches[slot].flow < self.least_flow) {
+            return;
+        }
+        self.round_trips.iter_mut().for_each(|it| it.open(solution, &self.tree));
         self.fix_kept_and_tied(solution);
         self.tree.extend(solution, |hop| solution.loads.price(hop));
         self.flows.fill(0);
@@ -65,7 +79,9 @@ impl<'a> Balancer<'a> {
             self.heights[next] = self.heights[next].max(self.heights[slot] + 1);
         }
         let mut has_moved = false;
-        for index in 0..self.tree.busy.len() {
+        let count = self.tree.busy.len();
+        for step in 0..count {
+            let index = if self.starts_at_sources { count - 1 - step } else { step };
             has_moved |= self.improve(solution, self.tree.busy[index]);
         }
         if has_moved {
@@ -98,7 +114,7 @@ impl<'a> Balancer<'a> {
             false => flow * LEAST_GAIN,
         };
         self.tree.branches[slot].price = price;
-        if branch.rule != Rule::Any {
+        if branch.rule != Rule::Any || branch.flow < self.least_flow {
             return false;
         }
         self.moves.clear();
@@ -106,12 +122,14 @@ impl<'a> Balancer<'a> {
         for hop in net.hops_from(node) {
             // Costs are convex, so present prices can only overstate a gain.
             let new_price = solution.loads.price(hop) + self.tree.branches[slots.after(hop)].price;
-            if (price - new_price) * flow > least_gain
+            let bonus =
+                self.round_trips.as_ref().map_or(0.0, |it| it.gain(&self.tree, slot, old, hop));
+            if (price - new_price) * flow + bonus > least_gain
                 && net.may_take(hop, self.tree.root)
                 && self.turns_may_do(solution, slot, hop)
             {
                 let stamp = *old_stamp.get_or_insert_with(|| self.mark_old_way(solution, slot));
-                let gain = self.gain(solution, slot, hop, stamp);
+                let gain = self.gain(solution, slot, hop, stamp).map(|gain| gain + bonus);
                 self.moves.extend(gain.filter(|&gain| gain > least_gain).map(|gain| (gain, hop)));
             }
         }

@@ -6,7 +6,7 @@ use super::path::{self, PathSearch, Step};
 use super::tree::{Rule, Tree};
 use super::turns::{Turn, Turns};
 use super::{FIRST_STEEPNESS, Solution, multicast};
-use crate::routing::model::{Exits, Hop, Problem, Slot};
+use crate::routing::model::{Exits, Hop, Problem, RateWeights, Slot};
 use crate::routing::start::{Levels, Shape, Start};
 
 /// What was left without a way.
@@ -96,7 +96,7 @@ impl<'a, 's> Builder<'a, 's> {
         let targets = 0..problem.demand.targets.len();
         let mut groups = multicast::Groups::new(problem.net, self.start.seed, self.accepts_cycles);
         self.solution.turns.hold_regardless(&problem.given.turns);
-        groups.keep_regardless(&mut self.solution.turns, &problem.given);
+        groups.keep_regardless(&mut self.solution.turns, &problem.given.trees);
         for &item in urgent {
             let is_routed = match item {
                 Stranded::Source { target, slot } => {
@@ -113,6 +113,9 @@ impl<'a, 's> Builder<'a, 's> {
             self.held.extend(self.solution.turns.hold(&[turn]).then_some(turn));
         }
         groups.keep_if_possible(&mut self.solution.turns, &problem.previous);
+        let mut rated = problem.demand.rates.as_ref().map_or(Vec::new(), RateWeights::rated_groups);
+        rated.iter().for_each(|&group| self.solution.count_group(&groups, group, 1));
+        rated.retain(|&group| !groups.has_trees(group));
         for target in targets.clone().filter(|_| problem.keeps_routes()) {
             self.lay_kept(target, true);
             self.store();
@@ -125,9 +128,13 @@ impl<'a, 's> Builder<'a, 's> {
         self.solution.turns.release(&self.held);
         self.solution.turns.forget_refusals();
         if stranded.is_empty() {
+            rated.retain(|&group| !self.solution.route_rated_group(&mut groups, group));
+            stranded.extend(rated.into_iter().map(Stranded::Group));
+        }
+        if stranded.is_empty() {
             stranded.extend(groups.route_all(&mut self.solution.turns).map(Stranded::Group));
         }
-        self.solution.trees = groups.into_trees();
+        self.solution.trees = groups.trees();
         stranded
     }
 

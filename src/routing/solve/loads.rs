@@ -3,7 +3,8 @@
 //! Costs use only the four basic operations, which IEEE 754 defines to the last bit, so that
 //! every processor finds the same routes.
 
-use crate::routing::model::{Hop, Net, Problem};
+use super::ceiling::Ceiling;
+use crate::routing::model::{HEAVIEST_RATE, Hop, Net, Problem};
 
 /// What a unit of traffic pays for a hop with a toll: more than for any path without one.
 pub(super) const TOLL: f64 = 1e6;
@@ -31,6 +32,10 @@ pub(super) struct Loads<'a> {
     scale: f64,
     /// Cost rises with fullness to the power of two to the power of this.
     steepness: u32,
+    /// Whether the loads are rates. An endpoint's ports then fill up like any other hop.
+    are_rates: bool,
+    /// If there is one, it alone decides the costs.
+    ceiling: Option<Ceiling>,
 }
 
 impl<'a> Loads<'a> {
@@ -47,16 +52,23 @@ impl<'a> Loads<'a> {
                 hops[port.reverse].unit = port.slowness / quickest / received[node].max(1) as f64;
             }
         }
-        let mut loads = Self { net, hops, scale: 1.0, steepness };
+        let are_rates = problem.demand.rates.is_some();
+        let mut loads = Self { net, hops, scale: 1.0, steepness, are_rates, ceiling: None };
         loads.rescale(steepness);
         loads
     }
 
-    /// Makes the fullest hop between switches count as full.
+    /// Whether a hop counts towards the peak.
+    fn counts(&self, hop: Hop) -> bool {
+        self.are_rates || self.net.joins_switches(hop)
+    }
+
+    /// Makes the hop with the peak count as full.
     pub fn rescale(&mut self, steepness: u32) {
-        (self.scale, self.steepness) = (self.peak().max(1.0), steepness);
+        let least = if self.are_rates { HEAVIEST_RATE as f64 } else { 1.0 };
+        (self.scale, self.steepness) = (self.peak().max(least), steepness);
         for hop in 0..self.hops.len() {
-            if self.net.joins_switches(hop) {
+            if self.counts(hop) {
                 self.hops[hop].unit = self.net.hops[hop].slowness / self.scale;
             }
             self.add(hop, 0);
@@ -65,7 +77,7 @@ impl<'a> Loads<'a> {
 
     /// Rescales if one of these hops has outgrown the scale.
     pub fn keep_in_scale(&mut self, mut hops: impl Iterator<Item = Hop>) {
-        if hops.any(|hop| self.net.joins_switches(hop) && self.fullness(hop) > 1.1) {
+        if hops.any(|hop| self.counts(hop) && self.fullness(hop) > 1.1) {
             self.rescale(self.steepness);
         }
     }
@@ -82,10 +94,10 @@ impl<'a> Loads<'a> {
         self.hops[hop].load as f64 * self.hops[hop].unit
     }
 
-    /// The highest load between switches, with slower links counting for more.
+    /// The highest load between switches, or the highest rate on any hop. Slower links count for more.
     pub fn peak(&self) -> f64 {
         (0..self.hops.len())
-            .filter(|&hop| self.net.joins_switches(hop))
+            .filter(|&hop| self.counts(hop))
             .map(|hop| self.load(hop) as f64 * self.net.hops[hop].slowness)
             .fold(0.0, f64::max)
     }
@@ -96,10 +108,58 @@ impl<'a> Loads<'a> {
         tolled.map(|hop| self.load(hop)).sum()
     }
 
-    /// Lowest when every endpoint uses its ports evenly.
+    /// Lowest when every endpoint uses its ports evenly, or when rates are spread over all hops.
     pub fn port_imbalance(&self) -> f64 {
+        if self.are_rates {
+            let share = |hop: Hop| self.load(hop) as f64 * self.net.hops[hop].slowness;
+            return (0..self.hops.len()).map(|hop| share(hop) * share(hop)).sum();
+        }
         let ports = (0..self.hops.len()).filter(|&hop| !self.net.joins_switches(hop));
         ports.map(|hop| self.fullness(hop) * self.fullness(hop)).sum()
+    }
+
+    /// What all loads cost together.
+    pub fn cost(&self) -> f64 {
+        self.hops.iter().map(|hop| hop.cost).sum()
+    }
+
+    pub fn set_ceiling(&mut self, ceiling: Ceiling) {
+        self.ceiling = Some(ceiling);
+        (0..self.hops.len()).for_each(|hop| self.add(hop, 0));
+    }
+
+    /// By hop: the most that it can carry, give or take `slack`, if the peak is not to rise. An
+    /// endpoint's port may carry as much as its busiest one does.
+    pub fn present_limits(&self, slack: i64) -> Vec<i64> {
+        let (net, peak) = (self.net, self.peak());
+        let limit = |hop: Hop| {
+            let facts = &net.hops[hop];
+            let ports = net.hops_from(facts.tail.max(facts.head));
+            let ports = ports.flat_map(|port| [port, net.hops[port].reverse]);
+            let share = |port: Hop| self.load(port) as f64 * net.hops[port].slowness;
+            let most = if self.counts(hop) { peak } else { ports.map(share).fold(0.0, f64::max) };
+            self.load(hop).max((most / facts.slowness) as i64) + slack
+        };
+        (0..self.hops.len()).map(limit).collect()
+    }
+
+    /// Whether a hop's load is above the ceiling.
+    pub fn exceeds(&self, hop: Hop) -> bool {
+        self.ceiling.as_ref().is_some_and(|it| it.excess(hop, self.load(hop)) > 0)
+    }
+
+    /// All the load above the ceiling, with slower links counting for more.
+    pub fn excess(&self) -> f64 {
+        let Some(ceiling) = &self.ceiling else { return 0.0 };
+        let excess = |hop| ceiling.excess(hop, self.load(hop)) as f64 * self.net.hops[hop].slowness;
+        (0..self.hops.len()).map(excess).sum()
+    }
+
+    /// Makes the hops that are still above the ceiling dearer.
+    pub fn learn_penalties(&mut self) {
+        let Some(mut ceiling) = self.ceiling.take() else { return };
+        (0..self.hops.len()).for_each(|hop| ceiling.learn(hop, self.load(hop)));
+        self.set_ceiling(ceiling);
     }
 
     pub fn price(&self, hop: Hop) -> f64 {
@@ -121,6 +181,9 @@ impl<'a> Loads<'a> {
     fn cost_and_price(&self, hop: Hop, load: i64) -> (f64, f64) {
         /// Beyond this a power could overflow, and no move is worth it anyway.
         const FULLEST: f64 = 1e4;
+        if let Some(ceiling) = &self.ceiling {
+            return ceiling.cost_and_price(hop, load);
+        }
         let load = load as f64;
         let fullness = (load * self.hops[hop].unit).min(FULLEST);
         let (mut square, mut steep, mut share) = (fullness, 1.0, 1.0);

@@ -2,15 +2,20 @@
 
 mod balance;
 mod build;
+mod ceiling;
 mod export;
 mod loads;
 mod multicast;
 mod path;
+mod press;
+mod rated_trees;
+mod round_trips;
 mod tree;
 mod turns;
 
 pub(super) use build::{Stranded, build};
 pub(super) use multicast::Groups;
+pub(super) use press::Press;
 pub(super) use tree::MOST_SWITCHES;
 pub(super) use turns::Turns;
 
@@ -73,11 +78,14 @@ impl<'a> Solution<'a> {
     /// One pass over all targets, with a cost that rises with load to the power of two to the
     /// power of `steepness`.
     pub fn improve(&mut self, steepness: u32, on_target: impl Fn()) {
+        self.loads.rescale(steepness);
+        self.sweep_all(&mut Balancer::new(self.problem), &on_target);
+    }
+
+    fn sweep_all(&mut self, balancer: &mut Balancer, on_target: &dyn Fn()) {
         let targets = self.exits.len();
         let work_each = self.problem.pass_work() / targets.max(1) as u64;
-        let mut balancer = Balancer::new(self.problem);
         balancer.cycle_work_limit = self.turns.work;
-        self.loads.rescale(steepness);
         self.turns.forget_refusals();
         for target in 0..targets {
             balancer.cycle_work_limit += work_each;

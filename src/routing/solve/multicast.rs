@@ -20,6 +20,9 @@ const REORDERING_COST: u64 = 4 * HOP_COST;
 /// For a switch whose masks are used up. A tree that only passes through needs none.
 const PASSING_WITHOUT_MASK_COST: u64 = 2 * HOP_COST;
 const FORKING_WITHOUT_MASK_COST: u64 = 1 << 24;
+/// For a price of 1, which is about that of the fullest hop. No price outweighs a missing mask.
+const PRICE_COST: f64 = 1024.0;
+const HIGHEST_PRICE_COST: u64 = 1 << 22;
 
 pub(in crate::routing) struct Groups<'a> {
     net: &'a Net<'a>,
@@ -29,6 +32,8 @@ pub(in crate::routing) struct Groups<'a> {
     hop_users: Vec<u64>,
     /// By switch: how many groups fork there.
     switch_users: Vec<u32>,
+    /// By hop, while a group with a rate is routed.
+    prices: Vec<f64>,
     rng: Rng,
     accepts_cycles: bool,
 }
@@ -52,17 +57,44 @@ impl<'a> Groups<'a> {
             trees: vec![None; net.fabric.groups.len()],
             hop_users: vec![0; net.hops.len()],
             switch_users: vec![0; net.switch_count()],
+            prices: Vec::new(),
             rng: Rng::with_seed(seed),
             accepts_cycles,
         }
     }
 
-    pub fn into_trees(self) -> Vec<MulticastTree> {
-        self.trees.into_iter().flatten().flatten().collect()
+    pub fn trees(&self) -> Vec<MulticastTree> {
+        self.trees.iter().flatten().flatten().cloned().collect()
     }
 
-    pub fn keep_regardless(&mut self, turns: &mut Turns, kept: &Kept) {
-        for trees in kept.trees.chunk_by(|one, next| one.group == next.group) {
+    pub fn has_trees(&self, group: usize) -> bool {
+        self.trees[group].is_some()
+    }
+
+    /// Each hop of a group, once for every sender whose tree takes it.
+    pub fn hops_of(&self, group: usize) -> Vec<Hop> {
+        let channels = self.trees[group].iter().flatten().flat_map(|tree| &tree.channels);
+        channels.filter_map(|&channel| self.net.hop_of(channel)).collect()
+    }
+
+    /// Takes a group's trees away, and gives them.
+    pub fn withdraw(&mut self, turns: &mut Turns, group: usize) -> Vec<MulticastTree> {
+        let trees = self.trees[group].take().unwrap_or_default();
+        turns.release(&self.turns_of(&trees));
+        self.count_users(&trees, -1);
+        trees
+    }
+
+    /// As `route`, where a unit of the group's traffic pays `prices` on each hop.
+    pub fn route_at_prices(&mut self, turns: &mut Turns, group: usize, prices: Vec<f64>) -> bool {
+        self.prices = prices;
+        let is_routed = self.route(turns, group);
+        self.prices.clear();
+        is_routed
+    }
+
+    pub fn keep_regardless(&mut self, turns: &mut Turns, kept: &[MulticastTree]) {
+        for trees in kept.chunk_by(|one, next| one.group == next.group) {
             turns.hold_regardless(&self.turns_of(trees));
             self.record(trees[0].group, trees.to_vec());
         }
@@ -200,7 +232,9 @@ impl<'a> Groups<'a> {
             && self.switch_users[facts.head]
                 >= net.fabric.switch(net.device(facts.head)).model.masks;
         let has_toll = facts.has_toll && net.is_switch(facts.head);
+        let price = self.prices.get(facts.reverse).copied().unwrap_or(0.0);
         (facts.slowness * (HOP_COST + self.hop_users[facts.reverse]) as f64) as u64
+            + ((price * PRICE_COST) as u64).min(HIGHEST_PRICE_COST)
             + u64::from(lacks_mask)
                 * if forks { FORKING_WITHOUT_MASK_COST } else { PASSING_WITHOUT_MASK_COST }
             + u64::from(has_toll) * path::TOLL
@@ -213,16 +247,25 @@ impl<'a> Groups<'a> {
     }
 
     fn record(&mut self, group: usize, trees: Vec<MulticastTree>) {
+        self.count_users(&trees, 1);
+        self.trees[group] = Some(trees);
+    }
+
+    /// Counts one group's trees (`sign` 1), or takes them out of the count (-1).
+    fn count_users(&mut self, trees: &[MulticastTree], sign: i32) {
         let (net, fabric) = (self.net, self.net.fabric);
         let channels = trees.iter().flat_map(|tree| &tree.channels);
         let hops: BTreeSet<Hop> = channels.filter_map(|&channel| net.hop_of(channel)).collect();
-        hops.into_iter().for_each(|hop| self.hop_users[hop] += 1);
+        for hop in hops {
+            self.hop_users[hop] = self.hop_users[hop].saturating_add_signed(sign.into());
+        }
         // The channels that leave one switch stand together.
         let neighbours = trees.iter().flat_map(|tree| tree.channels.array_windows());
         let tails = neighbours.map(|pair: &[Channel; 2]| pair.map(|it| fabric.tail(it).device));
         let forks: BTreeSet<Device> = tails.filter(|[a, b]| a == b).map(|[it, _]| it).collect();
-        forks.into_iter().for_each(|switch| self.switch_users[switch.index()] += 1);
-        self.trees[group] = Some(trees);
+        for switch in forks.into_iter().map(Device::index) {
+            self.switch_users[switch] = self.switch_users[switch].saturating_add_signed(sign);
+        }
     }
 }
 

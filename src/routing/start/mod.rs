@@ -47,6 +47,28 @@ impl Start {
             seed,
         }
     }
+
+    /// Whether every switch is linked to exactly two others.
+    pub fn is_ring(net: &Net) -> bool {
+        net.switches().all(|switch| {
+            let mut beside = Vec::from_iter(net.switches_beside(switch));
+            beside.sort_unstable();
+            beside.dedup();
+            beside.len() == 2
+        })
+    }
+
+    /// Up/down lets no route pass through the lowest switch of a ring. This order breaks one
+    /// direction at a neighbour of that switch instead, so the two busiest channels of each
+    /// direction need not also carry the routes of the switch where it is broken.
+    pub fn skewed_ring(net: &Net) -> Self {
+        let places = up_down::places(net, |_| true, &mut fastrand::Rng::with_seed(0));
+        let lowest = net.switches().max_by_key(|&switch| places[switch]);
+        let link = lowest.and_then(|it| Some((net.switches_beside(it).next()?, it)));
+        let is_early = |hop: Hop| Some((net.hops[hop].tail, net.hops[hop].head)) == link;
+        let key = |hop| (usize::from(!is_early(hop)), up_then_down(net, &places, hop));
+        Self { order: order_by(net, key), shape: Shape::Any, seed: 0 }
+    }
 }
 
 /// Hops towards switches with lower `places` come first, and then those away from them.

@@ -52,7 +52,12 @@ impl<'f> RoutesFile<'f> {
             Ok(claims.map_or_else(|| Funnel::empty(self.fabric), |it| funnel(&self.slots, it)))
         };
         let funnels = (0..self.fabric.endpoint_count()).map(funnel_to).collect::<Result<_>>()?;
-        Ok(Routes { funnels, trees: self.trees.clone(), left_out: self.left_out.clone() })
+        Ok(Routes {
+            funnels,
+            trees: self.trees.clone(),
+            left_out: self.left_out.clone(),
+            remarks: Default::default(),
+        })
     }
 
     /// Checks one destination at a time.

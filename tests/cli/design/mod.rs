@@ -5,6 +5,7 @@ mod generate;
 #[cfg(feature = "pictures")]
 mod pictures;
 mod report;
+mod survival;
 mod textbook;
 
 use serde_json::Value;

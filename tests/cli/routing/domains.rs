@@ -55,3 +55,22 @@ fn rerouting_keeps_a_domain_together() {
     let before = folder.path("before.routes");
     assert_fits(&text, &format!("--reroute-from {before:?} --avoid sw0:6"));
 }
+
+#[test]
+fn a_numbering_that_raises_the_load_is_named_with_a_better_one() {
+    let folder = Folder::new();
+    let generate = "generate dual-star 4 --links 2 --endpoints 4 --model cps1848 --id-bits 16";
+    let text = folder.run(generate).exits(0).stdout;
+    assert_eq!(folder.run_with_input("check -", &text).exits(0).stderr, "");
+    let (wiring, _) = text.split_once("[endpoints]").unwrap();
+    let ids = (0..16).map(|it| format!("e{it} = {{ id = {} }}\n", (1 + it / 4) << 8 | (it % 4)));
+    folder.write("fabric.toml", format!("{wiring}[endpoints]\n{}", String::from_iter(ids)));
+    for command in ["check", "route", "report"] {
+        folder
+            .run(&format!("{command} fabric.toml"))
+            .exits(0)
+            .says("warning[id-numbering]: the numbering of the 16-bit IDs raises the load from 12")
+            .says("one domain for all fits, and gives a load of 12")
+            .says("e15 = 0x000f");
+    }
+}

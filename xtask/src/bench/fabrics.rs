@@ -42,7 +42,7 @@ pub const FAT_TREE: Benchmark = shape("fattree-3level", "fat-tree 16x3", 1016);
 pub const LARGEST_RANDOM: Benchmark = random("random-512", [512, 8, 8], 24_000);
 
 pub const ALL: [Benchmark; 13] = [
-    shape("ring-8", "ring 8 --endpoints 2", 50),
+    shape("ring-8", "ring 8 --endpoints 2", 48),
     shape("mesh-4x4", "mesh 4x4 --endpoints 2", 64),
     shape("torus-4x4", "torus 4x4 --endpoints 2", 42),
     shape("torus-8x8", "torus 8x8 --endpoints 2", 420),

@@ -1,0 +1,142 @@
+//! Lets one part fail, and does on paper what a degraded `apply` would do from each host.
+
+use super::Outcome;
+use crate::design::failures::casualty::Casualty;
+use crate::error::{Error, Result};
+use crate::fabric::{Device, End, Fabric, Outage};
+use crate::routing::{RouteOptions, check_fit, routes_despite};
+use crate::scheme::{Admissible, Loss, Routes};
+use crate::text::counted;
+use crate::traffic::ChannelUse;
+
+pub(super) struct Ordeal<'a> {
+    planned: &'a Admissible<'a>,
+    /// The parts that the plan does without.
+    avoided: Outage,
+    /// The fabric as each port of each host sees it, the described port first.
+    views: Vec<Fabric>,
+}
+
+impl<'a> Ordeal<'a> {
+    pub fn new(planned: &'a Admissible<'a>, options: &RouteOptions) -> Result<Self> {
+        let fabric = planned.fabric();
+        let avoided = Outage::none(fabric).with_named(fabric, &options.avoided)?;
+        let views =
+            fabric.host_ports().into_iter().map(|port: End| fabric.seen_from(port)).collect();
+        Ok(Self { planned, avoided, views })
+    }
+
+    /// A fabric that does not work while it is whole has survived nothing.
+    pub fn problems_of_whole_fabric(&self) -> Vec<String> {
+        let fabric = self.planned.fabric();
+        let misfit = check_fit(self.planned).err().map(|error| first_cause(&error));
+        let rates = ChannelUse::of(fabric, self.planned.routes());
+        misfit.into_iter().chain(worst_overload(fabric, &rates)).collect()
+    }
+
+    /// The outcome with the first host that survives, or else with the one that loses least.
+    pub fn outcome_of(&self, casualty: &Casualty) -> Outcome {
+        let fabric = self.planned.fabric();
+        let failed = casualty.added_to(fabric, &self.avoided);
+        let mut attempts: Vec<(&Fabric, Outage)> = Vec::new();
+        for view in self.views.iter().filter(|view| !failed.cuts(view.host_channel())) {
+            let dead = failed.clone().with_what_is_cut_off(view);
+            // The routes depend on the outage alone, so another host with the same one does no better.
+            if attempts.iter().all(|(_, known)| *known != dead) {
+                attempts.push((view, dead));
+            }
+        }
+        let mut best = self.without_host(casualty, &failed);
+        for (view, dead) in attempts {
+            let outcome = self.with_host(casualty, view, &failed, &dead);
+            if outcome.rank() > best.rank() {
+                best = outcome;
+            }
+            if best.causes.is_empty() {
+                break;
+            }
+        }
+        best
+    }
+
+    /// Nothing can be rerouted, so every route that crosses the part is lost.
+    fn without_host(&self, casualty: &Casualty, failed: &Outage) -> Outcome {
+        let loss = self.loss_without_rerouting(failed);
+        Outcome {
+            casualty: casualty.clone(),
+            host: None,
+            needs_other_host: false,
+            pairs_lost: loss.pairs,
+            groups_lost: loss.groups,
+            headroom: None,
+            overloaded_channels: 0,
+            causes: vec!["no host is left that can reprogram the fabric".to_owned()],
+        }
+    }
+
+    fn loss_without_rerouting(&self, failed: &Outage) -> Loss {
+        let (fabric, planned) = (self.planned.fabric(), self.planned.routes());
+        let mut left: Routes = planned.without(fabric, failed);
+        for funnel in &mut left.funnels {
+            for source in fabric.endpoints() {
+                if funnel.path(fabric, source).any(|channel| failed.cuts(channel)) {
+                    funnel.set_start(fabric, source, None);
+                }
+            }
+        }
+        left.trees.retain(|tree| tree.channels.iter().all(|&channel| !failed.cuts(channel)));
+        Loss::between(fabric, planned, &left, failed, failed)
+    }
+
+    /// `dead` is `failed`, and all that it cuts off from the host of `view`.
+    fn with_host(
+        &self,
+        casualty: &Casualty,
+        view: &Fabric,
+        failed: &Outage,
+        dead: &Outage,
+    ) -> Outcome {
+        let (fabric, planned) = (self.planned.fabric(), self.planned.routes());
+        let host = view.channel_name(view.host_channel());
+        let (mut causes, mut rates) = (Vec::new(), None);
+        let is_cut_off = |&it: &Device| dead.lacks(it) && !failed.lacks(it);
+        let cut_off = Vec::from_iter(fabric.endpoints().filter(is_cut_off));
+        if !cut_off.is_empty() {
+            let (count, names) = (counted(cut_off.len(), "endpoint"), fabric.some_names(&cut_off));
+            causes.push(format!("the host at `{host}` cannot reach {count}: {names}"));
+        }
+        let loss = match routes_despite(self.planned, dead, &RouteOptions::default()) {
+            Ok(scheme) => {
+                rates = Some(ChannelUse::despite(fabric, scheme.routes(), dead));
+                Loss::between(fabric, planned, scheme.routes(), dead, failed)
+            }
+            Err(error) => {
+                causes.push(format!("rerouting fails: {}", first_cause(&error)));
+                self.loss_without_rerouting(failed)
+            }
+        };
+        if !loss.is_empty() {
+            causes.push(format!("it loses {loss}"));
+        }
+        causes.extend(rates.as_ref().and_then(|rates| worst_overload(fabric, rates)));
+        Outcome {
+            casualty: casualty.clone(),
+            host: Some(host),
+            needs_other_host: view.host_channel() != self.views[0].host_channel(),
+            pairs_lost: loss.pairs,
+            groups_lost: loss.groups,
+            headroom: rates.as_ref().and_then(ChannelUse::headroom),
+            overloaded_channels: rates.map_or(0, |rates| rates.overloaded().len()),
+            causes,
+        }
+    }
+}
+
+fn worst_overload(fabric: &Fabric, rates: &ChannelUse) -> Option<String> {
+    let worst = *rates.overloaded().first()?;
+    Some(format!("overload: {}", rates.describe_overload(fabric, worst)))
+}
+
+fn first_cause(error: &Error) -> String {
+    error.diagnostics().first().map(|it| it.message().to_owned()).unwrap_or_default()
+}

@@ -1,0 +1,31 @@
+//! Trying routes that break the two directions of a ring at different switches.
+
+use super::Refiner;
+use crate::routing::RouteOptions;
+use crate::routing::model::{Demand, Grouping, Problem, Split};
+use crate::routing::search::Search;
+use crate::routing::solve::Press;
+use crate::routing::start::Start;
+
+pub(super) fn skew(refiner: &mut Refiner, options: &RouteOptions) {
+    /// Some routes get longer, which a smaller gain than this is not worth.
+    const WORTHWHILE: f64 = 0.99;
+    let net = refiner.net;
+    if options.given.is_some() || !Start::is_ring(net) {
+        return;
+    }
+    let demand = Demand::new(net, options, Grouping::Free, &net.fabric.flows);
+    if demand.has_flows {
+        return;
+    }
+    let split = Split::WhereKeptRoutesDiffer;
+    let present = Problem::around(net, &demand, options, split, &refiner.routes);
+    let present = Press::new(&present, &refiner.routes).score();
+    let problem = Problem::new(net, &demand, options, split);
+    if let Some(skewed) = Search::new(&problem, 0).run_from(&Start::skewed_ring(net))
+        && skewed.score().tolls <= present.tolls
+        && skewed.score().peak < present.peak * WORTHWHILE
+    {
+        refiner.offer(skewed.routes());
+    }
+}
