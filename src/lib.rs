@@ -97,6 +97,8 @@ pub use routing::{
     Effort, Judgement, RouteOptions, add_multicast, check_file, check_fit, lower_bound, route,
 };
 pub use scheme::{Admissible, Checker, Loss, RouteHop, Routes, RoutesFile, Verdict, check};
-pub use snapshot::{Audit, Finding, Snapshot, Trace, dump, restore, trace};
+pub use snapshot::{
+    Audit, Finding, RegisterFile, Snapshot, Trace, dump, restore, trace, verify_directly,
+};
 pub use traffic::TrafficPattern;
 pub use transport::{Maintenance, Target, open_target, open_target_within, serve};

@@ -1,7 +1,7 @@
 //! The standard multicast registers: masks by command, and associations (RapidIO 4.1 Part 11,
 //! §4.3).
 
-use super::{Chip, Value};
+use super::{Chip, Replay, Setting, Value};
 use crate::device::{Op, Register, register};
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::regs::standard::{AssociateOperation, AssociateSelect, MaskPort};
@@ -104,4 +104,35 @@ pub(super) fn association_writes(chip: &Chip, id: u16, old: Option<Value>, new: 
         register!(AssociateOperation).write(operation(chip, command), meaning)
     };
     [select].into_iter().chain(commands.iter().map(operate)).collect()
+}
+
+/// Follows a write to one of these registers. It ignores any other.
+pub(super) fn replay(replay: &mut Replay<'_>, offset: u32, value: u32) {
+    let selection = replay.registers.get(&AssociateSelect::OFFSET).map(|&it| AssociateSelect(it));
+    let (setting, new) = match (offset, selection) {
+        (MaskPort::OFFSET, _) => {
+            let (setting, port) = (Setting::Mask(MaskPort(value).mask()), MaskPort(value).port());
+            let old = replay.image.get(setting, 0).and_then(Value::ports);
+            let ports = match (MaskPort(value).command(), old) {
+                (DELETE_ALL_PORTS, _) => PortSet::default(),
+                (ADD_PORT, Some(old)) => old.union(PortSet::from_iter([port])),
+                (DELETE_PORT, Some(old)) => old.without(port),
+                _ => return,
+            };
+            (setting, Value::Ports(ports))
+        }
+        (AssociateOperation::OFFSET, Some(selection)) => {
+            let (setting, mask) =
+                (Setting::Association(selection.id()), Value::Mask(selection.mask()));
+            match AssociateOperation(value).command() {
+                ADD_ASSOCIATION => (setting, mask),
+                DELETE_ASSOCIATION if replay.image.get(setting, 0) == Some(mask) => {
+                    (setting, Value::Off)
+                }
+                _ => return,
+            }
+        }
+        _ => return,
+    };
+    replay.set(setting, None, new);
 }

@@ -82,7 +82,7 @@ impl Chip {
 
     /// Whether a broadcast write is safe. An entry lands in different places on ports whose modes
     /// or local domains differ.
-    fn can_broadcast(&self, now: &Image, setting: Setting) -> bool {
+    pub(super) fn can_broadcast(&self, now: &Image, setting: Setting) -> bool {
         let is_uniform = |setting: Setting| {
             let (cell, first) = (now.cell(setting), self.first_input());
             self.ports.iter().all(|input| cell.get(input) == cell.get(first))

@@ -8,7 +8,7 @@ use super::image::Defaults;
 use super::load::EntryWrites;
 use super::lookup::Known;
 use super::place::Place;
-use super::{Chip, Image, Lookup, Setting, Value};
+use super::{Chip, Image, Lookup, Replay, Setting, Value};
 use crate::device::Register;
 use crate::fabric::Port;
 
@@ -115,6 +115,10 @@ pub(super) trait TableDriver: Debug + Sync + RefUnwindSafe {
     fn write_entries(&self, writes: &mut EntryWrites<'_>, entries: &[(Setting, Value)]) {
         writes.singly(entries);
     }
+
+    /// Follows a write to a register that reaches entries by a selector. It is the reverse of
+    /// `place` and `write_entries`, and ignores any other register.
+    fn replay_selected(&self, _replay: &mut Replay<'_>, _offset: u32, _value: u32) {}
 
     /// As much of the state after a reset as a source confirms.
     fn after_reset(&self) -> Defaults {

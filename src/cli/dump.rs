@@ -2,20 +2,24 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use super::discover::{WalkArgs, gap_in};
 use super::found_args::Input;
 use super::live_args::LiveArgs;
 use super::output;
 use super::partial::PartialArgs;
 use super::paths::{refuse_clashes, spare_chip_files};
+use super::result_args::with_format;
 use crate::discover::{DiscoverOptions, discover};
 use crate::error::Result;
+use crate::fabric::Fabric;
 use crate::live::LiveOptions;
-use crate::snapshot::dump;
+use crate::snapshot::{RegisterFile, dump};
 
 /// Save every switch's routing state as a snapshot
 #[derive(clap::Args)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = EXAMPLES, mut_arg("target", |it| it.required(false).required_unless_present("list")))]
 pub(super) struct Args {
     /// The fabric file, or an earlier snapshot; without it the fabric is discovered first
     #[arg(conflicts_with_all = ["id_bits", "chips"])]
@@ -25,6 +29,15 @@ pub(super) struct Args {
     /// Borrow no entry, and leave out what cannot be reached without; needs FABRIC
     #[arg(long, requires = "fabric")]
     read_only: bool,
+    /// Read the tables of this switch only; needs FABRIC
+    #[arg(long, value_name = "NAME", requires = "fabric")]
+    switch: Option<String>,
+    /// Read nothing, and print the offsets that hold that switch's routing state, for `verify --registers`
+    #[arg(long, requires = "switch", conflicts_with_all = ["target", "read_only", "partial"])]
+    list: bool,
+    /// With --list: print one JSON object
+    #[arg(long, requires = "list")]
+    json: bool,
     /// Write the snapshot here instead of to standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -37,7 +50,8 @@ pub(super) struct Args {
 const EXAMPLES: &str = "\
 Examples:
   rioroute dump --target mport:0 -o before.snapshot
-  rioroute dump fabric.toml --target mport:0 --read-only | diff before.snapshot -";
+  rioroute dump fabric.toml --target mport:0 --read-only | diff before.snapshot -
+  rioroute dump fabric.toml --switch sw0 --list    The offsets to read over JTAG or I2C";
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let input = args.fabric.as_deref().map(Input::load).transpose()?;
@@ -45,11 +59,17 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let fabric = fabric.transpose()?;
     let fabric = fabric.as_ref();
     // A snapshot may replace the one that gives its fabric, but not a fabric file.
-    let fabric_file = args.fabric.as_deref().filter(|_| matches!(input, Some(Input::Fabric(_))));
+    // Nor may one switch's tables, or a list, replace a whole snapshot.
+    let is_kept = matches!(input, Some(Input::Fabric(_))) || args.switch.is_some();
+    let fabric_file = if is_kept { args.fabric.as_deref() } else { None };
     let outputs = [args.output.as_deref()];
     refuse_clashes(&[fabric_file, args.live.target.file()], &outputs)?;
     spare_chip_files(fabric.map_or(&args.walk.chips, |it| &it.chip_files), &outputs)?;
-    let options = LiveOptions { read_only: args.read_only, ..args.live.options()? };
+    if let (true, Some(fabric), Some(switch)) = (args.list, fabric, &args.switch) {
+        return print_offsets(args, fabric, switch);
+    }
+    let mut options = LiveOptions { read_only: args.read_only, ..args.live.options()? };
+    options.plan.switch = args.switch.clone();
     let mut gap = None;
     let snapshot = args.live.target.with(fabric, |transport| match fabric {
         Some(fabric) => dump(fabric, transport, &options),
@@ -62,12 +82,21 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }
     })?;
     output::tell_each(snapshot.warnings());
-    // To leave out what no route leads to is what --read-only asks for.
+    // To leave out what no route leads to is what --read-only asks for. With --switch, the
+    // dump has failed unless that switch was read.
     let missing = snapshot.missing_switches();
-    let is_asked_for = args.read_only && !snapshot.has_lost_a_switch();
+    let is_asked_for = args.switch.is_some() || (args.read_only && !snapshot.has_lost_a_switch());
     if !missing.is_empty() && !is_asked_for {
         gap = Some(format!("the snapshot has no tables for `{}`", missing.join("`, `")));
     }
     let path = args.output.as_deref();
     args.partial.write(path, gap, &|| output::write(path, |out| snapshot.write(out)))
+}
+
+fn print_offsets(args: &Args, fabric: &Fabric, switch: &str) -> Result<()> {
+    let offsets = RegisterFile::offsets(fabric, switch)?;
+    output::write(args.output.as_deref(), |out| match args.json {
+        true => writeln!(out, "{}", with_format(json!({ "switch": switch, "offsets": offsets }))),
+        false => offsets.iter().try_for_each(|offset| writeln!(out, "{offset:#08x}")),
+    })
 }

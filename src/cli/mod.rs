@@ -38,6 +38,7 @@ mod trace;
 mod traffic_args;
 mod unlock;
 mod verify;
+mod verify_source;
 mod write;
 
 use std::process::ExitCode;

@@ -53,6 +53,13 @@ pub(crate) fn expect_tag(fabric: &Fabric, device: Device, may_be_hidden: bool) -
     register!(ComponentTag).expect(tag, if may_be_hidden { !tag } else { u32::MAX }, meaning)
 }
 
+/// Checks that a switch is the described chip, by a way in that is none of its ports.
+pub(crate) fn expect_chip(fabric: &Fabric, switch: Device) -> Vec<Op> {
+    let mut checks = expect_identity(fabric, End { device: switch, port: 0 });
+    checks.retain(|check| check.register != SwitchPortInfo::NAME);
+    checks
+}
+
 /// Checks that the device at `end` is of the described kind, and was entered by the described port.
 pub(crate) fn expect_identity(fabric: &Fabric, end: End) -> Vec<Op> {
     let identity = |value: u32, mask: u32, what: &str| {

@@ -18,8 +18,8 @@ pub(crate) use driver::{PortDriver, StandardPorts};
 pub(crate) use endpoint::{EndpointKind, Patience, runs_at_other_width, wrong_width};
 pub(crate) use feature_list::{Block, find_block};
 pub(crate) use identity::{
-    attempt_id, expect_id, expect_identity, expect_tag, gives_id, id_field, id_in, set_id, set_tag,
-    tag_in,
+    attempt_id, expect_chip, expect_id, expect_identity, expect_tag, gives_id, id_field, id_in,
+    set_id, set_tag, tag_in,
 };
 pub use op::Access;
 pub(crate) use op::{Op, Register, register};

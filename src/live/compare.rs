@@ -55,6 +55,18 @@ impl Session<'_, '_> {
         Ok(())
     }
 
+    /// Forgets what was found about other devices, unless it may explain why `switch` was not read.
+    pub(super) fn keep_to(&mut self, switch: Device, unreached: &mut Vec<String>) {
+        let (fabric, name) = (self.nav.fabric(), self.nav.fabric().name(switch));
+        if self.observed.is_present(switch) {
+            self.observed.differences.retain(|it| it.device == name);
+            unreached.retain(|it| it.split(':').next() == Some(name));
+        } else if self.observed.differences.iter().all(|it| it.device != name) {
+            let missing = Difference::of(Kind::Missing, fabric, switch, "it cannot be reached");
+            self.observed.differences.push(missing);
+        }
+    }
+
     /// How the switches that `present` manages differ from `goal`.
     fn table_differences(
         &mut self,
@@ -64,7 +76,8 @@ impl Session<'_, '_> {
         let (fabric, mut found) = (self.nav.fabric(), Vec::new());
         let progress = Progress::new("reading switches", fabric.switch_count());
         let mut lacks_ways = false;
-        for switch in fabric.switches() {
+        let only = self.options.plan.switch.as_ref().and_then(|name| fabric.find(name.trim()));
+        for switch in fabric.switches().filter(|&it| only.is_none_or(|only| only == it)) {
             if !present.manages(switch) || !self.observed.is_present(switch) {
                 continue;
             }

@@ -27,7 +27,7 @@ pub struct Difference {
 
 /// What a difference is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Cabling,
     Chip,
     Endpoint,
@@ -41,6 +41,7 @@ pub(super) enum Kind {
     PortWrites,
     Route,
     Tag,
+    Unchecked,
     Unread,
 }
 
@@ -61,24 +62,25 @@ impl Kind {
             Self::PortWrites => "port-writes",
             Self::Route => "route",
             Self::Tag => "tag",
+            Self::Unchecked => "unchecked",
             Self::Unread => "unread",
         }
     }
 }
 
 impl Difference {
-    pub(super) fn of(kind: Kind, fabric: &Fabric, device: Device, what: impl fmt::Display) -> Self {
+    pub(crate) fn of(kind: Kind, fabric: &Fabric, device: Device, what: impl fmt::Display) -> Self {
         let device = fabric.name(device).to_owned();
         let message = format!("`{device}`: {what}");
         Self { kind: kind.word(), device, ports: Vec::new(), ids: None, destination: None, message }
     }
 
-    pub(super) fn at(kind: Kind, fabric: &Fabric, end: End, what: impl fmt::Display) -> Self {
+    pub(crate) fn at(kind: Kind, fabric: &Fabric, end: End, what: impl fmt::Display) -> Self {
         let what = format!("port {} {what}", end.port);
         Self { ports: vec![end.port], ..Self::of(kind, fabric, end.device, what) }
     }
 
-    pub(super) fn of_route(
+    pub(crate) fn of_route(
         fabric: &Fabric,
         switch: Device,
         chip: &Chip,

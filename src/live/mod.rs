@@ -34,6 +34,7 @@ pub use apply::{Applied, apply};
 pub(crate) use converge::converge;
 pub use degradation::Degradation;
 pub use difference::Difference;
+pub(crate) use difference::Kind;
 pub(crate) use inventory::{Gap, Inventory};
 pub use moves::MovedFlow;
 pub(crate) use observed::Observed;

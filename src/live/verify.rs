@@ -23,13 +23,16 @@ pub struct Verification {
 }
 
 /// Compares the chips, cabling, ports, IDs and tables with the description. It borrows the
-/// all-ones ID's entries, under lock, to reach what the host's routes do not.
+/// all-ones ID's entries, under lock, to reach what the host's routes do not. If
+/// `options.plan.switch` names a switch, only that one is compared.
 pub fn verify(
     scheme: &Admissible<'_>,
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
 ) -> Result<Verification> {
     let (fabric, described) = (scheme.fabric(), Goal::new(scheme, &options.plan)?);
+    let only =
+        options.plan.switch.as_ref().map(|name| described.managed_switch(name)).transpose()?;
     // A host whose port is not enabled is the difference to report.
     let may = Permissions { enable_host_port: false, ..Permissions::inspect(options) };
     Session::run(fabric, transport, may, options, |session| {
@@ -83,7 +86,12 @@ pub fn verify(
             .ok()
             .filter(|it| session.observed.host_can_send && !scheme.works_despite(&it.outage));
         let detours = damage.and_then(|it| session.goal_despite(scheme, it.outage, &lookups).ok());
+        let of_firmware = || Goal::of_firmware(scheme, &options.plan, &goal.outage, chips.clone());
+        let others = others.chain(std::iter::once_with(of_firmware).flatten());
         session.compare_tables(&goal, detours.map(|(_, goal)| goal).into_iter().chain(others))?;
+        if let Some(switch) = only {
+            session.keep_to(switch, &mut unreached);
+        }
         let (differences, warnings) = (
             std::mem::take(&mut session.observed.differences),
             std::mem::take(&mut session.observed.warnings),

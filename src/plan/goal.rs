@@ -108,6 +108,20 @@ impl<'f> Goal<'f> {
                 || device == fabric.host)
     }
 
+    /// The switch of this name, which must not be among the parts that are left out.
+    pub fn managed_switch(&self, name: &str) -> Result<Device> {
+        let switch = self.fabric.switch_named(name.trim()).map_err(Diagnostic::into_input_error)?;
+        if !self.manages(switch) {
+            return Err(Diagnostic::error(
+                "usage",
+                format!("`{name}` is among the parts that are left out"),
+            )
+            .help("name another switch, or take it out of --without and --avoid")
+            .into_input_error());
+        }
+        Ok(switch)
+    }
+
     /// The image that a switch may hold instead of its own, if `found` lacks entries that only lead
     /// requests to other switches. None if it lacks none.
     pub fn image_without_missing_ways(&self, switch: Device, found: &Image) -> Option<Image> {

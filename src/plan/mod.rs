@@ -7,6 +7,7 @@ mod chosen_ids;
 mod cuts;
 mod degraded;
 mod failover;
+mod firmware_goal;
 mod goal;
 mod job;
 mod moved_senders;

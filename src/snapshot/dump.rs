@@ -3,7 +3,7 @@
 use crate::chip::{Chip, Image, Setting};
 use crate::device::Registers;
 use crate::error::{Diagnostic, Result};
-use crate::fabric::Fabric;
+use crate::fabric::{Device, Fabric};
 use crate::live::{Gap, LiveOptions, Permissions, Session};
 use crate::progress::Progress;
 use crate::snapshot::Snapshot;
@@ -11,6 +11,8 @@ use crate::transport::Maintenance;
 
 /// Reads every switch's routing state, and changes nothing. As [`verify`](crate::verify) does, it
 /// borrows entries under lock to reach what the host's routes do not, unless `read_only` is set.
+///
+/// If `options.plan.switch` names a switch, only that one's tables are read.
 ///
 /// It fails if no switch can be read. [`Snapshot::missing_switches`] names any others.
 pub fn dump(
@@ -22,9 +24,15 @@ pub fn dump(
     if !snapshot.has_no_tables() {
         return Ok(snapshot);
     }
-    let fault = Diagnostic::error("link-down", "no switch could be read");
+    let cause = match &options.plan.switch {
+        Some(name) => format!("`{name}` could not be read"),
+        None => "no switch could be read".to_owned(),
+    };
+    let fault = Diagnostic::error("link-down", cause);
     let fault = snapshot.port_faults().fold(fault, |fault, (_, _, cause)| fault.note(cause));
-    Err(fault.help("check the host's link; `rioroute verify` says more").into_device_error())
+    Err(fault
+        .help("check the links from the host on; `rioroute verify` says more")
+        .into_device_error())
 }
 
 /// As `dump`, but a fabric of which nothing can be read is left for the audit to judge.
@@ -65,6 +73,8 @@ fn take(
     options: &LiveOptions,
     read: Read<'_>,
 ) -> Result<Snapshot> {
+    let only = options.plan.switch.as_ref().map(|name| fabric.switch_named(name.trim()));
+    let only = only.transpose().map_err(Diagnostic::into_input_error)?;
     Session::run(fabric, transport, Permissions::inspect(options), options, |session| {
         if !session.observed.host_can_send {
             let cause = "the host cannot send: it has no ID, no Master Enable or no output enable";
@@ -77,6 +87,13 @@ fn take(
         let mut snapshot = Snapshot::empty(as_found(fabric, session.nav.chips())?);
         snapshot.inventory = session.observed.inventory();
         snapshot.tell_absent_from_unread();
+        let mut left_out = Vec::new();
+        for switch in fabric.switches().filter(|&it| only.is_some_and(|only| only != it)) {
+            if !snapshot.inventory.gaps.contains_key(&switch) {
+                snapshot.inventory.gaps.insert(switch, Gap::Unread);
+                left_out.push(switch);
+            }
+        }
         session.nav.begin("Read the tables");
         let progress = Progress::new("reading switches", fabric.switch_count());
         for switch in fabric.switches().filter(|it| !snapshot.inventory.gaps.contains_key(it)) {
@@ -92,17 +109,18 @@ fn take(
         let differences =
             session.observed.differences.iter().map(|it| Diagnostic::warning(it.kind, &it.message));
         snapshot.warnings = differences.chain(session.observed.warnings.drain(..)).collect();
-        let gaps = gap_warnings(&snapshot);
+        let gaps = gap_warnings(&snapshot, &left_out);
         snapshot.warnings.extend(gaps);
         Ok(snapshot)
     })
 }
 
-/// A warning for each part that the snapshot lacks, and for each port that has failed.
-fn gap_warnings(snapshot: &Snapshot) -> Vec<Diagnostic> {
+/// A warning for each part that the snapshot lacks though it was not `left_out`, and for each port that has failed.
+fn gap_warnings(snapshot: &Snapshot, left_out: &[Device]) -> Vec<Diagnostic> {
     let ports = snapshot.port_faults().filter(|&(_, condition, _)| super::has_failed(condition));
     let ports = ports.map(|(_, _, cause)| Diagnostic::warning("port", cause));
-    let devices = snapshot.inventory.gaps.iter().map(|(&device, &gap)| {
+    let gaps = snapshot.inventory.gaps.iter().filter(|it| left_out.binary_search(it.0).is_err());
+    let devices = gaps.map(|(&device, &gap)| {
         let why = if gap == Gap::Absent { "it is absent" } else { "no request reached it" };
         format!("`{}` was not read: {why}", snapshot.fabric.name(device))
     });

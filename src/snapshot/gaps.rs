@@ -77,46 +77,49 @@ impl Snapshot {
 
     /// A problem for each part of a switch's routing state that could not be read.
     pub(super) fn unread_settings(&self) -> Vec<Diagnostic> {
+        let read = self.fabric.switches().filter(|it| !self.inventory.gaps.contains_key(it));
+        read.flat_map(|switch| self.unread_settings_of(switch)).collect()
+    }
+
+    pub(super) fn unread_settings_of(&self, switch: Device) -> Vec<Diagnostic> {
         let mut problems = Vec::new();
-        for switch in self.fabric.switches().filter(|it| !self.inventory.gaps.contains_key(it)) {
-            let (chip, image) = (&self.chips[switch.index()], &self.images[switch.index()]);
-            let mut add = |what: String, why: &str, remedy: &str| {
-                let cause = format!("{what} of `{}` could not be read", self.fabric.name(switch));
-                problems.push(Diagnostic::error("incomplete", cause).note(why).help(remedy));
-            };
-            let is_flat = |&input: &u8| chip.entry_for(image, input, 0) == Ok(Setting::Mode);
-            let flat: PortSet = chip.linked.iter().filter(is_flat).collect();
-            if !flat.is_empty() {
-                add(
-                    format!("the tables for {}", show_inputs(flat)),
-                    "they are in flat mode",
-                    "`rioroute apply` puts the switch in hierarchical mode",
-                );
-            }
-            let unconfirmed = self.unconfirmed_inputs[switch.index()];
-            if !unconfirmed.is_empty() {
-                add(
-                    format!("the tables for {}", show_inputs(unconfirmed)),
-                    "what was read in their place differs from the global table",
-                    "write every entry anew, with `rioroute compile` and `rioroute run`",
-                );
-            }
-            if chip.hides_shared_registers {
-                add(
-                    "the default port and the multicast registers".to_owned(),
-                    "they read as 0 while port 0 is powered down",
-                    "power port 0 up to have them audited",
-                );
-            }
-            let has_all_entries =
-                image.table_settings().count() > 0xff || image.defaults.entries.is_some();
-            if chip.has_associations() && image.defaults.associations.is_none() && has_all_entries {
-                add(
-                    "the multicast associations of the unassigned IDs".to_owned(),
-                    "too many masks have ports to ask each about every ID",
-                    "empty the masks that no group uses",
-                );
-            }
+        let (chip, image) = (&self.chips[switch.index()], &self.images[switch.index()]);
+        let mut add = |what: String, why: &str, remedy: &str| {
+            let cause = format!("{what} of `{}` could not be read", self.fabric.name(switch));
+            problems.push(Diagnostic::error("incomplete", cause).note(why).help(remedy));
+        };
+        let is_flat = |&input: &u8| chip.entry_for(image, input, 0) == Ok(Setting::Mode);
+        let flat: PortSet = chip.linked.iter().filter(is_flat).collect();
+        if !flat.is_empty() {
+            add(
+                format!("the tables for {}", show_inputs(flat)),
+                "they are in flat mode",
+                "`rioroute apply` puts the switch in hierarchical mode",
+            );
+        }
+        let unconfirmed = self.unconfirmed_inputs[switch.index()];
+        if !unconfirmed.is_empty() {
+            add(
+                format!("the tables for {}", show_inputs(unconfirmed)),
+                "what was read in their place differs from the global table",
+                "write every entry anew, with `rioroute compile` and `rioroute run`",
+            );
+        }
+        if chip.hides_shared_registers {
+            add(
+                "the default port and the multicast registers".to_owned(),
+                "they read as 0 while port 0 is powered down",
+                "power port 0 up to have them audited",
+            );
+        }
+        let has_all_entries =
+            image.table_settings().count() > 0xff || image.defaults.entries.is_some();
+        if chip.has_associations() && image.defaults.associations.is_none() && has_all_entries {
+            add(
+                "the multicast associations of the unassigned IDs".to_owned(),
+                "too many masks have ports to ask each about every ID",
+                "empty the masks that no group uses",
+            );
         }
         problems
     }

@@ -6,9 +6,11 @@ mod dump;
 mod file;
 mod forward;
 mod gaps;
+mod registers;
 mod rename;
 mod restore;
 mod trace;
+mod verify;
 
 use std::path::Path;
 
@@ -26,6 +28,7 @@ pub use audit::{Audit, Finding};
 pub use dump::dump;
 pub(crate) use dump::{dump_for_audit, dump_id};
 pub(crate) use file::is_snapshot;
+pub use registers::{RegisterFile, verify_directly};
 pub use restore::restore;
 pub(crate) use trace::Packet;
 pub use trace::{Trace, trace};

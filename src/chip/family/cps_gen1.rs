@@ -1,12 +1,12 @@
 //! IDT's first generation of CPS switches. Their global table is that of the second generation,
 //! and multicast goes through the standard registers.
 
-use super::cps_gen2::{CpsGen2, write_in_blocks};
+use super::cps_gen2::{CpsGen2, replay_block, write_in_blocks};
 use crate::chip::driver::TableDriver;
 use crate::chip::load::EntryWrites;
 use crate::chip::lookup::Known;
 use crate::chip::place::Place;
-use crate::chip::{Chip, Image, Lookup, Setting, Value};
+use crate::chip::{Chip, Image, Lookup, Replay, Setting, Value};
 use crate::fabric::Port;
 
 #[derive(Debug)]
@@ -47,6 +47,10 @@ impl TableDriver for CpsGen1 {
             Setting::Association(id) => Some(Setting::Entry(id)),
             _ => None,
         }
+    }
+
+    fn replay_selected(&self, replay: &mut Replay<'_>, offset: u32, value: u32) {
+        replay_block(replay, None, offset, value);
     }
 
     fn write_entries(&self, writes: &mut EntryWrites<'_>, entries: &[(Setting, Value)]) {

@@ -8,7 +8,7 @@ use crate::chip::image::Defaults;
 use crate::chip::load::{EntryWrites, entry_number};
 use crate::chip::lookup::{Known, entry_by_domain, known};
 use crate::chip::place::{Place, Word};
-use crate::chip::{Chip, Image, Setting, Value};
+use crate::chip::{Chip, Image, Replay, Setting, Value};
 use crate::device::repair::Recovery;
 use crate::device::{Op, PortDriver, register};
 use crate::fabric::{IdWidth, Port, PortSet};
@@ -125,6 +125,12 @@ impl TableDriver for CpsGen2 {
         write_in_blocks(writes, entries, Some(select));
     }
 
+    fn replay_selected(&self, replay: &mut Replay<'_>, offset: u32, value: u32) {
+        if let Some(&select) = replay.registers.get(&TableSelect::OFFSET) {
+            replay_block(replay, TableSelect(select).table().checked_sub(1), offset, value);
+        }
+    }
+
     /// From IDT's `CPS_PC.c`.
     fn after_reset(&self) -> Defaults {
         let masks = Some(Value::Ports(PortSet::default()));
@@ -171,6 +177,16 @@ pub(super) fn write_in_blocks(
             value
         });
         writes.ops.extend(block_write(writes.chip, first, values));
+    }
+}
+
+/// Follows a write of one entry or four to one copy of the table, through the standard registers.
+pub(super) fn replay_block(replay: &mut Replay<'_>, copy: Option<Port>, offset: u32, value: u32) {
+    let select = replay.registers.get(&RouteSelect::OFFSET).map(|&it| RouteSelect(it));
+    let (RoutePort::OFFSET, Some(select)) = (offset, select) else { return };
+    let count = if select.four_entries() { 4 } else { 1 };
+    for (low, code) in (select.id()..=0xff).zip(value.to_le_bytes()).take(count) {
+        replay.set_raw(Setting::Entry(low), copy, code.into());
     }
 }
 

@@ -4,7 +4,7 @@ use crate::chip::driver::TableDriver;
 use crate::chip::image::Defaults;
 use crate::chip::lookup::Known;
 use crate::chip::place::{Place, Word};
-use crate::chip::{Chip, Image, Lookup, Setting, Value};
+use crate::chip::{Chip, Image, Lookup, Replay, Setting, Value};
 use crate::device::register;
 use crate::fabric::{Port, PortSet};
 use crate::regs::standard::{DefaultPort, RoutePort, RouteSelect};
@@ -43,6 +43,14 @@ impl TableDriver for GenericA {
 
     fn uses_flat_table(&self, _: &Chip, _: Option<Lookup>) -> bool {
         true
+    }
+
+    fn replay_selected(&self, replay: &mut Replay<'_>, offset: u32, value: u32) {
+        if let (RoutePort::OFFSET, Some(&select)) =
+            (offset, replay.registers.get(&RouteSelect::OFFSET))
+        {
+            replay.set_raw(Setting::Entry(RouteSelect(select).id()), None, value & RoutePort::PORT);
+        }
     }
 
     /// Part 11, §4.3 gives the multicast registers' reset values; the entries have none.

@@ -6,7 +6,7 @@ use crate::chip::driver::TableDriver;
 use crate::chip::load::{EntryWrites, entry_number};
 use crate::chip::lookup::{FLAT_IDS, Known, known};
 use crate::chip::place::{Place, Word};
-use crate::chip::{Cell, Chip, Image, Lookup, Setting, Value};
+use crate::chip::{Cell, Chip, Image, Lookup, Replay, Setting, Value};
 use crate::device::repair::{Recovery, StandardRecovery};
 use crate::device::{Op, PortDriver, Register, register};
 use crate::fabric::{IdWidth, Port, PortSet};
@@ -171,6 +171,27 @@ impl TableDriver for Tsi {
         match (setting, value) {
             (Setting::LocalDomain, Some(Value::Domain(base))) => Some(Setting::Domain(base)),
             _ => None,
+        }
+    }
+
+    fn replay_selected(&self, replay: &mut Replay<'_>, offset: u32, value: u32) {
+        let chip = replay.chip;
+        for copy in [None].into_iter().chain(chip.linked.iter().map(Some)) {
+            let entry = word(chip, &replay.image, Setting::Entry(0), copy);
+            let selector = entry.select.map(|(selector, _)| selector.offset);
+            let selection = selector.and_then(|it| replay.registers.get_mut(&it));
+            let (true, Some(selection)) = (entry.register.offset == offset, selection) else {
+                continue;
+            };
+            let (select, input) = (LookupSelect(*selection), copy.unwrap_or(chip.first_input()));
+            if select.auto_increment() {
+                *selection = select.with_id(select.id().wrapping_add(1)).0;
+            }
+            if let Ok(setting @ (Setting::Entry(_) | Setting::Domain(_))) =
+                self.entry_for(chip, &replay.image, input, select.id())
+            {
+                replay.set_raw(setting, copy, value & entry.mask);
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 mod discover;
 mod judge;
 mod recovery;
+mod registers;
 mod snapshot;
 mod takeover;
 mod trace;

@@ -1,6 +1,8 @@
 //! One C file for every population of a shelf, compiled and run against the mock.
 
-use rioroute::{Fabric, IdWidth, Maintenance, Mock, Target, TransportError};
+use rioroute::{
+    Fabric, IdWidth, LiveOptions, Maintenance, Mock, Target, TransportError, dump, verify,
+};
 
 use super::BOARD;
 use super::rig::{Board, CUT_OFF, NO_ANSWER, NO_LINK, NOT_AS_DESCRIBED, NOT_KEPT, Run};
@@ -46,7 +48,9 @@ fn assert_works_without(mock: &Mock, run: &Run, skipped: &[&str]) {
     for id in absent.iter().map(|it| it.1).chain(groups) {
         for (sender, _) in &present {
             let losses = mock.send(sender, id).unwrap().losses();
-            let is_stuck = losses.iter().any(|loss| loss.contains("is down"));
+            let own_link = format!("link of {sender}:");
+            let is_stuck =
+                losses.iter().any(|it| it.contains("is down") && !it.contains(&own_link));
             assert!(!is_stuck, "from {sender} to {id:#x}: {losses:?}");
         }
     }
@@ -67,6 +71,14 @@ fn one_file_serves_the_shelf_with_each_slot_empty_in_turn() {
         // Reading back takes eight times the accesses.
         let run = board.run(&mut mock, empty == ["bf1"]);
         assert_works_without(&mock, &run, &absent);
+        if empty == ["rx1"] {
+            let routes = rioroute::route(&board.fabric, &Default::default()).unwrap();
+            let scheme = rioroute::check(&board.fabric, routes).accept().unwrap();
+            let options = LiveOptions::default();
+            assert_eq!(verify(&scheme, &mut mock, &options).unwrap().differences, []);
+            let snapshot = dump(&board.fabric, &mut mock, &options).unwrap();
+            assert_eq!(snapshot.verify(&scheme, &options).unwrap().differences, []);
+        }
         for slot in empty {
             assert_eq!(run.cause_of(&format!("{slot}.sw")), NO_LINK);
             assert_eq!(run.cause_of(&format!("{slot}.dsp0")), CUT_OFF);

@@ -6,8 +6,8 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 use rioroute::{
-    Effort, Fabric, Mock, PlaceOptions, PlanOptions, Program, RouteOptions, Routes, Script,
-    Snapshot, check, compile, place, route,
+    Effort, Fabric, LiveOptions, Mock, PlaceOptions, PlanOptions, Program, RegisterFile,
+    RouteOptions, Routes, Script, Snapshot, check, compile, place, route,
 };
 
 use crate::workspace::root;
@@ -19,6 +19,7 @@ pub enum Target {
     Script,
     Mock,
     Snapshot,
+    Registers,
     Daemon,
     Devicetree,
     Program,
@@ -58,6 +59,14 @@ impl Bench {
             Target::Program => {
                 &["examples/radar-program.toml", "tests/fixtures/program-format-1.toml"]
             }
+            Target::Registers => {
+                let (routes, mut writes) =
+                    (route(&self.chassis, &RouteOptions::default())?, Vec::new());
+                let scheme = check(&self.chassis, routes).accept()?;
+                compile(&scheme, &PlanOptions::default())?.write_dump(&mut writes)?;
+                let values = "Offset,Value\n0x78,0xdf # default\ne10000: 00000008 00000008\nf38000 = 3h /* mask */\n";
+                return Ok(vec![writes, values.into()]);
+            }
             Target::Daemon => &["examples/daemon.conf"],
             Target::Devicetree => &["tests/fixtures/fabric-1.dtb"],
         };
@@ -78,6 +87,13 @@ impl Bench {
             Target::Mock => Mock::load(input).map(|mock| drop(mock.audit())),
             Target::Snapshot => Snapshot::load(input).map(|it| drop(it.audit(None))),
             Target::Program => Program::load(input).and_then(|program| place_briefly(&program)),
+            Target::Registers => RegisterFile::load(input).and_then(|file| {
+                let routes = route(&self.chassis, &RouteOptions::default())?;
+                let scheme = check(&self.chassis, routes).accept()?;
+                let switches = self.chassis.list_switches().map(|it| it.name);
+                let outcomes = switches.map(|it| file.verify(&scheme, it, &LiveOptions::default()));
+                outcomes.reduce(rioroute::Result::or).expect("the chassis has switches").map(drop)
+            }),
             Target::Daemon => return self.command_accepts("import input --routes-out routes"),
         };
         // Showing a fault cuts into the input's lines, which can go wrong too.
