@@ -81,7 +81,9 @@ pub use fabric::{
     FlowInfo, GroupBuilder, GroupInfo, IdWidth, LinkBuilder, LinkEnd, LinkInfo, LinkRate,
     ModelInfo, SwitchBuilder, SwitchInfo, switch_models,
 };
-pub use health::{Cause, Diagnosis, LinkState, LinkStatus, Status, status};
+pub use health::{
+    Cause, Count, Counters, Diagnosis, LinkState, LinkStatus, PortCounts, Status, status,
+};
 pub use import::{ImportOptions, Imported, import, import_text};
 pub use live::{
     Applied, Degradation, Difference, FreedLock, LiveOptions, MovedFlow, Preview, PreviewedWrite,

@@ -45,7 +45,10 @@ use crate::fabric::{
 
 pub(crate) use compare::{Mismatch, show_inputs};
 pub(crate) use encode::Lookup;
-pub(crate) use family::{port_events, read_speed};
+pub(crate) use family::{
+    CounterDriver, PortCounters, Quantity, SetUpStep, Subject, counter_driver, port_events,
+    read_speed,
+};
 pub(crate) use fit::{
     Usage, always_fits, encode_all, holds_any_unicast, judge_fit, needs_no_judging, require_fit,
     usage,

@@ -11,6 +11,7 @@ use crate::devicetree::is_unpacked;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::live::LiveOptions;
+use crate::scheme::Admissible;
 use crate::snapshot::{Audit, Snapshot, is_snapshot};
 use crate::text::{Source, display_name, read_bytes};
 use crate::transport::Maintenance;
@@ -80,7 +81,10 @@ impl FoundArgs {
             let fabric = &self.live.target.seen_from_host(fabric.clone())?;
             let options = LiveOptions { read_only: self.read_only, ..self.live.options()? };
             let found = self.live.target.with(Some(fabric), |it| read(fabric, it, &options))?;
-            output::tell_each(found.warnings());
+            // A diagnosis comes first, and says the same in fewer lines.
+            if found.diagnosis.causes.is_empty() {
+                output::tell_each(found.warnings());
+            }
             return Ok(Some(found));
         }
         match (&self.snapshot, input) {
@@ -105,15 +109,27 @@ pub(super) fn with_forwarding<'s>(
     Ok(Cow::Owned(assumed))
 }
 
-/// With `--routes`, only the pairs in that file have to arrive.
-pub(super) fn audit(snapshot: &Snapshot, args: &RoutesArgs) -> Result<Audit> {
+/// The routes of `--routes`. Only their pairs then have to arrive.
+pub(super) fn given_routes<'f>(
+    fabric: &'f Fabric,
+    args: &RoutesArgs,
+) -> Result<Option<Admissible<'f>>> {
     refuse_routing_flags(args)?;
+    args.routes.as_ref().map(|_| args.verdict(fabric)?.accept_despite_deadlock()).transpose()
+}
+
+pub(super) fn audit(snapshot: &Snapshot, args: &RoutesArgs) -> Result<Audit> {
+    audit_against(snapshot, given_routes(snapshot.fabric(), args)?.as_ref(), args)
+}
+
+/// As `audit`, for a caller that has the `given_routes`.
+pub(super) fn audit_against(
+    snapshot: &Snapshot,
+    scheme: Option<&Admissible<'_>>,
+    args: &RoutesArgs,
+) -> Result<Audit> {
     let snapshot = with_forwarding(Cow::Borrowed(snapshot), args)?;
-    let scheme = match args.routes {
-        Some(_) => Some(args.verdict(snapshot.fabric())?.accept_despite_deadlock()?),
-        None => None,
-    };
-    let mut audit = snapshot.audit(scheme.as_ref());
+    let mut audit = snapshot.audit(scheme);
     if args.allow_deadlock {
         audit.accept_deadlock();
     }

@@ -137,6 +137,9 @@ enum Action {
         from: String,
         /// An endpoint's name, or any ID
         to: String,
+        /// Send this many packets, and let the switches whose counters are on count them
+        #[arg(long, value_name = "PACKETS")]
+        count: Option<u32>,
     },
     /// Check that every pair and group is delivered and every other ID dropped; status 1 if not
     #[command(
@@ -242,7 +245,10 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }),
         Action::Remove(device) => device.file.change(&|mock| mock.remove(&device.name)),
         Action::Insert(device) => device.file.change(&|mock| mock.insert(&device.name)),
-        Action::Send { file, from, to } => {
+        Action::Send { file, from, to, count } => {
+            if let &Some(packets) = count {
+                file.change(&|mock| mock.send_many(from, to, packets))?;
+            }
             let mock = Mock::load(&file.path)?;
             let delivery = mock.send_named(from, to)?;
             output::print(&delivery)?;

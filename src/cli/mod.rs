@@ -4,6 +4,7 @@ mod apply;
 mod check;
 mod chips;
 mod compile;
+mod counters;
 mod discover;
 mod dump;
 mod exit;
@@ -24,6 +25,7 @@ mod place;
 mod plan_args;
 mod preview;
 mod read;
+mod register_args;
 mod remedy;
 mod report;
 mod restore;
@@ -84,6 +86,7 @@ enum Command {
     Apply(apply::Args),
     Verify(verify::Args),
     Status(status::Args),
+    Counters(counters::Args),
     Run(run::Args),
     Discover(discover::Args),
     Dump(dump::Args),
@@ -111,8 +114,9 @@ impl Command {
             Self::Route(args) => route::run(&args),
             Self::Compile(args) => compile::run(&args),
             Self::Apply(args) => return args.result.conclude(apply::run(&args)),
-            Self::Verify(args) => args.result.conclude(verify::run(&args)),
+            Self::Verify(args) => return args.result.conclude(verify::run(&args)),
             Self::Status(args) => return args.result.conclude(status::run(&args)),
+            Self::Counters(args) => return counters::run(&args),
             Self::Run(args) => run::run(&args),
             Self::Discover(args) => args.result.conclude(discover::run(&args)),
             Self::Dump(args) => dump::run(&args),

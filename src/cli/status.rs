@@ -43,7 +43,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let fabric = args.target.seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?)?;
     let scheme = args.goal.scheme(&fabric)?;
     let poller = Poller::new(&scheme, &args.goal.options())?;
-    let status = health::Status::of(&args.target.with(Some(&fabric), |it| poller.poll(it))?);
+    let status = health::Status::of(&args.target.with_reading(&fabric, |it| poller.poll(it))?);
     let diagnosis = WithRemedy::new(&status.diagnosis, args.all);
     let text = fmt::from_fn(|out| {
         write!(out, "{diagnosis}")?;

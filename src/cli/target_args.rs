@@ -72,10 +72,18 @@ impl TargetArgs {
         fabric: Option<&Fabric>,
         work: impl FnOnce(&mut dyn Maintenance) -> Result<T>,
     ) -> Result<T> {
-        let mut transport = self.open(fabric)?;
-        let result = work(transport.as_mut());
-        let finished = transport.finish();
-        result.and_then(|value| Ok(finished.map(|()| value)?))
+        finish_after(self.open(fabric)?, work)
+    }
+
+    /// As `with`, for work that writes nothing, and so need not keep other programs off an mport.
+    pub fn with_reading<T>(
+        &self,
+        fabric: &Fabric,
+        work: impl FnOnce(&mut dyn Maintenance) -> Result<T>,
+    ) -> Result<T> {
+        let Some(Way::Real(backend)) = &self.target else { return self.with(Some(fabric), work) };
+        let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);
+        finish_after(logged(backend.open_for_reading(timeout)?), work)
     }
 
     /// The caller then calls `set_id_width`, and `finish` at the end. `mock` needs the fabric.
@@ -101,6 +109,15 @@ impl TargetArgs {
             }
         }))
     }
+}
+
+fn finish_after<T>(
+    mut transport: Box<dyn Maintenance>,
+    work: impl FnOnce(&mut dyn Maintenance) -> Result<T>,
+) -> Result<T> {
+    let result = work(transport.as_mut());
+    let finished = transport.finish();
+    result.and_then(|value| Ok(finished.map(|()| value)?))
 }
 
 #[derive(Clone)]

@@ -2,11 +2,13 @@
 
 use serde_json::json;
 
+use super::exit::Status;
 use super::found_args::Input;
 use super::live_args::LiveArgs;
 use super::output;
 use super::paths::{refuse_clashes, spare_chip_files};
 use super::plan_args::GoalArgs;
+use super::remedy::WithRemedy;
 use super::result_args::ResultArgs;
 use super::verify_source::{Compared, SourceArgs};
 use crate::error::{Diagnostic, Result};
@@ -28,6 +30,9 @@ pub(super) struct Args {
     /// Read only the route entries of assigned IDs. This is much quicker, but does not find an entry that forwards an unassigned ID
     #[arg(long)]
     assigned_only: bool,
+    /// List every difference, and not only the causes behind them
+    #[arg(long)]
+    all: bool,
     #[command(flatten)]
     pub result: ResultArgs,
     #[command(flatten)]
@@ -42,7 +47,10 @@ Examples:
   rioroute verify fabric.toml --snapshot before.snapshot
   rioroute verify before.snapshot --target mport:0                Has anything changed since?";
 
-pub(super) fn run(args: &Args) -> Result<()> {
+/// How many differences are listed below the diagnosis, unless all are asked for.
+const DIFFERENCES_SHOWN: usize = 5;
+
+pub(super) fn run(args: &Args) -> Result<Status> {
     let [fabric, routes, old_routes] = args.goal.routes.inputs(&args.goal.fabric);
     let outputs = [args.result.path()];
     let [registers, snapshot] = args.source.files();
@@ -56,14 +64,30 @@ pub(super) fn run(args: &Args) -> Result<()> {
         LiveOptions { read_only: args.read_only, assigned_only: args.assigned_only, ..options };
     let Compared { verification, subject, is_against_snapshot } =
         args.source.compare(&input, &args.live, &args.goal, &options)?;
-    let Verification { differences, unreached, warnings } = verification;
+    let Verification { differences, unreached, warnings, diagnosis } = verification;
     let (state, standard) = if is_against_snapshot {
         ("saved", "the saved state")
     } else {
         ("described", "the description")
     };
-    output::tell_each(&warnings);
+    let is_diagnosed = !diagnosis.causes.is_empty();
+    let is_brief = is_diagnosed && !args.all;
+    let diagnosis = WithRemedy::new(&diagnosis, args.all);
     let text = std::fmt::from_fn(|out| {
+        if is_diagnosed {
+            let (count, is_cut) =
+                (differences.len(), is_brief && differences.len() > DIFFERENCES_SHOWN);
+            let rest = if is_cut { ". These are the first; --all lists them all" } else { "" };
+            writeln!(
+                out,
+                "{diagnosis}\nThe hardware has {} from the description{rest}:",
+                counted(count, "difference")
+            )?;
+        }
+        if is_brief {
+            let mut first = differences.iter().take(DIFFERENCES_SHOWN);
+            return first.try_for_each(|difference| writeln!(out, "{difference}"));
+        }
         differences.iter().try_for_each(|difference| writeln!(out, "{difference}"))?;
         unreached.iter().try_for_each(|name| writeln!(out, "not reached: `{name}`"))?;
         let is_all_read = !args.assigned_only
@@ -77,16 +101,21 @@ pub(super) fn run(args: &Args) -> Result<()> {
     });
     args.result.print(&text, &|| {
         let warnings: Vec<&str> = warnings.iter().map(Diagnostic::message).collect();
-        json!({
+        diagnosis.add_to(json!({
             "matches": differences.is_empty(),
             "assigned_only": args.assigned_only,
             "differences": differences,
             "unreached": unreached,
             "warnings": warnings,
-        })
+        }))
     })?;
-    if differences.is_empty() {
-        return Ok(());
+    if !is_brief {
+        output::tell_each(&warnings);
+    } else if !warnings.is_empty() && !args.result.json {
+        output::tell(format_args!("note: --all also gives {}", counted(warnings.len(), "warning")));
+    }
+    if differences.is_empty() || is_diagnosed {
+        return Ok(Status::of_verdict(differences.is_empty()));
     }
     if differences.iter().all(|it| it.kind == "unchecked") {
         let cause =

@@ -24,6 +24,7 @@ impl Blocks {
                         blocks.serial = blocks.serial.or(Some((at, stride)))
                     }
                     Block::RoutingTable => blocks.routing_table = Some(at),
+                    Block::Errors => {}
                 }
                 None
             },

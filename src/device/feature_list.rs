@@ -12,6 +12,8 @@ pub(crate) enum Block {
     Serial { stride: u32 },
     /// Part 3, §3.6.
     RoutingTable,
+    /// Error Management, or only its hot swap part (Part 8, §2.5.1).
+    Errors,
 }
 
 /// Shows `pick` each block and its offset, until it returns something.
@@ -28,6 +30,7 @@ pub(crate) fn find_block<T, E>(
         let block = match header.kind() {
             0x01..=0x06 | 0x09 => Some(Block::Serial { stride: 0x20 }),
             0x11..=0x13 | 0x19 => Some(Block::Serial { stride: 0x40 }),
+            0x07 | 0x17 => Some(Block::Errors),
             0x0e => Some(Block::RoutingTable),
             _ => None,
         };

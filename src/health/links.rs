@@ -67,6 +67,13 @@ fn optional_units(fabric: &Fabric) -> Vec<Vec<Device>> {
     units
 }
 
+/// The channels by which other devices are joined to these, which are sorted.
+pub(super) fn entrances(fabric: &Fabric, devices: &[Device]) -> Vec<Channel> {
+    let outputs = devices.iter().flat_map(|&it| fabric.outputs(it));
+    let outward = outputs.filter(|&it| devices.binary_search(&fabric.head(it).device).is_err());
+    outward.map(Channel::reverse).collect()
+}
+
 impl Health<'_> {
     /// The state of a link as its ports show it: up, down, error or unknown.
     pub fn port_state(&self, link: Channel) -> LinkState {
@@ -94,14 +101,6 @@ impl Health<'_> {
         self.ends(link).filter_map(|(_, port)| trained_lanes(port)).min()
     }
 
-    /// The channels by which other devices are joined to these, which are sorted.
-    pub(super) fn entrances(&self, devices: &[Device]) -> Vec<Channel> {
-        let outputs = devices.iter().flat_map(|&it| self.fabric.outputs(it));
-        let outward =
-            outputs.filter(|&it| devices.binary_search(&self.fabric.head(it).device).is_err());
-        outward.map(Channel::reverse).collect()
-    }
-
     /// The optional slots that are empty, and the parts that were declared absent.
     pub fn empty_slots(&self) -> Outage {
         let (fabric, mut empty) = (self.fabric, self.absent.clone());
@@ -109,7 +108,7 @@ impl Health<'_> {
         units.retain(|unit| unit.iter().all(|&it| self.device(it).is_none()));
         loop {
             let is_empty = |unit: &Vec<Device>| {
-                let entrances = self.entrances(unit);
+                let entrances = entrances(fabric, unit);
                 let is_down = |&it: &Channel| self.port_state(it) == LinkState::Down;
                 !entrances.iter().any(|&it| self.has_trained(it))
                     && (entrances.iter().any(is_down) || entrances.iter().all(|&it| empty.cuts(it)))

@@ -23,6 +23,8 @@ pub(crate) struct Health<'f> {
     pub speeds: Vec<Option<u32>>,
     /// By device: whether it is an endpoint that cannot be asked, so that its links stand for it.
     pub is_never_asked: Vec<bool>,
+    /// Whether a silent endpoint was also asked by IDs other than its own.
+    pub has_tried_other_ids: bool,
 }
 
 /// The registers of a device that has answered.
@@ -66,6 +68,7 @@ impl<'f> Health<'f> {
             crossings: vec![Crossing::Untried; fabric.channel_count()],
             speeds: vec![None; fabric.channel_count() / 2],
             is_never_asked: fabric.devices().map(sets_itself_up).collect(),
+            has_tried_other_ids: false,
         }
     }
 

@@ -4,6 +4,7 @@ use super::Difference;
 use crate::device::{Condition, PortState};
 use crate::error::{Diagnostic, Error};
 use crate::fabric::{Channel, Device, End, Fabric, Outage};
+use crate::health::Stranger;
 
 /// All that a survey has seen, apart from the route tables. It is a plain value: nothing here
 /// touches the fabric.
@@ -23,6 +24,8 @@ pub(crate) struct Observed<'f> {
     /// Wrong chips and cables, and a host that cannot send.
     pub differences: Vec<Difference>,
     pub warnings: Vec<Diagnostic>,
+    /// What has answered over each miswired channel.
+    pub(super) strangers: Vec<(Channel, Stranger)>,
 }
 
 /// A device's registers as the survey first saw them.
@@ -67,6 +70,7 @@ impl<'f> Observed<'f> {
             probes: vec![Probe::Untried; fabric.channel_count() / 2],
             differences: Vec::new(),
             warnings: Vec::new(),
+            strangers: Vec::new(),
         }
     }
 

@@ -105,6 +105,7 @@ impl<'f> Session<'f, '_> {
             }
             return Ok(Some(answer.tag));
         };
+        self.note_stranger(channel, answer);
         self.nav.close(channel);
         self.note_mismatch(channel, mismatch, &what).map(|()| None)
     }

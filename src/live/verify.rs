@@ -6,6 +6,7 @@ use super::{Difference, Gap, Inventory, LiveOptions, Permissions, Session};
 use crate::device::Condition;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Outage};
+use crate::health::Diagnosis;
 use crate::plan::Goal;
 use crate::scheme::Admissible;
 use crate::transport::Maintenance;
@@ -20,6 +21,8 @@ pub struct Verification {
     pub unreached: Vec<String>,
     /// Empty slots, missing tags, and the like.
     pub warnings: Vec<Diagnostic>,
+    /// The causes behind the differences, and what they cost. It is empty if there is none.
+    pub diagnosis: Diagnosis,
 }
 
 /// Compares the chips, cabling, ports, IDs and tables with the description. It borrows the
@@ -96,7 +99,8 @@ pub fn verify(
             std::mem::take(&mut session.observed.differences),
             std::mem::take(&mut session.observed.warnings),
         );
-        Ok(Verification { differences, unreached, warnings })
+        let diagnosis = session.diagnose(scheme.routes(), &differences)?;
+        Ok(Verification { differences, unreached, warnings, diagnosis })
     })
 }
 

@@ -5,6 +5,7 @@
 use super::Mock;
 use super::alarms::Alarm;
 use super::chip::Chip;
+use super::counters::Counted;
 use super::event::Event;
 use super::links::Packet;
 use super::loss::{Cause, Loss};
@@ -35,9 +36,11 @@ impl Mock {
         if !self.is_in_step(from, to) {
             self.refuse(from, to);
             self.save_link(from);
+            self.count_crossing(to, from, Counted::Refusal, 1);
             return Err(Loss { at: from, cause: Cause::OutOfStep });
         }
         self.acknowledge(from, to);
+        self.count_crossing(from, to, Counted::Unicast, 1);
         if self.socket(from).is_watched || self.socket(to).is_watched {
             self.save_link(from);
         }
@@ -127,7 +130,7 @@ impl Mock {
         (self.port(end).is_open() && self.port(peer).is_open()).then_some(peer)
     }
 
-    /// The mock does not count data packets, so a link in service is never left at ackID 0.
+    /// Data packets take no ackIDs in the mock, so a link in service is never left at ackID 0.
     fn count_data(&mut self, end: End) {
         let Some(peer) = self.partner_in_service(end) else { return };
         for ((from, to), count) in [(end, peer), (peer, end)].into_iter().zip(COUNTS_IN_SERVICE) {

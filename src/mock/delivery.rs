@@ -140,7 +140,7 @@ impl Mock {
         self.send_from(self.fabric.name(device), port, id)
     }
 
-    fn destination(&self, word: &str) -> std::result::Result<u16, Diagnostic> {
+    pub(super) fn destination(&self, word: &str) -> std::result::Result<u16, Diagnostic> {
         match (self.fabric.endpoint_named(word), parse_number::<u64>(word)) {
             (Ok(endpoint), _) => Ok(self.fabric.id(endpoint)),
             (Err(unknown), None) => Err(unknown),

@@ -3,6 +3,7 @@
 use super::Mock;
 use super::alarms::Alarm;
 use super::chip::Chip;
+use super::counters::Tick;
 use super::links::Condition;
 use super::maintenance::Leg;
 use super::port::{
@@ -27,6 +28,8 @@ pub(super) enum Event {
     Stop(End, Stop),
     /// What packets have made of one end of a link.
     Counts(End, LinkState),
+    /// A port whose counters are on has counted something.
+    Tick(Tick),
     /// Powers a port of a Tsi57x up or down.
     Power(End, bool),
     Swap(End, End),
@@ -67,6 +70,7 @@ impl Mock {
                 self.socket_mut(end).is_watched = true;
                 self.port_mut(end).link = link;
             }
+            Event::Tick(tick) => self.advance_counters(tick),
             Event::Power(end, is_on) => self.switch_tsi_port(end, is_on),
             Event::Swap(one, other) => self.swap_plugs(one, other),
             Event::Reset(device) => {
@@ -110,7 +114,10 @@ impl Mock {
         let Some(chip) = &mut self.chips[device.index()] else { return false };
         match chip.port_register(offset) {
             Some((port, register)) => self.after_port_read(End { device, port }, register),
-            None => chip.router.as_mut().is_some_and(|router| router.after_read(offset)),
+            None => {
+                chip.clear_counter(offset)
+                    || chip.router.as_mut().is_some_and(|router| router.after_read(offset))
+            }
         }
     }
 

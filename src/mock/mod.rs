@@ -8,6 +8,7 @@ mod alarms;
 mod audit;
 mod cards;
 mod chip;
+mod counters;
 mod delivery;
 mod endpoint;
 mod event;

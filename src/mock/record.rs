@@ -3,6 +3,7 @@
 use std::io::{self, BufRead, Write};
 
 use super::Mock;
+use super::counters::{Counted, Tick};
 use super::event::{Event, Stop};
 use super::links::Condition;
 use super::loss::port_name;
@@ -55,6 +56,11 @@ pub(super) fn write_event(out: &mut dyn Write, fabric: &Fabric, event: Event) ->
         Event::Stop(end, Stop::Input) => writeln!(out, "stop {} input", port(end)),
         Event::Stop(end, Stop::PortError) => writeln!(out, "stop {} port-error", port(end)),
         Event::Counts(end, link) => writeln!(out, "link {} {}", port(end), link_words(link)),
+        Event::Tick(Tick { end, is_sent, what, times }) => {
+            let (_, what) = Counted::WORDS[what as usize];
+            let direction = if is_sent { "sent" } else { "received" };
+            writeln!(out, "count {} {direction} {what} {times}", port(end))
+        }
         Event::Power(end, true) => writeln!(out, "power-up {}", port(end)),
         Event::Power(end, false) => writeln!(out, "power-down {}", port(end)),
         Event::Reboot(device) => writeln!(out, "reboot {}", fabric.name(device)),
@@ -164,6 +170,14 @@ fn read_event(mock: &Mock, text: &str) -> Option<Event> {
         ["stop", name, "port-error", "", ..] => Event::Stop(port(name)?, Stop::PortError),
         ["link", name, state @ .., ""] => {
             Event::Counts(mock.any_port_named(name).ok()?, read_link(state)?)
+        }
+        ["count", name, direction @ ("received" | "sent"), what, times, "", ..] => {
+            Event::Tick(Tick {
+                end: mock.any_port_named(name).ok()?,
+                is_sent: direction == "sent",
+                what: Counted::WORDS.into_iter().find(|it| it.1 == what)?.0,
+                times: parse_number(times)?,
+            })
         }
         ["power-up", name, "", ..] => Event::Power(mock.tsi_port_named(name).ok()?, true),
         ["power-down", name, "", ..] => Event::Power(mock.tsi_port_named(name).ok()?, false),

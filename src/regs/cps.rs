@@ -4,6 +4,16 @@
 use bitfield::bitfield;
 
 bitfield! {
+    /// Port counter of packets that were dropped after too many CRC errors (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct CrcLimitDrops(pub u32);
+}
+impl CrcLimitDrops {
+    pub const NAME: &str = "CrcLimitDrops";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40070 + 0x100 * port.into() }
+}
+
+bitfield! {
     /// Device Control 1 (IDT CPS1848.h, CPS_EM.c).
     #[derive(Clone, Copy)]
     pub struct DeviceControl(pub u32);
@@ -53,6 +63,16 @@ impl ErrorReportEnable {
     pub fn offset(port: impl Into<u32>) -> u32 { 0x31044 + 0x40 * port.into() }
     pub const VENDOR: u32 = 0x80000000;
     pub fn with_vendor(mut self, value: bool) -> Self { self.set_vendor(value); self }
+}
+
+bitfield! {
+    /// Port counter of received packets that were dropped (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct InputDrops(pub u32);
+}
+impl InputDrops {
+    pub const NAME: &str = "InputDrops";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40064 + 0x100 * port.into() }
 }
 
 bitfield! {
@@ -130,6 +150,36 @@ impl MulticastMask {
 }
 
 bitfield! {
+    /// Port counter of packets that were dropped before they were sent (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct OutputDrops(pub u32);
+}
+impl OutputDrops {
+    pub const NAME: &str = "OutputDrops";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40068 + 0x100 * port.into() }
+}
+
+bitfield! {
+    /// Port counter of packets received (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct PacketsReceived(pub u32);
+}
+impl PacketsReceived {
+    pub const NAME: &str = "PacketsReceived";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40050 + 0x100 * port.into() }
+}
+
+bitfield! {
+    /// Port counter of packets sent (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct PacketsSent(pub u32);
+}
+impl PacketsSent {
+    pub const NAME: &str = "PacketsSent";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf4001c + 0x100 * port.into() }
+}
+
+bitfield! {
     /// PLL Control 1, of four lanes (IDT CPS1848.h, CPS_PC.c).
     #[derive(Clone, Copy)]
     pub struct PllControl(pub u32);
@@ -179,12 +229,15 @@ bitfield! {
     /// Port Operations (IDT CPS1848.h, CPS_RT.c).
     #[derive(Clone, Copy)]
     pub struct PortOperations(pub u32);
+    pub bool, counters, set_counters: 26;
     pub bool, port_writes, set_port_writes: 27;
     pub bool, self_multicast, set_self_multicast: 17;
 }
 impl PortOperations {
     pub const NAME: &str = "PortOperations";
     pub fn offset(port: impl Into<u32>) -> u32 { 0xf40004 + 0x100 * port.into() }
+    pub const COUNTERS: u32 = 0x04000000;
+    pub fn with_counters(mut self, value: bool) -> Self { self.set_counters(value); self }
     pub const PORT_WRITES: u32 = 0x08000000;
     pub fn with_port_writes(mut self, value: bool) -> Self { self.set_port_writes(value); self }
     pub const SELF_MULTICAST: u32 = 0x00020000;
@@ -218,6 +271,26 @@ impl QuadrantModes {
 }
 
 bitfield! {
+    /// Port counter of packet-not-accepted symbols received (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct RefusalsReceived(pub u32);
+}
+impl RefusalsReceived {
+    pub const NAME: &str = "RefusalsReceived";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40044 + 0x100 * port.into() }
+}
+
+bitfield! {
+    /// Port counter of packet-not-accepted symbols sent (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct RefusalsSent(pub u32);
+}
+impl RefusalsSent {
+    pub const NAME: &str = "RefusalsSent";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40014 + 0x100 * port.into() }
+}
+
+bitfield! {
     /// Device Reset and Control (IDT CPS1848.h, CPS_PC.c).
     #[derive(Clone, Copy)]
     pub struct ResetControl(pub u32);
@@ -234,6 +307,26 @@ impl ResetControl {
 }
 
 bitfield! {
+    /// Port counter of retry symbols received (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct RetriesReceived(pub u32);
+}
+impl RetriesReceived {
+    pub const NAME: &str = "RetriesReceived";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40048 + 0x100 * port.into() }
+}
+
+bitfield! {
+    /// Port counter of retry symbols sent (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct RetriesSent(pub u32);
+}
+impl RetriesSent {
+    pub const NAME: &str = "RetriesSent";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf40018 + 0x100 * port.into() }
+}
+
+bitfield! {
     /// Route Port Select: 0 for all ports, or the port plus 1 (IDT CPS1848.h, CPS_RT.c; Linux idt_gen2.c).
     #[derive(Clone, Copy)]
     pub struct TableSelect(pub u32);
@@ -244,6 +337,16 @@ impl TableSelect {
     pub const OFFSET: u32 = 0x10070;
     pub const TABLE: u32 = 0x0000001f;
     pub fn with_table(mut self, value: u8) -> Self { self.set_table(value); self }
+}
+
+bitfield! {
+    /// Port counter of packets that were dropped as too old (IDT CPS1848.h, CPS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct TimeToLiveDrops(pub u32);
+}
+impl TimeToLiveDrops {
+    pub const NAME: &str = "TimeToLiveDrops";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0xf4006c + 0x100 * port.into() }
 }
 
 bitfield! {

@@ -16,3 +16,6 @@ pub(crate) mod standard;
 pub(crate) mod tsi;
 #[rustfmt::skip]
 pub(crate) mod tsi721;
+pub(crate) mod layout;
+#[rustfmt::skip]
+pub(crate) mod list;

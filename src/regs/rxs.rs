@@ -20,6 +20,48 @@ impl AckIdCapture {
 }
 
 bitfield! {
+    /// Port Performance Counter Enable (IDT RXS2448.h, RXS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct CounterEnable(pub u32);
+    pub bool, enable, set_enable: 31;
+}
+impl CounterEnable {
+    pub const NAME: &str = "CounterEnable";
+    pub fn offset(port: impl Into<u32>) -> u32 { 0x1c100 + 0x100 * port.into() }
+    pub const ENABLE: u32 = 0x80000000;
+    pub fn with_enable(mut self, value: bool) -> Self { self.set_enable(value); self }
+}
+
+bitfield! {
+    /// Port Performance Counter Control: what one of the eight counters counts (IDT RXS2448.h, RXS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct CounterSelect(pub u32);
+    pub u8, kind, set_kind: 6, 0;
+    pub u8, priorities, set_priorities: 15, 8;
+    pub bool, transmit, set_transmit: 7;
+}
+impl CounterSelect {
+    pub const NAME: &str = "CounterSelect";
+    pub fn offset(port: impl Into<u32>, counter: impl Into<u32>) -> u32 { 0x1c110 + 0x100 * port.into() + 0x4 * counter.into() }
+    pub const KIND: u32 = 0x0000007f;
+    pub fn with_kind(mut self, value: u8) -> Self { self.set_kind(value); self }
+    pub const PRIORITIES: u32 = 0x0000ff00;
+    pub fn with_priorities(mut self, value: u8) -> Self { self.set_priorities(value); self }
+    pub const TRANSMIT: u32 = 0x00000080;
+    pub fn with_transmit(mut self, value: bool) -> Self { self.set_transmit(value); self }
+}
+
+bitfield! {
+    /// Port Performance Counter, which wraps round (IDT RXS2448.h, RXS_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct CounterValue(pub u32);
+}
+impl CounterValue {
+    pub const NAME: &str = "CounterValue";
+    pub fn offset(port: impl Into<u32>, counter: impl Into<u32>) -> u32 { 0x1c130 + 0x100 * port.into() + 0x4 * counter.into() }
+}
+
+bitfield! {
     /// Port Maintenance Route Enable (IDT RXS2448.h, RXS_PC.c).
     #[derive(Clone, Copy)]
     pub struct MaintenanceRouteEnable(pub u32);

@@ -366,8 +366,12 @@ bitfield! {
     pub bool, disabled, set_disabled: 23;
     pub bool, drop_packets, set_drop_packets: 2;
     pub bool, enumeration_boundary, set_enumeration_boundary: 17;
+    pub bool, error_checking_off, set_error_checking_off: 20;
+    pub bool, flow_control, set_flow_control: 18;
     pub bool, input_enable, set_input_enable: 21;
+    pub bool, is_serial, set_is_serial: 0;
     pub bool, lockout, set_lockout: 1;
+    pub bool, multicast_events, set_multicast_events: 19;
     pub bool, output_enable, set_output_enable: 22;
     pub bool, stop_on_failure, set_stop_on_failure: 3;
     pub bool, supports_2x, set_supports_2x: 31;
@@ -384,10 +388,18 @@ impl PortControl {
     pub fn with_drop_packets(mut self, value: bool) -> Self { self.set_drop_packets(value); self }
     pub const ENUMERATION_BOUNDARY: u32 = 0x00020000;
     pub fn with_enumeration_boundary(mut self, value: bool) -> Self { self.set_enumeration_boundary(value); self }
+    pub const ERROR_CHECKING_OFF: u32 = 0x00100000;
+    pub fn with_error_checking_off(mut self, value: bool) -> Self { self.set_error_checking_off(value); self }
+    pub const FLOW_CONTROL: u32 = 0x00040000;
+    pub fn with_flow_control(mut self, value: bool) -> Self { self.set_flow_control(value); self }
     pub const INPUT_ENABLE: u32 = 0x00200000;
     pub fn with_input_enable(mut self, value: bool) -> Self { self.set_input_enable(value); self }
+    pub const IS_SERIAL: u32 = 0x00000001;
+    pub fn with_is_serial(mut self, value: bool) -> Self { self.set_is_serial(value); self }
     pub const LOCKOUT: u32 = 0x00000002;
     pub fn with_lockout(mut self, value: bool) -> Self { self.set_lockout(value); self }
+    pub const MULTICAST_EVENTS: u32 = 0x00080000;
+    pub fn with_multicast_events(mut self, value: bool) -> Self { self.set_multicast_events(value); self }
     pub const OUTPUT_ENABLE: u32 = 0x00400000;
     pub fn with_output_enable(mut self, value: bool) -> Self { self.set_output_enable(value); self }
     pub const STOP_ON_FAILURE: u32 = 0x00000008;
@@ -432,10 +444,55 @@ bitfield! {
     /// Port Error Detect CSR, in the Error Management block (RapidIO 4.1 Part 8, §2.5).
     #[derive(Clone, Copy)]
     pub struct PortErrorDetect(pub u32);
+    pub bool, ack_id_not_outstanding, set_ack_id_not_outstanding: 5;
+    pub bool, acknowledge_with_wrong_ack_id, set_acknowledge_with_wrong_ack_id: 21;
+    pub bool, bad_crc, set_bad_crc: 18;
+    pub bool, corrupt_symbol, set_corrupt_symbol: 22;
+    pub bool, delineation_error, set_delineation_error: 2;
+    pub bool, discarding, set_discarding: 29;
+    pub bool, link_down, set_link_down: 30;
+    pub bool, link_timeout, set_link_timeout: 0;
+    pub bool, link_up, set_link_up: 28;
+    pub bool, not_accepted, set_not_accepted: 20;
+    pub bool, oversize_packet, set_oversize_packet: 17;
+    pub bool, packet_with_wrong_ack_id, set_packet_with_wrong_ack_id: 19;
+    pub bool, protocol_error, set_protocol_error: 4;
+    pub bool, unsolicited_acknowledge, set_unsolicited_acknowledge: 1;
+    pub bool, vendor, set_vendor: 31;
 }
 impl PortErrorDetect {
     pub const NAME: &str = "PortErrorDetect";
     pub fn offset(port: impl Into<u32>) -> u32 { 0x40 + 0x40 * port.into() }
+    pub const ACK_ID_NOT_OUTSTANDING: u32 = 0x00000020;
+    pub fn with_ack_id_not_outstanding(mut self, value: bool) -> Self { self.set_ack_id_not_outstanding(value); self }
+    pub const ACKNOWLEDGE_WITH_WRONG_ACK_ID: u32 = 0x00200000;
+    pub fn with_acknowledge_with_wrong_ack_id(mut self, value: bool) -> Self { self.set_acknowledge_with_wrong_ack_id(value); self }
+    pub const BAD_CRC: u32 = 0x00040000;
+    pub fn with_bad_crc(mut self, value: bool) -> Self { self.set_bad_crc(value); self }
+    pub const CORRUPT_SYMBOL: u32 = 0x00400000;
+    pub fn with_corrupt_symbol(mut self, value: bool) -> Self { self.set_corrupt_symbol(value); self }
+    pub const DELINEATION_ERROR: u32 = 0x00000004;
+    pub fn with_delineation_error(mut self, value: bool) -> Self { self.set_delineation_error(value); self }
+    pub const DISCARDING: u32 = 0x20000000;
+    pub fn with_discarding(mut self, value: bool) -> Self { self.set_discarding(value); self }
+    pub const LINK_DOWN: u32 = 0x40000000;
+    pub fn with_link_down(mut self, value: bool) -> Self { self.set_link_down(value); self }
+    pub const LINK_TIMEOUT: u32 = 0x00000001;
+    pub fn with_link_timeout(mut self, value: bool) -> Self { self.set_link_timeout(value); self }
+    pub const LINK_UP: u32 = 0x10000000;
+    pub fn with_link_up(mut self, value: bool) -> Self { self.set_link_up(value); self }
+    pub const NOT_ACCEPTED: u32 = 0x00100000;
+    pub fn with_not_accepted(mut self, value: bool) -> Self { self.set_not_accepted(value); self }
+    pub const OVERSIZE_PACKET: u32 = 0x00020000;
+    pub fn with_oversize_packet(mut self, value: bool) -> Self { self.set_oversize_packet(value); self }
+    pub const PACKET_WITH_WRONG_ACK_ID: u32 = 0x00080000;
+    pub fn with_packet_with_wrong_ack_id(mut self, value: bool) -> Self { self.set_packet_with_wrong_ack_id(value); self }
+    pub const PROTOCOL_ERROR: u32 = 0x00000010;
+    pub fn with_protocol_error(mut self, value: bool) -> Self { self.set_protocol_error(value); self }
+    pub const UNSOLICITED_ACKNOWLEDGE: u32 = 0x00000002;
+    pub fn with_unsolicited_acknowledge(mut self, value: bool) -> Self { self.set_unsolicited_acknowledge(value); self }
+    pub const VENDOR: u32 = 0x80000000;
+    pub fn with_vendor(mut self, value: bool) -> Self { self.set_vendor(value); self }
 }
 
 bitfield! {
@@ -498,12 +555,20 @@ bitfield! {
     pub struct PortStatus(pub u32);
     pub bool, dme_enable, set_dme_enable: 6;
     pub bool, idle2_enable, set_idle2_enable: 30;
+    pub bool, idle2_support, set_idle2_support: 31;
     pub bool, idle3_enable, set_idle3_enable: 22;
     pub u8, idle_sequence, set_idle_sequence: 29, 28;
     pub bool, input_error_seen, set_input_error_seen: 9;
+    pub bool, input_retry_stopped, set_input_retry_stopped: 10;
     pub bool, input_stopped, set_input_stopped: 8;
     pub bool, ok, set_ok: 1;
+    pub bool, output_degraded, set_output_degraded: 24;
+    pub bool, output_dropped, set_output_dropped: 26;
+    pub bool, output_error_seen, set_output_error_seen: 17;
     pub bool, output_failed, set_output_failed: 25;
+    pub bool, output_retried, set_output_retried: 19;
+    pub bool, output_retry_seen, set_output_retry_seen: 20;
+    pub bool, output_retry_stopped, set_output_retry_stopped: 18;
     pub bool, output_stopped, set_output_stopped: 16;
     pub bool, port_error, set_port_error: 2;
     pub bool, port_write_disable, set_port_write_disable: 5;
@@ -518,18 +583,34 @@ impl PortStatus {
     pub fn with_dme_enable(mut self, value: bool) -> Self { self.set_dme_enable(value); self }
     pub const IDLE2_ENABLE: u32 = 0x40000000;
     pub fn with_idle2_enable(mut self, value: bool) -> Self { self.set_idle2_enable(value); self }
+    pub const IDLE2_SUPPORT: u32 = 0x80000000;
+    pub fn with_idle2_support(mut self, value: bool) -> Self { self.set_idle2_support(value); self }
     pub const IDLE3_ENABLE: u32 = 0x00400000;
     pub fn with_idle3_enable(mut self, value: bool) -> Self { self.set_idle3_enable(value); self }
     pub const IDLE_SEQUENCE: u32 = 0x30000000;
     pub fn with_idle_sequence(mut self, value: u8) -> Self { self.set_idle_sequence(value); self }
     pub const INPUT_ERROR_SEEN: u32 = 0x00000200;
     pub fn with_input_error_seen(mut self, value: bool) -> Self { self.set_input_error_seen(value); self }
+    pub const INPUT_RETRY_STOPPED: u32 = 0x00000400;
+    pub fn with_input_retry_stopped(mut self, value: bool) -> Self { self.set_input_retry_stopped(value); self }
     pub const INPUT_STOPPED: u32 = 0x00000100;
     pub fn with_input_stopped(mut self, value: bool) -> Self { self.set_input_stopped(value); self }
     pub const OK: u32 = 0x00000002;
     pub fn with_ok(mut self, value: bool) -> Self { self.set_ok(value); self }
+    pub const OUTPUT_DEGRADED: u32 = 0x01000000;
+    pub fn with_output_degraded(mut self, value: bool) -> Self { self.set_output_degraded(value); self }
+    pub const OUTPUT_DROPPED: u32 = 0x04000000;
+    pub fn with_output_dropped(mut self, value: bool) -> Self { self.set_output_dropped(value); self }
+    pub const OUTPUT_ERROR_SEEN: u32 = 0x00020000;
+    pub fn with_output_error_seen(mut self, value: bool) -> Self { self.set_output_error_seen(value); self }
     pub const OUTPUT_FAILED: u32 = 0x02000000;
     pub fn with_output_failed(mut self, value: bool) -> Self { self.set_output_failed(value); self }
+    pub const OUTPUT_RETRIED: u32 = 0x00080000;
+    pub fn with_output_retried(mut self, value: bool) -> Self { self.set_output_retried(value); self }
+    pub const OUTPUT_RETRY_SEEN: u32 = 0x00100000;
+    pub fn with_output_retry_seen(mut self, value: bool) -> Self { self.set_output_retry_seen(value); self }
+    pub const OUTPUT_RETRY_STOPPED: u32 = 0x00040000;
+    pub fn with_output_retry_stopped(mut self, value: bool) -> Self { self.set_output_retry_stopped(value); self }
     pub const OUTPUT_STOPPED: u32 = 0x00010000;
     pub fn with_output_stopped(mut self, value: bool) -> Self { self.set_output_stopped(value); self }
     pub const PORT_ERROR: u32 = 0x00000004;

@@ -4,6 +4,44 @@
 use bitfield::bitfield;
 
 bitfield! {
+    /// Port Performance Statistics Counter Control: what a pair of the six counters counts (IDT Tsi578.h, Tsi57x_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct CounterSelect(pub u32);
+    pub u8, even_kind, set_even_kind: 18, 16;
+    pub u8, even_priorities, set_even_priorities: 31, 28;
+    pub bool, even_transmit, set_even_transmit: 24;
+    pub u8, odd_kind, set_odd_kind: 2, 0;
+    pub u8, odd_priorities, set_odd_priorities: 15, 12;
+    pub bool, odd_transmit, set_odd_transmit: 8;
+}
+impl CounterSelect {
+    pub const NAME: &str = "CounterSelect";
+    pub fn offset(port: impl Into<u32>, pair: impl Into<u32>) -> u32 { 0x13020 + 0x100 * port.into() + 0x4 * pair.into() }
+    pub const EVEN_KIND: u32 = 0x00070000;
+    pub fn with_even_kind(mut self, value: u8) -> Self { self.set_even_kind(value); self }
+    pub const EVEN_PRIORITIES: u32 = 0xf0000000;
+    pub fn with_even_priorities(mut self, value: u8) -> Self { self.set_even_priorities(value); self }
+    pub const EVEN_TRANSMIT: u32 = 0x01000000;
+    pub fn with_even_transmit(mut self, value: bool) -> Self { self.set_even_transmit(value); self }
+    pub const ODD_KIND: u32 = 0x00000007;
+    pub fn with_odd_kind(mut self, value: u8) -> Self { self.set_odd_kind(value); self }
+    pub const ODD_PRIORITIES: u32 = 0x0000f000;
+    pub fn with_odd_priorities(mut self, value: u8) -> Self { self.set_odd_priorities(value); self }
+    pub const ODD_TRANSMIT: u32 = 0x00000100;
+    pub fn with_odd_transmit(mut self, value: bool) -> Self { self.set_odd_transmit(value); self }
+}
+
+bitfield! {
+    /// Port Performance Statistics Counter (IDT Tsi578.h, Tsi57x_SC.c).
+    #[derive(Clone, Copy)]
+    pub struct CounterValue(pub u32);
+}
+impl CounterValue {
+    pub const NAME: &str = "CounterValue";
+    pub fn offset(port: impl Into<u32>, counter: impl Into<u32>) -> u32 { 0x13040 + 0x100 * port.into() + 0x4 * counter.into() }
+}
+
+bitfield! {
     /// Port Control Independent (IDT Tsi578.h, Tsi57x_EM.c; kernel-rapidio tsi57x.c).
     #[derive(Clone, Copy)]
     pub struct IndependentControl(pub u32);

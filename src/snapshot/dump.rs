@@ -1,11 +1,13 @@
 //! Reading a live fabric into a snapshot.
 
-use crate::chip::{Chip, Image, Setting};
+use crate::chip::{Chip, Image, Network, Setting};
 use crate::device::Registers;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, Fabric};
+use crate::health::{Health, diagnose};
 use crate::live::{Gap, LiveOptions, Permissions, Session};
 use crate::progress::Progress;
+use crate::scheme::Routes;
 use crate::snapshot::Snapshot;
 use crate::transport::Maintenance;
 
@@ -20,7 +22,7 @@ pub fn dump(
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
 ) -> Result<Snapshot> {
-    let snapshot = dump_for_audit(fabric, transport, options)?;
+    let (snapshot, _) = take(fabric, transport, options, &read_whole)?;
     if !snapshot.has_no_tables() {
         return Ok(snapshot);
     }
@@ -35,23 +37,30 @@ pub fn dump(
         .into_device_error())
 }
 
-/// As `dump`, but a fabric of which nothing can be read is left for the audit to judge.
-pub(crate) fn dump_for_audit(
+/// As `dump`, but a fabric of which nothing can be read is left for the audit to judge, and the
+/// snapshot has a diagnosis. Without `routes`, every pair has to arrive.
+pub(crate) fn dump_and_diagnose(
     fabric: &Fabric,
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
+    routes: Option<&Routes>,
 ) -> Result<Snapshot> {
-    take(fabric, transport, options, &|chip, bus, surveyed| {
-        // The survey may have read settings that no packet uses, which would make two dumps differ.
-        let mut image = Image::default();
-        image.cells.extend(
-            surveyed.cells.range(Setting::Association(0)..).map(|(it, cell)| (it, cell.clone())),
-        );
-        chip.read_all(bus, &mut image, &Image::default()).map(|()| image)
-    })
+    let (mut snapshot, health) = take(fabric, transport, options, &read_whole)?;
+    let tables = Network { fabric, chips: &snapshot.chips, images: &snapshot.images };
+    snapshot.diagnosis = diagnose(&health, routes, &tables);
+    Ok(snapshot)
 }
 
-/// As `dump_for_audit`, but only what decides where one ID goes. The result cannot be saved.
+fn read_whole(chip: &Chip, bus: &mut dyn Registers, surveyed: &Image) -> Result<Image> {
+    // The survey may have read settings that no packet uses, which would make two dumps differ.
+    let mut image = Image::default();
+    image.cells.extend(
+        surveyed.cells.range(Setting::Association(0)..).map(|(it, cell)| (it, cell.clone())),
+    );
+    chip.read_all(bus, &mut image, &Image::default()).map(|()| image)
+}
+
+/// Reads only what decides where one ID goes, even if no switch answers. The result cannot be saved.
 pub(crate) fn dump_id(
     fabric: &Fabric,
     transport: &mut dyn Maintenance,
@@ -62,17 +71,18 @@ pub(crate) fn dump_id(
         let mut image = Image::default();
         chip.read_ids(bus, &mut image, &[id]).map(|()| image)
     })
+    .map(|(snapshot, _)| snapshot)
 }
 
 /// Reads one switch, given what the survey has read of it.
 type Read<'a> = &'a dyn Fn(&Chip, &mut dyn Registers, &Image) -> Result<Image>;
 
-fn take(
-    fabric: &Fabric,
+fn take<'f>(
+    fabric: &'f Fabric,
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
     read: Read<'_>,
-) -> Result<Snapshot> {
+) -> Result<(Snapshot, Health<'f>)> {
     let only = options.plan.switch.as_ref().map(|name| fabric.switch_named(name.trim()));
     let only = only.transpose().map_err(Diagnostic::into_input_error)?;
     Session::run(fabric, transport, Permissions::inspect(options), options, |session| {
@@ -111,7 +121,7 @@ fn take(
         snapshot.warnings = differences.chain(session.observed.warnings.drain(..)).collect();
         let gaps = gap_warnings(&snapshot, &left_out);
         snapshot.warnings.extend(gaps);
-        Ok(snapshot)
+        Ok((snapshot, session.health()?))
     })
 }
 

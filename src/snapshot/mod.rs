@@ -18,6 +18,7 @@ use self::gaps::has_failed;
 use crate::chip::{Chip, Image};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Fabric, PortSet};
+use crate::health::Diagnosis;
 use crate::live::Inventory;
 use crate::plan::{Goal, PlanOptions};
 use crate::scheme::Admissible;
@@ -26,7 +27,7 @@ use crate::text::Source;
 
 pub use audit::{Audit, Finding};
 pub use dump::dump;
-pub(crate) use dump::{dump_for_audit, dump_id};
+pub(crate) use dump::{dump_and_diagnose, dump_id};
 pub(crate) use file::is_snapshot;
 pub use registers::{RegisterFile, verify_directly};
 pub use restore::restore;
@@ -60,6 +61,8 @@ pub struct Snapshot {
     /// What the forwarding endpoints are taken to hold, since their ranges cannot be read.
     forwarding: Forwarding,
     warnings: Vec<Diagnostic>,
+    /// What `dump_and_diagnose` has found to be wrong. A file does not keep it.
+    pub(crate) diagnosis: Diagnosis,
 }
 
 impl Snapshot {
@@ -117,6 +120,7 @@ impl Snapshot {
             inventory: Inventory::default(),
             forwarding: Forwarding::default(),
             warnings: Vec::new(),
+            diagnosis: Diagnosis::default(),
         }
     }
 }

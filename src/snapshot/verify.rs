@@ -143,7 +143,7 @@ impl Snapshot {
                 differences.push(Difference::at(kind, fabric, end, what));
             }
         }
-        Verification { differences, unreached, warnings }
+        Verification { differences, unreached, warnings, diagnosis: Default::default() }
     }
 }
 

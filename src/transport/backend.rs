@@ -56,10 +56,20 @@ impl Backend {
         Ok(())
     }
 
+    /// As `open`, for a caller that writes nothing. The kernel keeps the requests of two users of an
+    /// mport apart, so that is opened with no lock. A window is set anew for each request, and so
+    /// cannot be shared.
+    pub fn open_for_reading(&self, timeout: Duration) -> Result<Box<dyn Maintenance>> {
+        match self {
+            Self::Mport(number) => Ok(Box::new(Mport::open(*number, timeout, true)?)),
+            _ => self.open(timeout),
+        }
+    }
+
     /// `timeout` bounds each wait for a child, and the wait for a port that is in use.
     pub fn open(&self, timeout: Duration) -> Result<Box<dyn Maintenance>> {
         Ok(match self {
-            Self::Mport(number) => Box::new(Mport::open(*number, timeout)?),
+            Self::Mport(number) => Box::new(Mport::open(*number, timeout, false)?),
             Self::Window(options) => Box::new(ReopeningWindow::open(options, timeout)?),
             Self::Exec { program, arguments } => {
                 Box::new(Exec::start(program, arguments, timeout)?)

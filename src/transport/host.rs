@@ -89,7 +89,7 @@ impl HostPort {
             Block::Serial { stride } => {
                 Some(at + PortStatus::OFFSET + stride * u32::from(self.index))
             }
-            Block::RoutingTable => None,
+            Block::RoutingTable | Block::Errors => None,
         })
     }
 }

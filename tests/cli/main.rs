@@ -8,6 +8,7 @@ mod emit;
 mod fabric_file;
 mod formats;
 mod guides;
+mod health;
 mod import;
 mod layers;
 mod library;

@@ -10,6 +10,7 @@ mod dist;
 mod fuzz;
 mod install_test;
 mod kernel_test;
+mod prometheus;
 mod regs;
 mod workspace;
 
@@ -27,6 +28,7 @@ enum Task {
     Fuzz(fuzz::Args),
     InstallTest(install_test::Args),
     KernelTest(kernel_test::Args),
+    Prometheus(prometheus::Args),
     Regs(regs::Args),
 }
 
@@ -40,6 +42,7 @@ fn main() -> Result<()> {
         Task::Fuzz(args) => fuzz::run(&args),
         Task::InstallTest(args) => install_test::run(&args),
         Task::KernelTest(args) => kernel_test::run(&args),
+        Task::Prometheus(args) => prometheus::run(&args),
         Task::Regs(args) => regs::run(&args),
     }
 }

@@ -1,5 +1,7 @@
-//! Turns `regs/*.toml` into `bitfield` types in `src/regs`.
+//! Turns `regs/*.toml` into `bitfield` types in `src/regs`, and into the list by which
+//! `rioroute read` and `rioroute write` know the registers.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::fs;
@@ -21,6 +23,13 @@ pub struct Args {
 #[serde(deny_unknown_fields)]
 struct RegisterFile {
     description: String,
+    /// The families of switches, or the model of endpoint, that have these registers. If there are
+    /// none, any device may.
+    #[serde(default)]
+    families: Vec<String>,
+    /// The registers are not in maintenance space, and so are left out of the list.
+    #[serde(default)]
+    memory_mapped: bool,
     register: BTreeMap<String, Register>,
 }
 
@@ -37,6 +46,30 @@ struct Register {
     /// One bit, or the two ends of a field.
     #[serde(default)]
     fields: BTreeMap<String, Vec<u32>>,
+    /// What the offset counts from, if not from the start of the device.
+    block: Option<Block>,
+    /// How many values each index has. A port needs no count.
+    #[serde(default)]
+    counts: BTreeMap<String, u32>,
+    /// For a field that holds a code: what each value stands for, from 0 on.
+    #[serde(default)]
+    meanings: BTreeMap<String, Vec<String>>,
+    /// A read clears it or moves a selector on, and so must not be repeated.
+    #[serde(default)]
+    changed_by_read: bool,
+    /// The bits that writing a 1 clears.
+    #[serde(default)]
+    cleared_by_one: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Block {
+    Serial,
+    Errors,
+    Tables,
+    /// It has no one place, and so is left out of the list.
+    Other,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -57,14 +90,62 @@ pub fn run(args: &Args) -> Result<()> {
     let mut index = format!(
         "{HEADER}//! Register layouts.\n\n// Every field gets a getter, a setter and a mask; few need all three.\n#![allow(dead_code)]\n\n"
     );
+    let mut list = format!(
+        "{HEADER}//! The registers that can be given by name.\n\nuse super::layout::{{Base, Field, Layout}};\n\npub(crate) static REGISTERS: &[Layout] = &[\n"
+    );
     for path in paths {
         let module = path.file_stem().unwrap_or_default().to_string_lossy().replace('-', "_");
         let file: RegisterFile = toml::from_str(&fs::read_to_string(&path)?)
             .with_context(|| path.display().to_string())?;
         store(&module, &module_text(&file)?, args.check)?;
+        for (name, register) in &file.register {
+            if !file.memory_mapped && register.block != Some(Block::Other) {
+                let entry = list_entry(name, register, &file.families);
+                list += &entry.with_context(|| format!("register {name}"))?;
+            }
+        }
         writeln!(index, "#[rustfmt::skip]\npub(crate) mod {module};")?;
     }
+    store("list", &(list + "];\n"), args.check)?;
+    index += "pub(crate) mod layout;\n#[rustfmt::skip]\npub(crate) mod list;\n";
     store("mod", &index, args.check)
+}
+
+fn list_entry(name: &str, register: &Register, families: &[String]) -> Result<String> {
+    let Register { description, offset, block, changed_by_read, cleared_by_one, .. } = register;
+    ensure!(
+        block.is_some() || !description.contains(" block"),
+        "its description names a block, so give `block` too"
+    );
+    let mut strides = Vec::new();
+    for (index, stride) in &register.strides {
+        let count = if index.ends_with("port") { Some(&255) } else { register.counts.get(index) };
+        let count = count.with_context(|| format!("`counts` lacks `{index}`"))?;
+        strides.push(format!("({index:?}, {stride:#x}, {count})"));
+    }
+    let unknown = register.meanings.keys().find(|it| !register.fields.contains_key(*it));
+    ensure!(unknown.is_none(), "`meanings` names {unknown:?}, which is no field");
+    let mut fields = Vec::new();
+    for (field, bits) in &register.fields {
+        let (high, low) = bit_range(bits, register.bit_order)?;
+        let meanings = register.meanings.get(field).map_or(&[][..], Vec::as_slice);
+        let mask = mask_of(high, low);
+        let text = format!(
+            "        Field {{ name: {field:?}, mask: {mask:#010x}, meanings: &{meanings:?} }},\n"
+        );
+        fields.push((Reverse(mask), text));
+    }
+    fields.sort();
+    let fields: String = fields.into_iter().map(|(_, text)| text).collect();
+    let base = block.map_or("Device".to_owned(), |block| format!("{block:?}"));
+    Ok(format!(
+        "    Layout {{ name: {name:?}, families: &{families:?}, base: Base::{base}, offset: {offset:#x}, strides: &[{}], is_changed_by_read: {changed_by_read}, cleared_by_one: {cleared_by_one:#x}, fields: &[\n{fields}    ] }},\n",
+        strides.join(", ")
+    ))
+}
+
+fn mask_of(high: u32, low: u32) -> u32 {
+    (u32::MAX >> (31 - high)) & (u32::MAX << low)
 }
 
 fn store(module: &str, text: &str, check_only: bool) -> Result<()> {
@@ -114,7 +195,7 @@ fn register_text(name: &str, register: &Register) -> Result<String> {
             1 => ("bool".to_owned(), low.to_string()),
             width => (format!("u{}", width.next_power_of_two().max(8)), format!("{high}, {low}")),
         };
-        let mask = (u32::MAX >> (31 - high)) & (u32::MAX << low);
+        let mask = mask_of(high, low);
         writeln!(accessors, "    pub {kind}, {field}, set_{field}: {range};")?;
         writeln!(items, "    pub const {}: u32 = {mask:#010x};", field.to_uppercase())?;
         writeln!(

@@ -1,5 +1,6 @@
 //! A module for each family of switches. Nothing outside them asks which family a chip is of.
 
+mod counters;
 mod cps_gen1;
 mod cps_gen2;
 mod events;
@@ -14,6 +15,9 @@ use super::driver::TableDriver;
 use crate::device::{PortDriver, StandardPorts};
 use crate::fabric::Family;
 
+pub(crate) use counters::{
+    CounterDriver, PortCounters, Quantity, SetUpStep, Subject, counter_driver,
+};
 pub(crate) use events::port_events;
 pub(crate) use speed::read_speed;
 

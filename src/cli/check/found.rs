@@ -4,19 +4,41 @@ use serde_json::{Value, json};
 
 use crate::cli::exit::Status;
 use crate::cli::output;
+use crate::cli::remedy::WithRemedy;
 use crate::cli::result_args::{ResultArgs, with_format};
 use crate::error::Result;
-use crate::snapshot::{Audit, Finding};
+use crate::health::Diagnosis;
+use crate::snapshot::{Audit, Finding, Snapshot};
 use crate::text::counted;
 
-pub(super) fn print(audit: &Audit, result: &ResultArgs) -> Result<Status> {
-    if !result.json {
+/// How many problems are named below a diagnosis, unless all are asked for.
+const PROBLEMS_SHOWN: usize = 3;
+
+pub(super) fn print(
+    audit: &Audit,
+    snapshot: &Snapshot,
+    shows_all: bool,
+    result: &ResultArgs,
+) -> Result<Status> {
+    let (is_sound, no_causes) = (audit.problem_count() == 0, Diagnosis::default());
+    let diagnosis = if is_sound { &no_causes } else { &snapshot.diagnosis };
+    let is_brief = !diagnosis.causes.is_empty() && !shows_all;
+    let diagnosis = WithRemedy::new(diagnosis, shows_all);
+    result.write(&format_args!("{diagnosis}{}\n", summary(audit)), &|out| {
+        write!(out, "{}", with_format(diagnosis.add_to(object(audit))))
+    })?;
+    if !is_brief && !snapshot.diagnosis.causes.is_empty() {
+        output::tell_each(snapshot.warnings());
+    }
+    if is_brief && !result.json {
+        for problem in audit.problems().into_iter().take(PROBLEMS_SHOWN) {
+            output::tell(format_args!("error[{}]: {}", problem.code(), problem.message()));
+        }
+        output::tell("--all gives every problem, with its details");
+    } else if !result.json {
         output::tell_each(audit.warnings().into_iter().chain(audit.problems()));
     }
-    result.write(&format_args!("{}\n", summary(audit)), &|out| {
-        write!(out, "{}", with_format(object(audit)))
-    })?;
-    Ok(Status::of_verdict(audit.problem_count() == 0))
+    Ok(Status::of_verdict(is_sound))
 }
 
 fn summary(audit: &Audit) -> String {

@@ -6,14 +6,15 @@ mod watch;
 use std::path::PathBuf;
 
 use super::exit::Status;
-use super::found_args::{FoundArgs, Input, audit};
+use super::found_args::{FoundArgs, Input, audit_against, given_routes};
 use super::output;
 use super::paths::{refuse_clashes, spare_chip_files};
 use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
 use crate::error::Result;
 use crate::routing::Judgement;
-use crate::snapshot::dump_for_audit;
+use crate::scheme::Admissible;
+use crate::snapshot::dump_and_diagnose;
 
 /// Check that the routes are admissible, cannot deadlock and fit the chips
 #[derive(clap::Args)]
@@ -30,6 +31,9 @@ pub(super) struct Args {
     fabric: PathBuf,
     #[command(flatten)]
     pub result: ResultArgs,
+    /// With --target: list every problem, and not only the causes behind them
+    #[arg(long, requires = "target")]
+    all: bool,
     /// Check again whenever the fabric file or the routes file changes, until interrupted
     #[arg(long, conflicts_with = "target")]
     watch: bool,
@@ -53,8 +57,16 @@ fn check_once(args: &Args) -> Result<Status> {
     refuse_clashes(&args.found.inputs(&args.fabric, &args.routes), &outputs)?;
     let input = Input::load(&args.fabric)?;
     spare_chip_files(&input.fabric().chip_files, &outputs)?;
-    if let Some(snapshot) = args.found.tables(&input, dump_for_audit)? {
-        return found::print(&audit(&snapshot, &args.routes)?, &args.result);
+    if args.found.is_given() || matches!(input, Input::Snapshot(_)) {
+        let scheme = given_routes(input.fabric(), &args.routes)?;
+        let routes = scheme.as_ref().map(Admissible::routes);
+        let snapshot = args.found.tables(&input, |fabric, transport, options| {
+            dump_and_diagnose(fabric, transport, options, routes)
+        })?;
+        if let Some(snapshot) = snapshot {
+            let audit = audit_against(&snapshot, scheme.as_ref(), &args.routes)?;
+            return found::print(&audit, &snapshot, args.all, &args.result);
+        }
     }
     let fabric = input.fabric();
     let mut judgement = match args.routes.file(fabric)? {

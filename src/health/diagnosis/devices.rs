@@ -4,6 +4,7 @@ use super::{Cause, Examiner, Remedy, Unit, link_name, listed, units};
 use crate::device::Condition;
 use crate::fabric::{Channel, Device};
 use crate::health::LinkState;
+use crate::health::links::entrances;
 
 impl Examiner<'_, '_> {
     /// A host that is not set up explains why nothing else has answered.
@@ -36,6 +37,13 @@ impl Examiner<'_, '_> {
             && self.health.ends(link).any(|(_, port)| port.is(Condition::PortError))
     }
 
+    /// Whether a link has trained again, but a port still holds the failure that it latched when the
+    /// link went down. Ports that `monitor` has armed do so.
+    fn has_bounced(&self, link: Channel) -> bool {
+        self.health.port_state(link) == LinkState::Error
+            && self.health.ends(link).any(|(_, port)| port.has_failed())
+    }
+
     /// Cards and devices that do not answer, and whose links all show the same fault.
     pub(super) fn examine_lost_units(&mut self) {
         let (fabric, health) = (self.fabric, self.health);
@@ -43,7 +51,7 @@ impl Examiner<'_, '_> {
             if !self.are_unseen(&unit.devices) {
                 continue;
             }
-            let mut links = health.entrances(&unit.devices);
+            let mut links = entrances(fabric, &unit.devices);
             links.retain(|&it| !self.explained.cuts(it) && health.ends(it).next().is_some());
             let is_down = |&it: &Channel| {
                 health.ends(it).all(|(_, port)| port.condition() == Some(Condition::Down))
@@ -57,7 +65,11 @@ impl Examiner<'_, '_> {
                     .detail(format!("No link has trained at {}.", self.near_ends(&links)))
                     .detail("Check its power, and that it is seated.");
                 self.blame(cause, &unit.devices, &links);
-            } else if !links.is_empty() && links.iter().all(|&it| self.has_port_error(it)) {
+            } else if !links.is_empty()
+                && links
+                    .iter()
+                    .all(|&it| self.has_port_error(it) || links.len() > 1 && self.has_bounced(it))
+            {
                 let cause = self.rebooted(&unit, &links);
                 self.blame(cause, &unit.devices, &links);
             }
@@ -68,7 +80,7 @@ impl Examiner<'_, '_> {
         listed(&Vec::from_iter(channels.iter().map(|&it| self.fabric.channel_name(it))))
     }
 
-    /// `links` lead to the unit, and have Port Error.
+    /// `links` lead to the unit, and have Port Error or have bounced.
     fn rebooted(&self, unit: &Unit, links: &[Channel]) -> Cause {
         let is_switch = !unit.is_card && self.fabric.is_switch(unit.devices[0]);
         let event = if is_switch { "was reset" } else { "rebooted" };
@@ -80,10 +92,12 @@ impl Examiner<'_, '_> {
             ),
             _ => format!("{} {event}, and its links are out of step", unit.name),
         };
-        Cause::new("rebooted", Remedy::Repair, message).detail(format!(
-            "Port Error is set at {}, as happens when the far end restarts and forgets its ackIDs.",
-            self.near_ends(links)
-        ))
+        let ports = self.near_ends(links);
+        Cause::new("rebooted", Remedy::Repair, message).detail(if self.has_port_error(links[0]) {
+            format!("Port Error is set at {ports}, as happens when the far end restarts and forgets its ackIDs.")
+        } else {
+            format!("A failure is latched at {ports}, so the far end has lost the link and trained again.")
+        })
     }
 
     /// Devices that answer, but have lost what was written to them.
@@ -96,10 +110,13 @@ impl Examiner<'_, '_> {
             if answering.len() <= usize::from(unit.is_card) || !answering.iter().all(is_new_reset) {
                 continue;
             }
-            let mut links = health.entrances(&unit.devices);
+            let mut links = entrances(fabric, &unit.devices);
             links.retain(|&it| !self.explained.cuts(it));
-            let stopped: Vec<Channel> =
-                links.iter().copied().filter(|&it| self.has_port_error(it)).collect();
+            let stopped: Vec<Channel> = links
+                .iter()
+                .copied()
+                .filter(|&it| self.has_port_error(it) || self.has_bounced(it))
+                .collect();
             let lost = match answering[..] {
                 [one] if fabric.is_switch(one) => {
                     "It has lost its tag, its routes and its port settings.".into()

@@ -19,7 +19,10 @@ impl Examiner<'_, '_> {
                 (LinkState::Error, _) => self.blame_stopped_link(link),
                 _ if self.blame_closed_port(link) => {}
                 (_, Some(channel)) => match fabric.head(channel).device {
-                    it if fabric.is_switch(it) || health.device(it).is_some() => {
+                    it if fabric.is_switch(it)
+                        || health.device(it).is_some()
+                        || health.has_tried_other_ids =>
+                    {
                         self.blame_silent_link(channel)
                     }
                     it if silent_endpoints.contains(&it) => {}
@@ -78,6 +81,12 @@ impl Examiner<'_, '_> {
                     fabric.name(far)
                 );
                 Cause::new("link-stopped", Remedy::Repair, message)
+            }
+            _ if health.ends(link).any(|(_, port)| port.has_failed()) => {
+                let message =
+                    format!("the link {name} went down, and is stopped since it came back");
+                Cause::new("link-stopped", Remedy::Repair, message)
+                    .detail("Its cable was pulled for a moment, or one of its ends has rebooted.")
             }
             _ => Cause::new(
                 "link-stopped",

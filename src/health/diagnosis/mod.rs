@@ -200,6 +200,13 @@ impl Damage {
     }
 }
 
+impl Health<'_> {
+    /// The causes that lie outside the route tables.
+    pub fn causes(&self) -> Vec<Cause> {
+        Damage::of(self).causes
+    }
+}
+
 /// Explains what has been seen. Without `routes`, any tables will do that deliver every pair.
 pub(crate) fn diagnose(
     health: &Health<'_>,

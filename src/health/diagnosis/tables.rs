@@ -2,6 +2,7 @@
 
 use super::{Cause, Remedy, device_names, link_name, listed, units};
 use crate::fabric::{Channel, Device, Fabric, PortSet};
+use crate::health::links::entrances;
 use crate::health::traffic::{Tables, Traffic, WrongEntry};
 use crate::health::{Health, LinkState};
 
@@ -22,7 +23,7 @@ pub(super) fn causes(
         entries.iter().all(|it| place(it) == place(&entries[0]))
     };
     if !is_one_entry(&traffic.departures)
-        && let Some(cause) = detour(fabric, &traffic.is_bypassed)
+        && let Some(cause) = detour(fabric, traffic)
     {
         return vec![cause];
     }
@@ -60,7 +61,14 @@ pub(super) fn causes(
             format!("the entry for {} in {names} was changed", destination(fabric, first.id));
         Cause::new("entry", Remedy::Apply, message).detail(show_entry(fabric, first))
     } else if entries.iter().all(|it| it.planned.is_none()) {
-        Cause::new("entry", Remedy::Apply, format!("the tables of {names} lose packets"))
+        let mut lost = Vec::from_iter(entries.iter().map(|it| it.id));
+        lost.dedup();
+        let lost = listed(&Vec::from_iter(lost.into_iter().map(|id| destination(fabric, id))));
+        Cause::new(
+            "entry",
+            Remedy::Apply,
+            format!("the tables of {names} lose the packets for {lost}"),
+        )
     } else {
         Cause::new(
             "routes",
@@ -82,8 +90,8 @@ pub(super) fn causes(
 
 /// `dsp2 (0x12)`, or `the group 0x80`.
 fn destination(fabric: &Fabric, id: u16) -> String {
-    match fabric.endpoint_ids().find(|&(_, own)| own == id) {
-        Some((name, _)) => format!("{name} ({})", fabric.width.show(id)),
+    match fabric.owner_of(id) {
+        Some(owner) => format!("{} ({})", fabric.name(owner), fabric.width.show(id)),
         None => format!("the group {}", fabric.width.show(id)),
     }
 }
@@ -103,14 +111,20 @@ fn show_entry(fabric: &Fabric, entry: &WrongEntry) -> String {
 }
 
 /// The cause for routes that keep off working parts, if they do.
-fn detour(fabric: &Fabric, is_bypassed: &[bool]) -> Option<Cause> {
-    let links: Vec<Channel> = fabric.links().filter(|it| is_bypassed[it.link()]).collect();
-    let (mut names, mut devices, mut is_named) =
-        (Vec::new(), Vec::new(), vec![false; is_bypassed.len()]);
+fn detour(fabric: &Fabric, traffic: &Traffic) -> Option<Cause> {
+    // A part that was cut off keeps its old tables, so only the way into it need be unused.
+    let is_bypassed = |it: &Channel| traffic.is_bypassed[it.index()];
+    let links: Vec<Channel> =
+        fabric.links().filter(|it| is_bypassed(it) || is_bypassed(&it.reverse())).collect();
+    let (mut names, mut devices) = (Vec::new(), Vec::new());
+    let mut is_named = vec![false; fabric.channel_count() / 2];
     for unit in units(fabric) {
-        let own = || unit.devices.iter().flat_map(|&it| fabric.outputs(it));
-        if own().all(|it| is_bypassed[it.link()]) && own().any(|it| !is_named[it.link()]) {
-            own().for_each(|it| is_named[it.link()] = true);
+        let entrances = entrances(fabric, &unit.devices);
+        if entrances.iter().any(|it| is_bypassed(it) && !is_named[it.link()])
+            && !entrances.iter().any(|it| traffic.is_crossed[it.index()])
+        {
+            let own = unit.devices.iter().flat_map(|&it| fabric.outputs(it));
+            own.for_each(|it| is_named[it.link()] = true);
             devices.extend(&unit.devices);
             names.push(unit.name);
         }

@@ -56,13 +56,25 @@ impl<'f> Poller<'f> {
             health.is_never_asked[endpoint.index()] |= has_no_way;
         }
         let mut round = Round::begin(health, Some(planned), transport)?;
-        round.find_devices(None);
+        round.find_devices(&Vec::from_iter(fabric.devices()));
         round.read_speeds();
         let coverage = round.sample_tables(self.routes);
         round.fatal.take().map_or(Ok(()), Err)?;
         let diagnosis = diagnosis::diagnose(&round.health, Some(self.routes), &round);
         Ok(Polled { health: round.health, diagnosis, coverage })
     }
+}
+
+/// Reads a fabric only until the `wanted` devices have answered, which needs no planned routes.
+pub(crate) fn locate<'f>(
+    fabric: &'f Fabric,
+    transport: &mut dyn Maintenance,
+    wanted: &[Device],
+) -> Result<Health<'f>> {
+    let health = Health::nothing(fabric, Outage::none(fabric), Outage::none(fabric));
+    let mut round = Round::begin(health, None, transport)?;
+    round.find_devices(wanted);
+    round.fatal.map_or(Ok(round.health), Err)
 }
 
 /// One look at a fabric.
@@ -81,6 +93,8 @@ struct Round<'f, 'r> {
     images: Vec<Option<Image>>,
     /// By input and ID: where a request through a switch with unread tables came out, if anywhere.
     probed: FxHashMap<(Channel, u16), Option<Channel>>,
+    /// By device: whether it is looked for. Any other is read only if it is on the way.
+    is_wanted: Vec<bool>,
     /// By channel: whether a request has been sent over it.
     is_asked: Vec<bool>,
     /// Whether a part has been seen that would lose a packet.
@@ -109,6 +123,7 @@ impl<'f, 'r> Round<'f, 'r> {
             chips: Chip::all(fabric),
             images: vec![None; fabric.switch_count()],
             probed: FxHashMap::default(),
+            is_wanted: vec![false; fabric.device_count()],
             is_asked: vec![false; fabric.channel_count()],
             has_seen_trouble: false,
             reads: 0,
@@ -138,7 +153,7 @@ impl<'f, 'r> Round<'f, 'r> {
 impl Tables for Round<'_, '_> {
     fn exits(&self, input: Channel, id: u16) -> Option<PortSet> {
         let end = self.fabric.head(input);
-        let Some(image) = &self.images[end.device.index()] else {
+        let Some(image) = self.images.get(end.device.index())? else {
             let exit = (*self.probed.get(&(input, id))?)?;
             return Some(PortSet::from_iter([self.fabric.tail(exit).port]));
         };

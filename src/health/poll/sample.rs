@@ -35,18 +35,18 @@ impl Round<'_, '_> {
             self.follow_pairs_over(routes, &alive, &|it| damage.blocked.cuts(it), false);
         }
         let (pairs, entries) = self.choose_pairs(routes, &alive);
-        let mut is_kept = vec![false; fabric.channel_count() / 2];
+        let mut is_kept = vec![false; fabric.channel_count()];
         let mut is_left = is_kept.clone();
         for (from, to) in pairs {
             let taken = self.follow_pair(routes, from, to);
-            taken.iter().for_each(|it| is_kept[it.link()] = true);
+            taken.iter().for_each(|it| is_kept[it.index()] = true);
             let planned = routes.to(fabric, to).path(fabric, from);
-            planned.filter(|it| !taken.contains(it)).for_each(|it| is_left[it.link()] = true);
+            planned.filter(|it| !taken.contains(it)).for_each(|it| is_left[it.index()] = true);
         }
-        // One pair that still crosses a link shows that the routes do not go round it.
-        for link in fabric.links().filter(|it| is_left[it.link()] && !is_kept[it.link()]) {
-            if !damage.blocked.cuts(link) {
-                self.follow_pairs_over(routes, &alive, &|it| it.link() == link.link(), true);
+        // One pair that still crosses a channel shows that the routes do not go round it.
+        for channel in fabric.channels().filter(|it| is_left[it.index()] && !is_kept[it.index()]) {
+            if !damage.blocked.cuts(channel) {
+                self.follow_pairs_over(routes, &alive, &|it| it == channel, true);
             }
         }
         let has_room = entries <= self.reads_left();
@@ -90,7 +90,9 @@ impl Round<'_, '_> {
                     }
                     is_needed |= !is_covered[channel.index()];
                     let next = fabric.head(channel).device;
-                    entries += usize::from(fabric.is_switch(next) && !self.is_inferred(next));
+                    if fabric.is_switch(next) && !self.is_inferred(next) {
+                        entries += fabric.ids(to).count();
+                    }
                 }
                 if is_needed {
                     cover(&mut is_covered, from, to);
@@ -138,10 +140,10 @@ impl Round<'_, '_> {
                 if device == to && !self.health.is_obstructed(channel) {
                     return path;
                 }
-                if self.health.is_obstructed(channel) || !fabric.is_switch(device) {
+                if self.health.is_obstructed(channel) || !fabric.relays(device) {
                     break;
                 }
-                self.read_if_affordable(channel, fabric.id(to));
+                fabric.ids(to).for_each(|id| self.read_if_affordable(channel, id));
                 next = match self.exits(channel, fabric.id(to)) {
                     Some(exits) => self.only_exit(channel, exits),
                     None => funnel.next(fabric, channel),

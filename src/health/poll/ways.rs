@@ -5,7 +5,7 @@
 
 use super::Round;
 use super::registers::ReadOnly;
-use crate::fabric::{Channel, Device, Outage, Part, PortSet};
+use crate::fabric::{Channel, Device, Outage, Part, PortSet, SwitchIds};
 use crate::health::traffic::Tables;
 use crate::health::{Crossing, Stranger};
 use crate::reach::Site;
@@ -24,26 +24,39 @@ enum WayBack {
 }
 
 impl Round<'_, '_> {
-    /// Reads every device that the tables lead to, or stops once `wanted` has answered.
-    pub(super) fn find_devices(&mut self, wanted: Option<Device>) {
+    /// Reads the devices that the tables lead to. If only some are `wanted`, it stops once they
+    /// have answered.
+    pub(super) fn find_devices(&mut self, wanted: &[Device]) {
         let fabric = self.fabric;
         if !self.health.host_can_send() {
             return;
         }
         log::info!("Follow each ID from the host, and read the devices on its way");
-        let own = wanted.filter(|&it| !fabric.is_switch(it)).map(|it| fabric.id(it));
-        let ids: Vec<u16> =
-            own.into_iter().chain(fabric.endpoint_ids().map(|(_, id)| id)).collect();
+        wanted.iter().for_each(|it| self.is_wanted[it.index()] = true);
+        let wants_all = wanted.len() == fabric.device_count();
+        let (first, others): (Vec<Device>, Vec<Device>) =
+            fabric.endpoints().partition(|it| self.is_wanted[it.index()]);
+        let switch_ids = SwitchIds::of(fabric);
+        let mut missing = wanted.iter().peekable();
         // A request that the plan expects to be lost is sent only if something is still missing.
         for is_last_resort in [false, true] {
             if is_last_resort && !self.may_find_more() {
                 break;
             }
-            for &id in &ids {
-                if wanted.is_some_and(|it| self.health.device(it).is_some()) {
+            for device in first.iter().chain(&others).copied().chain(fabric.switches()) {
+                while missing.next_if(|&&it| self.health.device(it).is_some()).is_some() {}
+                if missing.peek().is_none() && !wants_all {
                     return;
                 }
-                self.follow(id, is_last_resort);
+                if !fabric.is_switch(device) {
+                    self.follow(fabric.id(device), is_last_resort);
+                    continue;
+                }
+                for id in switch_ids.of_switch(device) {
+                    if self.is_wanted[device.index()] && self.health.device(device).is_none() {
+                        self.follow(id, is_last_resort);
+                    }
+                }
             }
         }
         self.explain_silences();
@@ -55,7 +68,9 @@ impl Round<'_, '_> {
         let dead = fabric.links().filter(|&it| health.is_obstructed(it)).map(Part::Link);
         let cut_off = Outage::of(fabric, dead).with_what_is_cut_off(fabric);
         let is_due = |it: Device| !cut_off.lacks(it) && !health.is_never_asked[it.index()];
-        fabric.devices().any(|it| is_due(it) && health.device(it).is_none())
+        fabric
+            .devices()
+            .any(|it| self.is_wanted[it.index()] && is_due(it) && health.device(it).is_none())
     }
 
     fn follow(&mut self, id: u16, is_last_resort: bool) {
@@ -70,7 +85,8 @@ impl Round<'_, '_> {
                 return;
             }
             path.push(channel);
-            if is_sure && self.answers_to(device, id) {
+            let is_of_use = self.fabric.is_switch(device) || self.is_wanted[device.index()];
+            if is_sure && is_of_use && self.answers_to(device, id) {
                 self.ask(channel, Target::Remote { id, hops }, is_last_resort);
             }
             if !self.fabric.is_switch(device)
@@ -268,8 +284,10 @@ impl Round<'_, '_> {
     pub(super) fn read_exits(&mut self, input: Channel, id: u16) -> Option<PortSet> {
         let end = self.fabric.head(input);
         let site = Site { name: self.fabric.name(end.device), target: self.target_of(end.device)? };
-        let (chip, image) =
-            (&self.chips[end.device.index()], self.images[end.device.index()].as_mut()?);
+        let (chip, image) = (
+            self.chips.get(end.device.index())?,
+            self.images.get_mut(end.device.index())?.as_mut()?,
+        );
         while let Err(setting) = chip.lookup(image, end.port, id) {
             if self.fatal.is_some() {
                 return None;

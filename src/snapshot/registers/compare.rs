@@ -151,6 +151,7 @@ impl<'a, 'f> Comparison<'a, 'f> {
 
     pub fn conclude(self) -> Verification {
         Verification {
+            diagnosis: Default::default(),
             differences: self.differences,
             unreached: Vec::new(),
             warnings: self.warnings,

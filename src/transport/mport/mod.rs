@@ -45,13 +45,16 @@ pub(super) fn is_there(number: u8) -> bool {
 }
 
 impl Mport {
-    pub fn open(number: u8, timeout: Duration) -> Result<Self, Error> {
+    /// Unless it `only_reads`, it keeps other copies of rioroute off the device.
+    pub fn open(number: u8, timeout: Duration, only_reads: bool) -> Result<Self, Error> {
         let path = node(number);
         let device = File::options().read(true).write(true).open(&path).map_err(|fault| {
             cannot_open(&path, &fault, Path::new("/sys/module/rio_mport_cdev").exists())
         })?;
         let properties = ioctl::properties(&device).map_err(|errno| not_usable(&path, errno))?;
-        exclude_others(&device, Path::new(&path), timeout)?;
+        if !only_reads {
+            exclude_others(&device, Path::new(&path), timeout)?;
+        }
         let port = HostPort {
             index: properties.index,
             width: if properties.sys_size == 0 { IdWidth::Dev8 } else { IdWidth::Dev16 },

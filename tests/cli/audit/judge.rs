@@ -182,7 +182,7 @@ fn the_hardware_is_audited_with_its_links_and_ids() {
     folder.run("write 0x21/255 0x60 0x00330033 --target mock:m").exits(0);
     folder.run("mock cut m left:9").exits(0);
     folder.run("mock remove m disk").exits(0);
-    let outcome = folder.run("check f.toml --target mock:m").exits(1);
+    let outcome = folder.run("check f.toml --target mock:m --all").exits(1);
     outcome
         .says("`dsp4` has ID 0x33, not 0x21")
         .says("`disk` is absent")

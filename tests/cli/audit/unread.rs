@@ -87,7 +87,9 @@ fn a_stopped_card_is_no_empty_slot() {
         change(&folder, |mock| stop(mock, "sw:4"));
         folder.run("restore s --target mock:m").exits(3).says("port 4 of `sw`");
         folder.run("dump f.toml --target mock:m -o s").exits(0).says("port 4 of `sw`");
-        for source in ["f.toml --target mock:m", "f.toml --target mock:m --read-only", "s"] {
+        for source in
+            ["f.toml --target mock:m --all", "f.toml --target mock:m --read-only --all", "s"]
+        {
             let said = folder.run(&format!("check {source}")).exits(1).says("--repair").stderr;
             assert!(!said.contains("absent"), "{said}");
         }

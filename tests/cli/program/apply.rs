@@ -61,7 +61,8 @@ fn a_switch_is_restored_after_a_hot_swap_while_the_others_are_left_alone() {
     folder.run("write --target mock:m 0xff/0 0x31100 1").exits(0);
     folder.run("mock reset m left").exits(0);
     folder.run("apply f.toml --target mock:m --switch left").exits(0);
-    let differences = folder.run("verify f.toml --target mock:m").exits(1).stdout;
+    let said = folder.run("verify f.toml --target mock:m --all").exits(1).stdout;
+    let (_, differences) = said.split_once("from the description:\n").unwrap();
     assert!(
         differences.lines().all(|line| line.starts_with("route: `hub`: 0x40")),
         "{differences}"

@@ -1,5 +1,6 @@
 //! `cargo xtask conformance`: the checks that need reference material from outside the repository.
 
+mod counters;
 mod health;
 mod import;
 mod real;
@@ -33,6 +34,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut tally = Tally { only: &args.only, passed: 0, failed: 0 };
     traces::check(&mut tally, &reference.join("vectors/vendor"))?;
     health::check(&mut tally, &reference.join("vectors/health"));
+    counters::check(&mut tally, &reference.join("vectors/health"));
     schemes::check(&mut tally, &tool, &reference.join("vectors/schemes"))?;
     real::check(&mut tally, &tool, &reference.join("fabrics/real"));
     import::check(&mut tally, &tool, &reference);
