@@ -51,6 +51,7 @@ mod import;
 mod limits;
 mod live;
 mod mock;
+mod monitor;
 #[cfg(feature = "place")]
 mod place;
 mod plan;
@@ -90,6 +91,7 @@ pub use live::{
     Unlocked, Verification, apply, preview, unlock, verify,
 };
 pub use mock::{Delivery, Mock, StoredMock};
+pub use monitor::{Event, EventKind, Monitor, MonitorOptions};
 #[cfg(feature = "place")]
 pub use place::{
     DeadlineVerdict, PlaceOptions, PlacedMessage, PlacedTask, Placement, Program, place,

@@ -17,6 +17,7 @@ mod init;
 mod inputs;
 mod live_args;
 mod mock;
+mod monitor;
 mod output;
 mod partial;
 mod paths;
@@ -87,6 +88,7 @@ enum Command {
     Verify(verify::Args),
     Status(status::Args),
     Counters(counters::Args),
+    Monitor(monitor::Args),
     Run(run::Args),
     Discover(discover::Args),
     Dump(dump::Args),
@@ -117,6 +119,7 @@ impl Command {
             Self::Verify(args) => return args.result.conclude(verify::run(&args)),
             Self::Status(args) => return args.result.conclude(status::run(&args)),
             Self::Counters(args) => return counters::run(&args),
+            Self::Monitor(args) => return args.result.conclude(monitor::run(&args)),
             Self::Run(args) => run::run(&args),
             Self::Discover(args) => args.result.conclude(discover::run(&args)),
             Self::Dump(args) => dump::run(&args),

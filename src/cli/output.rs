@@ -105,7 +105,7 @@ impl Prepared<'_> {
     }
 }
 
-fn unwritable(path: Option<&Path>, fault: &io::Error) -> Error {
+pub(super) fn unwritable(path: Option<&Path>, fault: &io::Error) -> Error {
     let name = path.map_or("standard output".to_owned(), |path| path.display().to_string());
     let remedy = match fault.kind() {
         io::ErrorKind::PermissionDenied => {

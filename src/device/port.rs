@@ -96,6 +96,15 @@ impl PortState {
         PortStatus(self.status).output_failed() && PortControl(self.control).stop_on_failure()
     }
 
+    /// The bits of Error and Status that stop the port. None if it has no link.
+    pub fn stop_bits(self) -> Option<u32> {
+        const STOPS: u32 = PortStatus::INPUT_STOPPED
+            | PortStatus::OUTPUT_STOPPED
+            | PortStatus::PORT_ERROR
+            | PortStatus::OUTPUT_FAILED;
+        PortStatus(self.status).ok().then_some(self.status & STOPS)
+    }
+
     /// The first thing that is wrong with the port; none if it is in working order.
     pub fn condition(self) -> Option<Condition> {
         self.conditions().next()

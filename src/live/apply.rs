@@ -36,7 +36,6 @@ pub struct Applied {
     /// fabric runs as planned, or if only one switch was to be written.
     pub degradation: Option<Degradation>,
     /// All that the tables keep off.
-    #[allow(dead_code)]
     pub(crate) outage: Outage,
     /// False if a link showed itself dead only once the tables were written, so that routes may
     /// still cross it. A session with `LiveOptions::checks_every_link` then goes round it.

@@ -103,7 +103,11 @@ impl<'f> Observed<'f> {
             && self.ends(link).all(|(_, state)| state.routes_maintenance)
     }
 
-    pub(super) fn port(&self, end: End) -> Option<PortState> {
+    pub fn has_answered(&self, device: Device) -> bool {
+        self.device(device).is_some()
+    }
+
+    pub fn port(&self, end: End) -> Option<PortState> {
         self.device(end.device)?.ports.iter().copied().find(|it| it.port == end.port)
     }
 

@@ -34,6 +34,30 @@ pub(crate) struct Session<'f, 'w> {
 }
 
 impl<'f, 'w> Session<'f, 'w> {
+    pub(super) fn new(
+        nav: Navigator<'f, Wire<'w>>,
+        observed: Observed<'f>,
+        may: Permissions,
+        options: &'w LiveOptions,
+        left_alone: Outage,
+    ) -> Self {
+        let fabric = nav.fabric();
+        Self {
+            nav,
+            observed,
+            may,
+            options,
+            left_alone,
+            faults: Vec::new(),
+            repairs: vec![RepairState::default(); fabric.channel_count() / 2],
+            undiscovered: Vec::new(),
+            changes_width: false,
+            freed: Vec::new(),
+            host_entries: 0,
+            has_rechecked_links: false,
+        }
+    }
+
     /// Surveys the fabric, does the work, and leaves no lock or borrowed entry behind. If the
     /// work fails it is rolled back, and the error says what state is left.
     pub fn run<T>(
@@ -51,20 +75,9 @@ impl<'f, 'w> Session<'f, 'w> {
         let mut work = Some(work);
         lock::giving_way(options.lock_wait, &mut || {
             let wire = Wire::new(&mut *transport, Some(&options.stop));
-            let mut session = Session {
-                nav: Navigator::for_live_fabric(fabric, wire, may.borrow),
-                observed: Observed::nothing(fabric, skipped.clone(), may.borrow),
-                may,
-                options,
-                left_alone: left_alone.clone(),
-                faults: Vec::new(),
-                repairs: vec![RepairState::default(); fabric.channel_count() / 2],
-                undiscovered: Vec::new(),
-                changes_width: false,
-                freed: Vec::new(),
-                host_entries: 0,
-                has_rechecked_links: false,
-            };
+            let nav = Navigator::for_live_fabric(fabric, wire, may.borrow);
+            let observed = Observed::nothing(fabric, skipped.clone(), may.borrow);
+            let mut session = Session::new(nav, observed, may, options, left_alone.clone());
             let outcome = session
                 .survey()
                 .and_then(|()| work.take().expect("only the survey is repeated")(&mut session));

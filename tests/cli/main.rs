@@ -14,6 +14,7 @@ mod layers;
 mod library;
 mod linux;
 mod mock;
+mod monitor;
 #[cfg(feature = "place")]
 mod place;
 mod program;

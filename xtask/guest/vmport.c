@@ -9,9 +9,11 @@
 #include <linux/pci.h>
 #include <linux/rio.h>
 #include <linux/rio_drv.h>
+#include <linux/workqueue.h>
 
 /* Little-endian words, as in xtask/src/kernel_test/mailbox.rs. */
-enum word { ASKED, IS_WRITE, IS_REMOTE, ID, HOPS, OFFSET, VALUE, ERRNO, ANSWERED };
+enum word { ASKED, IS_WRITE, IS_REMOTE, ID, HOPS, OFFSET, VALUE, ERRNO, ANSWERED,
+	    RECEIVING, SENT, TAKEN, PORT_WRITE };
 
 #define SHARED_BAR 2
 #define PATIENCE_US (20 * USEC_PER_SEC)
@@ -74,11 +76,44 @@ static int write_remote(struct rio_mport *port, int index, u16 id, u8 hops, u32 
 	return ask(true, true, id, hops, offset, len, &value);
 }
 
+/*
+ * A port-write goes to the core from a work item, as a Tsi721's does. The shared memory has no
+ * interrupt, so the item looks for one.
+ */
+static void take_port_write(struct work_struct *work)
+{
+	u32 sent = readl(mailbox + SENT);
+	union rio_pw_msg message;
+	int word;
+
+	if (sent != readl(mailbox + TAKEN)) {
+		/* A Tsi721 leaves stale memory after the four words of the payload. */
+		memset(&message, 0xa5, sizeof(message));
+		for (word = 0; word < 4; word++)
+			message.raw[word] = readl(mailbox + PORT_WRITE + word);
+		writel(sent, mailbox + TAKEN);
+		rio_inb_pwrite_handler(&port, &message);
+	}
+	if (readl(mailbox + RECEIVING))
+		schedule_delayed_work(to_delayed_work(work), msecs_to_jiffies(10));
+}
+
+static DECLARE_DELAYED_WORK(reception, take_port_write);
+
+static int enable_port_writes(struct rio_mport *port, int is_on)
+{
+	writel(is_on, mailbox + RECEIVING);
+	if (is_on)
+		schedule_delayed_work(&reception, 0);
+	return 0;
+}
+
 static struct rio_ops operations = {
 	.lcread = read_local,
 	.lcwrite = write_local,
 	.cread = read_remote,
 	.cwrite = write_remote,
+	.pwenable = enable_port_writes,
 };
 
 static int probe(struct pci_dev *device, const struct pci_device_id *id)

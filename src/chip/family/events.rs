@@ -88,7 +88,7 @@ impl EventDriver for CpsEvents {
         for &lane in &port.lanes {
             preparation.push(register!(LaneErrorRateEnable, lane).write(lost, "count its loss"));
         }
-        preparation.extend(self.clear_detection(port));
+        preparation.extend([clear_detected(number), clear_vendor_errors(number)]);
         preparation.push(error_register!(PortErrorRate, number).write(KEEP_COUNT, "no count"));
         let (first, field) = (PortErrorThresholds(0).with_failed(1).0, PortErrorThresholds::FAILED);
         let threshold = error_register!(PortErrorThresholds, number);
@@ -116,7 +116,9 @@ impl EventDriver for CpsEvents {
     fn clearing(&self, port: &PortEvents) -> Vec<Op> {
         const AT_RESET: u32 = 0x8000_0000;
         let count = PortErrorRate::COUNT | PortErrorRate::PEAK;
-        let mut ops = self.clear_detection(port);
+        let lane = |&lane: &u8| register!(LaneErrorDetect, lane).write(0, "no error detected");
+        let mut ops = Vec::from_iter(port.lanes.iter().map(lane));
+        ops.extend([clear_detected(port.number), clear_vendor_errors(port.number)]);
         let offset = error_register!(PortErrorRate, port.number).offset;
         let access = Access::Modify { offset, value: AT_RESET, mask: count };
         ops.push(Op { access, register: PortErrorRate::NAME, meaning: "no count".to_owned() });
@@ -124,12 +126,8 @@ impl EventDriver for CpsEvents {
     }
 }
 
-impl CpsEvents {
-    fn clear_detection(&self, port: &PortEvents) -> Vec<Op> {
-        let lane = |&lane: &u8| register!(LaneErrorDetect, lane).write(0, "no error detected");
-        let vendor = register!(VendorErrorDetect, port.number).write(0, "no error detected");
-        port.lanes.iter().map(lane).chain([clear_detected(port.number), vendor]).collect()
-    }
+fn clear_vendor_errors(port: Port) -> Op {
+    register!(VendorErrorDetect, port).write(0, "no error detected")
 }
 
 /// An RXS has the standard's hot-swap events (IDT's `rxs_set_event_cfg_rio_em_f_los`; Linux's
@@ -150,7 +148,7 @@ impl EventDriver for RxsEvents {
         ]);
         let fatal = PhysicalControl::LINK_DOWN_IS_FATAL | PhysicalControl::TIMER_IS_FATAL;
         let fails = set(register!(PhysicalControl, number), fatal, "fail when the link is down");
-        Enabling { preparation, switches: vec![port.discard_on_failure(), fails] }
+        Enabling { preparation, switches: vec![fails, port.discard_on_failure()] }
     }
 
     fn reporting(&self, port: &PortEvents) -> Enabling {

@@ -10,6 +10,7 @@ mod crossings;
 mod detour;
 mod endpoints;
 mod follow;
+mod keeping;
 mod paths;
 mod reaching;
 
@@ -79,6 +80,7 @@ pub(crate) struct Navigator<'f, B> {
 }
 
 /// What each switch is, and what it holds at this moment, borrowed entries included.
+#[derive(Clone)]
 struct KnownSwitches<'f> {
     fabric: &'f Fabric,
     chips: Vec<Chip>,

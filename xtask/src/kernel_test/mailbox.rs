@@ -18,6 +18,11 @@ const BYTES: u64 = 1 << 20;
 const ASKED: u64 = 0;
 const VALUE: u64 = 24;
 const ANSWERED: u64 = 32;
+/// Whether the kernel has turned reception on; the port-writes put here, and those that it has
+/// taken; and the payload of the last one.
+const RECEIVING: u64 = 36;
+const SENT: u64 = 40;
+const PORT_WRITE: u64 = 48;
 
 /// Whose way of failing the mport copies.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,11 +40,19 @@ pub struct Hardware {
     /// Remote writes at and above this offset are lost.
     pub deaf_from: u32,
     pub failed_accesses: u64,
+    /// Whether the kernel takes in port-writes.
+    pub is_receiving: bool,
 }
 
 impl Hardware {
     pub fn new(mock: Mock) -> Self {
-        Self { mock, driver: Driver::Tsi721, deaf_from: u32::MAX, failed_accesses: 0 }
+        Self {
+            mock,
+            driver: Driver::Tsi721,
+            deaf_from: u32::MAX,
+            failed_accesses: 0,
+            is_receiving: false,
+        }
     }
 
     pub fn with_garbage(fabric: &Fabric) -> Self {
@@ -103,6 +116,7 @@ fn serve(file: &File, hardware: &Mutex<Hardware>, is_closed: &AtomicBool) -> io:
     let (mut next, mut last_busy) = (1, Instant::now());
     while !is_closed.load(Ordering::Relaxed) {
         if words(file, ASKED)? != [next] {
+            pass_port_write(file, &mut hardware.lock().expect("the test has not panicked"))?;
             // Sleeping, unlike spinning, gets us the processor back quickly on a busy machine.
             thread::sleep((last_busy.elapsed() / 4).min(Duration::from_millis(5)));
             continue;
@@ -111,6 +125,7 @@ fn serve(file: &File, hardware: &Mutex<Hardware>, is_closed: &AtomicBool) -> io:
         let remote = Target::Remote { id: id as u16, hops: hops as u8 };
         let target = if is_remote == 0 { Target::Local } else { remote };
         let mut hardware = hardware.lock().expect("the test has not panicked");
+        pass_port_write(file, &mut hardware)?;
         let reply = match hardware.access(target, offset, (is_write != 0).then_some(value)) {
             Ok(value) => [value, 0],
             Err(errno) => [u32::MAX, errno as u32],
@@ -118,6 +133,20 @@ fn serve(file: &File, hardware: &Mutex<Hardware>, is_closed: &AtomicBool) -> io:
         file.write_all_at(reply.map(u32::to_le_bytes).as_flattened(), VALUE)?;
         file.write_all_at(&next.to_le_bytes(), ANSWERED)?;
         (next, last_busy) = (next + 1, Instant::now());
+    }
+    Ok(())
+}
+
+/// Makes the mock's reception follow the kernel's, and hands over a port-write if there is room.
+fn pass_port_write(file: &File, hardware: &mut Hardware) -> io::Result<()> {
+    let [is_receiving, sent, taken] = words(file, RECEIVING)?;
+    hardware.is_receiving =
+        hardware.mock.receive_port_writes(is_receiving != 0).map_err(io::Error::other)?;
+    if sent == taken
+        && let Ok(Some(payload)) = hardware.mock.next_port_write(Duration::ZERO)
+    {
+        file.write_all_at(payload.map(u32::to_le_bytes).as_flattened(), PORT_WRITE)?;
+        file.write_all_at(&(sent + 1).to_le_bytes(), SENT)?;
     }
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod guest;
 mod kernels;
 mod mailbox;
+mod monitor;
 mod powerpc;
 mod x86;
 

@@ -13,7 +13,7 @@ use super::mailbox::{Driver, Hardware, Mailbox};
 use crate::cross::STATIC;
 use crate::workspace::{cargo, root, run, target_directory};
 
-const APPLY: &str = "rioroute apply chassis.toml --target mport:0";
+pub(super) const APPLY: &str = "rioroute apply chassis.toml --target mport:0";
 const IDENTIFY: &str = "rioroute read 0xff/0 0 --target mport:0";
 /// A host that is fresh from reset sends nothing until its output is enabled.
 const OPEN_PORT: &str = "rioroute write local 0x15c 0x600001 --target mport:0";
@@ -22,9 +22,9 @@ const COMPONENT_TAG: u32 = 0x6c;
 /// The route tables of a CPS switch begin here.
 const CPS_TABLES: u32 = 0xe0_0000;
 
-struct Rig {
-    guest: Guest,
-    mailbox: Mailbox,
+pub(super) struct Rig {
+    pub guest: Guest,
+    pub mailbox: Mailbox,
     chassis: Fabric,
 }
 
@@ -51,6 +51,7 @@ pub fn test() -> Result<()> {
     rig.catches_lost_writes()?;
     rig.keeps_out_of_dead_links()?;
     rig.excludes_a_second_copy()?;
+    rig.monitors_by_port_writes()?;
     rig.works_after_linux_has_enumerated(&files, 8)?;
     rig.guest.shut_down()?;
 
@@ -79,7 +80,7 @@ impl Rig {
         Ok(Self { guest, mailbox, chassis })
     }
 
-    fn reset(&self, driver: Driver) {
+    pub fn reset(&self, driver: Driver) {
         *self.mailbox.hardware() = Hardware { driver, ..Hardware::with_garbage(&self.chassis) };
     }
 
@@ -89,7 +90,7 @@ impl Rig {
         self.mailbox.hardware().mock.reset_ids();
     }
 
-    fn require_delivery(&self) -> Result<()> {
+    pub fn require_delivery(&self) -> Result<()> {
         self.mailbox.hardware().mock.audit()?;
         println!("host: every pair and group is delivered, and nothing else");
         self.require_no_lock()

@@ -3,6 +3,7 @@
 //! Each check breaks port 4 of a mock as its trace found it. The trace's essential steps must then
 //! occur, in their order, among the accesses of `apply --repair`, and both must leave the same state.
 
+mod events;
 mod steps;
 
 use std::collections::BTreeSet;
@@ -110,6 +111,7 @@ pub fn check(tally: &mut Tally, folder: &Path) {
             )
         });
     }
+    events::check(tally, folder);
 }
 
 impl Check {
@@ -134,7 +136,7 @@ impl Check {
         let (mut broken, mut options) = (Mock::new(&fabric), LiveOptions::default());
         rioroute::apply(&scheme, &mut broken, &options)?;
         self.harm(trace, &mut broken)?;
-        let error_rate = first_read(&recorded, ERROR_RATE).unwrap_or(0);
+        let error_rate = first_read(&recorded, ERROR_RATE).or(Some(0));
         let mut ours = Recorder { mock: broken.clone(), error_rate, steps: Vec::new() };
         options.repair = true;
         rioroute::apply(&scheme, &mut ours, &options)?;

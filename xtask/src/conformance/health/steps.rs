@@ -1,12 +1,14 @@
 //! The accesses of a trace, and ours in the same form.
 
+use std::time::Duration;
+
 use rioroute::{IdWidth, Maintenance, Mock, Target, TransportError};
 use serde::Deserialize;
 
 use crate::conformance::traces::Hex;
 use Kind::{PartnerRead, PartnerWrite, Read, Write};
 
-/// The Error Rate register of port 4, which the mock does not have.
+/// The Error Rate register of port 4.
 pub const ERROR_RATE: u32 = 0x1168;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -71,7 +73,8 @@ pub fn first_read(steps: &[Step], offset: u32) -> Option<u32> {
 /// Notes the accesses to the switch and to its partner.
 pub struct Recorder {
     pub mock: Mock,
-    pub error_rate: u32,
+    /// What the Error Rate register reads as, if not what the mock holds.
+    pub error_rate: Option<u32>,
     pub steps: Vec<Step>,
 }
 
@@ -92,7 +95,7 @@ impl Maintenance for Recorder {
         let read = self
             .mock
             .read(target, offset)
-            .map(|it| if offset == ERROR_RATE { self.error_rate } else { it });
+            .map(|it| if offset == ERROR_RATE { self.error_rate.unwrap_or(it) } else { it });
         self.note(target, [Read, PartnerRead], offset, read.as_ref().ok().copied());
         read
     }
@@ -100,5 +103,13 @@ impl Maintenance for Recorder {
     fn write(&mut self, target: Target, offset: u32, value: u32) -> Result<(), TransportError> {
         self.note(target, [Write, PartnerWrite], offset, Some(value));
         self.mock.write(target, offset, value)
+    }
+
+    fn receive_port_writes(&mut self, is_on: bool) -> Result<bool, TransportError> {
+        self.mock.receive_port_writes(is_on)
+    }
+
+    fn next_port_write(&mut self, wait: Duration) -> Result<Option<[u32; 4]>, TransportError> {
+        self.mock.next_port_write(wait)
     }
 }
