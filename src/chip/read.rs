@@ -123,6 +123,19 @@ impl Chip {
         Ok(())
     }
 
+    /// As `read_ids`, on one linked input.
+    pub fn read_on_first_input(
+        &self,
+        bus: &mut dyn Registers,
+        image: &mut Image,
+        ids: &[u16],
+    ) -> Result<()> {
+        let input = self.first_input();
+        self.read_until_known(bus, image, input, |image| {
+            ids.iter().filter_map(|&id| self.lookup(image, input, id).err()).collect()
+        })
+    }
+
     /// Reads one input's table, and returns the IDs that its entries send to `output`.
     pub fn read_ids_routed_to(
         &self,

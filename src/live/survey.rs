@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::Session;
 use super::host::HostState;
 use super::observed::Probe;
+use super::probe::Answer;
 use crate::device::{Condition, PortState};
 use crate::error::Result;
 use crate::fabric::{Channel, Device};
@@ -14,7 +15,7 @@ use crate::reach::RequestPath;
 
 const LONGEST_PAUSE: Duration = Duration::from_millis(100);
 
-impl Session<'_, '_> {
+impl<'f> Session<'f, '_> {
     /// Visits each device that can be reached, and fills in `observed`.
     pub(super) fn survey(&mut self) -> Result<()> {
         self.nav.begin("Find and lock each device");
@@ -60,7 +61,11 @@ impl Session<'_, '_> {
             .chain(found.flat_map(|it| fabric.outputs(it)))
             .collect();
         while let Some(path) = self.next_path(&mut frontier, *host == HostState::Running)? {
-            let Some(tag) = self.probe(&path)? else { continue };
+            let found = match self.ask_round_failure(&path)? {
+                Some(answer) => self.examine(path.entrance(), answer)?,
+                None => self.probe(&path)?,
+            };
+            let Some(tag) = found else { continue };
             let device = self.visit(path.entrance(), tag)?;
             if fabric.is_switch(device) {
                 self.read_tables(device)?;
@@ -72,6 +77,24 @@ impl Session<'_, '_> {
             progress.advance(1);
         }
         Ok(())
+    }
+
+    /// Asks an endpoint whose route a dead link has broken by its described ID. It is likely to hold
+    /// that ID still, and to answer to no other, so this spares the timeouts of a search.
+    fn ask_round_failure(&mut self, path: &RequestPath) -> Result<Option<Answer<'f>>> {
+        let (fabric, seen, channel) = (self.nav.fabric(), &self.observed, path.entrance());
+        let (switch, endpoint) = (fabric.tail(channel).device, fabric.head(channel).device);
+        if fabric.is_switch(endpoint) || path.id != self.nav.spare_id() || !seen.was_ours(switch) {
+            return Ok(None);
+        }
+        let network = self.nav.network();
+        let request = network.path(fabric.host_channel(), fabric.id(endpoint));
+        let mut route = request.chain(network.path(channel.reverse(), self.nav.host_id()));
+        if !route.any(|it| seen.is_seen(it) && !seen.is_up(it)) {
+            return Ok(None);
+        }
+        let site = self.nav.detour_over(channel, fabric.id(endpoint))?;
+        site.map_or(Ok(None), |site| self.ask_once(site))
     }
 
     /// Reads the device that has answered over a channel, but not its tables.

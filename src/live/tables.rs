@@ -35,9 +35,10 @@ impl Session<'_, '_> {
             return self.nav.learn(switch, |chip, bus, image| chip.read_all(bus, image, wanted));
         }
         self.note_assigned_only();
-        // An earlier run may have led any of these IDs to a switch.
+        // An earlier run may have led any of these IDs to a switch. It does so on all inputs alike,
+        // and an entry that forwards on one input is then read on the others.
         let ids = self.nav.switch_ids().all();
-        self.nav.learn(switch, |chip, bus, image| chip.read_ids(bus, image, &ids))?;
+        self.nav.learn(switch, |chip, bus, image| chip.read_on_first_input(bus, image, &ids))?;
         self.nav.learn(switch, |chip, bus, image| chip.read_assigned_for_change(bus, image, wanted))
     }
 

@@ -116,7 +116,7 @@ impl<'f, 'w> Session<'f, 'w> {
         Ok(has_some)
     }
 
-    fn ask_once(&mut self, site: Site<'f>) -> Result<Option<Answer<'f>>> {
+    pub(super) fn ask_once(&mut self, site: Site<'f>) -> Result<Option<Answer<'f>>> {
         match self.nav.bus_mut().read_once(site, ComponentTag::OFFSET) {
             Ok(tag) => Ok(Some(Answer { site, tag })),
             Err(error) => unless_lost(Err(error)).map(|()| None),
