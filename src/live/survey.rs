@@ -89,8 +89,8 @@ impl<'f> Session<'f, '_> {
         }
         let network = self.nav.network();
         let request = network.path(fabric.host_channel(), fabric.id(endpoint));
-        let mut route = request.chain(network.path(channel.reverse(), self.nav.host_id()));
-        if !route.any(|it| seen.is_seen(it) && !seen.is_up(it)) {
+        let response = network.path(channel.reverse(), self.nav.host_id());
+        if !request.chain(response).any(|it| seen.is_seen(it) && !seen.is_up(it)) {
             return Ok(None);
         }
         let site = self.nav.detour_over(channel, fabric.id(endpoint))?;
