@@ -92,7 +92,11 @@ impl<'f> Monitor<'f> {
         if let Some(memory) = self.mending.memory.take_if(|_| is_glance_enough) {
             let live = &self.options.live;
             let (memory, sight) = memory.read_with(transport, live, &mut |nav, seen, outage| {
-                Glance { nav, seen, outage, turn }.take()
+                // A link that dies during a glance loses a request, and the next glance sees why.
+                let mut glance = Glance { nav, seen, outage, turn };
+                glance
+                    .take()
+                    .or_else(|it| if it.is_lost_access() { glance.take() } else { Err(it) })
             });
             let needs_poll = self.are_reports_due;
             match unless_failed(sight)?.unwrap_or(Sight::Changed) {

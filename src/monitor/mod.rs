@@ -168,6 +168,7 @@ impl<'f> Monitor<'f> {
         {
             self.are_reports_due = !reports.tend(transport, &health);
         }
+        self.news.conclude(tell);
         Ok(())
     }
 
@@ -205,7 +206,13 @@ impl<'f> Monitor<'f> {
 
     fn round_and_pause(&mut self, transport: &mut dyn Maintenance, tell: Tell<'_>) -> Result<()> {
         match transport.set_idle(false) {
-            Ok(()) => self.round(transport, Instant::now(), tell)?,
+            Ok(()) => match self.round(transport, Instant::now(), tell) {
+                Err(error) if error.is_lost_access() => {
+                    let causes = error.diagnostics().iter().take(1);
+                    causes.for_each(|it| self.news.warn(Event::of(EventKind::Warning, it), tell));
+                }
+                outcome => outcome?,
+            },
             Err(fault) if fault.is_fatal() => return Err(fault.into()),
             Err(_) if self.is_stopping() => {}
             Err(fault) => {

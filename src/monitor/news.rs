@@ -12,6 +12,7 @@ pub(super) struct News {
     links: Vec<LinkStatus>,
     causes: Vec<Cause>,
     pub is_healthy: bool,
+    has_told_healthy: bool,
     /// The warnings so far. Each is about a device or a limit, so there are few.
     warnings: Vec<Event>,
     /// Why the last repair failed, unless one has succeeded since.
@@ -68,13 +69,18 @@ impl News {
                 events.push(Event { cause: Some(cause.clone()), ..event });
             }
         }
-        if status.is_healthy() && !self.is_healthy {
-            let up = status.links.iter().filter(|it| it.state == LinkState::Up).count();
-            let message = format!("the fabric is healthy, with {} up", counted(up, "link"));
-            events.push(Event::new(EventKind::Healthy, message));
-        }
+        self.has_told_healthy &= status.is_healthy();
         (self.causes, self.is_healthy) = (causes.clone(), status.is_healthy());
         events.into_iter().for_each(tell);
+    }
+
+    /// Ends a round by telling that all is well, if that is news.
+    pub fn conclude(&mut self, tell: Tell<'_>) {
+        if self.is_healthy && !std::mem::replace(&mut self.has_told_healthy, true) {
+            let up = self.links.iter().filter(|it| it.state == LinkState::Up).count();
+            let message = format!("the fabric is healthy, with {} up", counted(up, "link"));
+            tell(Event::new(EventKind::Healthy, message));
+        }
     }
 
     /// Notes the state of each link, and returns those that are news. A link that cannot be seen has
@@ -104,7 +110,7 @@ impl News {
 
     /// Tells of a link that was seen to be down without a whole poll.
     pub fn link_is_down(&mut self, link: Channel, tell: Tell<'_>) {
-        self.is_healthy = false;
+        (self.is_healthy, self.has_told_healthy) = (false, false);
         if let Some(told) = self.links.get_mut(link.link()).filter(|it| it.state != LinkState::Down)
         {
             (told.state, told.lanes, told.megabaud) = (LinkState::Down, None, None);

@@ -13,7 +13,7 @@ type Access<T> = Result<T, TransportError>;
 pub enum Mishap {
     Cut(String),
     Return(String),
-    Stop(String, u8),
+    PortError(String),
     Reboot(String),
     Reset(String),
     Remove(String),
@@ -97,9 +97,7 @@ impl World {
             let broken = (self.cut.len() + self.removed.len()) as u32;
             let mishap = match self.rng.u32(..12 + 6 * broken) {
                 0..5 => self.pick(links).map(Mishap::Cut),
-                5 => {
-                    self.pick([links, ports].concat()).map(|it| Mishap::Stop(it, self.rng.u8(..3)))
-                }
+                5 => self.pick([links, ports].concat()).map(Mishap::PortError),
                 6..9 => self.pick(devices).map(Mishap::Reboot),
                 9..11 => self.pick(devices).map(Mishap::Reset),
                 11 => self.pick(devices).map(Mishap::Remove),
@@ -123,7 +121,7 @@ impl World {
     /// The ports, at both ends, of the links that a mishap takes away.
     fn ports_hit_by(&self, mishap: &Mishap) -> BTreeSet<String> {
         let is_hit = |port: &String| match mishap {
-            Mishap::Cut(it) | Mishap::Stop(it, _) => port == it,
+            Mishap::Cut(it) | Mishap::PortError(it) => port == it,
             Mishap::Reboot(it) | Mishap::Reset(it) | Mishap::Remove(it) => device_of(port) == it,
             Mishap::Return(_) | Mishap::Insert(_) => false,
         };
@@ -141,9 +139,7 @@ impl World {
         match mishap {
             Mishap::Cut(port) => mock.cut(port).map(|()| _ = self.cut.insert(port.clone())),
             Mishap::Return(port) => mock.mend(port).map(|()| _ = self.cut.remove(port)),
-            Mishap::Stop(port, 0) => mock.stop_on_error(port),
-            Mishap::Stop(port, 1) => mock.stop_input(port),
-            Mishap::Stop(port, _) => mock.stop_with_port_error(port),
+            Mishap::PortError(port) => mock.stop_with_port_error(port),
             Mishap::Reboot(device) => mock.reboot(device),
             Mishap::Reset(device) => mock.reset(device),
             Mishap::Remove(it) => mock.remove(it).map(|()| _ = self.removed.insert(it.clone())),

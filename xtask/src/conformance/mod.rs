@@ -3,6 +3,7 @@
 mod counters;
 mod health;
 mod import;
+mod monitor;
 mod real;
 mod schemes;
 mod traces;
@@ -37,6 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
     counters::check(&mut tally, &reference.join("vectors/health"));
     schemes::check(&mut tally, &tool, &reference.join("vectors/schemes"))?;
     real::check(&mut tally, &tool, &reference.join("fabrics/real"));
+    monitor::check(&mut tally, &reference.join("fabrics/real/tor.toml"));
     import::check(&mut tally, &tool, &reference);
     let Tally { passed, failed, .. } = tally;
     println!("{passed} passed, {failed} failed");
