@@ -191,7 +191,11 @@ impl Session<'_, '_> {
             dead.iter().partition(|&&link| seen.has_trained(link));
         let mut links_down = Vec::new();
         for &link in trained.iter().chain(&down) {
-            let missing = ends(fabric, link).into_iter().find(|&it| !seen.is_present(it));
+            // A device that is only cut off still has a sound link, to an endpoint with several ports.
+            let is_sound = |it: Channel| seen.is_up(it) && seen.silence(it).is_none();
+            let is_missing =
+                |&it: &Device| !seen.is_present(it) && !fabric.outputs(it).any(is_sound);
+            let missing = ends(fabric, link).into_iter().find(is_missing);
             let part =
                 missing.map(|it| whole_card(fabric, it, &damage.outage).unwrap_or(fabric.name(it)));
             let name = part.map_or_else(|| fabric.channel_name(link), str::to_owned);

@@ -8,7 +8,7 @@ use crate::text::counted;
 use crate::traffic::{ChannelUse, Receiver, Stream};
 
 /// How many endpoints, flows or ports a line of the summary names.
-const MOST_NAMED: usize = 8;
+const MOST_NAMED: usize = 5;
 
 /// How a fabric that [`apply`](super::apply) has programmed falls short of its plan.
 #[derive(Clone, Debug)]
@@ -71,7 +71,10 @@ impl Degradation {
 
     /// All of it in a few lines, as a warning.
     pub fn summary(&self) -> Diagnostic {
-        let moved = counted(self.moved_routes, "route");
+        let moved = match self.moved_routes {
+            0 => "no route".to_owned(),
+            count => counted(count, "route"),
+        };
         let mut summary = match self.dead_parts.is_empty() {
             true => Diagnostic::warning(
                 "rerouted",
@@ -81,9 +84,7 @@ impl Degradation {
             ),
             false => Diagnostic::warning(
                 "degraded",
-                format!(
-                    "the rest of the fabric is programmed, with {moved} moved round the faults"
-                ),
+                format!("the rest of the fabric is programmed, and {moved} had to move"),
             ),
         };
         summary = summary.note(match self.loss.is_empty() {

@@ -157,7 +157,7 @@ fn every_host_writes_the_same_tables_and_reads_all_of_them_without_borrowing() {
         folder.run(&format!("verify f.toml --target mock:m --read-only --host {host}")).exits(0);
     }
     folder.run("mock remove m cpu").exits(0);
-    folder.run(&format!("{APPLY} --host cpu2")).exits(4).says("with 0 routes moved");
+    folder.run(&format!("{APPLY} --host cpu2")).exits(4).says("no route had to move");
     folder.run("compile f.toml --host s1.d0").exits(2).says("standby_hosts");
     folder.run("apply f.toml --dry-run --host cpu2").exits(0);
 }
