@@ -193,8 +193,10 @@ impl Session<'_, '_> {
         for &link in trained.iter().chain(&down) {
             // A device that is only cut off still has a sound link, to an endpoint with several ports.
             let is_sound = |it: Channel| seen.is_up(it) && seen.silence(it).is_none();
-            let is_missing =
-                |&it: &Device| !seen.is_present(it) && !fabric.outputs(it).any(is_sound);
+            let is_missing = |&it: &Device| {
+                !seen.is_present(it)
+                    && (seen.has_trained(link) || !fabric.outputs(it).any(is_sound))
+            };
             let missing = ends(fabric, link).into_iter().find(is_missing);
             let part =
                 missing.map(|it| whole_card(fabric, it, &damage.outage).unwrap_or(fabric.name(it)));

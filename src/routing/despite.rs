@@ -4,10 +4,10 @@
 //! what one of them calls survivable the others survive.
 
 use super::reroute::after_failure;
-use super::{RouteOptions, forwarding, route};
+use super::{RouteOptions, add_trees, forwarding, route};
 use crate::chip::{Chip, always_fits, encode_all};
 use crate::error::Result;
-use crate::fabric::{Device, Fabric, Outage};
+use crate::fabric::{Device, Fabric, Outage, Part};
 use crate::scheme::{Admissible, Funnel, MulticastTree, Routes, check};
 use crate::tables::{Tables, with_old_starts};
 use crate::traffic::ChannelUse;
@@ -107,13 +107,57 @@ fn reroute<'f>(
     {
         best = Ok(other);
     }
-    let (scheme, unanswered) = best?;
+    let (mut scheme, unanswered) = best?;
+    let before = previous.unwrap_or(plan);
     let excess = |it: &Admissible<'_>| ChannelUse::of(fabric, it.routes()).excess();
-    let restarted = with_old_starts(fabric, scheme.routes(), previous.unwrap_or(plan), outage);
-    Ok(match restarted.map(|routes| accept(fabric, routes, outage, allow_deadlock)) {
-        Some(Ok((other, lost))) if lost <= unanswered && excess(&other) <= excess(&scheme) => other,
-        _ => scheme,
-    })
+    for with_old_ports in [with_old_starts, with_old_tree_starts] {
+        if let Some(routes) = with_old_ports(fabric, scheme.routes(), before, outage)
+            && let Ok((other, lost)) = accept(fabric, routes, outage, allow_deadlock)
+            && lost <= unanswered
+            && excess(&other) <= excess(&scheme)
+        {
+            scheme = other;
+        }
+    }
+    Ok(scheme)
+}
+
+/// Makes the trees anew of the groups in which a sender has left a port that still works, with that
+/// sender held to that port. None if there is no such group, or if no such trees are found.
+fn with_old_tree_starts(
+    fabric: &Fabric,
+    routes: &Routes,
+    before: &Routes,
+    outage: &Outage,
+) -> Option<Routes> {
+    let old_start = |tree: &MulticastTree| {
+        let old = before.tree(fabric, fabric.groups[tree.group].id, tree.sender)?;
+        old.channels.first().copied().filter(|&it| !outage.cuts(it))
+    };
+    let has_moved =
+        |it: &MulticastTree| old_start(it).is_some_and(|old| it.channels.first() != Some(&old));
+    let (mut result, mut has_changed) = (routes.clone(), false);
+    for trees in routes.trees.chunk_by(|one, next| one.group == next.group) {
+        if !trees.iter().any(has_moved) {
+            continue;
+        }
+        let mut unused =
+            outage.clone().with(fabric, routes.left_out.iter().copied().map(Part::Device));
+        for old in trees.iter().filter_map(old_start) {
+            let others = fabric.outputs(fabric.tail(old).device).filter(|&it| it != old);
+            others.for_each(|link| unused.add_link(link));
+        }
+        let mut trial = result.clone();
+        trial.trees.retain(|it| it.group != trees[0].group);
+        if add_trees(fabric, &mut trial, &unused).is_ok() {
+            // The other groups stay as they are, even those that use a port which was held back here.
+            let new = trial.trees.into_iter().filter(|it| it.group == trees[0].group);
+            let start = result.trees.partition_point(|it| it.group < trees[0].group);
+            result.trees.splice(start..start + trees.len(), new);
+            has_changed = true;
+        }
+    }
+    has_changed.then_some(result)
 }
 
 /// Checks routes as `apply` would. It also gives the number of responses that have no way.

@@ -83,10 +83,15 @@ fn refined_routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -> R
 /// Adds the multicast trees that `routes` lacks. If none are found that are free of deadlock
 /// together with the routes, it adds some that are not, for [`check`](crate::check) to report.
 pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
-    const STARTS: u64 = 4;
     routes.require_shape_of(fabric)?;
-    let unused = Outage::of(fabric, routes.left_out.iter().copied().map(Part::Device));
-    let net = Net::new(fabric, &unused);
+    let left_out = Outage::of(fabric, routes.left_out.iter().copied().map(Part::Device));
+    add_trees(fabric, routes, &left_out)
+}
+
+/// As `add_multicast`, with trees that keep off `unused`.
+fn add_trees(fabric: &Fabric, routes: &mut Routes, unused: &Outage) -> Result<()> {
+    const STARTS: u64 = 4;
+    let net = Net::new(fabric, unused);
     let options = RouteOptions { given: Some(routes.clone()), ..RouteOptions::default() };
     let demand = Demand::new(&net, &options, Grouping::Free, &[]);
     let problem = Problem::new(&net, &demand, &options, Split::WhereKeptRoutesDiffer);
@@ -110,7 +115,7 @@ pub fn add_multicast(fabric: &Fabric, routes: &mut Routes) -> Result<()> {
     if demand.rates.is_some() && !fabric.has_forwarders() {
         // The routes are all given, and some pairs may have none, so only the new trees can move.
         let options = RouteOptions { flows_only: true, ..options.clone() };
-        routes.trees = refine::relieve(fabric, &unused, &options, routes.clone()).trees;
+        routes.trees = refine::relieve(fabric, unused, &options, routes.clone()).trees;
     }
     Ok(())
 }
