@@ -28,6 +28,7 @@ mod replay;
 mod sharing;
 mod spread;
 mod strays;
+mod switch_access;
 mod switch_ways;
 #[cfg(test)]
 mod tests;
@@ -61,7 +62,8 @@ pub(crate) use read_back::PortField;
 pub(crate) use replay::Replay;
 pub(crate) use spread::{Crossing, Spread};
 pub(crate) use strays::IdFit;
-pub(crate) use switch_ways::{SwitchAccess, add_ways_to_switches};
+pub(crate) use switch_access::SwitchAccess;
+pub(crate) use switch_ways::add_ways_to_switches;
 
 /// One switch, as its registers see it.
 #[derive(Clone, Debug)]

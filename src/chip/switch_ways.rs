@@ -6,26 +6,15 @@
 
 use std::collections::VecDeque;
 
+use super::switch_access::{MOST_CHANNELS, SwitchAccess, first_channel};
 use super::{Chip, Image, Network, Setting, Value};
 use crate::fabric::{Channel, Device, End, Fabric, Outage, SwitchIds};
 use crate::scheme::{Dependencies, Routes};
 use crate::tables::Action;
 
-/// The longest way of a request, whose hop count has 8 bits.
-const MOST_CHANNELS: usize = 256;
 /// How many ways to one switch are tried before one is taken whose turns the routes could close to
 /// a cycle. Requests are sent one at a time, so that is no worse than borrowing the same way.
 const MOST_TRIES: usize = 8;
-
-/// How well the planned tables serve the requests from one port of a host to one switch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum SwitchAccess {
-    /// No ID leads there and back, so entries have to be borrowed.
-    Borrowed,
-    /// The response arrives at another port of the host.
-    AnsweredElsewhere,
-    Direct,
-}
 
 /// What is known while ways are added to the images.
 struct WayFinder<'a> {
@@ -63,54 +52,6 @@ pub(crate) fn add_ways_to_switches(
         }
     }
     finder.entries
-}
-
-/// The channel that leaves a host's port, if it works and leads to a switch.
-fn first_channel(fabric: &Fabric, outage: &Outage, port: End) -> Option<Channel> {
-    let first = fabric.channel_from(port.device, port.port)?;
-    (!outage.cuts(first) && fabric.is_switch(fabric.head(first).device)).then_some(first)
-}
-
-impl Network<'_> {
-    /// By switch: how these images let a port of a host reach it.
-    pub fn access_from(self, outage: &Outage, port: End) -> Vec<SwitchAccess> {
-        let fabric = self.fabric;
-        let ids = fabric.endpoint_ids().map(|(_, id)| id).chain(SwitchIds::of(fabric).all());
-        match first_channel(fabric, outage, port) {
-            Some(first) => self.access_by(outage, first, &Vec::from_iter(ids)),
-            None => vec![SwitchAccess::Borrowed; fabric.switch_count()],
-        }
-    }
-
-    /// By switch: the best access that one of `ids` gives to requests that start on `first`.
-    fn access_by(self, outage: &Outage, first: Channel, ids: &[u16]) -> Vec<SwitchAccess> {
-        let fabric = self.fabric;
-        let mut access = vec![SwitchAccess::Borrowed; fabric.switch_count()];
-        for &id in ids {
-            let path = self.sure_path(first, id).take(MOST_CHANNELS);
-            for channel in path.take_while(|&it| !outage.cuts(it)) {
-                if let Some(best) = access.get_mut(fabric.head(channel).device.index())
-                    && *best != SwitchAccess::Direct
-                {
-                    *best = self.response(outage, first, channel).max(*best);
-                }
-            }
-        }
-        access
-    }
-
-    /// What becomes of the response of a switch that a request from `first` enters by `entrance`. It
-    /// leaves by the same port (RapidIO 4.1 Part 7, §2.3.1), and then follows the host's ID.
-    fn response(self, outage: &Outage, first: Channel, entrance: Channel) -> SwitchAccess {
-        let (fabric, switch) = (self.fabric, self.fabric.head(entrance).device);
-        let host = fabric.tail(first).device;
-        let back = self.sure_path(entrance.reverse(), fabric.id(host));
-        match back.take_while(|&it| !outage.cuts(it) && fabric.head(it).device != switch).last() {
-            Some(last) if last == first.reverse() => SwitchAccess::Direct,
-            Some(last) if fabric.head(last).device == host => SwitchAccess::AnsweredElsewhere,
-            _ => SwitchAccess::Borrowed,
-        }
-    }
 }
 
 impl WayFinder<'_> {

@@ -7,7 +7,9 @@ use crate::chip::{Chip, Lookup};
 use crate::device::EndpointKind;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
-use crate::plan::{Change, Goal, Job, RunningState, judge_partial_change, order, tree};
+use crate::plan::{
+    Change, Goal, Job, RunningState, judge_partial_change, order, order_after_failure, tree,
+};
 use crate::progress::Progress;
 use crate::transport::Maintenance;
 
@@ -158,7 +160,10 @@ impl<'f> Session<'f, '_> {
                 *id = None;
             }
         }
-        let ordered = order(&before, &goal, &loads, self.options.plan.allow_transient);
+        let ordered = match self.options.allow_degraded {
+            true => order_after_failure(before, &goal, &loads, self.options.plan.allow_transient),
+            false => order(&before, &goal, &loads, self.options.plan.allow_transient),
+        };
         let has_work = !ordered.as_ref().is_ok_and(|it| it.0.is_empty()) || loads.contains(&true);
         if has_work && (ordered.is_ok() || may_replan) {
             self.check_links()?;

@@ -41,6 +41,7 @@ impl Session<'_, '_> {
             } else {
                 multicast_starts(fabric).collect()
             },
+            interruptible_groups: Vec::new(),
             is_foreign: fabric.switches().map(|switch| !seen.was_ours(switch)).collect(),
         };
         // An ID that something else gave out is in service only if packets reach it.

@@ -77,6 +77,7 @@ pub fn compile_change(
         carries: fabric.links().map(|link| is_old_link(link) && !is_dead(link)).collect(),
         replies_only: old.replies_only.iter().filter_map(renamed).collect(),
         multicast: multicast_starts(old.fabric).filter_map(|it| renamed(&it)).collect(),
+        interruptible_groups: Vec::new(),
         is_foreign: vec![false; fabric.switch_count()],
     };
 

@@ -1,8 +1,8 @@
-//! The goal of a fabric some of whose parts are dead.
+//! The goal of a fabric some of whose parts are dead, and the order of the writes that lead there.
 
-use super::{Goal, PlanOptions};
+use super::{Change, Goal, PlanOptions, RunningState, order};
 use crate::chip::{Chip, Lookup};
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 use crate::fabric::Outage;
 use crate::routing::{RouteOptions, routes_despite, routes_despite_keeping};
 use crate::scheme::{Admissible, Routes};
@@ -43,4 +43,34 @@ impl Admissible<'_> {
         *outage == Outage::none(fabric)
             || Tables::with_outage(fabric, self.routes(), outage).is_ok()
     }
+}
+
+/// As `order`. Chips with one mask for all inputs cannot always move a tree without losing copies.
+/// If a dead link has cut that tree already, this is no reason to leave the whole fabric unmended.
+pub(crate) fn order_after_failure(
+    mut before: RunningState<'_>,
+    goal: &Goal<'_>,
+    loaded: &[bool],
+    allow_transient: bool,
+) -> Result<(Vec<Change>, Vec<Diagnostic>)> {
+    let refusal = match order(&before, goal, loaded, allow_transient) {
+        Err(refusal) => refusal,
+        ordered => return ordered,
+    };
+    before.interruptible_groups = before.groups_cut_by(&goal.outage);
+    if before.interruptible_groups.is_empty() {
+        return Err(refusal);
+    }
+    let (changes, mut risks) = order(&before, goal, loaded, allow_transient)?;
+    let ids =
+        Vec::from_iter(before.interruptible_groups.iter().map(|&id| goal.fabric.width.show(id)));
+    let cause = format!(
+        "more members of the multicast groups that the fault has cut ({}) may have missed copies while their trees moved",
+        ids.join(", ")
+    );
+    risks.push(
+        Diagnostic::warning("group-interrupted", cause)
+            .help("this is no further fault, and the groups work again"),
+    );
+    Ok((changes, risks))
 }

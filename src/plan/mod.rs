@@ -24,6 +24,7 @@ mod walk;
 pub use bring_up::compile;
 pub use change::compile_change;
 pub(crate) use chosen_ids::keep_running_ids;
+pub(crate) use degraded::order_after_failure;
 pub use failover::{Failover, failover};
 pub(crate) use goal::Goal;
 pub(crate) use job::Job;

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::Goal;
 use crate::chip::Network;
-use crate::fabric::{Channel, Device, Fabric};
+use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::Dependencies;
 
 /// A fabric as a change finds it.
@@ -20,6 +20,8 @@ pub(crate) struct RunningState<'a> {
     pub replies_only: BTreeSet<(Channel, u16)>,
     /// Each sender's channels, with the group's ID.
     pub multicast: Vec<(Channel, u16)>,
+    /// The IDs of the groups whose members may miss copies during the change.
+    pub interruptible_groups: Vec<u16>,
     /// By switch: it was not set up by rioroute, so its entries may work only by chance.
     pub is_foreign: Vec<bool>,
 }
@@ -118,6 +120,18 @@ impl RunningState<'_> {
     pub fn connects(&self, source: Device, destination: Device) -> bool {
         let mut starts = self.network.fabric.outputs(source);
         source != destination && starts.any(|first| self.path(first, destination).is_some())
+    }
+
+    /// The IDs of the groups whose copies the tables send into a link that is dead.
+    pub fn groups_cut_by(&self, outage: &Outage) -> Vec<u16> {
+        let is_dead = |link: Channel| outage.cuts(link) && !self.carries[link.link()];
+        let is_cut = |&&(first, id): &&(Channel, u16)| {
+            let spread = self.network.spread(first, id, |_| true);
+            !is_dead(first) && spread.crossings.iter().any(|it| is_dead(it.channel))
+        };
+        let mut ids = Vec::from_iter(self.multicast.iter().filter(is_cut).map(|&(_, id)| id));
+        ids.dedup();
+        ids
     }
 
     /// By switch: whether any packet that arrives crosses it.
@@ -232,8 +246,11 @@ impl<'f> Traffic<'f> {
             {
                 spread.turns().for_each(|(held, next)| old.add(held, next));
                 let after = spread_after(first, id);
-                let receivers =
-                    spread.receivers().filter(|it| after.copies.contains_key(it)).collect();
+                let is_held = !before.interruptible_groups.contains(&id);
+                let receivers = spread
+                    .receivers()
+                    .filter(|it| is_held && after.copies.contains_key(it))
+                    .collect();
                 multicast.push(Multicast { first, id, receivers });
             }
         }
