@@ -49,11 +49,24 @@ fn funnel_held(
     // The channels from which packets are known to arrive.
     let mut arrives = FixedBitSet::with_capacity(fabric.channel_count());
     arrives.extend(fabric.outputs(destination).map(|it| it.reverse().index()));
+    // The ranges of a forwarding endpoint cannot be read. They are taken to carry `wanted`.
+    let mut forwarded = FixedBitSet::with_capacity(fabric.channel_count());
+    if fabric.has_forwarders() {
+        let channels = fabric.endpoints().flat_map(|source| wanted.path(fabric, source));
+        forwarded.extend(
+            channels.filter(|&it| fabric.is_forwarder(fabric.head(it).device)).map(Channel::index),
+        );
+    }
+    let next = |&input: &Channel| match forwarded.contains(input.index()) {
+        true => wanted.next(fabric, input),
+        false => network.next(input, id),
+    };
     for source in fabric.endpoints() {
         let Some(usual) = wanted.first(fabric, source) else { continue };
         let way_from = |first: Channel| {
             let mut way = Vec::new();
-            for channel in network.path(first, id).take_while(|&it| is_open(it)) {
+            let path = std::iter::successors(Some(first), next).take(fabric.device_count());
+            for channel in path.take_while(|&it| is_open(it)) {
                 way.push(channel);
                 if arrives.contains(channel.index()) {
                     return Some(way);
