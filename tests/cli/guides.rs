@@ -40,3 +40,9 @@ fn taking_over_a_running_rack() {
 fn a_radar_chain_from_its_program_to_a_programmed_mock() {
     follow("radar");
 }
+
+#[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
+fn a_redundant_shelf() {
+    follow("redundant-shelf");
+}
