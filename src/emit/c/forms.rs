@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::fold::Lane;
 use super::rows::{Row, Table};
 use super::steps::Guard;
-use crate::plan::Program;
+use crate::plan::Procedure;
 use crate::transport::Target;
 
 /// `RR_FIRST_FORM` in the template.
@@ -68,7 +68,7 @@ impl Form {
 }
 
 impl Layout {
-    pub fn of(program: &Program, table: &Table) -> Self {
+    pub fn of(procedure: &Procedure, table: &Table) -> Self {
         let (mut numbers, mut families) = (FxHashMap::default(), Vec::<Vec<Lane>>::new());
         for line in &table.lines {
             let Row::Accesses { lanes, .. } = &line.row else { continue };
@@ -81,22 +81,22 @@ impl Layout {
             }
         }
         let forms: Vec<Form> = families.iter().map(|lanes| Form::of(lanes)).collect();
-        let ports: usize = program.members.iter().map(|it| it.doubtful_ports.len()).sum();
-        let highest = (FIRST_FORM + forms.len()).max(program.members.len()).max(ports);
+        let ports: usize = procedure.members.iter().map(|it| it.doubtful_ports.len()).sum();
+        let highest = (FIRST_FORM + forms.len()).max(procedure.members.len()).max(ports);
         let index_bytes = bytes_for(highest as u32).next_power_of_two();
         let mut layout = Self { forms, numbers, index_bytes, place_bytes: 2, places: Vec::new() };
-        layout.place_rows(program, table);
+        layout.place_rows(procedure, table);
         if layout.end() > u16::MAX.into() {
             layout.place_bytes = 4;
-            layout.place_rows(program, table);
+            layout.place_rows(procedure, table);
         }
         layout
     }
 
-    fn place_rows(&mut self, program: &Program, table: &Table) {
+    fn place_rows(&mut self, procedure: &Procedure, table: &Table) {
         let mut places = vec![0];
         for line in &table.lines {
-            places.push(places[places.len() - 1] + self.bytes_of(&line.row, program));
+            places.push(places[places.len() - 1] + self.bytes_of(&line.row, procedure));
         }
         self.places = places;
     }
@@ -125,8 +125,8 @@ impl Layout {
     }
 
     /// These are the sizes of the macros in the template.
-    fn bytes_of(&self, row: &Row, program: &Program) -> usize {
-        let (index, width) = (self.index_bytes, program.width);
+    fn bytes_of(&self, row: &Row, procedure: &Procedure) -> usize {
+        let (index, width) = (self.index_bytes, procedure.width);
         match *row {
             Row::Site { target: Target::Remote { id, .. }, .. } => {
                 2 * index + 1 + if id == width.all_ones() { 0 } else { width.bits() as usize / 8 }
@@ -144,8 +144,8 @@ impl Layout {
     }
 
     /// The size of all the arrays. Each has one element more than it needs, as C has no empty one.
-    pub fn data_bytes(&self, program: &Program, table: &Table) -> usize {
-        let (members, index) = (&program.members, self.index_bytes);
+    pub fn data_bytes(&self, procedure: &Procedure, table: &Table) -> usize {
+        let (members, index) = (&procedure.members, self.index_bytes);
         let names: usize = members.iter().map(|it| it.name.len() + 1).sum();
         let strings = members.len() / NAMES_IN_A_STRING + 1;
         let ports: usize = members.iter().map(|it| it.doubtful_ports.len()).sum();
@@ -155,6 +155,6 @@ impl Layout {
             + FORM_BYTES * (self.forms.len() + 1)
             + 4 * (members.len() + 1)
             + (names + 5 * strings)
-            + if program.can_skip() { skipping } else { 0 }
+            + if procedure.can_skip() { skipping } else { 0 }
     }
 }

@@ -1,6 +1,6 @@
 //! Constant tables and a C99 function that replays them, for firmware.
 //!
-//! `steps` spells a program's accesses out, `fold` turns runs of them into repeats, `rows` puts
+//! `steps` spells a procedure's accesses out, `fold` turns runs of them into repeats, `rows` puts
 //! those in order and shares what recurs, `forms` packs them into bytes, and `print` fills in
 //! `template.c`.
 
@@ -16,7 +16,7 @@ use std::io::{self, Write};
 use self::forms::Layout;
 use self::rows::Table;
 use crate::error::{Diagnostic, Result};
-use crate::plan::{Plan, PlanOptions, Program, compile_change};
+use crate::plan::{Plan, PlanOptions, Procedure, compile_change};
 use crate::scheme::Admissible;
 
 /// A C99 file that sets a fabric up through the caller's read and write functions. It skips the
@@ -33,7 +33,7 @@ use crate::scheme::Admissible;
 /// # Ok::<(), rioroute::Error>(())
 /// ```
 pub struct Firmware {
-    program: Program,
+    procedure: Procedure,
     table: Table,
     layout: Layout,
 }
@@ -41,7 +41,7 @@ pub struct Firmware {
 impl Firmware {
     /// As [`compile`](crate::compile), for every population of the fabric's optional devices.
     pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Self> {
-        Program::compile(scheme, options).map(Self::of)
+        Procedure::compile(scheme, options).map(Self::of)
     }
 
     /// As [`compile_change`]. A change is made for one population, so it skips nothing.
@@ -50,24 +50,24 @@ impl Firmware {
         new: &Admissible<'_>,
         options: &PlanOptions,
     ) -> Result<Self> {
-        Ok(Self::of(Program::of_plan(&compile_change(old, new, &options.with_checks())?)))
+        Ok(Self::of(Procedure::of_plan(&compile_change(old, new, &options.with_checks())?)))
     }
 
-    fn of(mut program: Program) -> Self {
-        let table = Table::of(&mut program);
-        let layout = Layout::of(&program, &table);
-        Self { program, table, layout }
+    fn of(mut procedure: Procedure) -> Self {
+        let table = Table::of(&mut procedure);
+        let layout = Layout::of(&procedure, &table);
+        Self { procedure, table, layout }
     }
 
     /// What the user should know before running it.
     pub fn warnings(&self) -> &[Diagnostic] {
-        &self.program.warnings
+        &self.procedure.warnings
     }
 
     /// The size of its constant data in bytes, on a processor with 32-bit pointers. The code comes
     /// on top, and does not grow with the fabric.
     pub fn table_bytes(&self) -> usize {
-        self.layout.data_bytes(&self.program, &self.table)
+        self.layout.data_bytes(&self.procedure, &self.table)
     }
 
     /// Writes the file.
@@ -80,6 +80,6 @@ impl Plan {
     /// Writes a C99 file that makes exactly this plan's accesses, through the caller's read and
     /// write functions. [`Firmware`] gives one that can also skip devices and read back.
     pub fn write_c(&self, out: impl Write) -> io::Result<()> {
-        Firmware::of(Program::of_plan(self)).write_c(out)
+        Firmware::of(Procedure::of_plan(self)).write_c(out)
     }
 }

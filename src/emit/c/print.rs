@@ -1,7 +1,7 @@
 //! Filling in the template.
 //!
 //! In `template.c`, a line `//put NAME` stands for generated text. The lines from `//if FEATURE` to
-//! `//end`, and a line that ends in `//FEATURE`, are printed only if the program has that feature.
+//! `//end`, and a line that ends in `//FEATURE`, are printed only if the procedure has that feature.
 
 use std::io::{self, Write};
 
@@ -20,9 +20,9 @@ const TEMPLATE: &str = include_str!("template.c");
 impl Firmware {
     pub(super) fn print(&self, out: &mut dyn Write) -> io::Result<()> {
         let has = |feature: &str| match feature {
-            "targets" => self.program.has_targets,
-            "checks" => self.program.can_read_back,
-            "skips" => self.program.can_skip(),
+            "targets" => self.procedure.has_targets,
+            "checks" => self.procedure.can_read_back,
+            "skips" => self.procedure.can_skip(),
             _ => unreachable!("the template names no other feature"),
         };
         let mut is_wanted = true;
@@ -45,22 +45,22 @@ impl Firmware {
     }
 
     fn put(&self, name: &str, out: &mut dyn Write) -> io::Result<()> {
-        let (program, table, layout) = (&self.program, &self.table, &self.layout);
+        let (procedure, table, layout) = (&self.procedure, &self.table, &self.layout);
         match name {
-            "id_bits" => writeln!(out, "#define RIOROUTE_ID_BITS {}", program.width.bits()),
+            "id_bits" => writeln!(out, "#define RIOROUTE_ID_BITS {}", procedure.width.bits()),
             "wait" => writeln!(out, "#define RIOROUTE_POLL_MICROSECONDS {}ul", table.wait),
             "widths" => {
                 for (name, bytes) in [("INDEX", layout.index_bytes), ("PLACE", layout.place_bytes)]
                 {
                     writeln!(out, "#define RR_{name} RR_{bytes}\n#define RR_{name}_BYTES {bytes}")?;
                 }
-                writeln!(out, "#define RR_ID RR_{}", program.width.bits() / 8)?;
-                writeln!(out, "#define RR_DEVICE_COUNT {}", program.members.len())?;
+                writeln!(out, "#define RR_ID RR_{}", procedure.width.bits() / 8)?;
+                writeln!(out, "#define RR_DEVICE_COUNT {}", procedure.members.len())?;
                 writeln!(out, "typedef uint{}_t rioroute_index;", 8 * layout.index_bytes)
             }
             "devices" => self.put_devices(out),
             "ports" => {
-                for member in &program.members {
+                for member in &procedure.members {
                     for &(port, device) in &member.doubtful_ports {
                         let (own, other) = (c_comment(&member.name), self.name(device));
                         writeln!(out, "    {{{device}, {port}}}, /* {own} to {other} */")?;
@@ -69,7 +69,7 @@ impl Firmware {
                 writeln!(out, "    {{0, 0}}")
             }
             "names" => {
-                for (number, member) in program.members.iter().enumerate() {
+                for (number, member) in procedure.members.iter().enumerate() {
                     let comma = if (number + 1) % NAMES_IN_A_STRING == 0 { "," } else { "" };
                     writeln!(out, "    \"{}\\0\"{comma} /* {number} */", c_string(&member.name))?;
                 }
@@ -97,12 +97,12 @@ impl Firmware {
     }
 
     fn name(&self, device: usize) -> std::borrow::Cow<'_, str> {
-        c_comment(&self.program.members[device].name)
+        c_comment(&self.procedure.members[device].name)
     }
 
     fn put_devices(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut ports = 0;
-        for (device, member) in self.program.members.iter().enumerate() {
+        for (device, member) in self.procedure.members.iter().enumerate() {
             let Member { is_optional, is_needed, shares_fate, .. } = *member;
             let flags = flags(&[
                 (is_optional, "OPTIONAL"),
@@ -162,7 +162,7 @@ impl Firmware {
     }
 
     fn site(&self, device: usize, target: Target) -> String {
-        let width = self.program.width;
+        let width = self.procedure.width;
         match target {
             Target::Local => format!("LOCAL({device})"),
             Target::Remote { id, hops } if id == width.all_ones() => {

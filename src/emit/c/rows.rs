@@ -1,4 +1,4 @@
-//! A program as the rows of its table of steps.
+//! A procedure as the rows of its table of steps.
 
 use rustc_hash::FxHashMap;
 
@@ -6,7 +6,7 @@ use super::fold::{Lane, Source, first_repeat};
 use super::lists::Lists;
 use super::steps::{Guard, Step, Steps};
 use crate::device::tag_in;
-use crate::plan::{Part, Program};
+use crate::plan::{Part, Procedure};
 use crate::transport::Target;
 
 /// Earlier rows are referred to only if they make up about this many bytes. The reference takes
@@ -59,10 +59,10 @@ pub(super) struct Table {
 }
 
 impl Table {
-    /// Takes the parts out of the program. It spells out one switch's accesses at a time.
-    pub fn of(program: &mut Program) -> Self {
-        let mut table = Self { tags: vec![None; program.members.len()], ..Self::default() };
-        let parts = std::mem::take(&mut program.parts);
+    /// Takes the parts out of the procedure. It spells out one switch's accesses at a time.
+    pub fn of(procedure: &mut Procedure) -> Self {
+        let mut table = Self { tags: vec![None; procedure.members.len()], ..Self::default() };
+        let parts = std::mem::take(&mut procedure.parts);
         let site = |part: &Part| match part {
             Part::Accesses { device, section, .. } => {
                 Some((*device, section.target, section.stage))
@@ -72,14 +72,14 @@ impl Table {
         for run in parts.chunk_by(|one, next| site(one).is_some() && site(one) == site(next)) {
             let rows = match &run[0] {
                 &Part::Accesses { device, ref section, .. } => {
-                    let mut steps = Steps::new(device, &program.members[device]);
+                    let mut steps = Steps::new(device, &procedure.members[device]);
                     for part in run {
                         if let Part::Accesses { link, section, .. } = part {
-                            steps.add_section(section, *link, program.can_read_back);
+                            steps.add_section(section, *link, procedure.can_read_back);
                         }
                     }
                     table.wait = table.wait.max(steps.wait);
-                    table.lists.owner.clone_from(&program.members[device].name);
+                    table.lists.owner.clone_from(&procedure.members[device].name);
                     table.add_steps(device, (section.target, section.stage), &steps.list);
                     continue;
                 }

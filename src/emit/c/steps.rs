@@ -1,4 +1,4 @@
-//! The accesses of a program one by one, each with what the C has to know about it.
+//! The accesses of a procedure one by one, each with what the C has to know about it.
 
 use rustc_hash::FxHashMap;
 

@@ -7,7 +7,7 @@ use crate::fabric::{Channel, Device};
 use crate::plan::Goal;
 use crate::scheme::Routes;
 
-/// Each device as a member of a program, and a warning if the routes cannot do without an optional
+/// Each device as a member of a procedure, and a warning if the routes cannot do without an optional
 /// switch.
 pub(super) fn members(
     goal: &Goal<'_>,

@@ -1,4 +1,4 @@
-//! The three stages of a program: set each region up, check the links between the units, and let
+//! The three stages of a procedure: set each region up, check the links between the units, and let
 //! the endpoints send.
 //!
 //! Each visit to a region starts and ends with no entry borrowed, and its requests and responses

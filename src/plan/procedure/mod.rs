@@ -17,7 +17,7 @@ use crate::fabric::{IdWidth, Port};
 use crate::scheme::Admissible;
 
 /// Accesses, and the conditions under which they are made. Devices are numbered as in `members`.
-pub(crate) struct Program {
+pub(crate) struct Procedure {
     pub width: IdWidth,
     /// False for a way in that needs no routing.
     pub has_targets: bool,
@@ -28,7 +28,7 @@ pub(crate) struct Program {
     pub warnings: Vec<Diagnostic>,
 }
 
-/// A device, as a program sees it.
+/// A device, as a procedure sees it.
 #[derive(Clone, Default)]
 pub(crate) struct Member {
     pub name: String,
@@ -37,9 +37,9 @@ pub(crate) struct Member {
     pub behind: Option<usize>,
     /// It is on one card with `behind`, so if it fails, that one has failed.
     pub shares_fate: bool,
-    /// The program goes on without it.
+    /// The procedure goes on without it.
     pub is_optional: bool,
-    /// Without it the fabric is not as described, even though the program goes on.
+    /// Without it the fabric is not as described, even though the procedure goes on.
     pub is_needed: bool,
     /// The ports of a switch whose far ends may be missing, with those devices.
     pub doubtful_ports: Vec<(Port, usize)>,
@@ -76,7 +76,7 @@ pub(crate) enum Part {
     Checkpoint,
 }
 
-impl Program {
+impl Procedure {
     /// Plans a bring-up that does without the optional devices that it finds missing.
     pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Self> {
         let (fabric, options) = (scheme.fabric(), &options.with_checks());
@@ -92,7 +92,7 @@ impl Program {
         Ok(Self { width, has_targets: true, can_read_back: true, members, parts, warnings })
     }
 
-    /// The program that makes every access of a plan, and stops at the first that fails.
+    /// The procedure that makes every access of a plan, and stops at the first that fails.
     pub fn of_plan(plan: &Plan) -> Self {
         let chips: HashMap<&str, &Chip> =
             plan.outcomes.iter().map(|it| (it.switch.as_str(), &it.chip)).collect();
