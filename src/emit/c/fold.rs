@@ -1,7 +1,7 @@
 //! Folding runs of accesses into repeats.
 
 use super::lists::Lists;
-use super::steps::{Shape, Step};
+use super::steps::{Guard, Shape, Step};
 use crate::chip::PortField;
 
 /// The most accesses in one round of a repeat. Removing a multicast association takes three.
@@ -9,6 +9,8 @@ const MOST_LANES: usize = 3;
 /// A repeat needs forms of its own, which a shorter run does not pay for.
 const FEWEST_ACCESSES: usize = 5;
 const FEWEST_ROUNDS: usize = 3;
+/// The registers of a series lie in one aligned block of this size, so one byte can number them.
+const SERIES_BYTES: u32 = 4 << 8;
 
 /// Where the value of an access comes from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,6 +34,63 @@ pub(super) struct Lane {
     /// What each round adds.
     pub offset_stride: u32,
     pub value_stride: u32,
+}
+
+/// How the accesses of one row are made.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Manner {
+    Once,
+    Guarded(Guard),
+    Repeat {
+        rounds: usize,
+    },
+    /// The same repeat on several inputs' tables, which are `distance` bytes apart.
+    Tables {
+        rounds: usize,
+        count: u8,
+        distance: u32,
+    },
+    /// Entries of one table. Only the first has a form, and the others take two bytes each.
+    Series,
+}
+
+impl Manner {
+    /// Whether the lane at this place in a row has a form of its own.
+    pub fn has_form(self, lane: usize) -> bool {
+        self != Self::Series || lane == 0
+    }
+}
+
+/// Makes a row part of the one before it, if they form a series or a repeat on several tables.
+pub(super) fn join(earlier: (&mut Manner, &mut Vec<Lane>), manner: Manner, lanes: &[Lane]) -> bool {
+    let ((earlier, earlier_lanes), lane) = (earlier, lanes[0]);
+    let first = earlier_lanes[0];
+    let (rounds, count, distance) = match (*earlier, manner) {
+        (Manner::Once | Manner::Series, Manner::Once) => {
+            let joins = matches!(lane.shape.ports, Some(PortField::Entries { .. }))
+                && lane.shape == first.shape
+                && lane.offset / SERIES_BYTES == first.offset / SERIES_BYTES
+                && lane.value <= u8::MAX.into()
+                && earlier_lanes.len() < u8::MAX.into();
+            if joins {
+                *earlier = Manner::Series;
+                earlier_lanes.push(lane);
+            }
+            return joins;
+        }
+        (Manner::Repeat { rounds }, _) => (rounds, 1, lane.offset.wrapping_sub(first.offset)),
+        (Manner::Tables { rounds, count, distance }, _) => (rounds, count, distance),
+        _ => return false,
+    };
+    let joins = manner == Manner::Repeat { rounds }
+        && (earlier_lanes.len(), lanes.len()) == (1, 1)
+        && count < u8::MAX
+        && distance / 4 <= u16::MAX.into()
+        && lane == Lane { offset: first.offset + u32::from(count) * distance, ..first };
+    if joins {
+        *earlier = Manner::Tables { rounds, count: count + 1, distance };
+    }
+    joins
 }
 
 /// The longest repeat that `steps` starts with, as its lanes and its number of rounds. One access

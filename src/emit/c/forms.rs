@@ -2,14 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fold::Lane;
+use super::fold::{Lane, Manner};
 use super::rows::{Row, Table};
 use super::steps::Guard;
 use crate::plan::Procedure;
 use crate::transport::Target;
 
 /// `RR_FIRST_FORM` in the template.
-pub(super) const FIRST_FORM: usize = 15;
+pub(super) const FIRST_FORM: usize = 17;
 /// The size of a `struct rioroute_form`.
 const FORM_BYTES: usize = 20;
 /// The registers of one form lie within so many bytes, so two bytes can number them.
@@ -71,8 +71,8 @@ impl Layout {
     pub fn of(procedure: &Procedure, table: &Table) -> Self {
         let (mut numbers, mut families) = (FxHashMap::default(), Vec::<Vec<Lane>>::new());
         for line in &table.lines {
-            let Row::Accesses { lanes, .. } = &line.row else { continue };
-            for lane in lanes {
+            let Row::Accesses { manner, lanes } = &line.row else { continue };
+            for (_, lane) in lanes.iter().enumerate().filter(|it| manner.has_form(it.0)) {
                 let number = *numbers.entry(family(lane)).or_insert(families.len());
                 if number == families.len() {
                     families.push(Vec::new());
@@ -109,18 +109,24 @@ impl Layout {
         self.numbers[&family(lane)]
     }
 
-    pub fn lane_bytes(&self, lane: &Lane) -> usize {
-        let form = &self.forms[self.form_number(lane)];
+    /// The size of the access at one place in a row.
+    pub fn lane_bytes(&self, manner: Manner, lanes: &[Lane], index: usize) -> usize {
+        if !manner.has_form(index) {
+            return 2;
+        }
+        let form = &self.forms[self.form_number(&lanes[index])];
         self.index_bytes + form.offset_bytes + form.value_bytes
     }
 
     /// The size of what comes before the accesses of a row.
-    pub fn prefix_bytes(&self, guard: Option<Guard>, rounds: usize) -> usize {
-        match guard {
-            Some(Guard::Link(_)) => 3 * self.index_bytes,
-            Some(Guard::IfSkipped(_)) => 2 * self.index_bytes,
-            None if rounds > 1 => self.index_bytes + 2,
-            None => 0,
+    pub fn prefix_bytes(&self, manner: Manner) -> usize {
+        match manner {
+            Manner::Once => 0,
+            Manner::Guarded(Guard::Link(_)) => 3 * self.index_bytes,
+            Manner::Guarded(Guard::IfSkipped(_)) => 2 * self.index_bytes,
+            Manner::Repeat { .. } => self.index_bytes + 2,
+            Manner::Tables { .. } => self.index_bytes + 5,
+            Manner::Series => self.index_bytes + 1,
         }
     }
 
@@ -132,9 +138,9 @@ impl Layout {
                 2 * index + 1 + if id == width.all_ones() { 0 } else { width.bits() as usize / 8 }
             }
             Row::Site { .. } | Row::Await(_) | Row::Settle(_) => 2 * index,
-            Row::Accesses { guard, rounds, ref lanes } => {
-                let accesses = lanes.iter().map(|lane| self.lane_bytes(lane));
-                self.prefix_bytes(guard, rounds) + accesses.sum::<usize>()
+            Row::Accesses { manner, ref lanes } => {
+                let accesses = (0..lanes.len()).map(|at| self.lane_bytes(manner, lanes, at));
+                self.prefix_bytes(manner) + accesses.sum::<usize>()
             }
             Row::AsBefore { .. } => index + 2 * self.place_bytes,
             Row::Through(_) | Row::Way(_) => 2 * index + self.place_bytes,

@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 
 use super::Firmware;
-use super::fold::{Lane, Source};
+use super::fold::{Lane, Manner, Source};
 use super::forms::{Form, NAMES_IN_A_STRING};
 use super::rows::{Line, Row};
 use super::steps::Guard;
@@ -129,8 +129,8 @@ impl Firmware {
                 places[number + length]
             };
             let (code, remark) = match line.row {
-                Row::Accesses { guard, rounds, ref lanes } => {
-                    self.put_accesses(places[number], line, (guard, rounds, lanes), out)?;
+                Row::Accesses { manner, ref lanes } => {
+                    self.put_accesses(places[number], line, manner, lanes, out)?;
                     continue;
                 }
                 Row::EndOfWay => {
@@ -143,7 +143,10 @@ impl Firmware {
                 }
                 Row::AsBefore { from, to } => {
                     let (from, to) = (places[from], places[to]);
-                    (format!("AS_BEFORE({from}, {to})"), format!("the steps from {from} on, again"))
+                    (
+                        format!("AS_BEFORE({from}, {to})"),
+                        format!("the steps from {from} up to {to}, again"),
+                    )
                 }
                 Row::Await(it) => (format!("AWAIT({it})"), self.name(it).into_owned()),
                 Row::Settle(it) => (format!("SETTLE({it})"), self.name(it).into_owned()),
@@ -176,33 +179,40 @@ impl Firmware {
         &self,
         place: usize,
         line: &Line,
-        (guard, rounds, lanes): (Option<Guard>, usize, &[Lane]),
+        manner: Manner,
+        lanes: &[Lane],
         out: &mut dyn Write,
     ) -> io::Result<()> {
-        match guard {
-            Some(Guard::Link(it)) => {
-                writeln!(out, "    RR_OVER_LINK({}, {}), /* {place} */", it.other_end, it.blamed)?
+        let prefix = match manner {
+            Manner::Once => None,
+            Manner::Guarded(Guard::Link(it)) => {
+                Some(format!("OVER_LINK({}, {})", it.other_end, it.blamed))
             }
-            Some(Guard::IfSkipped(it)) => {
-                writeln!(out, "    RR_IF_SKIPPED({it}), /* {place}: {} */", self.name(it))?
+            Manner::Guarded(Guard::IfSkipped(it)) => Some(format!("IF_SKIPPED({it})")),
+            Manner::Repeat { rounds } => Some(format!("REPEAT({}, {rounds})", lanes.len())),
+            Manner::Tables { rounds, count, distance } => {
+                Some(format!("REPEAT_ON_TABLES({rounds}, {count}, {distance:#x})"))
             }
-            None if rounds > 1 => {
-                writeln!(out, "    RR_REPEAT({}, {rounds}), /* {place} */", lanes.len())?
-            }
-            None => {}
+            Manner::Series => Some(format!("SERIES({})", lanes.len())),
+        };
+        if let Some(prefix) = &prefix {
+            writeln!(out, "    RR_{prefix}, /* {place} */")?;
         }
-        let prefix = self.layout.prefix_bytes(guard, rounds);
-        let (mut place, indent) = (place + prefix, if prefix == 0 { "" } else { "    " });
-        for (lane, meaning) in lanes.iter().zip(&line.meanings) {
+        let indent = if prefix.is_some() { "    " } else { "" };
+        let mut place = place + self.layout.prefix_bytes(manner);
+        for (index, (lane, meaning)) in lanes.iter().zip(&line.meanings).enumerate() {
             let value = match lane.source {
                 Source::Number => format!("{:#010x}", lane.value),
                 Source::Tag => "RR_TAG".to_owned(),
                 Source::List { .. } => format!("/* list */ {}", lane.value),
             };
-            let (name, offset) = (macro_name(self.layout.form_number(lane), lane), lane.offset);
-            let meaning = c_comment(meaning);
+            let name = match manner.has_form(index) {
+                true => macro_name(self.layout.form_number(lane), lane),
+                false => "RR_LIKEWISE".to_owned(),
+            };
+            let (offset, meaning) = (lane.offset, c_comment(meaning));
             writeln!(out, "    {indent}{name}({offset:#08x}, {value}), /* {place}: {meaning} */")?;
-            place += self.layout.lane_bytes(lane);
+            place += self.layout.lane_bytes(manner, lanes, index);
         }
         Ok(())
     }

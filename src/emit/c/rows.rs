@@ -2,9 +2,9 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fold::{Lane, Source, first_repeat};
+use super::fold::{Lane, Manner, Source, first_repeat, join};
 use super::lists::Lists;
-use super::steps::{Guard, Step, Steps};
+use super::steps::{Step, Steps};
 use crate::device::tag_in;
 use crate::plan::{Part, Procedure};
 use crate::transport::Target;
@@ -23,8 +23,7 @@ pub(super) enum Row {
         target: Target,
     },
     Accesses {
-        guard: Option<Guard>,
-        rounds: usize,
+        manner: Manner,
         lanes: Vec<Lane>,
     },
     /// The rows with these numbers, once more.
@@ -121,10 +120,23 @@ impl Table {
                     (&steps[lane].meaning, &steps[count - lanes.len() + lane].meaning);
                 if first == last { first.clone() } else { format!("{first} ... {last}") }
             };
-            let meanings = (0..lanes.len()).map(meaning).collect();
-            let row = Row::Accesses { guard: first.guard, rounds, lanes };
-            self.lines.push(Line { row, stage, meanings });
+            let mut meanings: Vec<String> = (0..lanes.len()).map(meaning).collect();
+            let manner = match first.guard {
+                Some(guard) => Manner::Guarded(guard),
+                None if rounds > 1 => Manner::Repeat { rounds },
+                None => Manner::Once,
+            };
             steps = &steps[count..];
+            if let Some(last) = self.lines.last_mut()
+                && let Row::Accesses { manner: earlier, lanes: earlier_lanes } = &mut last.row
+                && join((earlier, earlier_lanes), manner, &lanes)
+            {
+                if *earlier == Manner::Series {
+                    last.meanings.append(&mut meanings);
+                }
+                continue;
+            }
+            self.lines.push(Line { row: Row::Accesses { manner, lanes }, stage, meanings });
         }
     }
 }
@@ -170,10 +182,9 @@ fn weight(row: &Row) -> Option<usize> {
     let of_lane = |lane: &Lane| if lane.shape.ports.is_some() { 4 } else { 2 };
     match row {
         Row::Site { .. } => Some(3),
-        Row::Accesses { guard, rounds, lanes } => {
-            let prefix = if guard.is_some() || *rounds > 1 { 3 } else { 0 };
-            Some(prefix + lanes.iter().map(of_lane).sum::<usize>())
-        }
+        Row::Accesses { manner: Manner::Once, lanes } => Some(of_lane(&lanes[0])),
+        Row::Accesses { manner: Manner::Series, lanes } => Some(4 + 2 * lanes.len()),
+        Row::Accesses { lanes, .. } => Some(3 + lanes.iter().map(of_lane).sum::<usize>()),
         _ => None,
     }
 }

@@ -97,13 +97,19 @@ enum rioroute_status rioroute_replay(const struct rioroute_bus *bus,
 
 /* The steps that make no access. */
 enum {
-    RR_IS_END, RR_IS_REPEAT_1, RR_IS_REPEAT_2, RR_IS_REPEAT_3, RR_IS_AS_BEFORE, RR_IS_LOCAL,
-    RR_IS_BY_SPARE_ID, RR_IS_BY_ID, RR_IS_OVER_LINK, RR_IS_IF_SKIPPED, RR_IS_AWAIT, RR_IS_THROUGH,
-    RR_IS_WAY, RR_IS_SETTLE, RR_IS_CHECKPOINT, RR_FIRST_FORM
+    RR_IS_END, RR_IS_REPEAT_1, RR_IS_REPEAT_2, RR_IS_REPEAT_3, RR_IS_REPEAT_ON_TABLES, RR_IS_SERIES,
+    RR_IS_AS_BEFORE, RR_IS_LOCAL, RR_IS_BY_SPARE_ID, RR_IS_BY_ID, RR_IS_OVER_LINK, RR_IS_IF_SKIPPED,
+    RR_IS_AWAIT, RR_IS_THROUGH, RR_IS_WAY, RR_IS_SETTLE, RR_IS_CHECKPOINT, RR_FIRST_FORM
 };
 #define RR_END RR_INDEX(RR_IS_END)
 /* Make the next 1, 2 or 3 accesses so many times. Their forms say how offset and value move on. */
 #define RR_REPEAT(accesses, times) RR_INDEX(RR_IS_END + (accesses)), RR_2(times)
+/* Repeat the next access, and do so on several tables that are `distance` bytes apart. */
+#define RR_REPEAT_ON_TABLES(times, tables, distance) \
+    RR_INDEX(RR_IS_REPEAT_ON_TABLES), RR_2(times), tables, RR_2((distance) / 4)
+/* The next accesses are to one table. Each but the first is an RR_LIKEWISE, of the same form. */
+#define RR_SERIES(accesses) RR_INDEX(RR_IS_SERIES), accesses
+#define RR_LIKEWISE(offset, value) RR_1((offset) / 4), value
 /* Perform the earlier steps from one place up to another, on the present device. */
 #define RR_AS_BEFORE(from, to) RR_INDEX(RR_IS_AS_BEFORE), RR_PLACE(from), RR_PLACE(to)
 /* Name the device that the following accesses are for. */
@@ -446,108 +452,142 @@ static const struct rioroute_form *rioroute_unpack(struct rioroute_run *run, uin
                                                     round * items + --item);
     }
     run->expected = value;
-    run->found = 0;
     return form;
 }
 
-/* Performs the step at `run->at`, or a whole repeat. Returns 0 if the run has to stop. */
-static int rioroute_perform(struct rioroute_run *run)
+/* Makes an unpacked access unless it is to be left out. Returns 0 if the run has to stop. */
+static int rioroute_make(struct rioroute_run *run, const struct rioroute_form *form, size_t blamed)
 {
-    const size_t first = run->at;
-    const uint32_t code = rioroute_take(run, RR_INDEX_BYTES);
-    size_t start, blamed = run->device;
-    uint32_t round, rounds = 1, index, accesses = 1;
-    int is_left_out = 0;
+    enum rioroute_cause cause;
 
-    if (code >= RR_FIRST_FORM) {
-        run->at = first;
-    } else if (code <= RR_IS_REPEAT_3) {
-        accesses = code;
-        rounds = rioroute_take(run, 2);
-//if skips
-    } else if (code == RR_IS_CHECKPOINT) {
-        rioroute_checkpoint(run);
+//if checks
+    if (form->flags & RR_CHECK && !run->job->read_back)
         return 1;
 //end
-    } else {
-        const size_t device = rioroute_take(run, RR_INDEX_BYTES);
-
-        if (code <= RR_IS_BY_ID) {
-            run->device = device;
-//if targets
-            run->target.is_local = code == RR_IS_LOCAL;
-            run->target.hops = (uint8_t)rioroute_take(run, code != RR_IS_LOCAL);
-            run->target.id = code == RR_IS_BY_SPARE_ID ? RR_SPARE_ID : 0;
-            if (code == RR_IS_BY_ID)
-                run->target.id = (uint16_t)rioroute_take(run, RIOROUTE_ID_BITS / 8);
-//end
-            return 1;
-        }
 //if skips
-        if (code == RR_IS_OVER_LINK) {
-            is_left_out = rioroute_is(run, device, RR_MISSING);
-            blamed = rioroute_take(run, RR_INDEX_BYTES);
-        } else if (code == RR_IS_IF_SKIPPED) {
-            is_left_out = !rioroute_drops(run, device);
-        } else {
-            const unsigned state = run->state[device] & (RR_SKIPPED | RR_AWAITED);
+    if (rioroute_is(run, run->device, RR_MISSING))
+        return 1;
+    /* After a new start, an endpoint already has what it was given by the spare ID. */
+    if (run->target.id == RR_SPARE_ID && run->state[run->device] & RR_HAS_ID)
+        return 1;
+    if (form->flags & RR_GIVES_ID)
+        rioroute_mark(run, run->device, RR_HAS_ID, 0);
+    run->expected = rioroute_fence(run, form, run->expected);
+//end
+    run->found = 0;
+    cause = rioroute_access(run, form);
+    if (cause == RIOROUTE_NO_FAULT)
+        return 1;
+//if skips
+    if (form->kind == RR_POLL && cause == RIOROUTE_NO_ANSWER)
+        blamed = run->device;
+    if (rioroute_give_up(run, blamed, cause))
+        return 1;
+//end
+    rioroute_describe(run, blamed, cause, &run->job->fault);
+    return 0;
+}
 
-            run->way = RR_DEVICE_COUNT;
-            run->step = first;
-            run->offset = run->expected = run->found = 0;
-            if (code == RR_IS_AWAIT) {
-                rioroute_mark(run, device, RR_AWAITED, 0);
-            } else if (code == RR_IS_SETTLE) {
-                if (state == RR_AWAITED)
-                    return rioroute_give_up(run, device, RIOROUTE_CUT_OFF);
-            } else {
-                const size_t end = rioroute_take(run, RR_PLACE_BYTES);
+/* Makes the accesses of a repeat or a series. Returns 0 if the run has to stop. */
+static int rioroute_loop(struct rioroute_run *run, uint32_t code)
+{
+    const int is_series = code == RR_IS_SERIES, has_tables = code == RR_IS_REPEAT_ON_TABLES;
+    const uint32_t rounds = is_series ? 1 : rioroute_take(run, 2);
+    const uint32_t accesses = is_series ? rioroute_take(run, 1) : has_tables ? 1 : code;
+    const uint32_t tables = has_tables ? rioroute_take(run, 1) : 1;
+    const uint32_t distance = has_tables ? 4 * rioroute_take(run, 2) : 0;
+    const size_t start = run->at;
+    const struct rioroute_form *form = NULL;
+    uint32_t table, round, index;
 
-                if (code == RR_IS_WAY && state == RR_AWAITED) {
-                    rioroute_mark(run, device, 0, RR_AWAITED | RR_WAY_FAILED);
-                    run->way = device;
-                } else if (code == RR_IS_WAY || rioroute_is(run, device, RR_SKIPPED | RR_AWAITED)) {
-                    run->at = end;
+    for (table = 0; table < tables; table++) {
+        for (round = 0; round < rounds; round++) {
+            for (run->at = start, index = 0; index < accesses; index++) {
+                if (is_series && index > 0) {
+                    run->step = run->at;
+                    run->offset = (run->offset & ~(uint32_t)0x3ff) + 4 * rioroute_take(run, 1);
+                    run->expected = rioroute_take(run, 1);
+                } else {
+                    form = rioroute_unpack(run, round);
+                    run->offset += table * distance;
                 }
+                if (!rioroute_make(run, form, run->device))
+                    return 0;
             }
-            return 1;
         }
-//end
     }
-    for (start = run->at, round = 0; round < rounds; round++) {
-        for (run->at = start, index = 0; index < accesses; index++) {
-            const struct rioroute_form *form = rioroute_unpack(run, round);
-            enum rioroute_cause cause;
+    return 1;
+}
 
-            if (is_left_out)
-                continue;
-//if checks
-            if (form->flags & RR_CHECK && !run->job->read_back)
-                continue;
-//end
 //if skips
-            if (rioroute_is(run, run->device, RR_MISSING))
-                continue;
-            /* After a new start, an endpoint has what it was given by the spare ID already. */
-            if (run->target.id == RR_SPARE_ID && run->state[run->device] & RR_HAS_ID)
-                continue;
-            if (form->flags & RR_GIVES_ID)
-                rioroute_mark(run, run->device, RR_HAS_ID, 0);
-            run->expected = rioroute_fence(run, form, run->expected);
-//end
-            cause = rioroute_access(run, form);
-            if (cause == RIOROUTE_NO_FAULT)
-                continue;
-//if skips
-            if (form->kind == RR_POLL && cause == RIOROUTE_NO_ANSWER)
-                blamed = run->device;
-            if (rioroute_give_up(run, blamed, cause))
-                continue;
-//end
-            rioroute_describe(run, blamed, cause, &run->job->fault);
-            return 0;
+/* Performs one of the steps that choose a way to a device. */
+static void rioroute_branch(struct rioroute_run *run, uint32_t code, size_t device)
+{
+    const int is_awaited = (run->state[device] & (RR_SKIPPED | RR_AWAITED)) == RR_AWAITED;
+
+    run->way = RR_DEVICE_COUNT;
+    run->offset = run->expected = run->found = 0;
+    if (code == RR_IS_AWAIT) {
+        rioroute_mark(run, device, RR_AWAITED, 0);
+    } else if (code == RR_IS_SETTLE) {
+        if (is_awaited)
+            (void)rioroute_give_up(run, device, RIOROUTE_CUT_OFF);
+    } else {
+        const size_t end = rioroute_take(run, RR_PLACE_BYTES);
+
+        if (code == RR_IS_WAY && is_awaited) {
+            rioroute_mark(run, device, 0, RR_AWAITED | RR_WAY_FAILED);
+            run->way = device;
+        } else if (code == RR_IS_WAY || rioroute_is(run, device, RR_SKIPPED | RR_AWAITED)) {
+            run->at = end;
         }
     }
+}
+
+//end
+/* Performs the step at `run->at`, which starts with `code`. Returns 0 if the run has to stop. */
+static int rioroute_perform(struct rioroute_run *run, uint32_t code)
+{
+    size_t device;
+
+    if (code >= RR_FIRST_FORM)
+        return rioroute_make(run, rioroute_unpack(run, 0), run->device);
+    run->step = run->at;
+    run->at += RR_INDEX_BYTES;
+    if (code <= RR_IS_SERIES)
+        return rioroute_loop(run, code);
+//if skips
+    if (code == RR_IS_CHECKPOINT) {
+        rioroute_checkpoint(run);
+        return 1;
+    }
+//end
+    device = rioroute_take(run, RR_INDEX_BYTES);
+//if skips
+    if (code == RR_IS_OVER_LINK) {
+        const size_t blamed = rioroute_take(run, RR_INDEX_BYTES);
+        const struct rioroute_form *form = rioroute_unpack(run, 0);
+
+        return rioroute_is(run, device, RR_MISSING) || rioroute_make(run, form, blamed);
+    }
+    if (code == RR_IS_IF_SKIPPED) {
+        const struct rioroute_form *form = rioroute_unpack(run, 0);
+
+        return !rioroute_drops(run, device) || rioroute_make(run, form, run->device);
+    }
+    if (code >= RR_IS_AWAIT) {
+        rioroute_branch(run, code, device);
+        return 1;
+    }
+//end
+    run->device = device;
+//if targets
+    run->target.is_local = code == RR_IS_LOCAL;
+    run->target.hops = (uint8_t)rioroute_take(run, code != RR_IS_LOCAL);
+    run->target.id = code == RR_IS_BY_SPARE_ID ? RR_SPARE_ID : 0;
+    if (code == RR_IS_BY_ID)
+        run->target.id = (uint16_t)rioroute_take(run, RIOROUTE_ID_BITS / 8);
+//end
     return 1;
 }
 
@@ -582,7 +622,7 @@ enum rioroute_status rioroute_replay_with(const struct rioroute_bus *bus, struct
             end = rioroute_take(&run, RR_PLACE_BYTES);
             resume = run.at;
             run.at = from;
-        } else if (code == RR_IS_END || !rioroute_perform(&run)) {
+        } else if (code == RR_IS_END || !rioroute_perform(&run, code)) {
             return (enum rioroute_status)(job->fault.cause & 3);
         }
     }

@@ -120,3 +120,11 @@ fn the_c_for_one_switch_and_the_c_of_a_change_read_back_what_they_write() {
     });
     assert!(reads[0] < reads[1]);
 }
+
+#[test]
+fn the_manuals_firmware_compiles() {
+    let (folder, manual) = (lab(BOARD), crate::support::bundled("docs/firmware.md"));
+    folder.run("compile fabric.toml --format c -o fabric.c").exits(0);
+    folder.write("main.c", manual.split("```c\n").nth(1).unwrap().split("```").next().unwrap());
+    cc(&folder, "-fsyntax-only main.c");
+}

@@ -6,7 +6,7 @@ use rioroute::{
 
 use super::BOARD;
 use super::rig::{Board, CUT_OFF, NO_ANSWER, NO_LINK, NOT_AS_DESCRIBED, NOT_KEPT, Run};
-use crate::program::support::garbage_for_script;
+use crate::program::support::{garbage_for_script, scheme};
 use crate::random::{Design, EVERY_KIND, Numbering, Tally, WIDE_FAMILIES, scheme_that_fits, seeds};
 use crate::support::bundled;
 
@@ -68,13 +68,11 @@ fn one_file_serves_the_shelf_with_each_slot_empty_in_turn() {
             // Garbage locks out ports that no request enters by while most cards are there.
             ["swb.left", "swb.right"].iter().for_each(|switch| mock.reset(switch).unwrap());
         }
-        // Reading back takes eight times the accesses.
+        // Reading back takes many times the accesses.
         let run = board.run(&mut mock, empty == ["bf1"]);
         assert_works_without(&mock, &run, &absent);
         if empty == ["rx1"] {
-            let routes = rioroute::route(&board.fabric, &Default::default()).unwrap();
-            let scheme = rioroute::check(&board.fabric, routes).accept().unwrap();
-            let options = LiveOptions::default();
+            let (scheme, options) = (scheme(&board.fabric).unwrap(), LiveOptions::default());
             assert_eq!(verify(&scheme, &mut mock, &options).unwrap().differences, []);
             let snapshot = dump(&board.fabric, &mut mock, &options).unwrap();
             assert_eq!(snapshot.verify(&scheme, &options).unwrap().differences, []);

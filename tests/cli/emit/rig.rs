@@ -46,7 +46,9 @@ pub struct Run {
 impl Board {
     pub fn new(fabric: &str, flags: &str) -> Self {
         let folder = Folder::new().with("fabric.toml", fabric);
-        let command = format!("compile fabric.toml --format c -o fabric.c --wait 0.002 {flags}");
+        let command = format!(
+            "compile fabric.toml --format c -o fabric.c --wait 0.002 --effort fast {flags}"
+        );
         let warnings = folder.run(&command).exits(0).stderr;
         folder.write("firmware.c", include_str!("firmware.c"));
         folder.write("job.c", include_str!("job.c"));
