@@ -10,6 +10,7 @@
 //! | Get routes and check them | [`route`], [`check`], [`check_file`], [`check_fit`], [`Judgement`] |
 //! | Program it | [`compile`], [`compile_change`], [`apply`], [`failover`], [`restore`] |
 //! | Examine it | [`verify`], [`dump`], [`Snapshot::audit`], [`trace`] |
+//! | Watch it | [`status`], [`Counters`] |
 //! | Study a design | [`Report`], [`FailureStudy`], [`Survival`] |
 //!
 //! `docs/library.md` leads through three whole programs. This is the shortest one:

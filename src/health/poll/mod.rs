@@ -3,6 +3,7 @@
 //! Nothing can be borrowed, so a request goes only where the tables lead it. The poller follows each
 //! ID from the host, hop by hop, and reads every device that it comes to.
 
+mod blind;
 mod devices;
 mod registers;
 mod sample;
@@ -58,9 +59,10 @@ impl<'f> Poller<'f> {
         let mut round = Round::begin(health, Some(planned), transport)?;
         round.find_devices(&Vec::from_iter(fabric.devices()));
         round.read_speeds();
-        let coverage = round.sample_tables(self.routes);
+        let routes = round.routes_in_use(self.routes);
+        let coverage = round.sample_tables(routes);
         round.fatal.take().map_or(Ok(()), Err)?;
-        let diagnosis = diagnosis::diagnose(&round.health, Some(self.routes), &round);
+        let diagnosis = diagnosis::diagnose(&round.health, Some(routes), &round);
         Ok(Polled { health: round.health, diagnosis, coverage })
     }
 }
@@ -100,6 +102,8 @@ struct Round<'f, 'r> {
     /// Whether a part has been seen that would lose a packet.
     has_seen_trouble: bool,
     reads: usize,
+    /// No entry is read by choice once there have been this many reads.
+    allowed_reads: usize,
     /// The failure after which no access is made.
     fatal: Option<Error>,
 }
@@ -127,6 +131,7 @@ impl<'f, 'r> Round<'f, 'r> {
             is_asked: vec![false; fabric.channel_count()],
             has_seen_trouble: false,
             reads: 0,
+            allowed_reads: usize::MAX,
             fatal: None,
         };
         round.visit_host()?;

@@ -9,10 +9,12 @@ use crate::health::diagnosis::Damage;
 use crate::health::traffic::{Tables, crosses};
 use crate::scheme::{MulticastTree, Routes};
 
-/// A round reads no entry by choice once it has made this many reads for each link.
+/// Beyond its sample, a round reads entries until it has made this many reads for each link.
 const READS_PER_LINK: usize = 14;
 /// A small fabric may take this many reads all the same.
 const READS_OF_ANY_FABRIC: usize = 900;
+
+const PAIRS_TO_TELL_ROUTES_APART: usize = 24;
 
 /// How much of the route tables a round has read.
 #[derive(Clone, Debug, Default)]
@@ -24,16 +26,37 @@ pub(crate) struct Coverage {
 }
 
 impl Round<'_, '_> {
+    /// The planned routes, unless the fabric still runs on those that version 0.1.0 computed from
+    /// the same description. `apply` leaves such a fabric as it is, so they are no fault.
+    pub(super) fn routes_in_use<'r>(&mut self, planned: &'r Routes) -> &'r Routes {
+        let Some(superseded) = planned.remarks.superseded.as_deref() else { return planned };
+        let fabric = self.fabric;
+        let path = |routes: &Routes, (from, to): (Device, Device)| {
+            Vec::from_iter(routes.to(fabric, to).path(fabric, from))
+        };
+        // The host's own pairs come first, since requests show their ways through any switch.
+        let senders = [fabric.host].into_iter().chain(fabric.endpoints());
+        let pairs = senders.flat_map(|from| fabric.endpoints().map(move |to| (from, to)));
+        let mut lead = 0;
+        for pair in pairs
+            .filter(|&it| path(planned, it) != path(superseded, it))
+            .take(PAIRS_TO_TELL_ROUTES_APART)
+        {
+            for (routes, vote) in [(planned, -1), (superseded, 1)] {
+                if self.follow_pair(routes, pair.0, pair.1) == path(routes, pair) {
+                    lead += vote;
+                }
+            }
+        }
+        if lead > 0 { superseded } else { planned }
+    }
+
     pub(super) fn sample_tables(&mut self, routes: &Routes) -> Coverage {
         log::info!("Follow some of the planned routes through the tables");
         let fabric = self.fabric;
         let damage = Damage::of(&self.health);
         let is_alive = |it: &Device| !damage.cut_off.lacks(*it);
         let alive: Vec<Device> = fabric.endpoints().filter(is_alive).collect();
-        // The pairs that a fault bears on come first, since they say what it costs.
-        if fabric.links().any(|it| damage.blocked.cuts(it)) {
-            self.follow_pairs_over(routes, &alive, &|it| damage.blocked.cuts(it), false);
-        }
         let (pairs, entries) = self.choose_pairs(routes, &alive);
         let mut is_kept = vec![false; fabric.channel_count()];
         let mut is_left = is_kept.clone();
@@ -42,6 +65,19 @@ impl Round<'_, '_> {
             taken.iter().for_each(|it| is_kept[it.index()] = true);
             let planned = routes.to(fabric, to).path(fabric, from);
             planned.filter(|it| !taken.contains(it)).for_each(|it| is_left[it.index()] = true);
+        }
+        for trees in routes.trees.chunk_by(|one, next| one.group == next.group) {
+            trees
+                .iter()
+                .find(|it| is_alive(&it.sender))
+                .into_iter()
+                .for_each(|tree| self.follow_tree(tree));
+        }
+        // The sample is always read. What follows only makes the report more exact.
+        let by_size = READS_OF_ANY_FABRIC.max(READS_PER_LINK * fabric.channel_count() / 2);
+        self.allowed_reads = by_size.max(self.reads + self.reads / 10);
+        if fabric.links().any(|it| damage.blocked.cuts(it)) {
+            self.follow_pairs_over(routes, &alive, &|it| damage.blocked.cuts(it), false);
         }
         // One pair that still crosses a channel shows that the routes do not go round it.
         for channel in fabric.channels().filter(|it| is_left[it.index()] && !is_kept[it.index()]) {
@@ -52,11 +88,11 @@ impl Round<'_, '_> {
         let has_room = entries <= self.reads_left();
         if has_room {
             self.follow_pairs_over(routes, &alive, &|_| true, false);
-        }
-        for trees in routes.trees.chunk_by(|one, next| one.group == next.group) {
-            let count = if has_room { trees.len() } else { 1 };
-            let trees = trees.iter().filter(|it| is_alive(&it.sender)).take(count);
-            trees.for_each(|tree| self.follow_tree(tree));
+            routes
+                .trees
+                .iter()
+                .filter(|it| is_alive(&it.sender))
+                .for_each(|it| self.follow_tree(it));
         }
         let is_unread = |&it: &Device| {
             self.is_inferred(it) && self.health.device(it).is_some() && !self.health.is_reset(it)
@@ -66,8 +102,7 @@ impl Round<'_, '_> {
     }
 
     fn reads_left(&self) -> usize {
-        let allowed = READS_OF_ANY_FABRIC.max(READS_PER_LINK * self.fabric.channel_count() / 2);
-        allowed.saturating_sub(self.reads)
+        self.allowed_reads.saturating_sub(self.reads)
     }
 
     /// Pairs whose planned routes together cross every channel that any does, and how many entries

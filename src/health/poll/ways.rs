@@ -1,13 +1,13 @@
 //! Following each ID from the host, to find an address for every device.
 //!
 //! Where a switch's tables can be read, its entry says which link a request takes, so none is sent
-//! into a dead port. Other switches are crossed blindly, and whoever answers shows the way taken.
+//! into a dead port. `blind.rs` crosses the other switches.
 
 use super::Round;
 use super::registers::ReadOnly;
 use crate::fabric::{Channel, Device, Outage, Part, PortSet, SwitchIds};
+use crate::health::Crossing;
 use crate::health::traffic::Tables;
-use crate::health::{Crossing, Stranger};
 use crate::reach::Site;
 use crate::regs::standard::ComponentTag;
 use crate::transport::Target;
@@ -110,7 +110,7 @@ impl Round<'_, '_> {
     }
 
     /// Whether a request by this ID is one that the device is meant to answer.
-    fn answers_to(&self, device: Device, id: u16) -> bool {
+    pub(super) fn answers_to(&self, device: Device, id: u16) -> bool {
         let fabric = self.fabric;
         fabric.is_switch(device)
             || (fabric.id(device) == id
@@ -136,98 +136,19 @@ impl Round<'_, '_> {
         self.note_silence(channel);
     }
 
-    fn note_silence(&mut self, channel: Channel) {
+    pub(super) fn note_silence(&mut self, channel: Channel) {
         self.note(channel, Crossing::Silent);
         self.reread_status(channel);
     }
 
     /// A response that is sent to a dead port costs a timeout, and takes room in that port's queue.
-    fn is_worth_asking(&mut self, channel: Channel, is_last_resort: bool) -> bool {
+    pub(super) fn is_worth_asking(&mut self, channel: Channel, is_last_resort: bool) -> bool {
         !self.has_seen_trouble
             || match self.way_back(channel).0 {
                 WayBack::Clear | WayBack::Unknown => true,
                 WayBack::LostIfAsPlanned => is_last_resort,
                 WayBack::Lost => false,
             }
-    }
-
-    /// Sends a request through the switch at the end of `input`, and returns the channel by which
-    /// it has left that switch. Unless it `is_sure` to take `input`, a wrong answer blames no cable.
-    fn probe(
-        &mut self,
-        input: Channel,
-        target: Target,
-        is_sure: bool,
-        is_last_resort: bool,
-    ) -> Option<Channel> {
-        let Target::Remote { id, .. } = target else { return None };
-        if let Some(&known) = self.probed.get(&(input, id)) {
-            return known;
-        }
-        let (fabric, planned) = (self.fabric, self.planned_exit(input, id));
-        // An endpoint that sets itself up must not be accessed, wherever the request would end.
-        let is_barred = |it: Device| fabric.id(it) == id && !self.answers_to(it, id);
-        if fabric.outputs(fabric.head(input).device).any(|it| {
-            let next = fabric.head(it).device;
-            !fabric.is_switch(next) && is_barred(next)
-        }) {
-            return None;
-        }
-        let is_expected = planned
-            .is_some_and(|it| !self.health.is_obstructed(it) && self.is_worth_asking(it, false));
-        if !is_expected && !is_last_resort && self.planned.is_some() {
-            return None;
-        }
-        let device = fabric.head(planned.unwrap_or(input)).device;
-        let tag = self.try_at(device, target, |it| it.read(ComponentTag::OFFSET));
-        let exit = tag.and_then(|tag| self.identify_exit(input, target, tag, is_sure));
-        if let Some(planned) = planned.filter(|_| tag.is_none() && is_expected) {
-            // Which link has lost a request to a switch cannot be told; its endpoints will tell.
-            match fabric.is_switch(device) || self.is_asked[planned.index()] {
-                true => self.reread_status(planned),
-                false => self.note_silence(planned),
-            }
-        }
-        self.probed.insert((input, id), exit);
-        exit
-    }
-
-    /// The channel, out of the switch at the end of `input`, whose far end has answered with `tag`.
-    fn identify_exit(
-        &mut self,
-        input: Channel,
-        target: Target,
-        tag: u32,
-        is_sure: bool,
-    ) -> Option<Channel> {
-        let Target::Remote { id, .. } = target else { return None };
-        let (fabric, planned) = (self.fabric, self.planned_exit(input, id));
-        let owner = self.owners.get(&tag).copied();
-        let others = fabric.outputs(fabric.head(input).device).filter(|&it| Some(it) != planned);
-        let mut at_planned_exit: Option<Stranger> = None;
-        for exit in planned.into_iter().chain(others) {
-            let device = fabric.head(exit).device;
-            let may_be_it = match owner {
-                Some(owner) => owner == device,
-                None => !self.health.has_tag(device) && self.answers_to(device, id),
-            };
-            if self.health.is_obstructed(exit) || !(may_be_it || Some(exit) == planned) {
-                continue;
-            }
-            let stranger = self.find_stranger(exit, target, tag);
-            match self.unless_lost(stranger)? {
-                None => {
-                    self.is_asked[exit.index()] = true;
-                    return self.arrive(exit, target, tag).then_some(exit);
-                }
-                stranger if Some(exit) == planned => at_planned_exit = stranger,
-                Some(_) => {}
-            }
-        }
-        if let (Some(exit), Some(stranger), true) = (planned, at_planned_exit, is_sure) {
-            self.note(exit, Crossing::Miswired(stranger));
-        }
-        None
     }
 
     /// Follows the response to a request that came over `channel`. Also returns the channels that
@@ -310,7 +231,7 @@ impl Round<'_, '_> {
             .filter(|&it| exits.len() == 1 && it != input.reverse())
     }
 
-    fn planned_exit(&self, input: Channel, id: u16) -> Option<Channel> {
+    pub(super) fn planned_exit(&self, input: Channel, id: u16) -> Option<Channel> {
         self.planned?.next(input, id)
     }
 }

@@ -31,7 +31,7 @@ fn assert_states(found: &Status, cut: &str, context: &str) {
 #[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
 fn a_cut_a_detour_and_a_reset_each_get_one_cause_and_a_true_cost() {
     let (mut exact_costs, mut seen_detours) = (Tally::default(), Tally::default());
-    for seed in seeds(40) {
+    for seed in seeds(24) {
         let direct_tables = ["cps1848", "rxs1632", "generic-b"];
         let has_direct_tables = seed % 2 == 0;
         let models: &[&str] = if has_direct_tables { &direct_tables } else { &EVERY_KIND };

@@ -4,6 +4,7 @@ use rioroute::{Fabric, LinkState, PlanOptions, Target, status};
 use serde_json::Value;
 
 use super::{Altered, Lab, SHELF, applied, chassis};
+use crate::support::{Folder, bundled};
 
 fn state_of(status: &Value, end: &str) -> String {
     let links = status["links"].as_array().unwrap();
@@ -159,10 +160,15 @@ fn the_reads_grow_with_the_links_and_nothing_is_written() {
         dead.into_iter().for_each(|it| mock.remove(it).unwrap());
         let found = status(&scheme, &mut mock, &PlanOptions::default()).unwrap();
         assert_eq!((found.is_healthy(), mock.writes()), (dead.is_none(), healthy.writes()));
-        assert!(
-            mock.reads() - healthy.reads() <= 14 * 72 + 5,
-            "{}",
-            mock.reads() - healthy.reads()
-        );
+        assert!(mock.reads() - healthy.reads() <= 15 * 72, "{}", mock.reads() - healthy.reads());
     }
+}
+
+#[test]
+fn a_fabric_on_the_routes_of_version_0_1_0_is_healthy() {
+    let lab = Lab(Folder::new().with("old", bundled("tests/fixtures/dual-star-0.1.0.routes")));
+    lab.0.run("generate dual-star 4 --endpoints 2 --model cps1848 -o f.toml").exits(0);
+    lab.0.run("mock new f.toml -o m").exits(0);
+    lab.run("apply --routes old").exits(0);
+    lab.run("status").exits(0);
 }
