@@ -61,6 +61,8 @@ mod reach;
 mod regs;
 mod routing;
 mod scheme;
+#[cfg(feature = "simulate")]
+mod simulate;
 mod snapshot;
 mod tables;
 mod text;
@@ -102,6 +104,11 @@ pub use routing::{
     Effort, Judgement, RouteOptions, add_multicast, check_file, check_fit, lower_bound, route,
 };
 pub use scheme::{Admissible, Checker, Loss, RouteHop, Routes, RoutesFile, Verdict, check};
+#[cfg(feature = "simulate")]
+pub use simulate::{
+    FlowControlCounts, Latency, SimulateOptions, SimulatedChannel, SimulatedFlow, Simulation,
+    SweepPoint, simulate, sweep,
+};
 pub use snapshot::{
     Audit, Finding, RegisterFile, Snapshot, Trace, dump, restore, trace, verify_directly,
 };

@@ -35,6 +35,8 @@ mod route;
 mod routes_args;
 mod routing_args;
 mod run;
+#[cfg(feature = "simulate")]
+mod simulate;
 mod status;
 mod target_args;
 mod trace;
@@ -100,6 +102,8 @@ enum Command {
     Import(import::Args),
     Report(report::Args),
     Failures(failures::Args),
+    #[cfg(feature = "simulate")]
+    Simulate(simulate::Args),
     #[cfg(feature = "place")]
     Place(place::Args),
     Chips(chips::Args),
@@ -133,6 +137,8 @@ impl Command {
             #[cfg(feature = "place")]
             Self::Place(args) => return args.result.conclude(place::run(&args)),
             Self::Failures(args) => return args.result.conclude(failures::run(&args)),
+            #[cfg(feature = "simulate")]
+            Self::Simulate(args) => return args.result.conclude(simulate::run(&args)),
             Self::Chips(args) => args.result.conclude(chips::run(&args)),
             Self::Mock(args) => mock::run(&args),
         };

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::{
-    Catalog, Description, Device, End, EndpointEntry, Fabric, Flow, FlowTable, Group, GroupTable,
-    LinkEntry, MOST_PAYLOAD_BYTES, Model, Number, Placed, SwitchEntry, TableLayout,
+    Catalog, Description, Device, End, EndpointEntry, Fabric, Flow, FlowKind, FlowTable, Group,
+    GroupTable, LinkEntry, MOST_PAYLOAD_BYTES, Model, Number, Placed, SwitchEntry, TableLayout,
 };
 
 impl Fabric {
@@ -46,12 +46,19 @@ impl Fabric {
     }
 
     fn flow_table(&self, flow: &Flow) -> FlowTable {
+        let service = flow.service;
         FlowTable {
             from: self.name(flow.from).into(),
             to: self.name(flow.to).into(),
             load: (flow.rate.is_none() || flow.load != 1.0).then(|| Placed::new(flow.load)),
             rate: flow.rate.map(|rate| rate.to_string().into()),
             payload_bytes: payload_bytes(flow.payload_bytes),
+            kind: (service.kind != FlowKind::Write).then(|| service.kind.name().into()),
+            priority: (service.priority != 0).then(|| Number::of(service.priority)),
+            latency_budget_ns: service.budget_ns.map(Number::of),
+            pdu_bytes: service.pdu_bytes.map(Number::of),
+            class: (service.class != 0).then(|| Number::of(service.class)),
+            weight: service.weight.map(Number::of),
         }
     }
 

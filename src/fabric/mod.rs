@@ -31,6 +31,7 @@ mod port_set;
 mod rate;
 mod reduce;
 mod remains;
+mod service;
 mod slots;
 mod switch_ids;
 
@@ -68,6 +69,7 @@ pub(crate) use outage::{Outage, Part};
 pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;
 pub use rate::LinkRate;
+pub(crate) use service::{FlowKind, Service};
 pub(crate) use switch_ids::SwitchIds;
 #[cfg(feature = "place")]
 pub(crate) use {format::require_known_format, placed::named_entries};
@@ -187,12 +189,20 @@ pub(crate) struct Flow {
     pub rate: Option<DataRate>,
     /// The payload in one packet, from 1 to 256.
     pub payload_bytes: u16,
+    pub service: Service,
 }
 
 impl Flow {
     /// A flow of full packets that has a weight, but no rate.
     pub fn weighing(from: Device, to: Device, load: f64) -> Self {
-        Self { from, to, load, rate: None, payload_bytes: MOST_PAYLOAD_BYTES }
+        Self {
+            from,
+            to,
+            load,
+            rate: None,
+            payload_bytes: MOST_PAYLOAD_BYTES,
+            service: Service::default(),
+        }
     }
 }
 

@@ -155,12 +155,25 @@ impl ChannelUse {
 impl Stream {
     /// `adc -> dsp0`, or `multicast 0x80 from adc`.
     pub fn name(&self, fabric: &Fabric) -> String {
-        let from = fabric.name(self.from);
-        match self.to {
-            Receiver::Endpoint(to) => format!("{from} -> {}", fabric.name(to)),
-            Receiver::Group(group) => {
-                format!("multicast {} from {from}", fabric.width.show(fabric.groups[group].id))
-            }
+        self.to.flow_name(fabric, self.from)
+    }
+}
+
+impl Receiver {
+    /// An endpoint's name, or a group's ID.
+    pub fn name(self, fabric: &Fabric) -> String {
+        match self {
+            Self::Endpoint(endpoint) => fabric.name(endpoint).to_owned(),
+            Self::Group(group) => fabric.width.show(fabric.groups[group].id),
+        }
+    }
+
+    /// As `Stream::name`.
+    pub fn flow_name(self, fabric: &Fabric, from: Device) -> String {
+        let (from, to) = (fabric.name(from), self.name(fabric));
+        match self {
+            Self::Endpoint(_) => format!("{from} -> {to}"),
+            Self::Group(_) => format!("multicast {to} from {from}"),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Who sends how much to whom, how long a packet takes, and how full that makes each channel.
 
 mod channel_use;
+mod frame;
 mod overload;
 mod packet;
 mod pattern;
@@ -8,6 +9,7 @@ mod round_trips;
 mod timing;
 
 pub(crate) use channel_use::{ChannelUse, Receiver, Stream, has_rates};
+pub(crate) use frame::Frame;
 pub(crate) use overload::{in_bits_per_second, in_hundredths, in_percent, overload_warning};
 pub(crate) use packet::Packet;
 pub use pattern::TrafficPattern;

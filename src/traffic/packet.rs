@@ -1,21 +1,7 @@
 //! How much of a link's time one packet takes, with its header, its CRCs and its control symbols.
 
+use super::Frame;
 use crate::fabric::{DataRate, IdWidth, LinkRate};
-
-/// The fields of an NWRITE with a 34-bit address, other than the two device IDs (RapidIO 4.1
-/// Part 1, §4.1.7; Part 6, §2.3).
-const HEADER_BYTES: u32 = 8;
-/// A payload is a whole number of double-words (Part 1, §4.1.7).
-const PAYLOAD_STEP: u32 = 8;
-const CRC_BYTES: u32 = 2;
-/// A longer packet has a second CRC after this many bytes (Part 6, §2.4.1).
-const BYTES_UNDER_ONE_CRC: u32 = 80;
-/// With 64b/67b a packet gets a link CRC-32, and is padded to 8 bytes (Part 6, §5.6).
-const LINK_CRC_BYTES: u32 = 4;
-/// One control symbol to delimit the packet, and one to acknowledge a packet of the other
-/// direction. Any link may have agreed on IDLE2 (Part 6, §4.7.5), whose symbols take 8 bytes. One
-/// symbol can often do both jobs, which leaves room for clock compensation.
-const CONTROL_BYTES: u32 = 2 * 8;
 
 /// A posted write of one size.
 #[derive(Clone, Copy, Debug)]
@@ -26,22 +12,13 @@ pub(crate) struct Packet {
 }
 
 impl Packet {
-    /// The packet as a switch holds it: header, payload, CRCs and padding.
-    pub fn bytes(self) -> u32 {
-        let ids = 2 * self.width.bits() / 8;
-        let fields =
-            HEADER_BYTES + ids + u32::from(self.payload_bytes).next_multiple_of(PAYLOAD_STEP);
-        let crcs = if fields > BYTES_UNDER_ONE_CRC { 2 } else { 1 };
-        (fields + crcs * CRC_BYTES).next_multiple_of(4)
+    fn frame(self) -> Frame {
+        Frame::write(self.width, self.payload_bytes.into())
     }
 
     /// All the bytes that a link sends for the packet, before the line code.
     pub fn bytes_on(self, link: LinkRate) -> u32 {
-        let framed = match link.uses_64b67b() {
-            true => (self.bytes() + LINK_CRC_BYTES).next_multiple_of(8),
-            false => self.bytes(),
-        };
-        framed + CONTROL_BYTES
+        self.frame().bytes_on(link.uses_64b67b())
     }
 
     /// The time from the start of one packet to the start of the next on a full link.
@@ -65,7 +42,7 @@ mod tests {
         let [slow, fast] = ["4x 5.0 Gbaud", "4x 10.3125 Gbaud"].map(|it| it.parse().unwrap());
         let sizes = |payload_bytes, width| {
             let packet = Packet { payload_bytes, width };
-            [packet.bytes(), packet.bytes_on(slow), packet.bytes_on(fast)]
+            [packet.frame().bytes(), packet.bytes_on(slow), packet.bytes_on(fast)]
         };
         assert_eq!(sizes(256, IdWidth::Dev8), [272, 288, 296]);
         assert_eq!(sizes(256, IdWidth::Dev16), [272, 288, 296]);

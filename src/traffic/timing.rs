@@ -26,7 +26,7 @@ pub(crate) struct Transit {
     byte_ns: f64,
     /// For one byte to cross the slowest.
     slowest_byte_ns: f64,
-    /// The channels that leave a switch.
+    /// The channels that leave a switch, or an endpoint that forwards.
     switches: u32,
 }
 
@@ -40,7 +40,7 @@ impl<'f> LinkTimes<'f> {
     /// The transit that crosses `channel`, and then `rest`.
     pub fn prepend(&self, channel: Channel, rest: Transit) -> Transit {
         let byte_ns = self.byte_ns[channel.index()];
-        let leaves_switch = self.fabric.is_switch(self.fabric.tail(channel).device);
+        let leaves_switch = self.fabric.relays(self.fabric.tail(channel).device);
         Transit {
             byte_ns: rest.byte_ns + byte_ns,
             slowest_byte_ns: rest.slowest_byte_ns.max(byte_ns),

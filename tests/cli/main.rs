@@ -20,4 +20,6 @@ mod place;
 mod program;
 mod random;
 mod routing;
+#[cfg(feature = "simulate")]
+mod simulate;
 mod support;

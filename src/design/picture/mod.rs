@@ -45,6 +45,8 @@ pub struct Picture<'a> {
     cycles: &'a [Vec<Channel>],
     /// None for the first deadlock, if there is one.
     chosen: Option<Highlight>,
+    /// Further parts of the page, which follow the figures.
+    sections: Vec<maud::Markup>,
 }
 
 impl<'a> Picture<'a> {
@@ -57,13 +59,19 @@ impl<'a> Picture<'a> {
             routes: Some(scheme.routes()),
             cycles: scheme.deadlock_cycles(),
             chosen: None,
+            sections: Vec::new(),
         })
     }
 
     /// A picture of the fabric alone.
     pub fn without_routes(fabric: &'a Fabric) -> Self {
         let report = Report::without_routes(fabric);
-        Self { fabric, report, routes: None, cycles: &[], chosen: None }
+        Self { fabric, report, routes: None, cycles: &[], chosen: None, sections: Vec::new() }
+    }
+
+    #[cfg(feature = "simulate")]
+    pub(crate) fn add_section(&mut self, section: maud::Markup) {
+        self.sections.push(section);
     }
 
     /// The figures that the picture shows.

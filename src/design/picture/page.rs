@@ -58,6 +58,7 @@ impl Picture<'_> {
                     div.figures {
                         @for it in &self.report.tables() { section { h2 { (it.title) } (table(it)) } }
                     }
+                    @for section in &self.sections { (section) }
                     @if let Some(routes) = routes { (self.tables(routes)) }
                 }
             }

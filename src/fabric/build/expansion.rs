@@ -198,7 +198,16 @@ impl Placing<'_> {
             self.qualify(&mut flow.to);
             self.mark(&mut flow.rate);
             flow.load.iter_mut().for_each(|load| load.set_slot(self.index));
-            flow.payload_bytes.iter_mut().for_each(|bytes| bytes.set_slot(self.index));
+            self.mark(&mut flow.kind);
+            let numbers = [
+                &mut flow.payload_bytes,
+                &mut flow.priority,
+                &mut flow.latency_budget_ns,
+                &mut flow.pdu_bytes,
+                &mut flow.class,
+                &mut flow.weight,
+            ];
+            numbers.into_iter().flatten().for_each(|number| number.set_slot(self.index));
             description.flows.push(flow);
         }
     }

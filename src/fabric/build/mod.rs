@@ -7,6 +7,7 @@ mod faults;
 mod hosts;
 mod links;
 mod selection;
+mod service;
 mod size;
 mod traffic;
 

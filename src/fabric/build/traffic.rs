@@ -56,7 +56,8 @@ impl Assembler {
             self.add_flows(table, &mut selector, &mut flows);
         }
         // The bits of numbers above zero are in the order of the numbers.
-        let order = |it: &Flow| (it.from, it.to, it.load.to_bits(), it.rate, it.payload_bytes);
+        let order =
+            |it: &Flow| (it.from, it.to, it.load.to_bits(), it.rate, it.payload_bytes, it.service);
         self.fabric.flows.sort_by_key(order);
     }
 
@@ -128,6 +129,7 @@ impl Assembler {
         }
         let load = table.load.as_ref().map_or(1.0, |load| load.value);
         let (rate, payload_bytes) = self.payload(&table.rate, &table.payload_bytes);
+        let service = self.service(table, payload_bytes);
         let [Some(from), Some(to)] = ends else { return };
         let (senders, receivers) = (from.endpoints(), to.endpoints());
         if senders.len() == 1 && senders == receivers {
@@ -139,7 +141,7 @@ impl Assembler {
         if is_one_pair || self.take(allowance, senders.len() * receivers.len(), &table.to) {
             for &from in senders {
                 let others = receivers.iter().filter(|&&to| to != from);
-                let flow = |&to: &Device| Flow { from, to, load, rate, payload_bytes };
+                let flow = |&to: &Device| Flow { from, to, load, rate, payload_bytes, service };
                 self.fabric.flows.extend(others.map(flow));
             }
         }

@@ -122,6 +122,12 @@ pub(crate) struct FlowTable {
     pub load: Option<Placed<f64>>,
     pub rate: Option<Word>,
     pub payload_bytes: Option<Number>,
+    pub kind: Option<Word>,
+    pub priority: Option<Number>,
+    pub latency_budget_ns: Option<Number>,
+    pub pdu_bytes: Option<Number>,
+    pub class: Option<Number>,
+    pub weight: Option<Number>,
 }
 
 impl Description {

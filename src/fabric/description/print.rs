@@ -94,7 +94,18 @@ fn write_endpoint(
 fn write_flow(out: &mut fmt::Formatter<'_>, flow: &FlowTable) -> fmt::Result {
     writeln!(out, "\n[[flows]]\nfrom = {}\nto = {}", quoted(&flow.from), quoted(&flow.to))?;
     let payload_bytes = decimal("payload_bytes", &flow.payload_bytes);
-    write_lines(out, [real("load", &flow.load), text("rate", &flow.rate), payload_bytes])
+    write_lines(out, [real("load", &flow.load), text("rate", &flow.rate), payload_bytes])?;
+    write_lines(
+        out,
+        [
+            text("kind", &flow.kind),
+            decimal("priority", &flow.priority),
+            decimal("latency_budget_ns", &flow.latency_budget_ns),
+            decimal("pdu_bytes", &flow.pdu_bytes),
+            decimal("class", &flow.class),
+            decimal("weight", &flow.weight),
+        ],
+    )
 }
 
 fn write_lines(

@@ -8,6 +8,7 @@ mod measure;
 mod opensm;
 mod programs;
 mod scale;
+mod simulation;
 mod speed;
 
 use std::ffi::OsString;
@@ -49,6 +50,7 @@ enum Part {
     Scale,
     Accesses,
     Checker,
+    Simulation,
 }
 
 struct Bench {
@@ -103,6 +105,7 @@ pub fn run(args: &Args) -> Result<()> {
             (Part::Scale, scale::measure),
             (Part::Accesses, accesses::measure),
             (Part::Checker, checker::measure),
+            (Part::Simulation, simulation::measure),
         ];
         for (part, measure) in parts {
             if args.parts.is_empty() || args.parts.contains(&part) {
