@@ -276,18 +276,22 @@ fn a_dead_uplink_makes_no_host_change_its_port() {
 
 #[test]
 fn a_group_that_a_dead_link_has_cut_is_mended_even_if_its_other_copies_cannot_be_kept() {
-    let ring = "host = 'e0'\n\
-        links = [['s0:0', 's1:2'], ['s1:0', 's2:2'], ['s2:0', 's3:2'], ['s3:0', 's4:2'], ['s4:0', 's0:2'],\n\
-        ['e0:0', 's0:4'], ['e1:0', 's1:4'], ['e2:0', 's2:4'], ['e3:0', 's3:4'], ['e4:0', 's4:4']]\n\
-        multicast = [{ id = 0x80, from = ['e?'], to = ['e?'] }, { id = 0x81, from = ['e1', 'e3'], to = ['e?'] }]\n";
-    let devices =
-        (0..5).map(|it| format!("switches.s{it}.model = 'tsi578'\nendpoints.e{it}.id = {it}\n"));
-    let folder = shelf(&(ring.to_owned() + &String::from_iter(devices)));
+    let mut torus =
+        "host = 'e0'\nmulticast = [{ id = 0x80, from = ['e?'], to = ['e?'] }]\n".to_owned();
+    let mut links = String::new();
+    for at in 0..9 {
+        let (right, below) = (at / 3 * 3 + (at + 1) % 3, (at + 3) % 9);
+        links += &format!(
+            "['s{at}:0', 's{right}:2'], ['s{at}:6', 's{below}:8'], ['e{at}:0', 's{at}:4'], "
+        );
+        torus += &format!("switches.s{at}.model = 'tsi578'\nendpoints.e{at}.id = {at}\n");
+    }
+    let folder = shelf(&format!("{torus}links = [{links}]\n"));
     folder.run(APPLY).exits(0);
     let whole = folder.read("m");
-    for switch in 0..5 {
+    for port in [0, 6, 8] {
         folder.write("m", &whole);
-        folder.run(&format!("mock cut m s{switch}:0")).exits(0);
+        folder.run(&format!("mock cut m s0:{port}")).exits(0);
         folder.run(APPLY).exits(4).says("no pair or group is lost");
         folder.run("mock check m").exits(0);
     }
