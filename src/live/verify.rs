@@ -85,7 +85,7 @@ pub fn verify(
         });
         // A dead part is a difference already. The detours that `apply` makes round it are no more.
         let damage = session
-            .damage(&described)
+            .damage(described)
             .ok()
             .filter(|it| session.observed.host_can_send && !scheme.works_despite(&it.outage));
         let detours = damage.and_then(|it| session.goal_despite(scheme, it.outage, &lookups).ok());
