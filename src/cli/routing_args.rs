@@ -16,7 +16,7 @@ pub(super) struct RoutingArgs {
     /// How long to search for a better balance [default: default]
     #[arg(long, value_enum, ignore_case = true)]
     effort: Option<EffortName>,
-    /// Leave a switch (NAME) or a link (NAME:PORT) unused; may be repeated
+    /// Leave a switch or the card in a slot (NAME), or a link (NAME:PORT) unused; may be repeated
     #[arg(long, value_name = "NAME[:PORT]")]
     avoid: Vec<String>,
     /// Connect only the fabric's [[flows]], their replies, and the host

@@ -1,12 +1,14 @@
 //! The checks by which a change script shows that the fabric is as it assumes.
 //!
 //! That no packet is lost, and that the routes cannot deadlock, was proved for the whole fabric. So
-//! the script checks every setting that a packet meets, before and after, wherever it writes.
+//! the script checks every setting that a packet meets, before and after, unless `footprint` shows
+//! that the proof rests on fewer packets.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use fixedbitset::FixedBitSet;
 
+use super::footprint::Footprint;
 use super::job::Assumptions;
 use super::{Change, Goal, Job, PlanOptions, RunningState};
 use crate::chip::{Chip, Image, Network, Setting, Value};
@@ -25,6 +27,8 @@ pub(super) struct Basis<'a> {
     pub chips: &'a [Chip],
     pub goal: &'a Goal<'a>,
     pub job: &'a Job,
+    /// Whether the old routes joined every two endpoints.
+    pub routed_all_pairs: bool,
 }
 
 impl Basis<'_> {
@@ -71,21 +75,31 @@ impl Basis<'_> {
                 fabric.endpoints().filter(is_present).filter(move |&it| it != destination);
             sources.flat_map(|it| fabric.outputs(it))
         };
+        let footprint = self.footprint();
+        let matters =
+            |id: &u16| footprint.as_ref().is_none_or(|it| it.ids.binary_search(id).is_ok());
         for endpoint in fabric.endpoints().filter(is_present) {
-            for id in fabric.ids(endpoint) {
+            for id in fabric.ids(endpoint).filter(matters) {
                 self.follow(goal.network(), id, starts(endpoint).collect(), &mut copies);
             }
             if let Some(id) = self.before.ids[fabric.endpoint_index(endpoint)] {
-                for id in [id].into_iter().chain(fabric.ids(endpoint).skip(1)) {
+                for id in [id].into_iter().chain(fabric.ids(endpoint).skip(1)).filter(matters) {
                     self.follow(self.before.network, id, starts(endpoint).collect(), &mut copies);
                 }
             }
         }
-        for (first, id) in super::multicast_starts(fabric) {
+        for (first, id) in super::multicast_starts(fabric).filter(|it| matters(&it.1)) {
             self.follow(goal.network(), id, vec![first], &mut copies);
         }
-        for &(first, id) in &self.before.multicast {
+        for &(first, id) in self.before.multicast.iter().filter(|it| matters(&it.1)) {
             self.follow(self.before.network, id, vec![first], &mut copies);
+        }
+        let Footprint { paths, lookups, .. } = footprint.unwrap_or_default();
+        for network in [self.before.network, goal.network()] {
+            paths
+                .iter()
+                .for_each(|&(first, id)| self.follow(network, id, vec![first], &mut copies));
+            lookups.iter().for_each(|&(input, id)| self.look_up(network, id, input, &mut copies));
         }
         self.follow_intermediate_routes(&mut copies);
         for change in &self.job.changes {
@@ -148,15 +162,21 @@ impl Basis<'_> {
             if !is_open || !fabric.is_switch(end.device) || is_seen.put(channel.index()) {
                 continue;
             }
-            let chip = &self.chips[end.device.index()];
-            let settings = chip.settings_met(&network.images[end.device.index()], end.port, id);
-            let copy = |setting: Setting| {
-                let input = chip.copies_in_use(setting, chip.copy_for(setting, end.port)).next();
-                Some((setting, input?))
-            };
-            copies.entry(end.device).or_default().extend(settings.into_iter().filter_map(copy));
+            self.look_up(network, id, channel, copies);
             pending.extend(network.outputs(channel, id));
         }
+    }
+
+    /// Adds the settings that a packet for `id` meets in the switch that `input` leads to.
+    fn look_up(&self, network: Network<'_>, id: u16, input: Channel, copies: &mut Copies) {
+        let end = self.goal.fabric.head(input);
+        let chip = &self.chips[end.device.index()];
+        let settings = chip.settings_met(&network.images[end.device.index()], end.port, id);
+        let copy = |setting: Setting| {
+            let input = chip.copies_in_use(setting, chip.copy_for(setting, end.port)).next();
+            Some((setting, input?))
+        };
+        copies.entry(end.device).or_default().extend(settings.into_iter().filter_map(copy));
     }
 
     /// A mask may or may not still have the ports that led to cards which are gone.

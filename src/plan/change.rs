@@ -27,6 +27,7 @@ pub fn compile_change(
     let fabric = &new.fabric().with_remains_of(old.fabric());
     let same_sink =
         options.port_writes_to.clone().filter(|name| old.fabric().endpoint_named(name).is_ok());
+    let routed_all_pairs = routes_all_pairs(old);
     let (old, with_cards) = old_goals(old, same_sink, &options.without)?;
     let dead = Outage::named(new.fabric(), &options.without)?;
     let goal = extend(Goal::new(new, options)?, fabric);
@@ -127,7 +128,14 @@ pub fn compile_change(
     let loses_links = fabric.links().any(|link| goal.outage.cuts(link));
     if loses_links || !job.changes.is_empty() || job.opens.contains(&true) {
         let (before, chips) = (&before, nav.chips());
-        let basis = Basis { before, with_cards: &with_cards, chips, goal: &goal, job: &job };
+        let basis = Basis {
+            before,
+            with_cards: &with_cards,
+            chips,
+            goal: &goal,
+            job: &job,
+            routed_all_pairs,
+        };
         job.assumptions = basis.assumptions(options);
     }
     job.carry_out(&mut nav, &goal, options)?;
@@ -136,6 +144,14 @@ pub fn compile_change(
     plan.warnings = [goal.warnings.clone(), risks].concat();
     plan.outcomes = goal.into_outcomes(None);
     Ok(plan)
+}
+
+fn routes_all_pairs(scheme: &Admissible<'_>) -> bool {
+    let fabric = scheme.fabric();
+    fabric.endpoints().all(|to| {
+        let funnel = scheme.routes().to(fabric, to);
+        fabric.endpoints().all(|from| from == to || funnel.first(fabric, from).is_some())
+    })
 }
 
 /// What the running fabric holds if the optional devices among `without` were missing when it was

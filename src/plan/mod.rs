@@ -8,6 +8,7 @@ mod cuts;
 mod degraded;
 mod failover;
 mod firmware_goal;
+mod footprint;
 mod goal;
 mod job;
 mod moved_senders;
