@@ -6,7 +6,7 @@ use super::order::Change;
 use super::walk::Walk;
 use super::{Goal, PlanOptions};
 use crate::device::{Op, expect_identity};
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::fabric::Device;
 use crate::reach::{Assignment, Bus, Navigator};
 
@@ -64,10 +64,11 @@ impl Job {
         goal: &Goal<'_>,
         options: &PlanOptions,
     ) -> Result<()> {
-        let unchecked = check_assumptions(nav, self.assumptions.clone(), false)?;
+        let unchecked = check_assumptions(nav, self.assumptions.clone(), &|_| true, false)?;
         let mut walk = Walk::new(self, nav, goal, options);
         walk.set_up()?;
-        check_assumptions(walk.nav, unchecked, true)?;
+        let keeps_id = |it: Device| !self.changes.contains(&Change::Renumber(it));
+        let unchecked = check_assumptions(walk.nav, unchecked, &keeps_id, true)?;
         walk.nav.begin("Change the entries in use, in an order that keeps packets flowing");
         for &change in &self.changes {
             match change {
@@ -81,24 +82,36 @@ impl Job {
                 }
             }
         }
+        if !unchecked.is_empty() {
+            check_assumptions(walk.nav, unchecked, &|_| false, true)?;
+        }
         walk.release()?;
         nav.return_loans()
     }
 }
 
-/// Returns the checks of the devices that only a new link leads to, unless `is_last_chance`.
+/// Returns the checks that have to come later. Those are of the devices that only a new link leads
+/// to, unless `links_are_open`, and of the endpoints that `may_wait` and cannot be addressed without
+/// disturbing traffic. That happens while the host's route to one crosses a link that is drained.
 fn check_assumptions<B: Bus>(
     nav: &mut Navigator<'_, B>,
     assumptions: Assumptions,
-    is_last_chance: bool,
+    may_wait: &dyn Fn(Device) -> bool,
+    links_are_open: bool,
 ) -> Result<Assumptions> {
     nav.begin("Check that the fabric is as the change assumes");
     let mut left = Assumptions::new();
     for (device, ops) in assumptions {
         if device == nav.fabric().host {
             nav.perform(device, ops)?;
-        } else if is_last_chance || nav.can_reach(device) {
-            nav.reach(device)?;
+            continue;
+        }
+        let is_reached = (links_are_open || nav.can_reach(device))
+            && match nav.reach(device) {
+                Err(error) if error.kind() == ErrorKind::Verdict && may_wait(device) => false,
+                outcome => outcome.map(|_| true)?,
+            };
+        if is_reached {
             let identity =
                 nav.entrance().into_iter().flat_map(|end| expect_identity(nav.fabric(), end));
             nav.perform(device, identity.chain(ops).collect())?;

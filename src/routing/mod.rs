@@ -23,6 +23,7 @@ mod start;
 mod suiting;
 mod task;
 mod tiers;
+mod transition;
 
 pub(crate) use despite::{routes_despite, routes_despite_keeping, with_lost_pairs};
 pub use fit::check_fit;
@@ -49,7 +50,7 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
     let unused = options.unused(fabric)?;
     refusal::refuse_unsound_routes(fabric, &unused, options)?;
     refusal::refuse_cuts(fabric, options)?;
-    let routes = refined_routes(fabric, &unused, options);
+    let routes = transition::routes(fabric, &unused, options);
     if options.absent.is_empty() || options.given.is_some() {
         return routes;
     }
@@ -57,10 +58,8 @@ pub fn route(fabric: &Fabric, options: &RouteOptions) -> Result<Routes> {
     let missing = Outage::named(fabric, &[&options.absent[..], &options.avoided].concat())?;
     let go_round = |routes: Option<Routes>| match routes {
         Some(routes) if Tables::with_outage(fabric, &routes, &missing).is_ok() => Ok(routes),
-        routes => {
-            let previous = options.previous.clone().or(routes);
-            refined_routes(fabric, &missing, &RouteOptions { previous, ..options.clone() })
-        }
+        _ if options.previous.is_some() => transition::routes(fabric, &missing, options),
+        previous => refined_routes(fabric, &missing, &RouteOptions { previous, ..options.clone() }),
     };
     let mut whole = routes.ok();
     let superseded = whole.as_mut().and_then(|routes| routes.remarks.superseded.take());

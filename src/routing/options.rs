@@ -1,5 +1,6 @@
 //! What the caller may ask of the router.
 
+use super::transition::Transition;
 use crate::error::Result;
 use crate::fabric::{Fabric, Outage, Part};
 use crate::scheme::Routes;
@@ -54,6 +55,8 @@ pub struct RouteOptions {
     pub(crate) outage: Option<Outage>,
     /// After a failure, pairs that have no path go without a route.
     pub(crate) may_be_apart: bool,
+    /// What one search has to do about `previous`. The router sets it.
+    pub(crate) transition: Transition,
 }
 
 impl RouteOptions {

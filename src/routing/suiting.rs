@@ -15,7 +15,7 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
     const ROUNDS: usize = 3;
     /// The chips may hold the routes to one port of an endpoint, and not those to another.
     const PORTS_TRIED: usize = 2;
-    let mut best = for_chips(&Net::new(fabric, unused), unused, options)?;
+    let mut best = for_chips(&Net::new(fabric, unused).minding(options), unused, options)?;
     // Fresh routes answer every request, even if the IDs then have to change for them to fit.
     let is_fresh = options.given.is_none() && options.previous.is_none();
     let rank = |fit: &IdFit| (is_fresh && !fit.silent.is_empty(), fit.faults());
@@ -37,7 +37,10 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
                 continue;
             }
             log::debug!("responses find no way: holding {} endpoints to one port", silent.len());
-            let Ok(other) = for_chips(&Net::new(fabric, &idle), unused, options) else { break };
+            let Ok(other) = for_chips(&Net::new(fabric, &idle).minding(options), unused, options)
+            else {
+                break;
+            };
             silent = other.1.silent.clone();
             if rank(&other.1) < rank(&best.1) {
                 best = other;

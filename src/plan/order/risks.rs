@@ -25,7 +25,7 @@ impl Orderer<'_, '_> {
                     "during the change, packets can wait in the cycle {}",
                     names.join(" -> ")
                 ))
-                .note("`--reroute-from` the old routes moves fewer of them")
+                .note("no intermediate routes were found that avoid it; --keep-routes or --reroute-from moves fewer routes")
         });
         let circling = self.circling.as_ref().map(|circling| {
             let cause = "found no order of writes that keeps every ID from circling";

@@ -4,6 +4,7 @@ mod demand;
 mod domains;
 mod kept;
 mod net;
+mod past;
 mod rates;
 mod slots;
 

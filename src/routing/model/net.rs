@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::past::Past;
 use crate::fabric::{Channel, Device, Fabric, Group, Outage};
 
 /// A switch, numbered as its device, or an endpoint that does not simply hang on one switch.
@@ -32,6 +33,7 @@ pub(in crate::routing) struct Net<'f> {
     pub turn_count: usize,
     /// The senders and members of groups that have no usable link, sorted.
     pub left_out: Vec<Device>,
+    pub past: Past,
     /// By node.
     devices: Vec<Device>,
     /// By node, and one more.
@@ -103,6 +105,7 @@ impl<'f> Net<'f> {
         };
         let mut net = Self {
             left_out: fabric.endpoints().filter(is_left_out).collect(),
+            past: Past::default(),
             fabric,
             hops,
             usable,

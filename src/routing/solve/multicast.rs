@@ -16,6 +16,8 @@ use crate::scheme::{MulticastTree, check_group};
 
 /// Step costs.
 const HOP_COST: u64 = 16;
+/// For a hop that the group's previous tree has.
+const KEPT_HOP_COST: u64 = 1;
 const REORDERING_COST: u64 = 4 * HOP_COST;
 /// For a switch whose masks are used up. A tree that only passes through needs none.
 const PASSING_WITHOUT_MASK_COST: u64 = 2 * HOP_COST;
@@ -139,7 +141,8 @@ impl<'a> Groups<'a> {
             let mut skeleton = Skeleton::new();
             is_complete = is_complete
                 && terminals.into_iter().all(|(node, sends)| {
-                    let path = self.attach(turns, &mut skeleton, node, sends, accepts_cycles);
+                    let path =
+                        self.attach(turns, &mut skeleton, group, (node, sends), accepts_cycles);
                     path.map(|turns| held.extend(turns)).is_some()
                 });
             for &sender in senders.iter().filter(|_| is_complete) {
@@ -193,8 +196,8 @@ impl<'a> Groups<'a> {
         &self,
         turns: &mut Turns,
         skeleton: &mut Skeleton,
-        from: Node,
-        sends: bool,
+        group: usize,
+        (from, sends): (Node, bool),
         accepts_cycles: bool,
     ) -> Option<Vec<Turn>> {
         let net = self.net;
@@ -214,7 +217,7 @@ impl<'a> Groups<'a> {
                 turns.push((back(later), back(earlier)));
                 turns.extend(sends.then_some((earlier, later)));
             }
-            Some(Step { cost: self.cost(hop, joined.is_some()), arrives: joined.is_some() })
+            Some(Step { cost: self.cost(group, hop, joined.is_some()), arrives: joined.is_some() })
         };
         let reordering_cost = REORDERING_COST;
         let path = PathSearch { net, from, reordering_cost, accepts_cycles, step }.run(turns)?;
@@ -226,14 +229,18 @@ impl<'a> Groups<'a> {
     }
 
     /// `hop` leads towards the senders.
-    fn cost(&self, hop: Hop, forks: bool) -> u64 {
+    fn cost(&self, group: usize, hop: Hop, forks: bool) -> u64 {
         let (net, facts) = (self.net, self.net.hops[hop]);
         let lacks_mask = net.is_switch(facts.head)
             && self.switch_users[facts.head]
                 >= net.fabric.switch(net.device(facts.head)).model.masks;
         let has_toll = facts.has_toll && net.is_switch(facts.head);
         let price = self.prices.get(facts.reverse).copied().unwrap_or(0.0);
-        (facts.slowness * (HOP_COST + self.hop_users[facts.reverse]) as f64) as u64
+        let length = match net.past.was_in_tree(group, facts.reverse) {
+            true => KEPT_HOP_COST,
+            false => HOP_COST + self.hop_users[facts.reverse],
+        };
+        (facts.slowness * length as f64) as u64
             + ((price * PRICE_COST) as u64).min(HIGHEST_PRICE_COST)
             + u64::from(lacks_mask)
                 * if forks { FORKING_WITHOUT_MASK_COST } else { PASSING_WITHOUT_MASK_COST }

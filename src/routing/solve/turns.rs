@@ -43,7 +43,7 @@ impl<'a> Turns<'a> {
             work: 0,
         };
         turns.rank(0..preferred.len());
-        turns.order = turns.sorted_for(wanted.concat());
+        turns.order = turns.sorted_for([&wanted.concat(), &net.past.waits[..]].concat());
         turns.rank(0..preferred.len());
         turns
     }
@@ -155,8 +155,9 @@ impl<'a> Turns<'a> {
             let usages = &self.usage[net.turn_number(hop, nexts.start)..];
             let between = self.ranks[hop] + 1..=self.ranks[from];
             self.work += nexts.len() as u64;
-            for (next, &usage) in nexts.zip(usages) {
-                if usage > 0 && between.contains(&self.ranks[next]) && !self.reached.put(next) {
+            let used = nexts.zip(usages).filter(|(_, usage)| **usage > 0).map(|(next, _)| next);
+            for next in used.chain(net.past.awaited_by(hop)) {
+                if between.contains(&self.ranks[next]) && !self.reached.put(next) {
                     if next == from {
                         self.refused.insert(net.turn_number(from, to));
                         return true;

@@ -2,15 +2,16 @@
 
 use fastrand::Rng;
 use rioroute::{
-    Admissible, Maintenance, Mock, PlanOptions, RouteOptions, apply, check, compile,
+    Admissible, Fabric, Maintenance, Mock, PlanOptions, RouteOptions, apply, check, compile,
     compile_change, route,
 };
 
-use super::support::{assert_carries, chassis, edited_chassis, live_options, running, scheme};
+use super::support::{assert_carries, chassis, edited_chassis, live_options, running, scheme, tap};
 use super::traffic::Traffic;
 use crate::random::{
     Design, EVERY_KIND, FAMILIES, Numbering, Tally, WIDE_FAMILIES, scheme_that_fits, seeds,
 };
+use crate::support::Folder;
 
 /// The new design has all the old one's cables, so one mock can stand for both.
 pub fn edited(old: &Design, seed: u64) -> Design {
@@ -243,4 +244,68 @@ fn a_tsi57x_that_keeps_its_local_domain_needs_no_second_change() {
     assert!(apply_is_seamless(&traffic));
     // A script meets the new endpoint by one port, and the way there takes the entry of domain 0xff.
     assert!(!script_is_seamless(&traffic, &from));
+}
+
+/// The low byte 0x01 has to pass from domain 2 to domain 3, on two switches with two links.
+#[test]
+fn a_forced_change_names_the_unassigned_id_that_circles() {
+    let described = |id: u16| {
+        let text = format!(
+            r#"host = "e0"
+            id_bits = 16
+            links = [
+                ["s0:0", "s1:0"], ["s1:1", "s0:1"],
+                ["e0:0", "s0:2"], ["e1:0", "s1:2"], ["e2:0", "s1:3"], ["e3:0", "s1:4"], ["e4:0", "s1:5"],
+            ]
+            switches.s0 = {{ model = "cps1848", tables = "shared" }}
+            switches.s1 = {{ model = "cps1848", tables = "shared" }}
+            [endpoints]
+            e0.id = 0x0302
+            e1.id = {id}
+            e2.id = 0x0201
+            e3.id = 0x0103
+            e4.id = 0x0300"#
+        );
+        Fabric::parse("pair.toml", &text).unwrap()
+    };
+    let (old_fabric, new_fabric) = (described(0x0203), described(0x0301));
+    let (old, new) = (scheme(&old_fabric).unwrap(), scheme(&new_fabric).unwrap());
+    let mut options = PlanOptions::default();
+    compile_change(&old, &new, &options).unwrap_err();
+    options.allow_transient = true;
+    let plan = compile_change(&old, &new, &options).unwrap();
+    let warning = plan.warnings().iter().find(|it| it.code() == "transient-loop").unwrap();
+    assert!(warning.notes().any(|it| it.contains("sends ID 0x0202 round")), "{warning:?}");
+
+    let circles = |mock: &Mock| mock.send("e0", 0x0202).unwrap().loops();
+    let (mut mock, mut has_circled) = (running(&old, 1), false);
+    assert!(!circles(&mock));
+    plan.replay(&mut tap(&mut mock, |mock, target, offset, value| {
+        mock.write(target, offset, value)?;
+        has_circled |= circles(mock);
+        Ok(())
+    }))
+    .unwrap();
+    assert!(has_circled && !circles(&mock));
+}
+
+#[test]
+fn a_script_for_a_new_id_checks_that_id_and_not_every_route() {
+    let folder = Folder::new();
+    folder.run("generate torus 4x4 --endpoints 3 --model cps1848 -o f.toml").exits(0);
+    folder.write("g.toml", &folder.read("f.toml").replace("id = 0x2f", "id = 0x7f"));
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("apply f.toml --effort fast --target mock:m --routes-out r").exits(0);
+    folder.run("compile g.toml --routes r --from f.toml --from-routes r -o s").exits(0);
+    let script = folder.read("s");
+    let checks_of = |id: &str| {
+        script
+            .lines()
+            .filter(|it| it.starts_with("expect") && it.contains(&format!("# {id} (")))
+            .count()
+    };
+    // Each of the 47 other endpoints has its own entry for an ID, at its first switch.
+    assert!(checks_of("0x7f") >= 47 && checks_of("0x20") < 47, "{script}");
+    folder.run("run s --target mock:m").exits(0);
+    folder.run("verify g.toml --routes r --target mock:m").exits(0);
 }

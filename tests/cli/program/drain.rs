@@ -130,3 +130,40 @@ fn a_link_of_a_ring_is_drained_and_brought_back_by_the_command() {
         folder.run("verify f.toml --routes r --target mock:m").exits(0);
     }
 }
+
+#[test]
+fn new_routes_are_chosen_so_that_they_cannot_deadlock_with_the_old_ones() {
+    let folder = Folder::new();
+    let mut text = folder.run("generate torus 3x4 --endpoints 3 --model cps1848").exits(0).stdout;
+    let groups = [
+        (192, [8, 4, 16, 7, 31, 24]),
+        (196, [34, 0, 24, 13, 27, 23]),
+        (202, [2, 30, 15, 25, 26, 21]),
+    ];
+    for (id, members) in groups {
+        let to = members.map(|it| format!("e{it}"));
+        text += &format!("[[multicast]]\nid = {id}\nfrom = {:?}\nto = {to:?}\n", &to[..1]);
+    }
+    folder.write("f.toml", &text);
+    folder.run("route f.toml -o r").exits(0);
+    // The best balanced routes without this link close a cycle with the old ones.
+    let drain = folder.run("route f.toml --reroute-from r --avoid sw9:3 -o drained -v").exits(0);
+    drain.says("routes that cannot deadlock with the previous ones").says("72 moved");
+    for routes in ["--routes drained --from-routes r", "--routes r --from-routes drained"] {
+        let change = folder.run(&format!("compile f.toml --from f.toml {routes} -v")).exits(0);
+        assert!(!change.stderr.contains("intermediate routes"), "{}", change.stderr);
+    }
+}
+
+#[test]
+fn a_script_drains_the_link_by_which_the_host_reaches_a_whole_domain() {
+    let mut design = torus(1, 3, &["cps1848"], Numbering::DomainPerSwitch);
+    design.endpoints.push(("e3".to_owned(), 0x0201, vec![(1, 1)]));
+    let folder = Folder::new().with("f.toml", design.text());
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("apply f.toml --target mock:m --routes-out r").exits(0);
+    let change = "--from f.toml --from-routes r --reroute-from r --avoid s0:2";
+    folder.run(&format!("compile f.toml {change} --routes-out drained -o s")).exits(0);
+    folder.run("run s --target mock:m").exits(0);
+    folder.run("verify f.toml --routes drained --target mock:m").exits(0);
+}

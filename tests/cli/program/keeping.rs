@@ -86,6 +86,28 @@ fn a_preview_is_refused_where_apply_would_be() {
 }
 
 #[test]
+fn kept_routes_move_only_to_end_an_overload() {
+    let flow = |n: u32, rate: &str| {
+        format!("[[flows]]\nfrom = \"a{n}\"\nto = \"b{n}\"\nrate = \"{rate}\"\n")
+    };
+    let with_rates = |rate: &str| format!("{PAIR}{}{}", flow(0, rate), flow(1, rate));
+    let folder = pair_on_one_link().with("light.toml", with_rates("2 Gbit/s"));
+    folder.write("heavy.toml", &with_rates("5 Gbit/s"));
+    let keep = |name: &str| {
+        json(
+            &folder,
+            &format!("apply {name}.toml --target mock:m --keep-routes --routes-out {name} --json"),
+        )
+    };
+    assert_eq!(keep("light")["changes"], 0);
+    assert_eq!(routes_only_in(&folder, "light", "r"), [""; 0]);
+    assert_eq!(keep("heavy")["moved_flows"], 1);
+    assert_eq!(routes_only_in(&folder, "heavy", "r").len(), 1);
+    folder.run("check heavy.toml --routes heavy").exits(0);
+    folder.run("verify heavy.toml --routes heavy --target mock:m").exits(0);
+}
+
+#[test]
 fn a_link_is_drained_from_the_routes_that_the_hardware_holds() {
     let folder = pair_on_one_link();
     let done = json(&folder, "apply f.toml --target mock:m --keep-routes --avoid a:4 --json");

@@ -2,6 +2,7 @@
 
 mod accesses;
 mod checker;
+mod drain;
 mod fabrics;
 mod loads;
 mod measure;
@@ -49,6 +50,7 @@ enum Part {
     Speed,
     Scale,
     Accesses,
+    Drain,
     Checker,
     Simulation,
 }
@@ -104,6 +106,7 @@ pub fn run(args: &Args) -> Result<()> {
             (Part::Speed, speed::measure),
             (Part::Scale, scale::measure),
             (Part::Accesses, accesses::measure),
+            (Part::Drain, drain::measure),
             (Part::Checker, checker::measure),
             (Part::Simulation, simulation::measure),
         ];
