@@ -1,4 +1,5 @@
-//! Improving finished routes: ending overloads, and keeping round trips on one plane.
+//! Improving finished routes: ending overloads, keeping round trips on one plane, and breaking
+//! small rings in a better place.
 
 mod overload;
 mod planes;
@@ -26,9 +27,15 @@ pub(super) fn refined(
         return routes;
     }
     let net = Net::new(fabric, unused);
+    let (dual_star, is_ring) = (planes::worth_pairing(fabric), ring::is_small_ring(&net));
+    if dual_star.is_none() && !is_ring {
+        return routes;
+    }
     let mut refiner = Refiner::new(&net, unused, routes.clone());
-    planes::pair_round_trips(&mut refiner, options);
-    ring::skew(&mut refiner, options);
+    match &dual_star {
+        Some(planes) => planes::pair_round_trips(&mut refiner, planes, options),
+        None => ring::skew(&mut refiner, options),
+    }
     let mut better = Routes { remarks: routes.remarks.clone(), ..refiner.routes };
     // Version 0.1.0 could not read rates, so it has set up no fabric that has any.
     if better != routes && !has_rates(fabric) {

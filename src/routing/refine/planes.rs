@@ -2,6 +2,7 @@
 //! interrupts fewer pairs. No load may rise for it.
 
 use super::Refiner;
+use crate::fabric::Fabric;
 use crate::graph::Planes;
 use crate::routing::model::Split;
 use crate::routing::{RouteOptions, tiers};
@@ -11,13 +12,19 @@ use crate::traffic::{ChannelUse, RoundTripCount};
 /// A per-port entry costs a write, so shared entries go first.
 const SPLITS: [Split; 2] = [Split::WhereKeptRoutesDiffer, Split::Everywhere];
 
-pub(super) fn pair_round_trips(refiner: &mut Refiner, options: &RouteOptions) {
+/// The planes of a dual star, unless it has so many endpoints that a look at each pair in every
+/// pass would take far longer than routing them did.
+pub(super) fn worth_pairing(fabric: &Fabric) -> Option<Planes> {
+    const MOST_ENDPOINTS: usize = 1024;
+    if fabric.endpoint_count() <= MOST_ENDPOINTS { Planes::find(fabric) } else { None }
+}
+
+pub(super) fn pair_round_trips(refiner: &mut Refiner, planes: &Planes, options: &RouteOptions) {
     let fabric = refiner.net.fabric;
-    let Some(planes) = Planes::find(fabric) else { return };
-    let count = |routes: &Routes| RoundTripCount::of(fabric, &planes, routes).on_both_planes;
+    let count = |routes: &Routes| RoundTripCount::of(fabric, planes, routes).on_both_planes;
     let pair_the_rest = |refiner: &mut Refiner| {
         let options = tiers::keeping(fabric, options, &refiner.routes, &fabric.flows);
-        refiner.press(&options, &[], SPLITS, &|it, passes| it.onto_one_plane(&planes, &[], passes));
+        refiner.press(&options, &[], SPLITS, &|it, passes| it.onto_one_plane(planes, &[], passes));
     };
     let before = refiner.routes.clone();
     if let Some((first, rest)) = tiers::first_and_rest(fabric, options, &fabric.flows)
@@ -25,7 +32,7 @@ pub(super) fn pair_round_trips(refiner: &mut Refiner, options: &RouteOptions) {
     {
         let options = tiers::keeping(fabric, options, &before, &rest);
         refiner.press(&options, &first, SPLITS, &|it, passes| {
-            it.onto_one_plane(&planes, &first, passes)
+            it.onto_one_plane(planes, &first, passes)
         });
         // The flows take other routes with them, and those may now crowd a channel.
         if max_load(fabric, &refiner.routes) > max_load(fabric, &before)
