@@ -7,12 +7,12 @@ mod ring;
 
 pub(super) use overload::relieve;
 
-use super::model::{Demand, Grouping, Net, Problem, Split, domains_share_routes};
+use super::model::{Demand, Grouping, Hop, Net, Problem, Split, domains_share_routes};
 use super::solve::Press;
 use super::{Effort, RouteOptions};
 use crate::chip::{IdFit, holds_any_unicast};
 use crate::fabric::{Fabric, Flow, Outage};
-use crate::scheme::Routes;
+use crate::scheme::{Routes, channel_loads};
 use crate::traffic::has_rates;
 
 /// The same routes, or better ones that suit the chips as well. They keep off `unused`.
@@ -56,6 +56,14 @@ struct Refiner<'a> {
 impl<'a> Refiner<'a> {
     fn new(net: &'a Net<'a>, unused: &'a Outage, routes: Routes) -> Self {
         Self { net, unused, routes, fit: None }
+    }
+
+    /// The most routes on one hop between switches, with slower links counting for more.
+    fn peak_of_pairs(&self) -> f64 {
+        let (net, loads) = (self.net, channel_loads(self.net.fabric, &self.routes));
+        let hops = (0..net.hops.len()).filter(|&hop| net.joins_switches(hop));
+        let share = |hop: Hop| loads[net.hops[hop].channel.index()] as f64 * net.hops[hop].slowness;
+        hops.map(share).fold(0.0, f64::max)
     }
 
     /// Takes other routes, unless they suit the chips less. Tells whether it did.

@@ -5,6 +5,7 @@ use super::Refiner;
 use crate::fabric::Fabric;
 use crate::graph::Planes;
 use crate::routing::model::Split;
+use crate::routing::solve::Press;
 use crate::routing::{RouteOptions, tiers};
 use crate::scheme::{Routes, max_load};
 use crate::traffic::{ChannelUse, RoundTripCount};
@@ -20,32 +21,37 @@ pub(super) fn worth_pairing(fabric: &Fabric) -> Option<Planes> {
 }
 
 pub(super) fn pair_round_trips(refiner: &mut Refiner, planes: &Planes, options: &RouteOptions) {
-    let fabric = refiner.net.fabric;
+    let (fabric, before) = (refiner.net.fabric, refiner.routes.clone());
     let count = |routes: &Routes| RoundTripCount::of(fabric, planes, routes).on_both_planes;
+    let excess = |routes: &Routes| ChannelUse::of(fabric, routes).excess();
+    let peak = refiner.peak_of_pairs();
     let pair_the_rest = |refiner: &mut Refiner| {
         let options = tiers::keeping(fabric, options, &refiner.routes, &fabric.flows);
-        refiner.press(&options, &[], SPLITS, &|it, passes| it.onto_one_plane(planes, &[], passes));
+        let change = |press: Press, passes| press.onto_one_plane(planes, &[], Some(peak), passes);
+        refiner.press(&options, &[], SPLITS, &change);
     };
-    let before = refiner.routes.clone();
     if let Some((first, rest)) = tiers::first_and_rest(fabric, options, &fabric.flows)
         && !first.is_empty()
     {
         let options = tiers::keeping(fabric, options, &before, &rest);
-        refiner.press(&options, &first, SPLITS, &|it, passes| {
-            it.onto_one_plane(planes, &first, passes)
-        });
-        // The flows take other routes with them, and those may now crowd a channel.
-        if max_load(fabric, &refiner.routes) > max_load(fabric, &before)
-            || ChannelUse::of(fabric, &refiner.routes).excess()
-                > ChannelUse::of(fabric, &before).excess()
-        {
-            (refiner.routes, refiner.fit) = (before.clone(), None);
-        }
+        let change = |press: Press, passes| press.onto_one_plane(planes, &first, None, passes);
+        refiner.press(&options, &first, SPLITS, &change);
     }
+    let flows_have_moved = refiner.routes != before;
     pair_the_rest(refiner);
-    log::info!(
-        "{} round trips need both planes of the dual star, in place of {}",
-        count(&refiner.routes),
-        count(&before)
-    );
+    // Flows take other routes with them, and the rest may not have been able to make up for that.
+    let is_sound = |routes: &Routes| {
+        max_load(fabric, routes) <= max_load(fabric, &before)
+            && excess(routes) <= excess(&before)
+            && count(routes) < count(&before)
+    };
+    if flows_have_moved && !is_sound(&refiner.routes) {
+        (refiner.routes, refiner.fit) = (before.clone(), None);
+        pair_the_rest(refiner);
+    }
+    if !is_sound(&refiner.routes) {
+        (refiner.routes, refiner.fit) = (before.clone(), None);
+    }
+    let (now, then) = (count(&refiner.routes), count(&before));
+    log::info!("{now} round trips need both planes of the dual star, in place of {then}");
 }

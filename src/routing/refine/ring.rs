@@ -24,10 +24,10 @@ pub(super) fn skew(refiner: &mut Refiner, options: &RouteOptions) {
     if demand.has_flows {
         return;
     }
-    let split = Split::WhereKeptRoutesDiffer;
-    let present = Problem::around(net, &demand, options, split, &refiner.routes);
+    let problem = Problem::new(net, &demand, options, Split::WhereKeptRoutesDiffer);
+    let present =
+        Problem::around(net, &demand, options, Split::WhereKeptRoutesDiffer, &refiner.routes);
     let present = Press::new(&present, &refiner.routes).score();
-    let problem = Problem::new(net, &demand, options, split);
     if let Some(skewed) = Search::new(&problem, 0).run_from(&Start::skewed_ring(net))
         && skewed.score().tolls <= present.tolls
         && skewed.score().peak < present.peak * WORTHWHILE

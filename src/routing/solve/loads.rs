@@ -128,17 +128,26 @@ impl<'a> Loads<'a> {
         (0..self.hops.len()).for_each(|hop| self.add(hop, 0));
     }
 
-    /// By hop: the most that it can carry, give or take `slack`, if the peak is not to rise. An
-    /// endpoint's port may carry as much as its busiest one does.
-    pub fn present_limits(&self, slack: i64) -> Vec<i64> {
-        let (net, peak) = (self.net, self.peak());
+    /// The highest load between switches, with slower links counting for more.
+    pub fn peak_between_switches(&self) -> f64 {
+        let hops = (0..self.hops.len()).filter(|&hop| self.net.joins_switches(hop));
+        hops.map(|hop| self.load(hop) as f64 * self.net.hops[hop].slowness).fold(0.0, f64::max)
+    }
+
+    /// By hop: the most that it may carry, give or take `slack`, if no hop between switches is to
+    /// be above `peak`. An endpoint's port may carry as much as its busiest one does now.
+    pub fn limits_for(&self, peak: f64, slack: i64) -> Vec<i64> {
+        /// Dividing by the slowness must give back the load that was multiplied by it.
+        const ROUNDING: f64 = 1.0 + 1e-14;
+        let net = self.net;
         let limit = |hop: Hop| {
             let facts = &net.hops[hop];
             let ports = net.hops_from(facts.tail.max(facts.head));
             let ports = ports.flat_map(|port| [port, net.hops[port].reverse]);
             let share = |port: Hop| self.load(port) as f64 * net.hops[port].slowness;
-            let most = if self.counts(hop) { peak } else { ports.map(share).fold(0.0, f64::max) };
-            self.load(hop).max((most / facts.slowness) as i64) + slack
+            let most =
+                if net.joins_switches(hop) { peak } else { ports.map(share).fold(0.0, f64::max) };
+            (most / facts.slowness * ROUNDING) as i64 + slack
         };
         (0..self.hops.len()).map(limit).collect()
     }

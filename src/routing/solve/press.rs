@@ -107,13 +107,14 @@ impl<'a> Press<'a> {
         best.map(|solution| solution.routes())
     }
 
-    /// Brings round trips onto one plane, and lets no hop become fuller than the fullest is now.
-    /// With `flows` only those move, and only pairs with a flow each way count. None if no round
-    /// trip was gained.
+    /// Brings round trips onto one plane, and leaves no hop between switches above `peak`, or else
+    /// above the present peak. With `flows` only those move, and only pairs with a flow each way
+    /// count. None if nothing was gained.
     pub fn onto_one_plane(
         mut self,
         planes: &Planes,
         flows: &[Flow],
+        peak: Option<f64>,
         most_passes: usize,
     ) -> Option<Routes> {
         const PATIENCE: usize = 64;
@@ -124,12 +125,15 @@ impl<'a> Press<'a> {
             Tariff { least_penalty: 0.2, rise: 1.5, fall: 0.9, length_cost: 1.0 };
         let problem @ Problem { net, demand, .. } = self.solution.problem;
         let noise = if flows.is_empty() { 0 } else { demand.weight_of_pairs(net) };
-        let limits = self.solution.loads.present_limits(noise);
+        let peak = peak.unwrap_or_else(|| self.solution.loads.peak_between_switches());
+        let limits = self.solution.loads.limits_for(peak, noise);
         self.solution.loads.set_ceiling(Ceiling::new(limits, TARIFF));
         let weights = demand.targets.iter().flat_map(|it| &it.from_some).map(|it| it.1);
         let worth = weights.max().unwrap_or(1) as f64;
         let round_trips = RoundTrips::new(problem, planes, flows, worth);
-        let mut fewest = round_trips.on_both_planes(&self.solution);
+        let is_within = self.solution.loads.excess() == 0.0;
+        let mut fewest =
+            if is_within { round_trips.on_both_planes(&self.solution) } else { usize::MAX };
         self.balancer.round_trips = Some(round_trips);
         self.balancer.least_flow = noise + 1;
         let (mut best, mut idle_passes) = (None, 0);
