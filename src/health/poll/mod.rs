@@ -7,6 +7,7 @@ mod blind;
 mod devices;
 mod registers;
 mod sample;
+mod superseded;
 mod ways;
 
 use rustc_hash::FxHashMap;
@@ -30,6 +31,7 @@ pub(crate) struct Poller<'f> {
     routes: &'f Routes,
     planned: Goal<'f>,
     absent: Outage,
+    superseded: Option<Box<Self>>,
 }
 
 /// What one round has found.
@@ -44,11 +46,11 @@ impl<'f> Poller<'f> {
     pub fn new(scheme: &'f Admissible<'_>, options: &PlanOptions) -> Result<Self> {
         let fabric = scheme.fabric();
         let absent = Outage::named(fabric, &options.without)?;
-        Ok(Self { fabric, routes: scheme.routes(), planned: Goal::new(scheme, options)?, absent })
+        let (routes, planned) = (scheme.routes(), Goal::new(scheme, options)?);
+        Self { fabric, routes, planned, absent, superseded: None }.with_superseded(options)
     }
 
-    /// Makes one round. Dead parts are its result; it fails only if the transport or the host does.
-    pub fn poll(&self, transport: &mut dyn Maintenance) -> Result<Polled<'f>> {
+    fn poll_as_planned(&self, transport: &mut dyn Maintenance) -> Result<Polled<'f>> {
         let (fabric, planned) = (self.fabric, self.planned.network());
         let mut health = Health::nothing(fabric, self.absent.clone(), self.planned.outage.clone());
         for endpoint in fabric.endpoints().filter(|&it| it != fabric.host) {

@@ -47,6 +47,19 @@ fn flows_in_both_directions_share_a_plane() {
 }
 
 #[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
+fn the_bundled_dual_star_keeps_every_round_trip_on_one_plane() {
+    let corner_turn = bundled("examples/dual-star.toml");
+    let all_to_all = corner_turn
+        .replace("\"rx?.dsp?\"", "\"*.dsp?\"")
+        .replace("to = \"bf?.dsp?\"", "to = \"*.dsp?\"");
+    for text in [corner_turn, all_to_all] {
+        let report = Folder::new().run_with_input("report - --json", &text).exits(0).json();
+        assert_eq!(report["round_trips"], serde_json::json!({"total": 2652, "on_both_planes": 0}));
+    }
+}
+
+#[test]
 fn only_a_dual_star_has_planes() {
     for shape in ["ring 6", "mesh 3x3", "torus 3x4", "tree 8", "fat-tree 6x2", "hypercube 3"] {
         let folder = Folder::new();
@@ -76,6 +89,8 @@ fn a_fabric_on_the_routes_of_the_first_release_is_left_alone() {
             let apply = "apply f.toml --target mock:m";
             folder.run(&format!("{apply} --routes {held} --allow-transient")).exits(0);
             folder.run("verify f.toml --target mock:m").exits(0);
+            folder.run("status f.toml --target mock:m").exits(0);
+            folder.run("monitor f.toml --target mock:m --once --repair").exits(0);
             folder.run(apply).exits(0);
             folder.run(&format!("verify f.toml --routes {held} --target mock:m")).exits(0);
             folder.run(&format!("verify f.toml --routes {other} --target mock:m")).exits(1);
