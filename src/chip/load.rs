@@ -18,6 +18,8 @@ pub(crate) struct Load {
 
 /// The values that one copy of the tables is to get.
 type Batch = Vec<(Setting, Value)>;
+/// Is told, after each batch, the image, the copy, the batch and the number of writes so far.
+type AfterBatch<'a> = &'a mut dyn FnMut(&Image, Option<Port>, &Batch, usize);
 
 impl Load {
     /// The writes. Broadcasts go first, since they overwrite every input's own value.
@@ -35,8 +37,7 @@ impl Load {
         (ops, checks)
     }
 
-    /// Calls `after` with the image, the copy, the batch and the number of writes after each batch.
-    fn ops_with(&self, after: &mut dyn FnMut(&Image, Option<Port>, &Batch, usize)) -> Vec<Op> {
+    fn ops_with(&self, after: AfterBatch<'_>) -> Vec<Op> {
         let (chip, goal) = (&self.chip, &self.goal);
         let (mut now, mut ops) = (self.now.clone(), Vec::new());
         let settings = chip.settings_to_compare(&now, goal);

@@ -1,5 +1,7 @@
 //! Reading a live fabric into a snapshot.
 
+use std::collections::btree_map::Entry;
+
 use crate::chip::{Chip, Image, Network, Setting};
 use crate::device::Registers;
 use crate::error::{Diagnostic, Result};
@@ -99,8 +101,8 @@ fn take<'f>(
         snapshot.tell_absent_from_unread();
         let mut left_out = Vec::new();
         for switch in fabric.switches().filter(|&it| only.is_some_and(|only| only != it)) {
-            if !snapshot.inventory.gaps.contains_key(&switch) {
-                snapshot.inventory.gaps.insert(switch, Gap::Unread);
+            if let Entry::Vacant(gap) = snapshot.inventory.gaps.entry(switch) {
+                gap.insert(Gap::Unread);
                 left_out.push(switch);
             }
         }

@@ -45,7 +45,8 @@ fn verify(folder: &Folder, text: &str) -> crate::support::Outcome {
 fn every_usual_spelling_of_the_values_is_read() {
     let folder = started();
     let values = values(&folder);
-    let spellings: [(&str, fn(u32, u32) -> String); 7] = [
+    type Spelling = fn(u32, u32) -> String;
+    let spellings: [(&str, Spelling); 7] = [
         ("", |offset, value| format!("{offset:x} {value:x}\n")),
         ("\u{feff}Offset,Value\r\n", |offset, value| {
             format!("\"0x{offset:X}\",\"0X{value:X}\"\r\n")

@@ -114,10 +114,13 @@ fn a_dead_card_or_endpoint_is_skipped_with_its_cause() {
     assert_eq!(run.cause_of("rx1.sw"), NOT_AS_DESCRIBED);
 }
 
+/// Whether a write to this target and offset goes wrong.
+type IsHit = fn(Target, u32) -> bool;
+
 /// A mock with a fault in the writes to one register.
 struct Faulty {
     mock: Mock,
-    is_hit: fn(Target, u32) -> bool,
+    is_hit: IsHit,
     /// Whether such a write fails, or else seems to work and has no effect.
     fails: bool,
 }
@@ -155,7 +158,7 @@ fn an_endpoint_that_dies_after_the_tables_are_written_has_its_packets_dropped() 
 #[test]
 fn reading_back_finds_each_kind_of_write_that_did_not_stick() {
     let board = Board::new(BOARD, "");
-    let faults: [(fn(Target, u32) -> bool, &str); 4] = [
+    let faults: [(IsHit, &str); 4] = [
         (|_, offset| offset == 0x74, "0xe10000"),
         (|_, offset| offset == 0x78, "default port"),
         (|_, offset| offset >> 16 == 0xf3, ": mask "),
