@@ -293,7 +293,7 @@ fn a_forced_change_names_the_unassigned_id_that_circles() {
 fn a_script_for_a_new_id_checks_that_id_and_not_every_route() {
     let folder = Folder::new();
     folder.run("generate torus 4x4 --endpoints 3 --model cps1848 -o f.toml").exits(0);
-    folder.write("g.toml", &folder.read("f.toml").replace("id = 0x2f", "id = 0x7f"));
+    folder.write("g.toml", folder.read("f.toml").replace("id = 0x2f", "id = 0x7f"));
     folder.run("mock new f.toml -o m").exits(0);
     folder.run("apply f.toml --effort fast --target mock:m --routes-out r").exits(0);
     folder.run("compile g.toml --routes r --from f.toml --from-routes r -o s").exits(0);

@@ -92,7 +92,7 @@ fn kept_routes_move_only_to_end_an_overload() {
     };
     let with_rates = |rate: &str| format!("{PAIR}{}{}", flow(0, rate), flow(1, rate));
     let folder = pair_on_one_link().with("light.toml", with_rates("2 Gbit/s"));
-    folder.write("heavy.toml", &with_rates("5 Gbit/s"));
+    folder.write("heavy.toml", with_rates("5 Gbit/s"));
     let keep = |name: &str| {
         json(
             &folder,
