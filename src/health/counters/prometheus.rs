@@ -21,7 +21,7 @@ const MAGIC: &str = "# rioroute-counters";
 const LAST_VALUE: &str = "# last-value";
 /// Starts a comment that names a series whose total may be too low.
 const AT_LEAST: &str = "# at-least";
-const LOST_READS: &str = "rioroute_counter_reads_lost_total";
+const LOST_READS: &str = "rioroute_lost_reads_total";
 
 fn help(quantity: Quantity) -> &'static str {
     match quantity {

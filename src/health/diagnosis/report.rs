@@ -37,6 +37,14 @@ impl Diagnosis {
         let sentence = match (loss.is_empty(), self.unsure_pairs) {
             (true, _) => "no pair or group is lost".to_owned(),
             (false, 0) => format!("{loss} are lost"),
+            (false, unsure)
+                if self.detour == Detour::InPlace
+                    && unsure == loss.pairs
+                    && loss.groups.is_empty() =>
+            {
+                let pairs = counted(unsure, "pair");
+                format!("no pair was seen to be lost, though the entries of {pairs} were not read")
+            }
             (false, unsure) => format!(
                 "up to {loss} are lost; for {} that depends on entries which were not read",
                 counted(unsure, "pair")

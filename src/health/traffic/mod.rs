@@ -47,7 +47,7 @@ pub(super) struct Traffic {
     pub unsure_pairs: u64,
     /// Whether a planned route crosses a dead part, although both its endpoints still work.
     pub needs_detour: bool,
-    /// Whether such a route has not been seen to go round it.
+    /// Whether such a route has been seen to end there, or none has been seen to go round it.
     pub lacks_detour: bool,
     /// The entries that lose packets between working endpoints.
     pub losing: Vec<WrongEntry>,
@@ -117,6 +117,7 @@ impl Traffic {
         let place = |from, to| fabric.endpoint_index(to) * count + fabric.endpoint_index(from);
         let mut is_lost = FixedBitSet::with_capacity(count * count);
         let (mut unsure_pairs, mut needs_detour, mut lacks_detour) = (0, false, false);
+        let (mut may_lack_detour, mut has_seen_detour) = (false, false);
         let (mut losing, mut departures) = (Vec::new(), Vec::new());
         let mut is_crossed = vec![false; fabric.channel_count()];
         let mut is_bypassed = is_crossed.clone();
@@ -146,7 +147,10 @@ impl Traffic {
                     continue;
                 }
                 needs_detour |= is_hit;
-                lacks_detour |= !arrives && (is_hit || matches!(fate.end, End::AtDeadPart(_)));
+                let is_stuck = !arrives && (is_hit || matches!(fate.end, End::AtDeadPart(_)));
+                lacks_detour |= is_stuck && is_sure;
+                may_lack_detour |= is_stuck;
+                has_seen_detour |= is_hit && arrives;
                 let planned = || funnel.into_iter().flat_map(|it| it.path(fabric, from));
                 if !is_hit {
                     let new = planned().take_while(|it| !is_compared.put(it.index()));
@@ -176,6 +180,7 @@ impl Traffic {
                 }
             }
         }
+        lacks_detour |= may_lack_detour && !has_seen_detour;
         // A detour takes every pair off a dead link, so one pair that is seen there speaks for all.
         let feared = feared_at.into_iter().zip(is_still_used).filter(|&(_, is_used)| !is_used);
         unsure_pairs += feared.map(|(pairs, _)| pairs).sum::<u64>();
