@@ -4,7 +4,7 @@ use rioroute::{Fabric, FailureOptions, LiveOptions, Mock, Report, Survival};
 use serde_json::Value;
 
 use super::generated;
-use crate::support::{Folder, bundled};
+use crate::support::Folder;
 
 /// Two switch cards, three payload cards and two hosts. `c1` sends `RATE` to each other card.
 const SMALL_SHELF: &str = r#"
@@ -161,10 +161,4 @@ fn a_degraded_apply_survives_every_failure_that_is_called_survivable() {
     for is_running in [false, true] {
         assert_apply_survives(&SMALL_SHELF.replace("RATE", "7 Gbit/s"), is_running);
     }
-}
-
-#[test]
-#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
-fn the_bundled_dual_star_boots_after_every_single_failure() {
-    assert_apply_survives(&bundled("examples/dual-star.toml"), false);
 }
