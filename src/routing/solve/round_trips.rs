@@ -87,9 +87,8 @@ impl RoundTrips {
             }
         }
         for (slot, hop) in tree.exits().rev() {
-            for plane in 0..2 {
-                wishes[slots.after(hop)][plane] += wishes[slot][plane];
-            }
+            let (own, next) = (wishes[slot], &mut wishes[slots.after(hop)]);
+            *next = [next[0] + own[0], next[1] + own[1]];
         }
         self.wishes = wishes;
     }
