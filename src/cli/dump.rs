@@ -26,7 +26,7 @@ pub(super) struct Args {
     fabric: Option<PathBuf>,
     #[command(flatten)]
     live: LiveArgs,
-    /// Borrow no entry, and leave out what cannot be reached without; needs FABRIC
+    /// Change no route-table entry, even for a moment. A switch that no ID leads to is then left out. Needs FABRIC
     #[arg(long, requires = "fabric")]
     read_only: bool,
     /// Read the tables of this switch only; needs FABRIC

@@ -54,7 +54,7 @@ pub(super) struct FoundArgs {
     pub snapshot: Option<PathBuf>,
     #[command(flatten)]
     live: LiveArgs,
-    /// With --target: borrow no entry, and leave out what cannot be reached without
+    /// With --target: change no route-table entry, even for a moment. A switch that no ID leads to is then left out
     #[arg(long, requires = "target")]
     read_only: bool,
 }

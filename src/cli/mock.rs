@@ -3,16 +3,18 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
+
 use super::inputs::load_fabric_for;
-use super::output;
 use super::paths::refuse_clashes;
+use super::result_args::ResultArgs;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::mock::{Mock, StoredMock};
 use crate::routing::{RouteOptions, check_file, route};
 use crate::scheme::{self, Routes, RoutesFile};
 use crate::tables::Tables;
-use crate::text::{self, parse_number};
+use crate::text::{FileKind, is_standard_stream, parse_number};
 use crate::transport::{logged, serve};
 
 /// Make, disturb and examine a simulated fabric whose state lasts in a file
@@ -140,6 +142,8 @@ enum Action {
         /// Send this many packets, and let the switches whose counters are on count them
         #[arg(long, value_name = "PACKETS")]
         count: Option<u32>,
+        #[command(flatten)]
+        result: ResultArgs,
     },
     /// Check that every pair and group is delivered and every other ID dropped; status 1 if not
     #[command(
@@ -154,6 +158,8 @@ enum Action {
         /// Let unassigned IDs go anywhere but in circles; real chips cannot drop every 16-bit ID
         #[arg(long)]
         allow_strays: bool,
+        #[command(flatten)]
+        result: ResultArgs,
     },
 }
 
@@ -245,17 +251,34 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }),
         Action::Remove(device) => device.file.change(&|mock| mock.remove(&device.name)),
         Action::Insert(device) => device.file.change(&|mock| mock.insert(&device.name)),
-        Action::Send { file, from, to, count } => {
+        Action::Send { file, from, to, count, result } => {
+            refuse_clashes(&[Some(&*file.path)], &[result.path()])?;
             if let &Some(packets) = count {
                 file.change(&|mock| mock.send_many(from, to, packets))?;
             }
             let mock = Mock::load(&file.path)?;
             let delivery = mock.send_named(from, to)?;
-            output::print(&delivery)?;
+            result.print(&format_args!("{delivery}\n"), &|| {
+                let receivers = delivery.receivers().into_iter();
+                let receivers =
+                    receivers.map(|(name, copies)| json!({ "name": name, "copies": copies }));
+                json!({
+                    "delivered": delivery.require_delivered().is_ok(),
+                    "receivers": receivers.collect::<Value>(),
+                    "channels": delivery.channels(),
+                    "losses": delivery.losses(),
+                })
+            })?;
             delivery.require_delivered()
         }
-        Action::Check { file, routes, allow_strays } => {
-            check(&Mock::load(&file.path)?, routes.as_deref(), *allow_strays)
+        Action::Check { file, routes, allow_strays, result } => {
+            refuse_clashes(&[Some(&*file.path), routes.as_deref()], &[result.path()])?;
+            result.conclude(check(
+                &Mock::load(&file.path)?,
+                routes.as_deref(),
+                *allow_strays,
+                result,
+            ))
         }
     }
 }
@@ -272,9 +295,9 @@ fn forwarding_words<'f>(
     routes: Option<&Path>,
 ) -> Result<Vec<(&'f str, [u32; 16])>> {
     let verdict = match routes {
-        Some(path) => {
-            check_file(RoutesFile::read(fabric, &text::display_name(path), text::open(path)?)?)?
-        }
+        Some(path) => check_file(
+            FileKind::Routes.read_file(path, |name, it| RoutesFile::read(fabric, name, it))?,
+        )?,
         None if !fabric.has_forwarders() => return Ok(Vec::new()),
         None => scheme::check(fabric, route(fabric, &RouteOptions::default())?),
     };
@@ -285,7 +308,7 @@ fn forwarding_words<'f>(
 fn require_file_of_its_own(fabric: &Path, output: &Path) -> Result<()> {
     let is_the_fabric =
         output.canonicalize().is_ok_and(|it| fabric.canonicalize().ok() == Some(it));
-    if is_the_fabric || text::is_standard_stream(output) {
+    if is_the_fabric || is_standard_stream(output) {
         return Err(Diagnostic::error("usage", "a mock needs a file of its own")
             .help("give -o another name, such as lab.mock")
             .into_input_error());
@@ -293,8 +316,14 @@ fn require_file_of_its_own(fabric: &Path, output: &Path) -> Result<()> {
     Ok(())
 }
 
-fn check(mock: &Mock, routes: Option<&Path>, allows_strays: bool) -> Result<()> {
-    let read = |path| Routes::read(mock.fabric(), &text::display_name(path), text::open(path)?);
+fn check(
+    mock: &Mock,
+    routes: Option<&Path>,
+    allows_strays: bool,
+    result: &ResultArgs,
+) -> Result<()> {
+    let read =
+        |path| FileKind::Routes.read_file(path, |name, it| Routes::read(mock.fabric(), name, it));
     let routes = routes.map(read).transpose()?;
     let has_strays = match &routes {
         _ if allows_strays => !mock.audit_allowing_strays(routes.as_ref())?.is_empty(),
@@ -309,7 +338,10 @@ fn check(mock: &Mock, routes: Option<&Path>, allows_strays: bool) -> Result<()> 
         true => "some other IDs are not dropped, but none loops",
         false => "every other ID is dropped",
     };
-    output::print(format_args!("{delivered}; {others}"))
+    result.print(
+        &format_args!("{delivered}; {others}\n"),
+        &|| json!({ "delivered": true, "strays": has_strays }),
+    )
 }
 
 fn seed(word: &str) -> std::result::Result<u64, &'static str> {

@@ -4,6 +4,8 @@ mod apply;
 mod check;
 mod chips;
 mod compile;
+#[cfg(feature = "completions")]
+mod completions;
 mod counters;
 mod discover;
 mod dump;
@@ -12,6 +14,7 @@ mod expand;
 mod failures;
 mod found_args;
 mod generate;
+mod help;
 mod import;
 mod init;
 mod inputs;
@@ -48,14 +51,14 @@ mod write;
 
 use std::process::ExitCode;
 
-use clap::{ArgAction, CommandFactory, Parser, Subcommand};
+use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::Result;
 use exit::Status;
 
 /// Check, compute and program the routes of a RapidIO fabric
 #[derive(Parser)]
-#[command(name = "rioroute", version, after_help = AFTER_HELP)]
+#[command(name = "rioroute", version, after_help = help::AFTER_HELP)]
 struct Cli {
     /// Tell each step of the work; given twice, log every register access too
     #[arg(short, long, global = true, action = ArgAction::Count, display_order = 1000)]
@@ -66,17 +69,6 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
 }
-
-const AFTER_HELP: &str = "\
-Examples:
-  rioroute init -o fabric.toml                  Write a fabric file to start from
-  rioroute check fabric.toml                    Route it and check the routes
-  rioroute compile fabric.toml -o fabric.script Print the register writes
-  rioroute apply fabric.toml --target mock      Program a simulated fabric
-  rioroute apply fabric.toml --target mport:0   Program a real one, through Linux
-
-Exit status: 0 done; 1 a negative verdict; 2 bad usage or input; 3 the transport or a device failed;
-4 (apply) done, but a part is dead or wrong.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -108,6 +100,8 @@ enum Command {
     Place(place::Args),
     Chips(chips::Args),
     Mock(mock::Args),
+    #[cfg(feature = "completions")]
+    Completions(completions::Args),
 }
 
 impl Command {
@@ -117,7 +111,7 @@ impl Command {
             Self::Generate(args) => generate::run(&args),
             Self::Expand(args) => expand::run(&args),
             Self::Check(args) => return args.result.conclude(check::run(&args)),
-            Self::Route(args) => route::run(&args),
+            Self::Route(args) => args.result.conclude(route::run(&args)),
             Self::Compile(args) => compile::run(&args),
             Self::Apply(args) => return args.result.conclude(apply::run(&args)),
             Self::Verify(args) => return args.result.conclude(verify::run(&args)),
@@ -141,6 +135,8 @@ impl Command {
             Self::Simulate(args) => return args.result.conclude(simulate::run(&args)),
             Self::Chips(args) => args.result.conclude(chips::run(&args)),
             Self::Mock(args) => mock::run(&args),
+            #[cfg(feature = "completions")]
+            Self::Completions(args) => completions::run(&args),
         };
         outcome.map(|()| Status::Done)
     }
@@ -148,12 +144,12 @@ impl Command {
 
 /// The arguments, for the manual page and completions.
 pub fn command() -> clap::Command {
-    Cli::command()
+    help::grouped_by_job(Cli::command())
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arg_matches(&command().get_matches()).unwrap_or_else(|fault| fault.exit());
     let level = match cli.verbose {
         0 if cli.quiet => log::LevelFilter::Error,
         0 => log::LevelFilter::Warn,

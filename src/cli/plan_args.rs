@@ -14,7 +14,7 @@ use crate::scheme::Admissible;
 pub(super) struct GoalArgs {
     /// The fabric file; `-` is standard input
     pub fabric: PathBuf,
-    /// A device or the card in a slot (NAME), or a link (NAME:PORT), that is not there, such as an empty slot; may be repeated
+    /// A device, a slot or a link (NAME:PORT) that is not there, so that nothing is written to it; may be repeated
     #[arg(long, value_name = "NAME[:PORT]")]
     without: Vec<String>,
     /// Make the switches send their error reports to this endpoint

@@ -15,7 +15,7 @@ use crate::error::{Diagnostic, Result};
 use crate::snapshot::{Snapshot, restore};
 use crate::text::counted;
 
-/// Audit a snapshot, and put its tables back
+/// Check the tables in a snapshot, and write them back to the switches
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {

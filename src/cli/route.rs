@@ -2,15 +2,18 @@
 
 use std::path::PathBuf;
 
+use serde_json::json;
+
 use super::inputs::load_fabric_for;
 use super::output;
 use super::paths::refuse_clashes;
+use super::result_args::{ResultArgs, with_format};
 use super::routes_args::accept;
-use super::routing_args::{RoutingArgs, open_routes};
+use super::routing_args::{RoutingArgs, read_routes};
 use crate::error::Result;
 use crate::routing::{lower_bound, numbering_advice, route};
 use crate::scheme::{RoutesFile, check};
-use crate::text::{self, counted};
+use crate::text::counted;
 
 /// Compute deadlock-free routes and print them as a routes file
 #[derive(clap::Args)]
@@ -18,15 +21,14 @@ use crate::text::{self, counted};
 pub(super) struct Args {
     /// The fabric file; `-` is standard input
     fabric: PathBuf,
-    /// Keep the routes in this file as they are, and add the rest
+    /// Keep the routes in this file as they are, and compute those that it lacks
     #[arg(long, value_name = "FILE")]
     routes: Option<PathBuf>,
     /// Complete the given routes even if the result can deadlock, with a warning
     #[arg(long, requires = "routes")]
     allow_deadlock: bool,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    pub result: ResultArgs,
     #[command(flatten)]
     routing: RoutingArgs,
 }
@@ -40,20 +42,21 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     // A routes file may be completed in place.
-    let outputs = [args.output.as_deref()];
-    refuse_clashes(&[Some(&args.fabric)], &outputs)?;
+    let outputs = [args.result.path()];
+    let inputs =
+        [Some(&*args.fabric), args.routes.as_deref(), args.routing.reroute_from.as_deref()];
+    refuse_clashes(if args.result.json { &inputs } else { &inputs[..1] }, &outputs)?;
     let fabric = load_fabric_for(&args.fabric, &outputs)?;
     let mut options = args.routing.options(&fabric)?;
     options.allow_deadlock = args.allow_deadlock;
     if let Some(path) = &args.routes {
-        let file =
-            RoutesFile::read(&fabric, &text::display_name(path), open_routes(&fabric, path)?)?;
+        let file = read_routes(&fabric, path, |name, it| RoutesFile::read(&fabric, name, it))?;
         output::tell_each(file.warnings());
         options.given = Some(file.into_routes()?);
     }
     let verdict = check(&fabric, route(&fabric, &options)?);
-    let mut summary =
-        format!("{}; max load {}", counted(verdict.route_count(), "route"), verdict.max_load());
+    let (count, max_load) = (verdict.route_count(), verdict.max_load());
+    let mut summary = format!("{}; max load {max_load}", counted(count, "route"));
     if verdict.unrouted_pairs() == 0 {
         summary += &format!(" (lower bound {})", lower_bound(&fabric));
     } else if !options.flows_only {
@@ -61,10 +64,21 @@ pub(super) fn run(args: &Args) -> Result<()> {
     }
     let scheme = accept(verdict, args.allow_deadlock)?;
     output::tell_each(&numbering_advice(&fabric, scheme.routes(), &options));
-    if let Some(previous) = &options.previous {
-        summary += &format!("; {} moved", scheme.moved_since(previous)?);
+    let moved = options.previous.as_ref().map(|it| scheme.moved_since(it)).transpose()?;
+    if let Some(moved) = moved {
+        summary += &format!("; {moved} moved");
     }
-    output::write(args.output.as_deref(), |out| scheme.routes().write(&fabric, out))?;
+    if args.result.json {
+        args.result.write(&"", &|out| {
+            let mut file = Vec::new();
+            scheme.routes().write(&fabric, &mut file)?;
+            let file = String::from_utf8_lossy(&file);
+            let object = json!({ "routes": count, "max_load": max_load, "moved": moved, "routes_file": file });
+            write!(out, "{:#}", with_format(object))
+        })?;
+    } else {
+        output::write(args.result.path(), |out| scheme.routes().write(&fabric, out))?;
+    }
     output::tell(summary);
     Ok(())
 }

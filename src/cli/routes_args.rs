@@ -3,12 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::output;
-use super::routing_args::{RoutingArgs, open_routes};
+use super::routing_args::{RoutingArgs, read_routes};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Fabric, Outage, Part};
 use crate::routing::{check_file, route};
 use crate::scheme::{Admissible, RoutesFile, Verdict, check};
-use crate::text;
 use crate::traffic::overload_warning;
 
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -76,7 +75,7 @@ impl RoutesArgs {
                 "give the other flags to `rioroute route`, and use the file that it writes";
             return Err(Diagnostic::error("usage", cause).help(remedy).into_input_error());
         }
-        RoutesFile::read(fabric, &text::display_name(path), open_routes(fabric, path)?).map(Some)
+        read_routes(fabric, path, |name, it| RoutesFile::read(fabric, name, it)).map(Some)
     }
 }
 

@@ -8,7 +8,7 @@ use crate::error::{Diagnostic, Result};
 use crate::fabric::Fabric;
 use crate::routing::{Effort, RouteOptions};
 use crate::scheme::Routes;
-use crate::text::{self, counted};
+use crate::text::{self, FileKind, counted};
 
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "Computing routes")]
@@ -16,13 +16,13 @@ pub(super) struct RoutingArgs {
     /// How long to search for a better balance [default: default]
     #[arg(long, value_enum, ignore_case = true)]
     effort: Option<EffortName>,
-    /// Leave a switch or the card in a slot (NAME), or a link (NAME:PORT) unused; may be repeated
+    /// Route round a switch, a slot or a link (NAME:PORT) that is still there; may be repeated
     #[arg(long, value_name = "NAME[:PORT]")]
     avoid: Vec<String>,
     /// Connect only the fabric's [[flows]], their replies, and the host
     #[arg(long)]
     flows_only: bool,
-    /// Start from the routes in use, and move as few of them as possible
+    /// Compute new routes that differ as little as possible from those in this file
     #[arg(long, value_name = "FILE")]
     pub reroute_from: Option<PathBuf>,
 }
@@ -76,11 +76,8 @@ impl RoutingArgs {
     pub fn options(&self, fabric: &Fabric) -> Result<RouteOptions> {
         let mut options = self.options_without_file(fabric)?;
         if let Some(path) = &self.reroute_from {
-            let (routes, outdated) = Routes::read_surviving(
-                fabric,
-                &text::display_name(path),
-                open_routes(fabric, path)?,
-            )?;
+            let (routes, outdated) =
+                read_routes(fabric, path, |name, it| Routes::read_surviving(fabric, name, it))?;
             if outdated > 0 {
                 let (routes, file) = (counted(outdated, "route"), text::display_name(path));
                 output::tell(format_args!("note: the fabric has no place for {routes} of {file}"));
@@ -91,7 +88,11 @@ impl RoutingArgs {
     }
 }
 
-pub(super) fn open_routes(fabric: &Fabric, path: &Path) -> Result<Box<dyn BufRead>> {
+pub(super) fn read_routes<T>(
+    fabric: &Fabric,
+    path: &Path,
+    read: impl FnOnce(&str, Box<dyn BufRead>) -> Result<T>,
+) -> Result<T> {
     if text::is_standard_stream(path)
         && fabric.declaration(fabric.host).file == text::display_name(path)
     {
@@ -99,5 +100,5 @@ pub(super) fn open_routes(fabric: &Fabric, path: &Path) -> Result<Box<dyn BufRea
         let fault = Diagnostic::error("usage", cause).help("put one of them in a file");
         return Err(fault.into_input_error());
     }
-    text::open(path)
+    FileKind::Routes.read_file(path, read)
 }

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use super::target_args::TargetArgs;
 use crate::emit::Script;
 use crate::error::Result;
-use crate::text;
+use crate::text::FileKind;
 
-/// Replay a script, with no lock and no read-back
+/// Replay a script. It takes no host locks, and reads back only what the script says
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(super) struct Args {
@@ -23,6 +23,6 @@ Examples:
   rioroute compile fabric.toml | rioroute run - --target mock:fabric.mock";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let script = Script::read(&text::display_name(&args.script), text::open(&args.script)?)?;
+    let script = FileKind::Script.read_file(&args.script, Script::read)?;
     args.target.with(None, |transport| script.replay(transport))
 }

@@ -24,7 +24,7 @@ pub(super) struct Args {
     live: LiveArgs,
     #[command(flatten)]
     source: SourceArgs,
-    /// Borrow no entry, and list what cannot be reached without
+    /// Change no route-table entry, even for a moment. A device that no ID leads to is then listed as not reached
     #[arg(long, requires = "target")]
     read_only: bool,
     /// Read only the route entries of assigned IDs. This is much quicker, but does not find an entry that forwards an unassigned ID

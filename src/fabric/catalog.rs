@@ -11,7 +11,7 @@ use super::placed::Placed;
 use super::{Port, TableBlock, TableLayout};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
-use crate::text::Source;
+use crate::text::{FileKind, Source};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,7 +23,7 @@ struct ChipFile {
 
 /// The models of a chip file, not yet checked.
 pub(super) fn parse_chip_file(source: &Source) -> Result<Vec<Placed<Model>>> {
-    let file: ChipFile = source.parse_toml()?;
+    let file: ChipFile = FileKind::Chips.read(source, Source::parse_toml)?;
     require_known_format("chip file", source, file.format.as_ref())?;
     Ok(file.models)
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::build::build;
 use super::{Description, Fabric, binding};
 use crate::error::Result;
-use crate::text::{Source, display_name};
+use crate::text::{FileKind, Source, display_name};
 
 impl Fabric {
     /// Reads a fabric file, or a devicetree that describes a fabric: a blob, or a folder such as
@@ -27,7 +27,7 @@ impl Fabric {
     }
 
     fn from_source(source: Source, directory: &Path) -> Result<Self> {
-        let description = Description::parse(&source)?;
+        let description = FileKind::Fabric.read(&source, Description::parse)?;
         build(description, source, directory)
     }
 }

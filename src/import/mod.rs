@@ -16,7 +16,7 @@ use std::path::Path;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Description, Fabric};
 use crate::scheme::{Findings, Routes};
-use crate::text::{EndMarks, Source};
+use crate::text::{EndMarks, FileKind, Source};
 use forwarding::Forwarding;
 pub use options::ImportOptions;
 
@@ -52,7 +52,7 @@ pub fn import_text(name: &str, text: &str, options: &ImportOptions) -> Result<Im
 }
 
 fn convert(source: &Source, options: &ImportOptions) -> Result<Imported> {
-    let mut conf = conf::parse(source)?;
+    let mut conf = FileKind::Daemon.read(source, conf::parse)?;
     let mut warnings = std::mem::take(&mut conf.warnings);
     let mut description = describe::describe(&conf, &options.models, &mut warnings)
         .map_err(Diagnostic::into_input_error)?;

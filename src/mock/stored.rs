@@ -14,7 +14,7 @@ use super::record::{read_file, replay_events, write_event, write_header};
 use crate::error::{Diagnostic, Result, TransportError};
 use crate::fabric::{Fabric, IdWidth};
 use crate::limits::LINE_BYTES;
-use crate::text::{Lines, replace_file, unreadable};
+use crate::text::{FileKind, Lines, replace_file, unreadable};
 use crate::transport::{DEFAULT_TIMEOUT, Maintenance, Target, exclude_others, share};
 
 type Access<T> = std::result::Result<T, TransportError>;
@@ -136,7 +136,7 @@ fn open_file(path: &Path, appends: bool) -> Result<File> {
 fn replay(file: &File, name: &str) -> Result<(Mock, u64)> {
     let whole_bytes = whole_lines(file).map_err(|fault| unreadable(name, &fault))?;
     let text = BufReader::with_capacity(1 << 16, file.take(whole_bytes));
-    Ok((read_file(name, text)?, whole_bytes))
+    Ok((FileKind::Mock.read_stream(name, text, |text| read_file(name, text))?, whole_bytes))
 }
 
 fn whole_lines(file: &File) -> io::Result<u64> {

@@ -23,7 +23,7 @@ use crate::live::Inventory;
 use crate::plan::{Goal, PlanOptions};
 use crate::scheme::Admissible;
 use crate::tables::{Forwarding, Tables};
-use crate::text::Source;
+use crate::text::{FileKind, Source};
 
 pub use audit::{Audit, Finding};
 pub use dump::dump;
@@ -68,7 +68,7 @@ pub struct Snapshot {
 impl Snapshot {
     /// Reads a snapshot file. `-` is standard input.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        file::read(&Source::read(path.as_ref())?)
+        FileKind::Snapshot.read(&Source::read(path.as_ref())?, file::read)
     }
 
     /// Parses the text of a snapshot. Diagnostics call it `name`.

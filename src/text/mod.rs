@@ -3,6 +3,7 @@
 mod columns;
 mod destination;
 mod end_mark;
+mod file_kind;
 mod seal;
 mod toml_file;
 mod write;
@@ -17,6 +18,7 @@ use crate::limits;
 
 pub(crate) use columns::in_columns;
 pub(crate) use end_mark::EndMarks;
+pub(crate) use file_kind::FileKind;
 pub(crate) use seal::{is_sealed, seal};
 pub(crate) use toml_file::in_any_case;
 pub(crate) use write::{Replacement, replace_file, would_replace, write_buffered};

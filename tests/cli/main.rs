@@ -3,6 +3,7 @@
 mod audit;
 mod cards;
 mod check;
+mod command_line;
 mod design;
 mod emit;
 mod fabric_file;

@@ -16,7 +16,7 @@ use crate::routing::Judgement;
 use crate::scheme::Admissible;
 use crate::snapshot::dump_and_diagnose;
 
-/// Check that the routes are admissible, cannot deadlock and fit the chips
+/// Check that the routes are valid, cannot deadlock, fit the chips and carry their rates
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

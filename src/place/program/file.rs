@@ -11,7 +11,7 @@ use crate::fabric::{Number, Placed, Word, named_entries, require_known_format};
 use crate::limits::{FAULTS_SHOWN, NAME_BYTES};
 use crate::place::limits::{self, require_at_most};
 use crate::place::picoseconds;
-use crate::text::Source;
+use crate::text::{FileKind, Source};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -57,9 +57,9 @@ pub(super) fn read(source: Source) -> Result<Graph> {
     struct Version {
         format: Option<Placed<u32>>,
     }
-    let Version { format } = source.parse_toml()?;
+    let Version { format } = FileKind::Program.read(&source, Source::parse_toml)?;
     require_known_format("program file", &source, format.as_ref())?;
-    let file: File = source.parse_toml()?;
+    let file: File = FileKind::Program.read(&source, Source::parse_toml)?;
     require_at_most(file.tasks.len() as u64, limits::TASKS, "tasks in the program")?;
     require_at_most(file.messages.len() as u64, limits::MESSAGES, "messages in the program")?;
 

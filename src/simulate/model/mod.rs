@@ -42,8 +42,6 @@ pub(super) struct Wire {
     /// In 1024ths of a picosecond.
     byte_time: u64,
     uses_64b67b: bool,
-    /// It ends at a device that passes packets on, and whose room is therefore limited.
-    pub has_buffer: bool,
 }
 
 impl Wire {
@@ -86,7 +84,6 @@ impl Model {
             Wire {
                 byte_time: (8_000_000 << 10) / u64::from(rate.megabits_per_second()),
                 uses_64b67b: rate.uses_64b67b(),
-                has_buffer: fabric.relays(fabric.head(channel).device),
             }
         }));
         let demands = demands::list(scheme, options, &mut warnings)?;
