@@ -20,7 +20,11 @@ pub(crate) struct Excerpt {
 
 /// One fault or warning: its cause, the lines that show it, and a remedy.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Diagnostic {
+pub struct Diagnostic(Box<Parts>);
+
+/// They are boxed, since copying them at every step of building a diagnostic takes much code.
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Parts {
     is_warning: bool,
     code: &'static str,
     message: String,
@@ -32,7 +36,7 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub(crate) fn error(code: &'static str, message: impl Into<String>) -> Self {
-        Self {
+        Self(Box::new(Parts {
             is_warning: false,
             code,
             message: message.into(),
@@ -40,15 +44,16 @@ impl Diagnostic {
             notes: Vec::new(),
             help: None,
             cause: None,
-        }
+        }))
     }
 
     pub(crate) fn warning(code: &'static str, message: impl Into<String>) -> Self {
         Self::error(code, message).into_warning()
     }
 
-    pub(crate) fn into_warning(self) -> Self {
-        Self { is_warning: true, ..self }
+    pub(crate) fn into_warning(mut self) -> Self {
+        self.0.is_warning = true;
+        self
     }
 
     /// Points at a place, if the input has one. The first place is the primary one.
@@ -57,32 +62,33 @@ impl Diagnostic {
         place: impl Into<Option<Excerpt>>,
         label: impl Into<String>,
     ) -> Self {
-        self.labels.extend(place.into().map(|place| (place, label.into())));
+        self.0.labels.extend(place.into().map(|place| (place, label.into())));
         self
     }
 
-    pub(crate) fn with_code(self, code: &'static str) -> Self {
-        Self { code, ..self }
+    pub(crate) fn with_code(mut self, code: &'static str) -> Self {
+        self.0.code = code;
+        self
     }
 
     pub(crate) fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
+        self.0.notes.push(note.into());
         self
     }
 
     pub(crate) fn help(mut self, remedy: impl Into<String>) -> Self {
-        self.help = Some(remedy.into().into());
+        self.0.help = Some(remedy.into().into());
         self
     }
 
     /// Keeps a transport's failure for the caller. It is not printed, so the message must name it.
     pub(crate) fn caused_by(mut self, fault: TransportError) -> Self {
-        self.cause = Some(Box::new(fault));
+        self.0.cause = Some(Box::new(fault));
         self
     }
 
     pub(super) fn cause(&self) -> Option<&TransportError> {
-        self.cause.as_deref()
+        self.0.cause.as_deref()
     }
 
     pub(crate) fn into_verdict(self) -> Error {
@@ -99,45 +105,45 @@ impl Diagnostic {
 
     /// Whether it is a warning, and not an error.
     pub fn is_warning(&self) -> bool {
-        self.is_warning
+        self.0.is_warning
     }
 
     /// A searchable word for the kind of fault, such as `duplicate-id` or `R5`.
     pub fn code(&self) -> &'static str {
-        self.code
+        self.0.code
     }
 
     /// The cause, in one line.
     pub fn message(&self) -> &str {
-        &self.message
+        &self.0.message
     }
 
     /// Further facts, in the order in which they are printed.
     pub fn notes(&self) -> impl Iterator<Item = &str> {
-        self.notes.iter().map(String::as_str)
+        self.0.notes.iter().map(String::as_str)
     }
 
     /// What to do about it.
     pub fn remedy(&self) -> Option<&str> {
-        self.help.as_deref()
+        self.0.help.as_deref()
     }
 
     /// The name of the input that [`line`](Self::line) is in.
     pub fn file(&self) -> Option<&str> {
-        self.labels.first().map(|(place, _)| place.file.as_str())
+        self.0.labels.first().map(|(place, _)| place.file.as_str())
     }
 
     /// The line of the input that shows the fault, counted from 1.
     pub fn line(&self) -> Option<usize> {
-        self.labels.first().map(|(place, _)| place.line)
+        self.0.labels.first().map(|(place, _)| place.line)
     }
 }
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
-        let mut group = Group::with_title(level.primary_title(&self.message).id(self.code));
-        for (index, (place, label)) in self.labels.iter().enumerate() {
+        let level = if self.0.is_warning { Level::WARNING } else { Level::ERROR };
+        let mut group = Group::with_title(level.primary_title(&self.0.message).id(self.0.code));
+        for (index, (place, label)) in self.0.labels.iter().enumerate() {
             let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
             let start = place.text.floor_char_boundary(place.columns.start);
             let end = place.text.ceil_char_boundary(place.columns.end).max(start);
@@ -147,10 +153,10 @@ impl fmt::Display for Diagnostic {
                 .annotation(kind.span(start..end).label(printable(label)));
             group = group.element(snippet);
         }
-        for note in &self.notes {
+        for note in &self.0.notes {
             group = group.element(Level::NOTE.message(printable(note)));
         }
-        if let Some(help) = &self.help {
+        if let Some(help) = &self.0.help {
             group = group.element(Level::HELP.message(printable(help)));
         }
         out.write_str(&Renderer::plain().render(&[group]))

@@ -28,14 +28,18 @@ pub enum ErrorKind {
 
 /// One or more faults of one kind. `Display` prints them all, with their source lines.
 #[derive(Clone, Debug)]
-pub struct Error {
+pub struct Error(Box<Faults>);
+
+/// They are boxed, so that passing an error on takes one register and little code.
+#[derive(Clone, Debug)]
+struct Faults {
     kind: ErrorKind,
     diagnostics: Vec<Diagnostic>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, diagnostics: Vec<Diagnostic>) -> Self {
-        Self { kind, diagnostics }
+        Self(Box::new(Faults { kind, diagnostics }))
     }
 
     /// `Ok` when nothing was found.
@@ -45,18 +49,18 @@ impl Error {
 
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
-        self.kind
+        self.0.kind
     }
 
     /// Every fault found, in a repeatable order. A warning may follow, to say what state is left.
     pub fn diagnostics(&self) -> &[Diagnostic] {
-        &self.diagnostics
+        &self.0.diagnostics
     }
 
     /// The transport's failure that led to this error, if one did. It is also the error's
     /// [`source`](std::error::Error::source).
     pub fn transport_error(&self) -> Option<&TransportError> {
-        self.diagnostics.iter().find_map(Diagnostic::cause)
+        self.0.diagnostics.iter().find_map(Diagnostic::cause)
     }
 
     /// The operating system's error number, if a transport could not be opened or used because
@@ -75,21 +79,21 @@ impl Error {
 
     /// Adds what the caller knows to the first fault.
     pub(crate) fn map_first(mut self, add: impl FnOnce(Diagnostic) -> Diagnostic) -> Self {
-        if let Some(first) = self.diagnostics.first_mut() {
+        if let Some(first) = self.0.diagnostics.first_mut() {
             *first = add(first.clone());
         }
         self
     }
 
     pub(crate) fn and(mut self, diagnostic: Diagnostic) -> Self {
-        self.diagnostics.push(diagnostic);
+        self.0.diagnostics.push(diagnostic);
         self
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, diagnostic) in self.diagnostics.iter().enumerate() {
+        for (index, diagnostic) in self.0.diagnostics.iter().enumerate() {
             let separator = if index == 0 { "" } else { "\n\n" };
             write!(out, "{separator}{diagnostic}")?;
         }
