@@ -7,13 +7,12 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 
 use crate::workspace::{self, output_of, root, run, target_directory};
+use crate::zig;
 
 pub const STATIC: &str = "-Ctarget-feature=+crt-static";
 
-/// Each function of a powerpc64 binary has a descriptor, so it pays to inline more small ones. And
-/// a read-only part for relocations, of which a static binary has few, is padded to 64 KiB.
-const SMALLER_POWERPC64: [&str; 2] =
-    ["-Cllvm-args=--inline-threshold=20", "-Clink-arg=-Wl,-z,norelro,--no-eh-frame-hdr"];
+/// Inlining the smallest functions saves more of PowerPC's long prologues than it costs.
+const SMALLER_POWERPC: &str = "-Cllvm-args=--inline-threshold=20";
 
 pub struct Processor {
     pub name: &'static str,
@@ -23,19 +22,38 @@ pub struct Processor {
 }
 
 struct Foreign {
-    /// The prefix of Debian's cross tools.
-    tools: &'static str,
+    linker: Linker,
     emulator: &'static str,
     flags: &'static str,
 }
 
-pub const POWERPC: Processor = Processor {
+enum Linker {
+    /// Debian's cross compiler with this prefix, and glibc.
+    Gcc(&'static str),
+    /// Zig with these arguments, and musl. On PowerPC, glibc would take a fifth of a board's 4 MB.
+    Zig(&'static str),
+}
+
+const POWERPC_EMULATOR: &str = "qemu-ppc -cpu e500mc";
+
+/// What the tests run on. They are not shipped, so they need not be small.
+pub const POWERPC_FOR_TESTS: Processor = Processor {
     name: "powerpc",
     triple: "powerpc-unknown-linux-gnu",
     foreign: Some(Foreign {
-        tools: "powerpc-linux-gnu",
-        emulator: "qemu-ppc -cpu e500mc",
+        linker: Linker::Gcc("powerpc-linux-gnu"),
+        emulator: POWERPC_EMULATOR,
         flags: "",
+    }),
+};
+
+pub const POWERPC: Processor = Processor {
+    name: "powerpc",
+    triple: "powerpc-unknown-linux-musl",
+    foreign: Some(Foreign {
+        linker: Linker::Zig("-target powerpc-linux-musleabihf"),
+        emulator: POWERPC_EMULATOR,
+        flags: "-Zunstable-options -Cpanic=immediate-abort",
     }),
 };
 
@@ -44,19 +62,27 @@ pub const PROCESSORS: [Processor; 5] = [
     Processor {
         name: "aarch64",
         triple: "aarch64-unknown-linux-gnu",
-        foreign: Some(Foreign { tools: "aarch64-linux-gnu", emulator: "qemu-aarch64", flags: "" }),
+        foreign: Some(Foreign {
+            linker: Linker::Gcc("aarch64-linux-gnu"),
+            emulator: "qemu-aarch64",
+            flags: "",
+        }),
     },
     Processor {
         name: "armv7",
         triple: "armv7-unknown-linux-gnueabihf",
-        foreign: Some(Foreign { tools: "arm-linux-gnueabihf", emulator: "qemu-arm", flags: "" }),
+        foreign: Some(Foreign {
+            linker: Linker::Gcc("arm-linux-gnueabihf"),
+            emulator: "qemu-arm",
+            flags: "",
+        }),
     },
     POWERPC,
     Processor {
         name: "powerpc64",
-        triple: "powerpc64-unknown-linux-gnu",
+        triple: "powerpc64-unknown-linux-musl",
         foreign: Some(Foreign {
-            tools: "powerpc64-linux-gnu",
+            linker: Linker::Zig("-target powerpc64-linux-musl -mcpu=e5500"),
             emulator: "qemu-ppc64 -cpu e5500",
             // The default processor has AltiVec, and the e5500 has not. Without the messages of
             // panics, the binary stays within a board's 4 MB.
@@ -77,7 +103,7 @@ impl Processor {
     }
 
     /// `cargo ACTION` for this processor, statically linked, with more `flags` for rustc.
-    pub fn cargo(&self, action: &str, flags: &str) -> Command {
+    pub fn cargo(&self, action: &str, flags: &str) -> Result<Command> {
         let triple = self.triple.to_uppercase().replace('-', "_");
         let setting = |name| format!("CARGO_TARGET_{triple}_{name}");
         let mut cargo = workspace::cargo();
@@ -94,13 +120,22 @@ impl Processor {
                 ])
                 .env("RUSTC_BOOTSTRAP", "1");
             cargo.arg("--no-default-features");
-            cargo.env(setting("LINKER"), format!("{}-gcc", foreign.tools));
+            match foreign.linker {
+                Linker::Gcc(prefix) => cargo.env(setting("LINKER"), format!("{prefix}-gcc")),
+                Linker::Zig(arguments) => {
+                    flags += " -Clink-self-contained=no";
+                    cargo.env(
+                        setting("LINKER"),
+                        zig::linker(&build_directory(), self.name, arguments)?,
+                    )
+                }
+            };
             cargo.env(setting("RUNNER"), foreign.emulator);
             flags = format!("{flags} {}", foreign.flags);
         }
         // A general RUSTFLAGS would replace the target's.
         cargo.env_remove("RUSTFLAGS").env(setting("RUSTFLAGS"), flags);
-        cargo
+        Ok(cargo)
     }
 
     /// The binary that is shipped.
@@ -111,10 +146,10 @@ impl Processor {
         } else {
             ("release", "")
         };
-        let mut cargo = self.cargo("rustc", flags);
+        let mut cargo = self.cargo("rustc", flags)?;
         cargo.args(["--profile", profile, "--bin", "rioroute", "--"]);
-        if self.name == "powerpc64" {
-            cargo.args(SMALLER_POWERPC64);
+        if self.name.starts_with("powerpc") {
+            cargo.arg(SMALLER_POWERPC);
         }
         run(&mut cargo)?;
         Ok(build_directory().join(self.triple).join(profile).join("rioroute"))

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::cross::POWERPC;
+use crate::cross::{POWERPC, POWERPC_FOR_TESTS};
 use crate::workspace;
 
 /// Run the tests on 32-bit big-endian PowerPC under qemu-user, and compare its scripts with ours
@@ -13,7 +13,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut tests = POWERPC.cargo("test", "");
+    let mut tests = POWERPC_FOR_TESTS.cargo("test", "")?;
     tests.args(["--no-fail-fast", "--lib", "--test", "*", "--"]).args(&args.filters);
     // With GLib's slice allocator, QEMU before 8.0 can hang in a child that a thread has forked:
     // https://gitlab.com/qemu-project/qemu/-/issues/285

@@ -13,6 +13,7 @@ mod kernel_test;
 mod prometheus;
 mod regs;
 mod workspace;
+mod zig;
 
 use anyhow::Result;
 use clap::Parser;
