@@ -135,13 +135,13 @@ impl Chip {
         })
     }
 
-    /// `0x10 (dsp0) from ports 2-4: drop, not port 5`
+    /// `0x10 (dsp0) from ports 2-4: found drop, expected port 5`
     pub fn show_mismatch(&self, Mismatch { ids, inputs, wanted, found }: &Mismatch) -> String {
         let ids = match (*ids.start(), *ids.end()) {
             (first, last) if first == last => self.show_id(first),
             (first, last) => format!("{} to {}", self.width.show(first), self.width.show(last)),
         };
-        format!("{ids} from {}: {found}, not {wanted}", show_inputs(*inputs))
+        format!("{ids} from {}: found {found}, expected {wanted}", show_inputs(*inputs))
     }
 }
 

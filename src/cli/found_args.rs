@@ -140,7 +140,10 @@ pub(super) fn refuse_routing_flags(args: &RoutesArgs) -> Result<()> {
     if !args.routing.is_used() {
         return Ok(());
     }
-    Err(Diagnostic::error("usage", "these tables exist already, so nothing can steer a route")
-        .help("leave out the flags of `rioroute route`")
-        .into_input_error())
+    Err(Diagnostic::error(
+        "usage",
+        "these tables exist already, so the flags for computing routes have no effect",
+    )
+    .help("leave out the flags of `rioroute route`")
+    .into_input_error())
 }

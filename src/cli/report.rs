@@ -75,7 +75,7 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     if args.no_routes && args.routes.routing.is_used() {
-        let cause = "with --no-routes no route is computed, so nothing can steer one";
+        let cause = "with --no-routes no route is computed, so the flags for computing routes have no effect";
         return Err(Diagnostic::error("usage", cause)
             .help("leave one of the flags out")
             .into_input_error());

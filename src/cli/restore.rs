@@ -88,6 +88,6 @@ pub(super) fn run(args: &Args) -> Result<()> {
         return Ok(());
     }
     Err(Diagnostic::error("faulty", format!("the tables were written, with {problems}"))
-        .help("`rioroute apply` writes sound tables")
+        .help("`rioroute apply` writes correct tables")
         .into_verdict())
 }

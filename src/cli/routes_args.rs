@@ -70,7 +70,7 @@ impl RoutesArgs {
     pub fn file<'f>(&self, fabric: &'f Fabric) -> Result<Option<RoutesFile<'f>>> {
         let Some(path) = &self.routes else { return Ok(None) };
         if self.routing.is_used() {
-            let cause = "with --routes no route is computed, so nothing can steer one";
+            let cause = "with --routes no route is computed, so the flags for computing routes have no effect";
             let remedy =
                 "give the other flags to `rioroute route`, and use the file that it writes";
             return Err(Diagnostic::error("usage", cause).help(remedy).into_input_error());

@@ -40,7 +40,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         args.live.target.with(Some(&fabric), |it| unlock(&fabric, it, &options))?;
     for device in &unreached {
         let cause = format!("`{device}` cannot be reached, and may still be locked");
-        output::tell_each([&Diagnostic::warning("unreachable", cause)]);
+        output::tell_each([&Diagnostic::warning("unreachable", cause).help("this is a fault unless its slot is empty; `rioroute status` shows the links that lead there")]);
     }
     let text = std::fmt::from_fn(|out| {
         for FreedLock { device, holder } in &freed {

@@ -71,7 +71,7 @@ impl EndpointKind {
         let cause = format!(
             "`{name}` is a Tsi721, which under Linux holds up maintenance packets behind a port-write that nothing reads"
         );
-        let remedy = "start a program that reads its port-writes before any event is enabled";
+        let remedy = "this is no fault yet; start a program that reads its port-writes before any event is enabled";
         (self == Self::Tsi721).then(|| Diagnostic::warning("port-write-reader", cause).help(remedy))
     }
 

@@ -167,7 +167,7 @@ pub(super) fn describe(map: &Map, with_groups: bool) -> Discovery {
             let causes = error.diagnostics().iter().map(Diagnostic::message);
             remarks
                 .warnings
-                .push(causes.fold(fault, Diagnostic::note).help("`rioroute check` says more"));
+                .push(causes.fold(fault, Diagnostic::note).help("this is a fault in the file that was written; `rioroute check` shows the lines to correct"));
         }
     }
     if with_groups {

@@ -60,7 +60,7 @@ impl Explorer<'_> {
                 .list(&left, Diagnostic::error("left-behind", not_restored))
                 .into_device_error()),
             (Err(error), true) => {
-                let state = "all that was borrowed is put back, and no lock is held";
+                let state = "every temporary change was undone, and no lock is held";
                 Err(error.and(Diagnostic::warning("state", state)))
             }
             (Err(error), false) => {

@@ -102,14 +102,16 @@ impl Remarks {
         if let Some(names) = names(&|node| node.had_stale_lock) {
             let cause = format!("a lock with this host's ID was found on {names}, and is freed");
             let note = "a run that was killed leaves locks, and may leave borrowed entries";
-            self.warnings.push(Diagnostic::warning("stale-lock", cause).note(note));
+            self.warnings.push(Diagnostic::warning("stale-lock", cause).note(note).help("this is no fault now; `rioroute verify` shows any entry that was left, and `rioroute apply` corrects it"));
         }
         let has_traffic = named.map.has_traffic || named.nodes().any(|it| it.2.is_in_service);
         let is_disturbed = |node: &Node| node.switch.as_ref().is_some_and(|it| it.was_disturbed);
         if has_traffic && let Some(names) = names(&is_disturbed) {
             let cause = format!("packets may have been diverted for a moment at {names}");
-            let note = "the only way on was by an entry or a mode in use; it is put back";
-            self.warnings.push(Diagnostic::warning("disturbed", cause).note(note));
+            let note = "the walk could go on only by changing an entry or a mode that traffic uses, and has put it back";
+            self.warnings.push(Diagnostic::warning("disturbed", cause).note(note).help(
+                "this is no lasting fault, but check whether running software has missed packets",
+            ));
         }
         if let Some(names) =
             names(&|node| node.switch.as_ref().is_some_and(|it| it.has_synced_port_tables))
@@ -127,7 +129,7 @@ impl Remarks {
             let cause = format!("`{name}` may not be exactly as it was, at input ports {inputs}");
             self.warnings.push(
                 Diagnostic::warning("parity-drop", cause)
-                    .note("a borrowed entry read as \"use the default port\", and is put back so")
+                    .note("a borrowed entry read as \"use the default port\", and was written back with that value")
                     .note("a Tsi57x entry that drops by inverted parity reads the same")
                     .help(
                         "if the fabric is in service with such entries, program this switch again",

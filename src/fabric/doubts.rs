@@ -94,7 +94,7 @@ impl Fabric {
             Diagnostic::warning("similar-tags", cause)
                 .at(self.declaration(second), "")
                 .note("Linux takes only those bits of a port-write's tag, and can blame the wrong device")
-                .help("change one of the tags in its low 17 bits")
+                .help("this is a fault only if the kernel handles port-writes; then change one of the tags in its low 17 bits")
         };
         alike.take(limits::FAULTS_SHOWN).map(warning).collect()
     }
@@ -106,7 +106,7 @@ impl Fabric {
         let cause = format!(
             "a Linux kernel matches port-writes only to tags below {bound:#x}, and `{name}` has {tag:#x}"
         );
-        let remedy = "if the kernel is to handle them, give each switch such a `tag`; \
+        let remedy = "this is a fault only if the kernel is to handle them; then give each switch such a `tag`; \
                       a program that reads them needs none";
         Some(Diagnostic::warning("port-write-tags", cause).help(remedy))
     }

@@ -133,7 +133,9 @@ impl Outage {
         let (from, lost) = (fabric.name(from), fabric.some_names(lost));
         Diagnostic::error("cut-apart", format!("what is avoided cuts `{from}` off from {lost}"))
             .note("only the endpoints that hang on an avoided part go with it")
-            .help(format!("avoid less, or give these up too by adding `{flags}`"))
+            .help(format!(
+                "avoid fewer parts, or do without these endpoints too by adding `{flags}`"
+            ))
     }
 
     pub fn add_link(&mut self, channel: Channel) {

@@ -29,7 +29,11 @@ pub(super) fn describe(
         if !connected.contains(&index) {
             let message = format!("`{name}` is left out: it is not connected to the host");
             let warning = Diagnostic::warning("disconnected", message);
-            warnings.push(warning.at(conf.excerpt(device.place), "").help("add its CONNECT"));
+            warnings.push(
+                warning
+                    .at(conf.excerpt(device.place), "")
+                    .help("this is a fault if the device is in use; then add its CONNECT line"),
+            );
             continue;
         }
         // A tag that tells nothing apart is better chosen anew.

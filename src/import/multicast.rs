@@ -53,7 +53,9 @@ pub(super) fn find_groups(forwarding: &Forwarding) -> Result<Multicast, Diagnost
             }
         }
         let Some(members) = likeliest_members(&floods) else {
-            let message = format!("multicast {shown} is left out: it has no sound sender");
+            let message = format!(
+                "multicast {shown} is left out: the packets of none of its senders reach the members correctly"
+            );
             warnings.add_at(conf, place, Diagnostic::warning("empty-group", message).help(REMEDY));
             continue;
         };

@@ -88,7 +88,7 @@ fn unloadable(name: &str, switch: &Switch, tables: &Tables) -> Vec<(Place, Diagn
     let mut found = Vec::new();
     let mut add = |place, cause: String| {
         let message = format!("the daemon cannot load this into `{name}`: {cause}");
-        let remedy = "it is imported as it is meant; `rioroute check` says whether that fits";
+        let remedy = "this is a fault of the old file only; it is imported as it was meant, and `rioroute check` says whether that fits";
         found.push((place, Diagnostic::warning("unloadable", message).help(remedy)));
     };
     for table in tables.iter() {

@@ -106,7 +106,10 @@ impl Session<'_, '_> {
             }
             let flat = chip.flat_inputs(&image);
             if !flat.is_empty() {
-                let what = format!("lookup from {}: flat, not hierarchical", show_inputs(flat));
+                let what = format!(
+                    "lookup from {}: found flat mode, expected hierarchical mode",
+                    show_inputs(flat)
+                );
                 let ports = flat.iter().collect();
                 found
                     .push(Difference { ports, ..Difference::of(Kind::Mode, fabric, switch, what) });

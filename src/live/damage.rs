@@ -157,7 +157,7 @@ impl Session<'_, '_> {
         for device in fabric.devices().filter(is_empty) {
             let name = whole_card(fabric, device, &damage.excused).unwrap_or(fabric.name(device));
             let warning =
-                Diagnostic::warning("absent", format!("`{name}` is absent, and is skipped"));
+                Diagnostic::warning("absent", format!("`{name}` is absent, and is skipped")).help("this is no fault, as the part is optional; once it is fitted, `rioroute apply` sets it up");
             if !damage.warnings.contains(&warning) {
                 damage.warnings.push(warning);
             }

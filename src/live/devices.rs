@@ -76,7 +76,7 @@ impl Session<'_, '_> {
                 "the tag, default port and multicast registers of `{}` are unchecked: they cannot be read while its port 0 is powered down",
                 self.nav.fabric().name(switch)
             );
-            let remedy = "power port 0 up, even if it has no link; until then `rioroute apply` writes them each time";
+            let remedy = "this is no fault, but one there would go unseen; power port 0 up, even if it has no link; until then `rioroute apply` writes them each time";
             self.observed.warnings.push(Diagnostic::warning("unchecked", cause).help(remedy));
         }
         Ok(is_hidden)
@@ -166,7 +166,7 @@ impl Session<'_, '_> {
                 "the registers of `{}` are not where the fabric file says",
                 fabric.name(device)
             );
-            let remedy = "a compiled script needs `lp_serial`, `register_map` and `layout` as `rioroute discover` prints them";
+            let remedy = "this is no fault for `apply`, but a compiled script needs `lp_serial`, `register_map` and `layout` as `rioroute discover` prints them";
             self.observed.warnings.push(Diagnostic::warning("register-blocks", cause).help(remedy));
         }
         Ok(())

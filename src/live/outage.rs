@@ -30,7 +30,7 @@ impl Session<'_, '_> {
                 return Err(self.fault_of(link));
             }
             let cause = format!("`{}` is absent, and is skipped", fabric.name(device));
-            warnings.push(Diagnostic::warning("absent", cause));
+            warnings.push(Diagnostic::warning("absent", cause).help("this is no fault, as the part is optional; once it is fitted, `rioroute apply` sets it up"));
         }
         for link in fabric.links() {
             let ends = [fabric.tail(link).device, fabric.head(link).device];
@@ -137,5 +137,5 @@ pub(super) fn behind_absent_part(fabric: &Fabric, device: Device) -> Diagnostic 
 
 pub(super) fn unused_link_is_down(fabric: &Fabric, link: Channel) -> Diagnostic {
     let name = fabric.channel_name(link);
-    Diagnostic::warning("link-down", format!("the link at `{name}` is down; no route uses it"))
+    Diagnostic::warning("link-down", format!("the link at `{name}` is down; no route uses it")).help("no traffic is lost, but the fabric has less redundancy; mend the link, or list it under `shut` in the fabric file")
 }

@@ -14,7 +14,8 @@ impl Session<'_, '_> {
         match outcome {
             Ok(value) if left.is_empty() && self.undiscovered.is_empty() => Ok(value),
             Ok(_) => {
-                let cause = "the work is done, but could not be tidied up";
+                let cause =
+                    "the work is done, but some locks or temporary entries could not be removed";
                 Err(self
                     .list(&left, &[], Diagnostic::error("left-behind", cause))
                     .into_device_error())
@@ -28,7 +29,8 @@ impl Session<'_, '_> {
                 Err(error.and(Diagnostic::warning("state", state)))
             }
             Err(error) => {
-                let state = Diagnostic::warning("state", "the fabric is left partly changed");
+                let state = Diagnostic::warning("state", "the fabric is left partly changed")
+                    .help("this is a fault; mend the cause above, and run the same command again");
                 Err(error.and(self.list(&left, self.nav.overwritten(), state)))
             }
         }

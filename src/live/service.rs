@@ -161,8 +161,7 @@ impl Session<'_, '_> {
         }
         let mut remedy = format!("give the fabric file `id_bits = {}`", width.other().bits());
         if applies {
-            remedy +=
-                "; or stop the traffic, which no change of width spares, and add --allow-transient";
+            remedy += "; or stop the traffic, which any change of the ID width interrupts, and add --allow-transient";
         }
         Err(wrong_width(width, &remedy))
     }

@@ -120,8 +120,7 @@ impl Session<'_, '_> {
                 match inventory.gaps.get(&device) {
                     None => self.compare_device(device, &inventory),
                     Some(Gap::Unread) => {
-                        let what =
-                            "it was not read, as nothing answers unless an entry is borrowed";
+                        let what = "it was not read, because no route leads to it and --read-only changes no entry";
                         self.observed.differences.push(Difference::of(
                             Kind::Unread,
                             fabric,
@@ -140,7 +139,7 @@ impl Session<'_, '_> {
                         outage.add_device(fabric, device);
                         self.observed
                             .warnings
-                            .push(Diagnostic::warning("absent", format!("`{name}` is absent")));
+                            .push(Diagnostic::warning("absent", format!("`{name}` is absent")).help("this is no fault, as the part is optional; once it is fitted, `rioroute apply` sets it up"));
                     }
                     Some(Gap::Absent | Gap::Unreached) => {
                         let missing =
@@ -158,7 +157,7 @@ impl Session<'_, '_> {
             {
                 outage.add_link(link);
                 self.observed.warnings.extend(
-                    found.into_iter().map(|it| Diagnostic::warning("link-down", it.message)),
+                    found.into_iter().map(|it| Diagnostic::warning("link-down", it.message).help("no traffic is lost, but the fabric has less redundancy; mend the link, or list it under `shut` in the fabric file")),
                 );
             } else {
                 self.observed.differences.extend(found);
@@ -208,11 +207,14 @@ impl Session<'_, '_> {
         };
         if let Some(&id) = inventory.ids.get(&device) {
             let (has, wanted) = (fabric.width.show(id), fabric.width.show(fabric.id(device)));
-            differs(Kind::Id, format!("its ID is {has}, not {wanted}"));
+            differs(Kind::Id, format!("its ID is {has}, but should be {wanted}"));
         }
         if let Some(id) = message_id.filter(|&id| id != fabric.id(device)) {
             let (has, wanted) = (fabric.width.show(id), fabric.width.show(fabric.id(device)));
-            differs(Kind::Id, format!("it receives messages for the ID {has}, not {wanted}"));
+            differs(
+                Kind::Id,
+                format!("it receives messages for the ID {has}, but its ID should be {wanted}"),
+            );
         }
         if inventory.cannot_send.contains(&device) {
             differs(Kind::Endpoint, "Master Enable is clear, so it cannot send".to_owned());
@@ -220,14 +222,15 @@ impl Session<'_, '_> {
         let node = fabric.node(device);
         let is_wrong = tag != node.tag && !hides_tag;
         if is_wrong && node.tag_is_given {
-            differs(Kind::Tag, format!("its tag is {tag:#010x}, not {:#010x}", node.tag));
+            differs(Kind::Tag, format!("its tag is {tag:#010x}, but should be {:#010x}", node.tag));
         } else if is_wrong && self.observed.warnings.iter().all(|it| it.code() != "untagged") {
             let cause = format!(
                 "`{}` lacks its tag, so a swap with an identical part would not show",
                 node.name
             );
             self.observed.warnings.push(
-                Diagnostic::warning("untagged", cause).help("`rioroute apply` tags every device"),
+                Diagnostic::warning("untagged", cause)
+                    .help("this is no fault in the routes; `rioroute apply` tags every device"),
             );
         }
     }

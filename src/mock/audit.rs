@@ -164,7 +164,7 @@ impl Mock {
             "misdelivered",
             port,
             id,
-            &format!("is for `{}` and goes astray", self.fabric.name(to)),
+            &format!("is for `{}` but reaches another endpoint", self.fabric.name(to)),
         ))
     }
 
@@ -203,7 +203,7 @@ impl Mock {
                 "multicast",
                 ports[0],
                 id,
-                "does not reach each other member once, and nobody else",
+                "does not reach exactly the other members of its group, once each",
             ));
         };
         exits.sort();
@@ -234,7 +234,12 @@ impl Mock {
             };
             let faults = if fate == Fate::Loops { &mut loops } else { &mut strays };
             if faults.len() < FAULTS_SHOWN {
-                faults.push(self.fault("stray", port, id, "is for nobody, and is not dropped"));
+                faults.push(self.fault(
+                    "stray",
+                    port,
+                    id,
+                    "is not dropped, although no endpoint has that ID",
+                ));
             }
             if loops.len() == FAULTS_SHOWN {
                 break;

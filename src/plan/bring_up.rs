@@ -41,7 +41,7 @@ pub(super) fn warnings(goal: &Goal<'_>, options: &PlanOptions) -> Vec<Diagnostic
         let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
         let cause =
             format!("`{name}` is written in full: a {model}'s tables after reset are unconfirmed");
-        warnings.push(Diagnostic::warning("reset-state", cause));
+        warnings.push(Diagnostic::warning("reset-state", cause).help("this is no fault and needs no action; --from-reset only saves no writes on this switch"));
     }
     warnings
 }

@@ -43,7 +43,6 @@ pub(super) fn script_warning(
     let cause = format!(
         "the script gives `{name}` the chosen ID {id}, and renumbers it if it is running with another"
     );
-    let remedy =
-        "give every endpoint an `id`; chosen ones shift when an endpoint is added or removed";
+    let remedy = "this is no fault on a new fabric, but give every endpoint an `id`, as chosen ones shift when an endpoint is added or removed";
     Some(Diagnostic::warning("chosen-id", cause).at(fabric.declaration(first), "").help(remedy))
 }

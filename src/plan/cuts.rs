@@ -23,7 +23,7 @@ impl PlanOptions {
             let cause =
                 format!("what is absent cuts the host off from {}", fabric.some_names(&behind));
             Diagnostic::warning("cut-off", cause)
-                .help("they are left as they are, and their routes are taken out of the rest")
+                .help("these devices are out of service until that part is back; they are left as they are, and their routes are taken out of the rest")
         }))
     }
 }

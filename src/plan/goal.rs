@@ -144,9 +144,10 @@ impl<'f> Goal<'f> {
         };
         let (switch, id) = self.fabric.switches().find_map(stray)?;
         let (name, id) = (self.fabric.name(switch), self.fabric.width.show(id));
-        let cause = format!("`{name}` cannot drop every unassigned ID: it delivers {id}, for one");
+        let cause =
+            format!("`{name}` cannot drop every unassigned ID: for example, it delivers {id}");
         let note = "the chip has one entry for that ID and an assigned one";
-        let remedy = "send only to assigned IDs, or keep all IDs below 0x0100";
+        let remedy = "this is no fault as long as software sends only to assigned IDs; to have the others dropped, keep all IDs below 0x0100";
         Some(Diagnostic::warning("stray-id", cause).note(note).help(remedy))
     }
 
@@ -158,7 +159,7 @@ impl<'f> Goal<'f> {
         let cause =
             format!("`{name}` uses level 2 groups other than 0, which no known driver does");
         let note = "IDT's library reads their IDs as dropped, and drops them at its next update";
-        let remedy = "keep IDT's software off this switch, or give all IDs one high byte";
+        let remedy = "this is no fault while only rioroute programs it; keep IDT's software off this switch, or give all IDs one high byte";
         Some(Diagnostic::warning("level-2-group", cause).note(note).help(remedy))
     }
 
@@ -176,7 +177,7 @@ impl<'f> Goal<'f> {
             let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
             let cause =
                 format!("`{name}` keeps its port-write target: a {model}'s register is unknown");
-            let remedy = "set it with `rioroute write`, at 0x28 in the Error Management block";
+            let remedy = "this is a fault only if you need its reports; then set the target with `rioroute write`, at 0x28 in the Error Management block";
             self.warnings.push(Diagnostic::warning("port-writes", cause).help(remedy));
         }
     }

@@ -40,7 +40,8 @@ pub(super) fn complete_trees(file: &mut RoutesFile<'_>) -> Result<()> {
         }
         file.trees.clear();
         let cause = "the saved multicast trees are not used: they no longer go with the routes";
-        let remedy = "the trees are computed anew; save the routes again to keep them";
+        let remedy =
+            "this is no fault, as the trees are computed anew; save the routes again to keep them";
         file.warnings.push(Diagnostic::warning("stale-tree", cause).help(remedy));
     }
     add_multicast(fabric, &mut routes)?;

@@ -27,7 +27,7 @@ impl Deadlock {
 
     /// As a warning, for a user who has accepted the risk.
     pub fn accepted(&self, fabric: &Fabric) -> Diagnostic {
-        self.diagnostic(fabric).into_warning().help("send one of them another way to end the risk")
+        self.diagnostic(fabric).into_warning().help("this is a fault unless your traffic cannot fill the cycle; send one of these routes another way")
     }
 }
 

@@ -70,7 +70,7 @@ impl<'f> Pairs<'f> {
             counted(count, "route"),
             self.examples(lacking(), count)
         );
-        let remedy = "responses need one; `rioroute route --routes FILE` adds what is missing";
+        let remedy = "this is a fault unless these pairs use only writes without a response; `rioroute route --routes FILE` adds what is missing";
         Some(Diagnostic::warning("no-route-back", message).help(remedy))
     }
 
@@ -80,7 +80,7 @@ impl<'f> Pairs<'f> {
         let endpoints: Vec<Device> = self.fabric.endpoints().collect();
         let examples = self.examples(self.missing_from(&endpoints), count);
         let message = format!("no route for {}: {examples}", counted(count, "pair"));
-        let remedy = "`rioroute route --routes FILE` completes a routes file";
+        let remedy = "this is no fault if these pairs never talk; `rioroute route --routes FILE` completes a routes file";
         Some(Diagnostic::warning("unrouted", message).help(remedy))
     }
 

@@ -130,14 +130,14 @@ fn take<'f>(
 /// A warning for each part that the snapshot lacks though it was not `left_out`, and for each port that has failed.
 fn gap_warnings(snapshot: &Snapshot, left_out: &[Device]) -> Vec<Diagnostic> {
     let ports = snapshot.port_faults().filter(|&(_, condition, _)| super::has_failed(condition));
-    let ports = ports.map(|(_, _, cause)| Diagnostic::warning("port", cause));
+    let ports = ports.map(|(_, _, cause)| Diagnostic::warning("port", cause).help("this is a fault of that link, and the snapshot records it; `rioroute status` names the cause"));
     let gaps = snapshot.inventory.gaps.iter().filter(|it| left_out.binary_search(it.0).is_err());
     let devices = gaps.map(|(&device, &gap)| {
         let why = if gap == Gap::Absent { "it is absent" } else { "no request reached it" };
         format!("`{}` was not read: {why}", snapshot.fabric.name(device))
     });
     let settings = snapshot.unread_settings().into_iter().map(|it| it.message().to_owned());
-    ports.chain(devices.chain(settings).map(|it| Diagnostic::warning("not-read", it))).collect()
+    ports.chain(devices.chain(settings).map(|it| Diagnostic::warning("not-read", it).help("this is no fault for an empty slot; otherwise the snapshot is incomplete, and `rioroute status` shows any broken link"))).collect()
 }
 
 /// The fabric with the layouts that its switches report, as the settings depend on them.

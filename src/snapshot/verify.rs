@@ -116,7 +116,7 @@ impl Snapshot {
             let mut differs =
                 |kind, what: &str| differences.push(Difference::of(kind, fabric, device, what));
             if self.is_empty_slot(device) && !is_named {
-                warnings.push(Diagnostic::warning("absent", format!("`{name}` is absent")));
+                warnings.push(Diagnostic::warning("absent", format!("`{name}` is absent")).help("this is no fault, as the part is optional; once it is fitted, `rioroute apply` sets it up"));
             } else if self.lacks(device) {
                 differs(Kind::Missing, "it is absent");
             } else if self.is_unread(device) && described.manages(device) {
@@ -125,7 +125,7 @@ impl Snapshot {
             }
             if let Some(&id) = inventory.ids.get(&device) {
                 let (has, wanted) = (fabric.width.show(id), fabric.width.show(fabric.id(device)));
-                differs(Kind::Id, &format!("its ID is {has}, not {wanted}"));
+                differs(Kind::Id, &format!("its ID is {has}, but should be {wanted}"));
             }
             if inventory.cannot_send.contains(&device) {
                 differs(Kind::Endpoint, "Master Enable is clear, so it cannot send");
@@ -200,7 +200,10 @@ pub(super) fn table_differences(
     let (fabric, chip, mut found) = (goal.fabric, &goal.chips[switch.index()], Vec::new());
     let flat = chip.flat_inputs(image);
     if !flat.is_empty() {
-        let what = format!("lookup from {}: flat, not hierarchical", show_inputs(flat));
+        let what = format!(
+            "lookup from {}: found flat mode, expected hierarchical mode",
+            show_inputs(flat)
+        );
         found.push(Difference {
             ports: flat.iter().collect(),
             ..Difference::of(Kind::Mode, fabric, switch, what)

@@ -55,7 +55,7 @@ fn summary(audit: &Audit) -> String {
     lines.push(format!("{pairs} delivered{others}; max load {}", audit.max_load()));
     if !audit.hidden_switches().is_empty() {
         let names = audit.hidden_switches().join(", ");
-        lines.push(format!("the host reaches these only by borrowing an entry: {names}"));
+        lines.push(format!("no route from the host leads to {names}; this is no fault, but a command has to change a route entry for a moment to reach them"));
     }
     lines.join("\n")
 }

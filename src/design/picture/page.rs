@@ -32,7 +32,8 @@ impl Picture<'_> {
         if self.routes.is_some() && !is_small {
             let cause = "the routes and tables of this fabric are too many for a page";
             left_out.push(
-                Diagnostic::warning("limit", cause).help("`rioroute route` lists the routes"),
+                Diagnostic::warning("limit", cause)
+                    .help("this is no fault of the fabric; `rioroute route` lists the routes"),
             );
         }
         let routes = if is_small { self.routes } else { None };

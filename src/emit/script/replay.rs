@@ -65,7 +65,7 @@ impl Plan {
         if self.is_for_one_switch {
             return Err(Diagnostic::error(
                 "usage",
-                "a plan for one switch has no addresses to send to",
+                "a plan for one switch holds only offsets and values, so it cannot be sent through the fabric",
             )
             .help("use `apply` with that switch instead")
             .into_input_error());

@@ -194,7 +194,7 @@ impl Session<'_, '_> {
             format!("{} was stopped or out of step, and is repaired", self.link_name(channel))
         };
         let causes = [cause(channel), cause(channel.reverse())];
-        let mut report = Diagnostic::warning(REPAIRED, &causes[0]);
+        let mut report = Diagnostic::warning(REPAIRED, &causes[0]).help("this is expected after a reboot of the far end; otherwise look for link errors with `rioroute counters`");
         if has_set_status {
             let far = self.nav.fabric().channel_name(channel.reverse());
             report = report.note(format!(

@@ -148,7 +148,8 @@ impl<'f, 'c> Reader<'f, 'c> {
         if path.len() < listed {
             self.repeated_channels.add(line, || {
                 let message = format!("the route {} lists a channel twice", pair.name(fabric));
-                Diagnostic::warning("repeated-channel", message).help("it counts once: remove one")
+                Diagnostic::warning("repeated-channel", message)
+                    .help("this is no fault, as it counts only once; remove the repetition")
             });
         }
         let claims = self.file.ledger.open(fabric.endpoint_index(pair.destination))?;
@@ -160,7 +161,8 @@ impl<'f, 'c> Reader<'f, 'c> {
         if let Some(Claim { line: earlier, .. }) = earlier {
             self.repeated_routes.add(line, || {
                 let message = format!("the route {} is on line {earlier} too", pair.name(fabric));
-                Diagnostic::warning("repeated-route", message).help("it counts once: remove one")
+                Diagnostic::warning("repeated-route", message)
+                    .help("this is no fault, as it counts only once; remove the repetition")
             });
         }
         Ok(())

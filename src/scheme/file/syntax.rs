@@ -104,7 +104,7 @@ fn left_out(fabric: &Fabric, line: Line, name: &str) -> Option<Statement> {
     let warning =
         Diagnostic::warning("left-out", format!("the multicast trees leave out `{name}`"))
             .at(line.excerpt(name), "")
-            .help("once its links are back, `rioroute route --routes FILE` serves it again");
+            .help("this is no fault while it is out of service; once its links are back, `rioroute route --routes FILE` adds it to the trees again");
     Some(Statement::LeftOut(endpoint, warning))
 }
 
@@ -132,5 +132,5 @@ pub(super) fn stale_trees(fabric: &Fabric, id: u16, cause: &str) -> Diagnostic {
         "stale-tree",
         format!("the saved trees of multicast {id} are not used: {cause}"),
     )
-    .help("trees that are needed are computed anew; save the routes again to keep them")
+    .help("this is no fault, as the trees that are needed are computed anew; save the routes again to keep them")
 }

@@ -115,7 +115,7 @@ impl Flaw {
         let sources: Vec<String> = sources.iter().map(|&it| fabric.name(it).to_owned()).collect();
         let message = format!("packets from {} to {target} {fate}", listed(&sources));
         let remedy = format!(
-            "`rioroute trace` from {} to {id} shows each entry; `rioroute apply` writes sound tables",
+            "`rioroute trace` from {} to {id} shows each entry; `rioroute apply` writes correct tables",
             sources[0]
         );
         let diagnostic = Diagnostic::error(self.code(), message).help(remedy);

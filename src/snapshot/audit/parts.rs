@@ -119,7 +119,7 @@ impl Judge<'_> {
             let names: Vec<&str> = self.may_drop.iter().map(|&it| fabric.name(it)).collect();
             let cause = format!("packets rely on the default port of {}", listed(&names));
             let note = "a Tsi57x entry that drops by inverted parity reads as one that uses it";
-            self.audit.report(false, Diagnostic::warning("parity-drop", cause).note(note));
+            self.audit.report(false, Diagnostic::warning("parity-drop", cause).note(note).help("this is a fault only if those packets do not arrive; `rioroute apply` gives each of them an entry"));
         }
     }
 

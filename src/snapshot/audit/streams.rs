@@ -211,6 +211,7 @@ impl Judge<'_> {
         let single = single.map(|ids| {
             Diagnostic::warning("stray-id", format!("unassigned IDs are delivered: {ids}"))
                 .note("a default port does this, and so does an entry that several IDs share")
+                .help("this is no fault as long as software sends only to assigned IDs")
         });
         let several = several.map(|ids| {
             Diagnostic::warning(
@@ -218,7 +219,7 @@ impl Judge<'_> {
                 format!("the fabric has no group for the multicast IDs {ids}"),
             )
             .help(
-                "describe each under [[multicast]], to have its members and its deadlocks checked",
+                "this is no fault, but describe each under [[multicast]], to have its members and its deadlocks checked",
             )
         });
         single.into_iter().chain(several).for_each(|it| self.audit.report(false, it));

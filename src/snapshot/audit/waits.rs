@@ -59,7 +59,7 @@ impl<'f> Waits<'f> {
         if !is_certain {
             diagnostic = diagnostic
                 .note("this depends on which port an endpoint with several sends by")
-                .help("give the routes file with --routes, which says so");
+                .help("give the routes file with --routes, which names the port that each endpoint sends by");
         }
         Finding { cycle: names, ..Finding::plain(diagnostic) }
     }

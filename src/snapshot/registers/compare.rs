@@ -73,8 +73,10 @@ impl<'a, 'f> Comparison<'a, 'f> {
             }
             None if node.tag_is_given => self.compare(Kind::Tag, vec![check], bits)?,
             None => {
-                let cause =
-                    format!("the tag of `{}` is {tag:#010x}, not {:#010x}", node.name, node.tag);
+                let cause = format!(
+                    "the tag of `{}` is {tag:#010x}, but should be {:#010x}",
+                    node.name, node.tag
+                );
                 let remedy = "this is no fault, but check that the registers are of this switch; a full bring-up gives it its tag";
                 self.warnings.push(Diagnostic::warning("untagged", cause).help(remedy));
             }

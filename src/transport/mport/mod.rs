@@ -211,7 +211,7 @@ fn cannot_open(path: &str, fault: &io::Error, driver_is_loaded: bool) -> Error {
 fn not_usable(path: &str, errno: Errno) -> Error {
     let remedy = match errno {
         Errno::ENOTTY if usize::BITS == 32 => {
-            "the driver serves no 32-bit program on a 64-bit kernel; use a 64-bit rioroute there"
+            "the driver does not work for a 32-bit program on a 64-bit kernel; use a 64-bit rioroute there"
         }
         Errno::ENOSYS => "an emulator such as qemu-user does not pass these ioctls on",
         Errno::ENODEV => "the controller has been removed; see the kernel's log",

@@ -228,5 +228,8 @@ fn read_only_leaves_out_what_no_route_leads_to() {
     assert!(folder.read("s").contains("\nunread spare\n"));
     folder.run("check s").exits(1).says("not read, so not audited: `spare`");
     folder.run("restore s --target mock:m --force").exits(2).says("--read-only");
-    folder.run("check f.toml --target mock:m").exits(0).prints("only by borrowing an entry: spare");
+    folder
+        .run("check f.toml --target mock:m")
+        .exits(0)
+        .prints("no route from the host leads to spare;");
 }

@@ -42,7 +42,7 @@ fn answers_may_be_spelled_as_a_serial_console_spells_them() {
 #[test]
 fn verbose_logs_every_access() {
     let folder = Folder::new().with("child", misbehaving("echo 7"));
-    folder.run(&format!("-v {READ}")).exits(0).says("read  0xff/1 0x00006c = 0x00000007");
+    folder.run(&format!("-vv {READ}")).exits(0).says("read  0xff/1 0x00006c = 0x00000007");
     assert_eq!(folder.run(READ).exits(0).stderr, "");
     folder.write("child", misbehaving("echo error parity"));
     let write = "write -vv local 0x6c 1 --target 'exec:sh child'";

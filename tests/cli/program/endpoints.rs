@@ -157,7 +157,10 @@ fn a_tsi721_is_known_by_its_identity() {
     assert_eq!([mock.peek("cpu", 0x6_0020).unwrap(), mock.peek("disk", 0x6_0020).unwrap()], [0, 1]);
     mock.poke("disk", 0x6_0020, 9).unwrap();
     let found = verify(&scheme, &mut mock, &options).unwrap().differences;
-    assert_eq!(found[0].message, "`disk`: it receives messages for the ID 0x09, not 0x01");
+    assert_eq!(
+        found[0].message,
+        "`disk`: it receives messages for the ID 0x09, but its ID should be 0x01"
+    );
 }
 
 #[test]

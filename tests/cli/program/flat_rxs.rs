@@ -51,7 +51,10 @@ fn a_flat_rxs_is_discovered_reported_and_mended() {
     assert_eq!(found.endpoint_ids().count(), 10);
     let differences = verify(&scheme, &mut bus, &live_options()).unwrap().differences;
     let lines: Vec<String> = differences.iter().map(ToString::to_string).collect();
-    assert_eq!(lines, ["mode: `hub`: lookup from input port 0: flat, not hierarchical"]);
+    assert_eq!(
+        lines,
+        ["mode: `hub`: lookup from input port 0: found flat mode, expected hierarchical mode"]
+    );
     assert_eq!(bus.0.routing_digest(), digest);
 
     apply(&scheme, &mut bus, &live_options()).unwrap();

@@ -23,13 +23,15 @@ fn lines(differences: &[Difference]) -> Vec<String> {
 #[test]
 fn a_wrong_entry_is_named_by_switch_input_and_destination() {
     let found = differences(|mock| mock.poke("left", 0xe11000 + 4 * 0x12, 0xdf));
-    assert_eq!(lines(&found), ["route: `left`: 0x12 (dsp2) from input port 1: drop, not port 2"]);
+    assert_eq!(
+        lines(&found),
+        ["route: `left`: 0x12 (dsp2) from input port 1: found drop, expected port 2"]
+    );
     assert_eq!((&found[0].ports[..], found[0].destination.as_deref()), (&[1][..], Some("dsp2")));
     let found = differences(|mock| mock.poke("frontend", 0x78, 2));
     assert!(
-        lines(&found)
-            .iter()
-            .any(|it| it.contains("0x30 to 0x7f from input ports 0, 2, 4, 6, 8: port 2, not drop")),
+        lines(&found).iter().any(|it| it
+            .contains("0x30 to 0x7f from input ports 0, 2, 4, 6, 8: found port 2, expected drop")),
         "{found:?}"
     );
 }
@@ -61,7 +63,7 @@ fn cables_ports_and_ids_are_compared() {
     has(differences(|mock| mock.stop_on_error("left:2")), "is error-stopped");
     has(
         differences(|mock| mock.poke("dsp3", 0x60, 0x0055_0000)),
-        "`dsp3`: its ID is 0x55, not 0x20",
+        "`dsp3`: its ID is 0x55, but should be 0x20",
     );
     has(differences(|mock| mock.reset("right")), "route: `right`");
     has(differences(|mock| mock.poke("cpu", 0x13c, 0)), "`cpu`: it cannot send");
