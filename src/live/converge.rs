@@ -87,6 +87,9 @@ impl<'f> Session<'f, '_> {
             true => self.repair_untested_links()?,
             false => self.note_links_out_of_step()?,
         }
+        if options.allow_degraded {
+            self.confirm_silences()?;
+        }
         let mut rounds = 0;
         loop {
             rounds += 1;

@@ -13,7 +13,7 @@ use super::{Degradation, LiveOptions, Permissions, Session};
 use crate::chip::{Image, Network};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Outage, Part};
-use crate::plan::{Change, Goal, Job, RunningState, multicast_starts, order};
+use crate::plan::{Change, Goal, Job, RunningState, multicast_starts, order_after_failure};
 use crate::reach::Wire;
 use crate::scheme::{Admissible, Routes};
 use crate::transport::Maintenance;
@@ -77,7 +77,8 @@ impl<'f> Session<'f, '_> {
             ..self.running_state(Some(&goal))
         };
         let mut job = Job { checks: false, ..Job::nothing(&goal) };
-        let (changes, risks) = order(&before, &goal, &job.loads, plan.allow_transient)?;
+        let (changes, risks) =
+            order_after_failure(before, &goal, &job.loads, plan.allow_transient)?;
         self.lock_and_compare(&changes)?;
         let count = changes.iter().filter(|it| matches!(it, Change::Write { .. })).count();
         job.changes = changes;

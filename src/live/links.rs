@@ -2,7 +2,7 @@
 
 use super::Session;
 use super::observed::Probe;
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 use crate::fabric::Channel;
 use crate::reach::RequestPath;
 
@@ -27,6 +27,30 @@ impl Session<'_, '_> {
                 return Ok(unchecked);
             }
         }
+    }
+
+    /// Fails if a link has died during the survey while something was silent. That silence may be
+    /// the link's fault, and giving up a device that works would take its routes away.
+    pub(super) fn confirm_silences(&mut self) -> Result<()> {
+        let fabric = self.nav.fabric();
+        if fabric.links().all(|it| self.observed.silence(it).is_none()) {
+            return Ok(());
+        }
+        for channel in fabric.channels().filter(|&it| fabric.joins_switches(it)) {
+            if !self.nav.is_open(channel) || !self.observed.is_up(channel) {
+                continue;
+            }
+            self.reread_status(fabric.tail(channel))?;
+            let has_stopped = self.options.repair && !self.observed.is_up(channel);
+            if has_stopped || !self.observed.has_trained(channel) {
+                let name = fabric.channel_name(channel);
+                let cause =
+                    format!("the link at `{name}` has failed while the fabric was being read");
+                let fault = Diagnostic::error("link-down", cause).help("run the command again");
+                return Err(fault.into_device_error());
+            }
+        }
+        self.nav.return_loans()
     }
 
     fn is_due(&self, link: Channel) -> bool {

@@ -5,6 +5,7 @@ use std::time::Instant;
 use super::Monitor;
 use super::event::{Event, EventKind, Tell};
 use super::glance::{Glance, Sight, sees_all};
+use super::news::is_about_routes;
 use crate::chip::Chip;
 use crate::error::{Error, Result};
 use crate::fabric::{Channel, Device};
@@ -37,9 +38,8 @@ pub(super) struct Mending<'f> {
 /// Whether a poll has found something that a repair should look at. Routes that another program has
 /// changed are left alone as long as they lose nothing.
 fn calls_for_repair(old: &Status, new: &Status) -> bool {
-    let is_about_routes = |kind: &str| matches!(kind, "detour" | "entry");
     let faults = |it: &'_ Status| -> Vec<String> {
-        let causes = it.diagnosis.causes.iter().filter(|it| !is_about_routes(it.kind));
+        let causes = it.diagnosis.causes.iter().filter(|it| !is_about_routes(it));
         causes.map(|it| it.message.clone()).collect()
     };
     let loss = |it: &Status| it.diagnosis.loss.clone().filter(|it| !it.is_empty());
@@ -201,6 +201,7 @@ impl<'f> Monitor<'f> {
         self.mending.held.retain(|it| !links.contains(it));
         let (memory, done) = memory.fail_over(self.scheme, links, transport, &self.options.live)?;
         self.are_reports_due = self.reports.is_some();
+        self.news.has_detours = done.degradation.is_some();
         if loses_devices {
             self.poll(transport, now, tell)?;
         }

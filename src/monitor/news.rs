@@ -13,6 +13,8 @@ pub(super) struct News {
     causes: Vec<Cause>,
     pub is_healthy: bool,
     has_told_healthy: bool,
+    /// Whether the monitor has taken routes off the plan.
+    pub has_detours: bool,
     /// The warnings so far. Each is about a device or a limit, so there are few.
     warnings: Vec<Event>,
     /// Why the last repair failed, unless one has succeeded since.
@@ -21,6 +23,11 @@ pub(super) struct News {
 
 fn is_among(causes: &[Cause], cause: &Cause) -> bool {
     causes.iter().any(|it| (it.kind, &it.message) == (cause.kind, &cause.message))
+}
+
+/// Whether a cause only says that the tables differ from the plan.
+pub(super) fn is_about_routes(cause: &Cause) -> bool {
+    matches!(cause.kind, "detour" | "entry")
 }
 
 /// A link that is merely down is told as a change of that link.
@@ -45,7 +52,13 @@ fn link_event(link: &LinkStatus) -> Event {
 impl News {
     /// Tells how a status differs from the last one.
     pub fn update(&mut self, status: &Status, tell: Tell<'_>) {
-        let (causes, mut changed) = (&status.diagnosis.causes, self.changed_links(status));
+        let (mut causes, mut changed) =
+            (status.diagnosis.causes.clone(), self.changed_links(status));
+        let loss = status.diagnosis.loss.as_ref().filter(|it| !it.is_empty());
+        // The monitor's own detours are no news, even where the part that they avoid is back.
+        if self.has_detours && loss.is_none() {
+            causes.retain(|it| !is_about_routes(it));
+        }
         let concerns = |cause: &Cause, link: &LinkStatus| cause.links.contains(&link.ends);
         let mut events = Vec::new();
         for cause in causes.iter().filter(is_told_apart).filter(|it| !is_among(&self.causes, it)) {
@@ -58,19 +71,18 @@ impl News {
             });
         }
         events.extend(changed.iter().map(|it| link_event(it)));
-        let loss = status.diagnosis.loss.as_ref().filter(|it| !it.is_empty());
         if let (Some(last), Some(loss)) = (events.last_mut(), loss) {
             let bound = if status.diagnosis.unsure_pairs > 0 { "up to " } else { "" };
             last.details.push(format!("{bound}{loss} are lost"));
         }
-        for cause in self.causes.iter().filter(is_told_apart).filter(|it| !is_among(causes, it)) {
+        for cause in self.causes.iter().filter(is_told_apart).filter(|it| !is_among(&causes, it)) {
             if !changed.iter().any(|link| concerns(cause, link)) {
                 let event = Event::new(EventKind::Cleared, format!("no longer so: {cause}"));
                 events.push(Event { cause: Some(cause.clone()), ..event });
             }
         }
         self.has_told_healthy &= status.is_healthy();
-        (self.causes, self.is_healthy) = (causes.clone(), status.is_healthy());
+        (self.causes, self.is_healthy) = (causes, status.is_healthy());
         events.into_iter().for_each(tell);
     }
 

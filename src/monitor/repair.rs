@@ -58,6 +58,7 @@ impl<'f> Monitor<'f> {
                 self.note_held(options.held_back, now, tell);
                 self.tell_of(&applied, &memory, tell);
                 self.news.set_failure(None, tell);
+                self.news.has_detours = applied.degradation.is_some();
                 Some(memory)
             }
             Err(_) if self.is_stopping() => return Ok(health),
@@ -75,12 +76,13 @@ impl<'f> Monitor<'f> {
                 None
             }
         };
-        // If the routes have only gone round the links that the poll found down, there is no news.
+        // Another poll has no news if nothing was wrong, or only links that are still down.
+        let has_only_dead_links = status.links.iter().any(|it| it.state == LinkState::Down)
+            && status.diagnosis.causes.iter().all(|it| it.kind == "link-down");
         let is_told = memory.as_ref().is_some_and(|it| is_as_left(it, &health))
             && self.reads_tables_directly()
             && self.reports.is_none()
-            && status.links.iter().any(|it| it.state == LinkState::Down)
-            && status.diagnosis.causes.iter().all(|it| it.kind == "link-down");
+            && (has_only_dead_links || (status.is_healthy() && self.mending.held.is_empty()));
         let (health, status) =
             if is_told { (health, status) } else { self.poll(transport, now, tell)? };
         self.are_reports_due = self.reports.is_some();

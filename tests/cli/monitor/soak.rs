@@ -132,7 +132,7 @@ fn soak(seed: u64, episodes: usize) -> (u64, u64) {
         monitor: Monitor::new(&scheme, repairing()).unwrap(),
         world: World::new(Mock::new(&fabric), seed),
         now: Instant::now(),
-        has_port_writes: seed % 3 > 0,
+        has_port_writes: !seed.is_multiple_of(3),
         can_discard: models.iter().all(|it| !it.starts_with("generic")),
     };
     soak.world.log[0] += &format!(" {:?}", design.switches);
