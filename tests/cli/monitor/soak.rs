@@ -5,10 +5,10 @@
 
 use std::time::{Duration, Instant};
 
-use rioroute::{Admissible, Mock, Monitor};
+use rioroute::{Admissible, LiveOptions, Mock, Monitor};
 
-use super::repairing;
 use super::world::{Mishap, World};
+use super::{repairing, ring, scheme_of};
 use crate::random::{Design, FAMILIES, Numbering, Recipe, WIDE_FAMILIES, scheme_that_fits, seeds};
 
 /// The most rounds that a monitor may need after the last event.
@@ -153,6 +153,30 @@ fn soak(seed: u64, episodes: usize) -> (u64, u64) {
 fn a_few_random_events_are_mended_without_loss() {
     let events: u64 = seeds(3).map(|seed| soak(seed, 8).0).sum();
     assert!(events >= 24, "only {events} events");
+}
+
+#[test]
+#[cfg_attr(target_arch = "powerpc", ignore = "too slow under emulation")]
+fn a_link_that_dies_during_a_survey_costs_no_other_pair_its_route() {
+    let fabric = ring("cps1848");
+    let scheme = scheme_of(&fabric);
+    let mut mock = Mock::new(&fabric);
+    rioroute::apply(&scheme, &mut mock, &LiveOptions::default()).unwrap();
+    for accesses in (100..500).step_by(9) {
+        let mut soak = Soak {
+            scheme: &scheme,
+            monitor: Monitor::new(&scheme, repairing()).unwrap(),
+            world: World::new(mock.clone(), accesses.into()),
+            now: Instant::now(),
+            has_port_writes: false,
+            can_discard: true,
+        };
+        soak.world.watch_pairs();
+        (soak.world.mishap_in, soak.world.planned) =
+            (Some(accesses), Some(Mishap::Cut("a:2".into())));
+        soak.settle();
+        assert_eq!(soak.world.mishaps_midway, 1);
+    }
 }
 
 #[test]

@@ -35,6 +35,8 @@ pub struct World {
     pub failed_midway: BTreeSet<String>,
     /// After this many more accesses, something happens.
     pub mishap_in: Option<u32>,
+    /// What happens then, if it is not to be drawn.
+    pub planned: Option<Mishap>,
     /// After this many more accesses, the monitor's process is killed.
     pub killed_in: Option<u32>,
     /// Whether no channel may stall.
@@ -68,6 +70,7 @@ impl World {
             untouched: Vec::new(),
             failed_midway: BTreeSet::new(),
             mishap_in: None,
+            planned: None,
             killed_in: None,
             forbids_stalls: false,
             log: vec![format!("seed {seed}")],
@@ -264,7 +267,7 @@ impl World {
         }
         self.killed_in = self.killed_in.map(|it| it - 1);
         if self.mishap_in == Some(0) {
-            let mishap = self.draw();
+            let mishap = self.planned.take().unwrap_or_else(|| self.draw());
             self.log.push("during the round:".to_owned());
             self.failed_midway.extend(self.ports_hit_by(&mishap));
             (self.forbids_stalls, self.mishaps_midway) = (false, self.mishaps_midway + 1);

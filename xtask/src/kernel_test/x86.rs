@@ -45,13 +45,13 @@ pub fn test() -> Result<()> {
 
     let mut rig = Rig::boot("x86-64, 8-bit IDs", &kernel, &files)?;
     rig.explains_what_is_missing()?;
+    rig.monitors_by_port_writes()?;
     rig.applies_and_replays()?;
     rig.keeps_the_kernels_host_id()?;
     rig.explains_failed_accesses()?;
     rig.catches_lost_writes()?;
     rig.keeps_out_of_dead_links()?;
     rig.excludes_a_second_copy()?;
-    rig.monitors_by_port_writes()?;
     rig.works_after_linux_has_enumerated(&files, 8)?;
     rig.guest.shut_down()?;
 
@@ -195,11 +195,11 @@ impl Rig {
 
     /// On real controllers each such access costs seconds, or a machine check.
     fn keeps_out_of_dead_links(&mut self) -> Result<()> {
-        for port in ["cpu:0", "dsp1:0"] {
+        for (port, status) in [("cpu:0", 3), ("dsp1:0", 4)] {
             // The search for an endpoint with an earlier ID would fail accesses too.
             self.reset_with_fresh_ids(Driver::Tsi721);
             self.mailbox.hardware().mock.cut(port)?;
-            self.guest.expect(3, APPLY)?.says("link")?;
+            self.guest.expect(status, APPLY)?.says("link")?;
             let failures = self.mailbox.hardware().failed_accesses;
             ensure!(failures == 0, "{failures} accesses went into the dead link at {port}");
         }
