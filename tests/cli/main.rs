@@ -8,12 +8,12 @@ mod design;
 mod emit;
 mod fabric_file;
 mod formats;
-mod guides;
 mod health;
 mod import;
 mod layers;
 mod library;
 mod linux;
+mod manual;
 mod mock;
 mod monitor;
 #[cfg(feature = "place")]
