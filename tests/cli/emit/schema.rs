@@ -16,7 +16,8 @@ const TABLES: [(&str, &str); 10] = [
     ("/definitions/endpoint", "[endpoints.e]"),
     ("/definitions/group", "[[multicast]]"),
     ("/definitions/flow", "[[flows]]"),
-    ("/definitions/model", "[models.m]"),
+    // With no other key, the text would be taken for a chip file.
+    ("/definitions/model", "host = 'h'\n[models.m]"),
     ("/definitions/layout", "[switches.s.layout]"),
     ("/definitions/addresses", "[switches.s.layout.port0]"),
 ];
