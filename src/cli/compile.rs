@@ -9,7 +9,7 @@ use super::inputs::{load_fabric_for, seen_from_host};
 use super::output;
 use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
-use super::result_args::with_format;
+use super::result_args::{ResultArgs, with_format};
 use super::routes_args::RoutesArgs;
 use crate::emit::{Firmware, Header, too_many_steps};
 use crate::error::{Diagnostic, Result};
@@ -84,6 +84,11 @@ Examples:
   rioroute compile new.toml --routes new.routes --from old.toml --from-routes old.routes";
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    // The reasons for a refusal must not take the place of a plan in the file of `-o`.
+    ResultArgs::on_standard_output(args.json).conclude(compile_and_write(args))
+}
+
+fn compile_and_write(args: &Args) -> Result<()> {
     refuse_idle_flags(args)?;
     let (main_out, routes_out) =
         (args.output.as_deref().unwrap_or(Path::new("-")), args.writing.routes_out.as_deref());

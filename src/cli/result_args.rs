@@ -27,6 +27,10 @@ pub(super) struct ResultArgs {
 }
 
 impl ResultArgs {
+    pub fn on_standard_output(json: bool) -> Self {
+        Self { json, ..Self::default() }
+    }
+
     /// The file of `-o`, for `refuse_clashes`.
     pub fn path(&self) -> Option<&Path> {
         self.output.as_deref()

@@ -52,6 +52,10 @@ fn a_verdict_that_stops_a_command_is_an_object_too() {
     let object =
         folder.run("apply fabric.toml --routes bad.routes --target mock --json").exits(1).json();
     assert!(object["format"] == 1 && object["problems"][0]["rule"].is_string());
+    assert_eq!(
+        folder.run("compile fabric.toml --routes bad.routes --json").exits(1).json(),
+        object
+    );
 }
 
 #[test]
