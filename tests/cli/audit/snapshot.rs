@@ -224,6 +224,8 @@ fn read_only_leaves_out_what_no_route_leads_to() {
     let folder = Folder::new().with("f.toml", text);
     folder.run("mock new f.toml -o m").exits(0);
     folder.run("apply f.toml --target mock:m").exits(0);
+    // The hub drops the ID that led to the spare switch, as tables from another tool would.
+    folder.run("write --target mock:m 0/0 0x313e4 0x300").exits(0);
     folder.run("dump f.toml --target mock:m --read-only -o s").exits(0).says("`spare`");
     assert!(folder.read("s").contains("\nunread spare\n"));
     folder.run("check s").exits(1).says("not read, so not audited: `spare`");
