@@ -23,7 +23,7 @@ struct ChipFile {
 
 /// The models of a chip file, not yet checked.
 pub(super) fn parse_chip_file(source: &Source) -> Result<Vec<Placed<Model>>> {
-    let file: ChipFile = FileKind::Chips.read(source, Source::parse_toml)?;
+    let file: ChipFile = source.parse_toml()?;
     require_known_format("chip file", source, file.format.as_ref())?;
     Ok(file.models)
 }
@@ -55,7 +55,7 @@ impl Catalog {
     }
 
     pub fn add_file(&mut self, source: &Source) -> Result<()> {
-        self.add_models(source, &parse_chip_file(source)?)
+        self.add_models(source, &FileKind::Chips.read(source, parse_chip_file)?)
     }
 
     /// A user's model takes the place of a built-in one of the same name, so that a file

@@ -146,7 +146,7 @@ fn a_flag_and_json_give_every_difference_and_the_remedy_keeps_the_arguments() {
     lab.0.run("route f.toml -o 'my routes'").exits(0);
     lab.after(&["reset left"]);
     let object = lab.run("verify --json --routes 'my routes' --read-only").exits(1).json();
-    assert_eq!(object["remedy"], "rioroute apply f.toml --target mock:m --routes 'my routes'");
+    assert_eq!(object["remedy"], "rioroute apply f.toml --routes 'my routes' --target mock:m");
     let object = lab.run("verify --json").exits(1).json();
     let (differences, all) =
         (object["differences"].as_array().unwrap(), lab.run("verify --all").exits(1));

@@ -200,7 +200,7 @@ fn bad_input_changes_no_file() {
         ("new ring.toml -o no/lab", "cannot write"),
         ("serve missing", "cannot open missing"),
         ("serve .", "not a regular file"),
-        ("serve ring.toml", "not a mock file"),
+        ("serve ring.toml", "but a mock file is needed"),
         ("serve empty", "not a mock file"),
         ("serve later", "has format 2"),
         ("serve short", "cut short"),

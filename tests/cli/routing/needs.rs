@@ -79,9 +79,11 @@ fn dual_port_endpoints_use_both_planes_but_the_host_listens_on_one() {
         let text = fabric("generic-a", &links).replace("host = \"h\"", "host = \"h:1\"");
         let routes = route(&text, &format!("--effort {effort}")).exits(0).stdout;
         assert_eq!([users(&routes, "s0:0"), users(&routes, "s1:0")], [0, 4]);
-        for channel in ["a:0", "a:1", "d:0", "d:1", "h:0", "h:1", "s0:1", "s1:1", "s0:4", "s1:4"] {
+        for channel in ["a:0", "a:1", "d:0", "d:1", "h:1", "s0:1", "s1:1", "s0:4", "s1:4"] {
             assert!(users(&routes, channel) > 0, "{channel} is idle in:\n{routes}");
         }
+        // The default effort also keeps the host's round trips on the plane that it listens on.
+        assert_eq!(users(&routes, "h:0") > 0, effort == "fast");
     }
 }
 
