@@ -10,6 +10,7 @@
 //! | Get routes and check them | [`route`], [`check`], [`check_file`], [`check_fit`], [`Judgement`] |
 //! | Program it | [`compile`], [`compile_change`], [`apply`], [`failover`], [`restore`] |
 //! | Examine it | [`verify`], [`dump`], [`Snapshot::audit`], [`trace`] |
+//! | Do so with no host | [`apply_over_i2c`], [`verify_over_i2c`], [`dump_over_i2c`], [`LinuxI2c`] |
 //! | Watch it | [`status`], [`Counters`] |
 //! | Study a design | [`Report`], [`FailureStudy`], [`Survival`] |
 //!
@@ -82,8 +83,8 @@ pub use emit::{Firmware, Header, Script};
 pub use error::{Diagnostic, Error, ErrorKind, Result, TransportError, TransportErrorKind};
 pub use fabric::{
     DataRate, EndpointBuilder, EndpointInfo, Evidence, Fabric, FabricBuilder, FlowBuilder,
-    FlowInfo, GroupBuilder, GroupInfo, IdWidth, LinkBuilder, LinkEnd, LinkInfo, LinkRate,
-    ModelInfo, SwitchBuilder, SwitchInfo, switch_models,
+    FlowInfo, GroupBuilder, GroupInfo, I2cAddress, IdWidth, LinkBuilder, LinkEnd, LinkInfo,
+    LinkRate, ModelInfo, SwitchBuilder, SwitchInfo, switch_models,
 };
 pub use health::{
     Cause, Count, Counters, Diagnosis, LinkState, LinkStatus, PortCounts, Status, status,
@@ -91,7 +92,7 @@ pub use health::{
 pub use import::{ImportOptions, Imported, import, import_text};
 pub use live::{
     Applied, Degradation, Difference, FreedLock, LiveOptions, MovedFlow, Preview, PreviewedWrite,
-    Unlocked, Verification, apply, preview, unlock, verify,
+    Unlocked, Verification, apply, apply_over_i2c, preview, preview_over_i2c, unlock, verify,
 };
 pub use mock::{Delivery, Mock, StoredMock};
 pub use monitor::{Event, EventKind, Monitor, MonitorOptions};
@@ -110,7 +111,10 @@ pub use simulate::{
     SweepPoint, simulate, sweep,
 };
 pub use snapshot::{
-    Audit, Finding, RegisterFile, Snapshot, Trace, dump, restore, trace, verify_directly,
+    Audit, Finding, RegisterFile, Snapshot, Trace, dump, dump_over_i2c, restore, trace,
+    verify_directly, verify_over_i2c,
 };
 pub use traffic::TrafficPattern;
-pub use transport::{Maintenance, Target, open_target, open_target_within, serve};
+pub use transport::{
+    I2cMaster, LinuxI2c, Maintenance, Target, open_target, open_target_within, serve,
+};

@@ -47,8 +47,8 @@ use crate::fabric::{
 pub(crate) use compare::{Mismatch, show_inputs};
 pub(crate) use encode::Lookup;
 pub(crate) use family::{
-    CounterDriver, PortCounters, Quantity, SetUpStep, Subject, counter_driver, port_events,
-    read_speed,
+    CounterDriver, LinkSetUp, PortCounters, Quantity, SetUpStep, Subject, counter_driver,
+    port_events, read_speed, set_up_links,
 };
 pub(crate) use fit::{
     Usage, always_fits, encode_all, holds_any_unicast, judge_fit, needs_no_judging, require_fit,

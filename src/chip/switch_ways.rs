@@ -37,6 +37,9 @@ pub(crate) fn add_ways_to_switches(
     chips: &[Chip],
     images: &mut [Image],
 ) -> Vec<(Device, Setting)> {
+    if !fabric.has_host() {
+        return Vec::new();
+    }
     let (endpoint_ids, mut switch_ids) =
         (Vec::from_iter(fabric.endpoint_ids().map(|it| it.1)), None);
     let mut finder =

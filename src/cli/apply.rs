@@ -14,7 +14,9 @@ use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
 use super::result_args::{ResultArgs, diagnostic_list};
 use crate::error::Result;
-use crate::live::{Applied, Degradation, LiveOptions, apply, preview};
+use crate::live::{
+    Applied, Degradation, LiveOptions, apply, apply_over_i2c, preview, preview_over_i2c,
+};
 use crate::plan::{PlanOptions, compile};
 use crate::routing::{RouteOptions, with_lost_pairs};
 use crate::scheme::{Admissible, Routes, check};
@@ -63,6 +65,7 @@ Examples:
   rioroute apply fabric.toml --target mock --summary
   rioroute apply fabric.toml --routes fabric.routes --target mport:0 --wait 10
   rioroute apply fabric.toml --routes fabric.routes --target mport:0 --switch card3
+  rioroute apply board.toml --target i2c --set-links
   rioroute apply edited.toml --target mport:0 --preview
   rioroute apply edited.toml --target mport:0 --keep-routes --routes-out fabric.routes";
 
@@ -84,9 +87,15 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     refuse_clashes(&inputs, &outputs)?;
     let fabric = args.live.target.seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?)?;
     let scheme = args.goal.scheme(&fabric)?;
-    let plan = args.writing.options(&args.goal);
+    let target = &args.live.target;
+    let plan = PlanOptions { out_of_band: target.is_i2c(), ..args.writing.options(&args.goal) };
+    if !target.is_i2c() && !args.dry_run {
+        fabric.require_host()?;
+        plan.require_in_band()?;
+    }
     // Nothing is saved or opened for a scheme that does not compile.
-    let script = compile(&scheme, &PlanOptions { switch: None, ..plan.clone() })?;
+    let set_links = plan.set_links && plan.switch.is_none();
+    let script = compile(&scheme, &PlanOptions { switch: None, set_links, ..plan.clone() })?;
     let routes_out = args.writing.routes_out.as_deref();
     let save_routes = |out: &mut dyn Write| scheme.routes().write(&fabric, out);
     if args.dry_run {
@@ -110,10 +119,14 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         ..args.live.options_for(&args.goal, plan)?
     };
     args.live.target.wait_for_device(options.plan.link_wait)?;
-    let target = &args.live.target;
     let (applied, previewed) = if args.preview {
-        let previewed = target.with(Some(&fabric), |it| preview(&scheme, it, &options))?;
+        let previewed = match target.is_i2c() {
+            true => target.with_i2c(&fabric, |it| preview_over_i2c(&scheme, it, &options))?,
+            false => target.with(Some(&fabric), |it| preview(&scheme, it, &options))?,
+        };
         (previewed.outcome.clone(), Some(previewed))
+    } else if target.is_i2c() {
+        (target.with_i2c(&fabric, |it| apply_over_i2c(&scheme, it, &options))?, None)
     } else {
         (target.with(Some(&fabric), |it| apply(&scheme, it, &options))?, None)
     };

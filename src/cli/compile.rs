@@ -41,6 +41,9 @@ pub(super) struct Args {
     /// The endpoints and ports are already set up: write only the switches' tables
     #[arg(long)]
     tables_only: bool,
+    /// Reach every switch by a way that needs no routing, such as I2C or JTAG, and leave the endpoints alone. A fabric with no host implies this
+    #[arg(long, conflicts_with_all = ["from", "host"])]
+    out_of_band: bool,
     /// The switches are fresh from reset: skip what a reset is confirmed to have done
     #[arg(long, conflicts_with = "from")]
     from_reset: bool,
@@ -81,6 +84,7 @@ Examples:
   rioroute compile fabric.toml --format c -o fabric.c --size
   rioroute compile fabric.toml --format header --endpoint dsp0 -o dsp0.h
   rioroute compile fabric.toml --switch sw0      Offsets and values alone, for I2C or JTAG
+  rioroute compile board.toml --out-of-band --set-links --format c -o board.c
   rioroute compile new.toml --routes new.routes --from old.toml --from-routes old.routes";
 
 pub(super) fn run(args: &Args) -> Result<()> {
@@ -102,6 +106,7 @@ fn compile_and_write(args: &Args) -> Result<()> {
     let options = PlanOptions {
         tables_only: args.tables_only,
         from_reset: args.from_reset,
+        out_of_band: args.out_of_band,
         ..args.writing.options(&args.goal)
     };
     let deliver = |write: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
@@ -113,6 +118,14 @@ fn compile_and_write(args: &Args) -> Result<()> {
     if format == Format::Header {
         let header = Header::new(&scheme, args.endpoint.as_deref())?;
         return deliver(&|out| write!(out, "{header}"));
+    }
+    if format == Format::Sh && options.switch.is_none() && options.is_out_of_band(&fabric) {
+        return Err(Diagnostic::error(
+            "usage",
+            "an out-of-band shell script can be for one switch only",
+        )
+        .help("add `--switch NAME`, or use `--format c`, which serves them all")
+        .into_input_error());
     }
     let old_fabric = args.from.as_deref().map(|it| load_fabric_for(it, &outputs)).transpose()?;
     // They are running already, so whether they can deadlock is no reason to stop.

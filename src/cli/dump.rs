@@ -71,16 +71,16 @@ pub(super) fn run(args: &Args) -> Result<()> {
     let mut options = LiveOptions { read_only: args.read_only, ..args.live.options()? };
     options.plan.switch = args.switch.clone();
     let mut gap = None;
-    let snapshot = args.live.target.with(fabric, |transport| match fabric {
-        Some(fabric) => dump(fabric, transport, &options),
-        None => {
+    let snapshot = match fabric {
+        Some(fabric) => args.live.target.dump(fabric, &options),
+        None => args.live.target.with(None, |transport| {
             let walk = DiscoverOptions { skips_groups: true, ..args.walk.options(options.clone()) };
             let found = discover(transport, &walk)?;
             gap = gap_in(&found);
             output::tell_each(found.warnings());
             dump(&found.fabric()?, transport, &options)
-        }
-    })?;
+        }),
+    }?;
     output::tell_each(snapshot.warnings());
     // To leave out what no route leads to is what --read-only asks for. With --switch, the
     // dump has failed unless that switch was read.

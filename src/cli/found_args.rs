@@ -80,7 +80,10 @@ impl FoundArgs {
         if self.live.target.is_given() {
             let fabric = &self.live.target.seen_from_host(fabric.clone())?;
             let options = LiveOptions { read_only: self.read_only, ..self.live.options()? };
-            let found = self.live.target.with(Some(fabric), |it| read(fabric, it, &options))?;
+            let found = match self.live.target.is_i2c() {
+                true => self.live.target.dump(fabric, &options)?,
+                false => self.live.target.with(Some(fabric), |it| read(fabric, it, &options))?,
+            };
             // A diagnosis comes first, and says the same in fewer lines.
             if found.diagnosis.causes.is_empty() {
                 output::tell_each(found.warnings());

@@ -62,6 +62,9 @@ pub(super) struct WritingArgs {
     /// How long links may take to come up [default: 0.5]
     #[arg(long, value_name = "SECONDS", value_parser = wait)]
     wait: Option<std::time::Duration>,
+    /// Give the links of CPS switches the widths and speeds of the fabric file. This restarts links, so it works only out of band
+    #[arg(long)]
+    set_links: bool,
     /// Write only this switch
     #[arg(long, value_name = "NAME")]
     switch: Option<String>,
@@ -75,6 +78,7 @@ impl WritingArgs {
             allow_transient: self.allow_transient,
             link_wait: self.wait.unwrap_or(options.link_wait),
             switch: self.switch.clone(),
+            set_links: self.set_links,
             ..options
         }
     }

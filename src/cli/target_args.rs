@@ -7,12 +7,14 @@ use std::time::Duration;
 use super::inputs::{load_fabric, seen_from_host};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Fabric, IdWidth};
+use crate::live::LiveOptions;
 use crate::mock::{Mock, StoredMock};
-use crate::transport::{Backend, DEFAULT_TIMEOUT, Maintenance, logged};
+use crate::snapshot::{Snapshot, dump, dump_over_i2c};
+use crate::transport::{Backend, DEFAULT_TIMEOUT, I2cMaster, LinuxI2c, Maintenance, logged};
 
 #[derive(clap::Args)]
 pub(super) struct TargetArgs {
-    /// The way to the fabric: mport:N, window[:OPTIONS], exec:COMMAND, mock or mock:FILE
+    /// The way to the fabric: mport:N, window[:OPTIONS], exec:COMMAND, i2c, mock or mock:FILE
     #[arg(long, value_name = "BACKEND", long_help = TARGET_HELP, required = true)]
     target: Option<Way>,
     /// How long to wait for each answer of an exec: child, or for a port that is in use [default: 15]
@@ -31,6 +33,8 @@ window[:OPTIONS]  The maintenance window of a PowerQUICC or QorIQ controller. OP
                   commas between: port=1|2, uio, tree=DTB, memory=DEVICE, regs=ADDRESS,
                   base=ADDRESS, size=BYTES
 exec:COMMAND      A child process that answers one line with one line; no shell is run
+i2c               Linux's /dev/i2c-N, for CPS switches that have an `i2c_bus` and an `i2c_address`.
+                  `i2c:mock` and `i2c:mock:FILE` reach a simulation in the same way
 mock              A simulation of the given fabric, fresh from reset
 mock:FILE         A simulation whose state lasts in FILE, from `rioroute mock new`";
 
@@ -40,10 +44,40 @@ impl TargetArgs {
         self.target.is_some()
     }
 
+    pub fn is_i2c(&self) -> bool {
+        matches!(self.target, Some(Way::I2c(_)))
+    }
+
+    /// As `with`, for a target that `is_i2c`.
+    pub fn with_i2c<T>(
+        &self,
+        fabric: &Fabric,
+        work: impl FnOnce(&mut dyn I2cMaster) -> Result<T>,
+    ) -> Result<T> {
+        let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);
+        let mut master: Box<dyn I2cMaster> = match &self.target {
+            Some(Way::I2c(I2cWay::Linux)) => Box::new(LinuxI2c::new(timeout)),
+            Some(Way::I2c(I2cWay::Mock)) => Box::new(Mock::new(fabric)),
+            Some(Way::I2c(I2cWay::StoredMock(path))) => {
+                Box::new(StoredMock::open_within(path, timeout)?)
+            }
+            _ => unreachable!("`is_i2c` was asked"),
+        };
+        work(master.as_mut())
+    }
+
+    /// Reads every switch's routing state, by whichever kind of target this is.
+    pub fn dump(&self, fabric: &Fabric, options: &LiveOptions) -> Result<Snapshot> {
+        match self.is_i2c() {
+            true => self.with_i2c(fabric, |it| dump_over_i2c(fabric, it, options)),
+            false => self.with(Some(fabric), |it| dump(fabric, it, options)),
+        }
+    }
+
     /// The file that holds a stored mock's state.
     pub fn file(&self) -> Option<&Path> {
         match &self.target {
-            Some(Way::StoredMock(path)) => Some(path),
+            Some(Way::StoredMock(path) | Way::I2c(I2cWay::StoredMock(path))) => Some(path),
             _ => None,
         }
     }
@@ -91,6 +125,11 @@ impl TargetArgs {
         let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);
         let way = self.target.as_ref().expect("`--target` is required, or `is_given` was asked");
         Ok(logged(match (way, fabric) {
+            (Way::I2c(_), _) => {
+                return Err(Diagnostic::error("usage", "this needs maintenance packets, which I2C does not carry")
+                    .help("`--target i2c` serves `apply`, `verify`, `dump`, `check` and `trace`, and needs a fabric file with the switches' addresses")
+                    .into_input_error());
+            }
             (Way::Real(backend), _) => backend.open(timeout)?,
             (Way::StoredMock(path), _) => {
                 let mut mock = StoredMock::open_within(path, timeout)?;
@@ -125,6 +164,14 @@ enum Way {
     Real(Backend),
     Mock,
     StoredMock(PathBuf),
+    I2c(I2cWay),
+}
+
+#[derive(Clone)]
+enum I2cWay {
+    Linux,
+    Mock,
+    StoredMock(PathBuf),
 }
 
 impl FromStr for Way {
@@ -132,6 +179,14 @@ impl FromStr for Way {
 
     fn from_str(target: &str) -> std::result::Result<Self, String> {
         let (kind, file) = target.split_once(':').map_or((target, None), |it| (it.0, Some(it.1)));
+        if kind.trim().eq_ignore_ascii_case("i2c") {
+            return match file.map(str::parse::<Self>) {
+                None => Ok(Self::I2c(I2cWay::Linux)),
+                Some(Ok(Self::Mock)) => Ok(Self::I2c(I2cWay::Mock)),
+                Some(Ok(Self::StoredMock(path))) => Ok(Self::I2c(I2cWay::StoredMock(path))),
+                Some(_) => Err("the fabric file gives the buses, so write `i2c`, or else `i2c:mock` or `i2c:mock:FILE`".to_owned()),
+            };
+        }
         match file {
             _ if !kind.trim().eq_ignore_ascii_case("mock") => target.parse().map(Self::Real),
             None => Ok(Self::Mock),

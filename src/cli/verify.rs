@@ -30,6 +30,9 @@ pub(super) struct Args {
     /// Read only the route entries of assigned IDs. This is much quicker, but does not find an entry that forwards an unassigned ID
     #[arg(long)]
     assigned_only: bool,
+    /// With --target i2c: also compare the widths and speeds that `apply --set-links` sets
+    #[arg(long, requires = "target", conflicts_with = "direct")]
+    links: bool,
     /// List every difference, and not only the causes behind them
     #[arg(long)]
     all: bool,
@@ -58,7 +61,11 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     refuse_clashes(&inputs, &outputs)?;
     let input = Input::load(&args.goal.fabric)?;
     spare_chip_files(&input.fabric().chip_files, &outputs)?;
-    let plan = PlanOptions { switch: args.source.switch.clone(), ..args.goal.options() };
+    let plan = PlanOptions {
+        switch: args.source.switch.clone(),
+        set_links: args.links,
+        ..args.goal.options()
+    };
     let options = args.live.options_for(&args.goal, plan)?;
     let options =
         LiveOptions { read_only: args.read_only, assigned_only: args.assigned_only, ..options };

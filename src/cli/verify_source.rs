@@ -8,7 +8,7 @@ use super::output;
 use super::plan_args::GoalArgs;
 use crate::error::{Diagnostic, Result};
 use crate::live::{LiveOptions, Verification, verify};
-use crate::snapshot::{RegisterFile, Snapshot, dump, verify_directly};
+use crate::snapshot::{RegisterFile, Snapshot, verify_directly, verify_over_i2c};
 
 #[derive(clap::Args)]
 pub(super) struct SourceArgs {
@@ -58,9 +58,17 @@ impl SourceArgs {
             (input, has_second_state, &goal.routes.routes)
         {
             refuse_routing_flags(&goal.routes)?;
+            if options.plan.set_links {
+                return Err(Diagnostic::error(
+                    "usage",
+                    "a snapshot holds no link widths or speeds",
+                )
+                .help("give the fabric file in its place, or leave out --links")
+                .into_input_error());
+            }
             let found = match saved {
                 Some(saved) => saved,
-                None => target.with(Some(&fabric), |it| dump(&fabric, it, options))?,
+                None => target.dump(&fabric, options)?,
             };
             output::tell_each(found.warnings());
             let verification = found.verify_against(expected, options)?;
@@ -85,6 +93,9 @@ impl SourceArgs {
             }
             (_, Some(saved), _) => saved.verify(&scheme, options)?,
             (_, _, Input::Snapshot(own)) if !target.is_given() => own.verify(&scheme, options)?,
+            _ if target.is_i2c() => {
+                target.with_i2c(&fabric, |it| verify_over_i2c(&scheme, it, options))?
+            }
             _ => target.with(Some(&fabric), |it| match self.direct {
                 true => verify_directly(&scheme, switch, it, options),
                 false => verify(&scheme, it, options),

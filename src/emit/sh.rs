@@ -18,6 +18,9 @@ impl Plan {
     /// and `RIO_WRITE`, and stops at the first failure. Only its last line starts the work, so a
     /// script that is cut short makes no access.
     pub fn write_sh(&self, mut out: impl Write) -> io::Result<()> {
+        if self.names_switches {
+            return Err(io::Error::other("an out-of-band shell script can be for one switch only"));
+        }
         self.write_sh_header(&mut out)?;
         out.write_all(FUNCTIONS.as_bytes())?;
         let parts = self.write_sh_parts(&mut out)?;
@@ -65,8 +68,7 @@ impl Plan {
     }
 
     fn write_sh_header(&self, out: &mut impl Write) -> io::Result<()> {
-        let (bits, target) =
-            (self.width.bits(), if self.is_for_one_switch { "" } else { " TARGET" });
+        let (bits, target) = (self.width.bits(), if self.is_out_of_band { "" } else { " TARGET" });
         writeln!(
             out,
             "#!/bin/sh
@@ -77,7 +79,7 @@ impl Plan {
 # The first failure stops the script. Status 1: the hardware is not as described; 3: a command
 # failed, or a link did not come up."
         )?;
-        if !self.is_for_one_switch {
+        if !self.is_out_of_band {
             writeln!(out, "# TARGET is `local` or DESTID/HOPS, with IDs of {bits} bits.")?;
         }
         Ok(())
@@ -86,7 +88,7 @@ impl Plan {
     fn write_sh_defaults(&self, out: &mut impl Write) -> io::Result<()> {
         let bits = self.width.bits();
         for verb in ["read", "write"] {
-            let otherwise = match self.is_for_one_switch {
+            let otherwise = match self.is_out_of_band {
                 true => format!("?name the command that {verb}s a register of the switch"),
                 false => format!("=rioroute {verb} --target mport:0 --id-bits {bits}"),
             };

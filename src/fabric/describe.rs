@@ -22,6 +22,8 @@ impl Fabric {
         };
         let open = self.links().map(|it| link([self.tail(it), self.head(it)], self.rate(it)));
         let shut = Vec::from_iter(self.shut_links.iter().map(|it| link(it.ends, it.rate)));
+        let host =
+            if self.has_host { self.host_word(self.described_host()) } else { String::new() };
         Description {
             standby_hosts: self.hosts[1..].iter().map(|&it| self.host_word(it).into()).collect(),
             shut: shut.iter().map(|link| link.words.value[0].clone()).collect(),
@@ -31,7 +33,7 @@ impl Fabric {
             endpoints: self.endpoints().map(|endpoint| self.endpoint_entry(endpoint)).collect(),
             multicast: self.groups.iter().map(|group| self.group_table(group)).collect(),
             flows: self.flows.iter().map(|flow| self.flow_table(flow)).collect(),
-            ..Description::new(&self.host_word(self.described_host()), self.width)
+            ..Description::new(&host, self.width)
         }
     }
 
@@ -88,6 +90,8 @@ impl Fabric {
             lp_serial: (node.lp_serial != 0x100).then(|| Number::of(node.lp_serial)),
             register_map: register_map(node.port_stride, facts.port_stride()),
             layout: switch.layout.filter(|&layout| layout != usual_layout),
+            i2c_bus: switch.i2c.map(|it| Number::of(it.bus)),
+            i2c_address: switch.i2c.map(|it| Number::of(it.address)),
         }
     }
 
@@ -104,7 +108,7 @@ impl Fabric {
             model: endpoint.model.map(|model| model.name().into()),
             ports: None,
             optional: node.optional,
-            configure: Some(endpoint.configure),
+            configure: self.has_host.then_some(endpoint.configure),
             identity: endpoint.identity,
             tag: node.tag_is_given.then(|| Number::of(node.tag)),
             lp_serial: (node.lp_serial != 0x100).then(|| Number::of(node.lp_serial)),

@@ -1,5 +1,5 @@
-//! What a description asks for that the chips, or Linux, may not be able to give. No rate is ever
-//! programmed, and other software may never look at a tag, so these are only warnings.
+//! What a description asks for that the chips, or Linux, may not be able to give. No rate is
+//! programmed unasked, and other software may never look at a tag, so these are only warnings.
 
 use std::collections::HashMap;
 
@@ -26,17 +26,22 @@ impl Fabric {
         causes.take(limits::FAULTS_SHOWN).map(warning).collect()
     }
 
-    fn impossible_rates(&self, switch: Device) -> Vec<String> {
+    /// The linked ports of a switch, those of shut links included.
+    pub(super) fn needs(&self, switch: Device) -> Vec<Need> {
+        let shut = self.shut_links.iter().flat_map(|link| link.ends.map(|end| (end, link.rate)));
+        (self.outputs(switch).map(|link| (self.tail(link).port, self.rate(link))))
+            .chain(shut.filter(|it| it.0.device == switch).map(|(end, rate)| (end.port, rate)))
+            .collect()
+    }
+
+    pub(super) fn impossible_rates(&self, switch: Device) -> Vec<String> {
         let (name, model) = (self.name(switch), &self.switch(switch).model);
         let Some(lanes) = model.facts().lanes else { return Vec::new() };
         let chip = model.label.as_ref().unwrap_or(&model.name);
         let is_offered =
             |it: LinkRate| lanes.widths.contains(&it.lanes) && lanes.speeds.contains(&it.megabaud);
-        let shut = self.shut_links.iter().flat_map(|link| link.ends.map(|end| (end, link.rate)));
-        let (needs, beyond): (Vec<Need>, Vec<Need>) = (self.outputs(switch))
-            .map(|link| (self.tail(link).port, self.rate(link)))
-            .chain(shut.filter(|it| it.0.device == switch).map(|(end, rate)| (end.port, rate)))
-            .partition(|need| need.1.is_none_or(is_offered));
+        let (needs, beyond): (Vec<Need>, Vec<Need>) =
+            self.needs(switch).into_iter().partition(|need| need.1.is_none_or(is_offered));
         let mut causes = Vec::new();
         if !beyond.is_empty() {
             causes.push(format!(

@@ -75,6 +75,10 @@ pub(crate) struct FamilyFacts {
     pub lanes: Option<&'static Lanes>,
     /// Whether an odd port exists only while the even port below it gives up three of its lanes.
     pub odd_ports_share_lanes: bool,
+    /// Whether a register divides the lanes of each of four quadrants among its ports.
+    pub has_quadrant_modes: bool,
+    /// Why the registers cannot be reached over I2C. It is none for the protocol of the CPS chips.
+    pub i2c_gap: Option<&'static str>,
 }
 
 impl FamilyFacts {
@@ -125,6 +129,9 @@ pub(crate) enum WideIds {
     Unconfirmed,
 }
 
+const NO_STANDARD_I2C: &str =
+    "the RapidIO standard defines no access by I2C, so each chip has its own";
+
 const GENERIC_A: FamilyFacts = FamilyFacts {
     name: "generic-a",
     is_generic: true,
@@ -143,6 +150,8 @@ const GENERIC_A: FamilyFacts = FamilyFacts {
     wide_ids_in_words: "any",
     lanes: None,
     odd_ports_share_lanes: false,
+    has_quadrant_modes: false,
+    i2c_gap: Some(NO_STANDARD_I2C),
 };
 
 const GENERIC_B: FamilyFacts = FamilyFacts {
@@ -163,6 +172,8 @@ const GENERIC_B: FamilyFacts = FamilyFacts {
     wide_ids_in_words: "any",
     lanes: None,
     odd_ports_share_lanes: false,
+    has_quadrant_modes: false,
+    i2c_gap: Some(NO_STANDARD_I2C),
 };
 
 const CPS_GEN2: FamilyFacts = FamilyFacts {
@@ -185,6 +196,8 @@ const CPS_GEN2: FamilyFacts = FamilyFacts {
     wide_ids_in_words: "whole domains, and one table of low bytes",
     lanes: Some(&lanes::CPS_GEN2),
     odd_ports_share_lanes: false,
+    has_quadrant_modes: true,
+    i2c_gap: None,
 };
 
 const CPS_GEN1: FamilyFacts = FamilyFacts {
@@ -197,6 +210,7 @@ const CPS_GEN1: FamilyFacts = FamilyFacts {
     domain_zero_may_be_local: false,
     wide_ids_in_words: "none",
     lanes: Some(&lanes::CPS_GEN1),
+    has_quadrant_modes: false,
     ..CPS_GEN2
 };
 
@@ -210,6 +224,7 @@ const RXS: FamilyFacts = FamilyFacts {
     vendor_reads_one_table: true,
     wide_ids_in_words: "whole domains, and four tables of low bytes",
     lanes: Some(&lanes::RXS),
+    i2c_gap: Some("no source at hand describes the I2C slave of an RXS"),
     ..GENERIC_B
 };
 
@@ -231,6 +246,10 @@ const TSI57X: FamilyFacts = FamilyFacts {
     wide_ids_in_words: "below 0x200; or whole domains, and low bytes in one",
     lanes: Some(&lanes::TSI),
     odd_ports_share_lanes: true,
+    has_quadrant_modes: false,
+    i2c_gap: Some(
+        "its slave reaches the registers through a window, and no source at hand gives that window's layout, its byte order or what starts an access",
+    ),
 };
 
 const TSI568: FamilyFacts = FamilyFacts {

@@ -103,6 +103,7 @@ impl Fabric {
             per_port_tables: false,
             layout: None,
             is_stand_in: true,
+            i2c: None,
         };
         fabric.switches.resize(at + forwarders.len(), switch);
         // The way into the DSP itself is no bottleneck.

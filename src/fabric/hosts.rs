@@ -7,6 +7,7 @@ impl Fabric {
     /// The same fabric, programmed from another host or by another port of the host. `name` is
     /// `NAME` or `NAME:PORT`, where `NAME` is the `host` or one of the `standby_hosts`.
     pub fn with_host(&self, name: &str) -> Result<Self> {
+        self.require_host()?;
         let host = self.host_named(name.trim()).map_err(Diagnostic::into_input_error)?;
         Ok(self.seen_from(host))
     }
@@ -25,8 +26,10 @@ impl Fabric {
         fabric
     }
 
-    /// Fails if a transport knows that it sends by another port than that of the host at work.
+    /// Fails if there is no host, or if a transport knows that it sends by another port than that
+    /// of the host at work.
     pub(crate) fn require_host_port(&self, sends_by: Option<u8>) -> Result<()> {
+        self.require_host()?;
         let Some(port) = sends_by.filter(|&port| port != self.host_port) else { return Ok(()) };
         let (host, described) = (self.name(self.host), self.host_port);
         let cause = format!("the target sends from port {port} of the host, not port {described}");

@@ -20,6 +20,8 @@ pub(crate) struct Lanes {
 pub(super) struct Division {
     pub bases: &'static [Port],
     pub modes: &'static [Mode],
+    /// By mode: the value that selects it on a CPS Gen2, unless the sources disagree on that.
+    pub codes: &'static [Option<u32>],
 }
 
 /// One way to share out a group's lanes. For each clock it lists the ports, counted from the
@@ -43,6 +45,7 @@ impl Model {
     }
 }
 
+const MODES_IN_ORDER: &[Option<u32>] = &[Some(0), Some(1), Some(2), Some(3)];
 const EVEN_PORTS: &[Port] = &[0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22];
 /// All that RapidIO 1.3 has.
 const GEN1_SPEEDS: &[u32] = &[1250, 2500, 3125];
@@ -68,6 +71,7 @@ pub(super) const CPS_GEN2: Lanes = Lanes {
 const CPS_1848: &[Division] = &[
     Division {
         bases: &[0, 1],
+        codes: MODES_IN_ORDER,
         modes: &[
             &[&[(0, 4)], &[(4, 4)], &[(8, 4)]],
             &[&[(0, 2), (12, 2)], &[(4, 4)], &[(8, 4)]],
@@ -77,6 +81,7 @@ const CPS_1848: &[Division] = &[
     },
     Division {
         bases: &[2, 3],
+        codes: MODES_IN_ORDER,
         modes: &[&[&[(0, 4)], &[(4, 4)], &[(8, 4)]], &[&[(0, 2), (12, 2)], &[(4, 4)], &[(8, 4)]]],
     },
 ];
@@ -84,10 +89,12 @@ const CPS_1848: &[Division] = &[
 const CPS_1432: &[Division] = &[
     Division {
         bases: &[0, 1],
+        codes: MODES_IN_ORDER,
         modes: &[&[&[(0, 4)], &[(4, 4)]], &[&[(0, 2), (12, 2)], &[(4, 4)]]],
     },
     Division {
         bases: &[2, 3],
+        codes: MODES_IN_ORDER,
         modes: &[
             &[&[(0, 4)], &[(4, 4)]],
             &[&[(0, 2), (12, 2)], &[(4, 4)]],
@@ -101,6 +108,7 @@ const CPS_1432: &[Division] = &[
 /// three-port mode is the wide one, so both count.
 const CPS_1616: &[Division] = &[Division {
     bases: &[0, 4, 8, 12],
+    codes: &[Some(0), Some(1), None, None, Some(3)],
     modes: &[
         &[&[(0, 4)]],
         &[&[(0, 2)], &[(2, 2)]],
@@ -115,7 +123,9 @@ pub(super) const RXS: Lanes = Lanes {
     widths: &[1, 2, 4],
     speeds: &[2500, 3125, 5000, 6250, 10_312, 12_500],
     can_mix: |one, other| !matches!((one.min(other), one.max(other)), (2500 | 5000, 10_312)),
-    divisions: |_| &[Division { bases: EVEN_PORTS, modes: &[&[&[(0, 4)]], &[&[(0, 2), (1, 2)]]] }],
+    divisions: |_| {
+        &[Division { bases: EVEN_PORTS, codes: &[], modes: &[&[&[(0, 4)]], &[&[(0, 2), (1, 2)]]] }]
+    },
 };
 
 /// IDT `tsi57x_rio_pc_get_config`.
@@ -126,8 +136,13 @@ pub(super) const TSI: Lanes = Lanes {
     divisions: |identity| match identity {
         0x0577_000d => &[Division {
             bases: &[0, 2, 4, 6],
+            codes: &[],
             modes: &[&[&[(0, 4)]], &[&[(0, 1), (1, 1), (8, 1), (9, 1)]]],
         }],
-        _ => &[Division { bases: EVEN_PORTS, modes: &[&[&[(0, 4)]], &[&[(0, 1), (1, 1)]]] }],
+        _ => &[Division {
+            bases: EVEN_PORTS,
+            codes: &[],
+            modes: &[&[&[(0, 4)]], &[&[(0, 1), (1, 1)]]],
+        }],
     },
 };

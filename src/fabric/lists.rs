@@ -20,6 +20,8 @@ pub struct SwitchInfo<'f> {
     pub optional: bool,
     /// Its component tag, given or made from the name.
     pub tag: u32,
+    /// Where it is on I2C, if the description says.
+    pub i2c: Option<super::I2cAddress>,
 }
 
 /// An endpoint, from [`Fabric::list_endpoints`].
@@ -105,7 +107,8 @@ pub struct FlowInfo<'f> {
 }
 
 impl Fabric {
-    /// The endpoint that sends maintenance packets, and the port that they leave it by.
+    /// The endpoint that sends maintenance packets, and the port that they leave it by. It means
+    /// nothing unless the fabric [has a host](Self::has_host).
     pub fn host(&self) -> LinkEnd<'_> {
         self.link_end(self.host_channel())
     }
@@ -129,6 +132,7 @@ impl Fabric {
                 per_port_tables: switch.per_port_tables,
                 optional: node.optional,
                 tag: node.tag,
+                i2c: switch.i2c,
             }
         })
     }

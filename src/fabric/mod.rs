@@ -14,6 +14,7 @@ mod family;
 mod format;
 mod forwarders;
 mod hosts;
+mod i2c;
 mod id;
 mod lanes;
 mod layout;
@@ -28,6 +29,7 @@ mod outage;
 mod pattern;
 mod placed;
 mod port_set;
+mod quadrants;
 mod rate;
 mod reduce;
 mod remains;
@@ -58,6 +60,7 @@ pub(crate) use family::{
     Family, FamilyFacts, MulticastLookup, TableBlock, WideIds, generic_model_name,
 };
 pub(crate) use forwarders::FORWARDING_PORTS;
+pub use i2c::I2cAddress;
 pub use id::IdWidth;
 pub(crate) use layout::{TableAddresses, TableLayout};
 pub use lists::{EndpointInfo, FlowInfo, GroupInfo, LinkEnd, LinkInfo, SwitchInfo};
@@ -68,6 +71,7 @@ pub(crate) use numbering::{LINUX_TAG_BITS, one_domain_per_switch};
 pub(crate) use outage::{Outage, Part};
 pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;
+pub(crate) use quadrants::{PortLanes, Quadrant};
 pub use rate::LinkRate;
 pub(crate) use service::{FlowKind, Service};
 pub(crate) use switch_ids::SwitchIds;
@@ -142,6 +146,7 @@ pub(crate) struct Switch {
     pub layout: Option<TableLayout>,
     /// It is no chip, but stands in for a forwarding endpoint while routes are computed.
     pub is_stand_in: bool,
+    pub i2c: Option<I2cAddress>,
 }
 
 #[derive(Clone, Debug)]
@@ -220,7 +225,8 @@ pub(crate) struct ShutLink {
 #[derive(Clone, Debug)]
 pub struct Fabric {
     pub(crate) width: IdWidth,
-    /// The host that is at work: the described one, unless `with_host` has chosen another.
+    /// The host that is at work: the described one, unless `with_host` has chosen another. In a
+    /// fabric with no host it is only the endpoint that walks start from, and sends no request.
     pub(crate) host: Device,
     /// The port that maintenance packets leave the host by.
     pub(crate) host_port: Port,
@@ -242,6 +248,7 @@ pub struct Fabric {
     /// By link.
     rates: Vec<Option<LinkRate>>,
     has_forwarders: bool,
+    has_host: bool,
     by_name: HashMap<String, Device>,
     connectors: Connectors,
     source: Source,

@@ -95,12 +95,12 @@ impl Outage {
     /// The named parts, and whatever they cut off from the host. They must leave its way in.
     pub fn named(fabric: &Fabric, names: &[String]) -> Result<Self> {
         let outage = Self::none(fabric).with_named(fabric, names)?;
-        if outage.lacks(fabric.host) {
+        if fabric.has_host && outage.lacks(fabric.host) {
             return Err(Diagnostic::error("usage", "the host cannot be left out")
                 .help("name another device, or a link")
                 .into_input_error());
         }
-        if outage.cuts(fabric.host_channel()) {
+        if fabric.has_host && outage.cuts(fabric.host_channel()) {
             return Err(outage.host_cut_off(fabric).into_verdict());
         }
         Ok(if names.is_empty() { outage } else { outage.with_what_is_cut_off(fabric) })
@@ -150,7 +150,9 @@ impl Outage {
     /// Adds the devices that the host's maintenance packets can no longer reach. An endpoint that
     /// they never could, since it hangs on another, stays as long as it has a link.
     pub fn with_what_is_cut_off(mut self, fabric: &Fabric) -> Self {
-        if fabric.has_forwarders() {
+        if !fabric.has_host {
+            return self.with_all_but_largest_part(fabric);
+        } else if fabric.has_forwarders() {
             return self.with_what_forwarding_cannot_reach(fabric);
         }
         let (before, now) = (Self::none(fabric).reached(fabric), self.reached(fabric));
@@ -167,6 +169,32 @@ impl Outage {
                 self.add_device(fabric, device);
             }
         }
+        self
+    }
+
+    /// Adds the devices outside the part that still has the most endpoints linked together. Out of
+    /// band there is no host whose side would be the one to keep.
+    pub fn with_all_but_largest_part(mut self, fabric: &Fabric) -> Self {
+        let mut roots: Vec<Option<Device>> = vec![None; fabric.device_count()];
+        let (mut largest, mut most_endpoints) = (None, 0);
+        for root in fabric.devices().filter(|&it| !self.lacks(it)) {
+            let (mut pending, mut endpoints) = (vec![root], 0);
+            while let Some(device) = pending.pop() {
+                if roots[device.index()].is_none() {
+                    roots[device.index()] = Some(root);
+                    endpoints += usize::from(!fabric.is_switch(device));
+                    let links = fabric.outputs(device).filter(|&link| !self.cuts(link));
+                    pending.extend(links.map(|link| fabric.head(link).device));
+                }
+            }
+            if endpoints > most_endpoints {
+                (largest, most_endpoints) = (Some(root), endpoints);
+            }
+        }
+        fabric
+            .devices()
+            .filter(|it| roots[it.index()] != largest)
+            .for_each(|it| self.add_device(fabric, it));
         self
     }
 

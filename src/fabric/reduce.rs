@@ -14,7 +14,9 @@ impl Fabric {
         left.links = links.filter(|&(_, link)| keeps(link)).map(|(entry, _)| entry).collect();
         left.shut.clear();
         let at_work = self.tail(self.host_channel());
-        left.host = format!("{}:{}", self.name(at_work.device), at_work.port).into();
+        if self.has_host {
+            left.host = format!("{}:{}", self.name(at_work.device), at_work.port).into();
+        }
         left.standby_hosts.clear();
         let mut hosts = vec![at_work.device];
         for End { device, port } in self.host_ports() {

@@ -25,10 +25,10 @@ pub struct MovedFlow<'f> {
 
 /// The tables of a fabric before anything was changed.
 pub(super) struct Outset {
-    chips: Vec<Chip>,
-    images: Vec<Image>,
+    pub chips: Vec<Chip>,
+    pub images: Vec<Image>,
     /// By link: whether data crossed it.
-    carries: Vec<bool>,
+    pub carries: Vec<bool>,
 }
 
 impl Session<'_, '_> {

@@ -67,6 +67,7 @@ impl<'f, 'w> Session<'f, 'w> {
         options: &'w LiveOptions,
         work: impl FnOnce(&mut Session<'f, '_>) -> Result<T>,
     ) -> Result<T> {
+        options.plan.require_in_band()?;
         let skipped = Outage::named(fabric, &options.plan.without)?;
         let left_alone = options.plan.outage(fabric)?;
         transport.set_id_width(fabric.width)?;

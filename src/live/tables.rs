@@ -53,11 +53,8 @@ impl Session<'_, '_> {
 
     /// Warns, once, that the entries of unassigned IDs were left unread.
     fn note_assigned_only(&mut self) {
-        const CODE: &str = "assigned-only";
-        if self.observed.warnings.iter().all(|it| it.code() != CODE) {
-            let warning = Diagnostic::warning(CODE, "only the entries of assigned IDs were read")
-                .note("this is not a fault, but an entry that forwards an unassigned ID, such as that of a removed endpoint, was not looked for")
-                .help("leave out --assigned-only to have every entry read");
+        let warning = assigned_only_warning();
+        if !self.observed.warnings.contains(&warning) {
             self.observed.warnings.push(warning);
         }
     }
@@ -134,4 +131,10 @@ impl Session<'_, '_> {
         }
         Ok(is_so)
     }
+}
+
+pub(crate) fn assigned_only_warning() -> Diagnostic {
+    Diagnostic::warning("assigned-only", "only the entries of assigned IDs were read")
+        .note("this is not a fault, but an entry that forwards an unassigned ID, such as that of a removed endpoint, was not looked for")
+        .help("leave out --assigned-only to have every entry read")
 }

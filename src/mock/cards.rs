@@ -23,7 +23,8 @@ impl Mock {
     /// Takes out a device or a card, which leaves its links down.
     pub fn remove(&mut self, device: &str) -> Result<()> {
         let removed = self.present_devices(device)?;
-        if removed.contains(&self.fabric.host) && self.fabric.hosts.len() == 1 {
+        let has_one_host = self.fabric.has_host() && self.fabric.hosts.len() == 1;
+        if removed.contains(&self.fabric.host) && has_one_host {
             let host = self.fabric.name(self.fabric.host);
             return Err(Diagnostic::error("host", format!("`{host}` is the host"))
                 .help("cut its link instead; every access starts from the host")

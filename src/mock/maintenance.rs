@@ -69,6 +69,11 @@ impl Mock {
         if !is_register_offset(offset) {
             return Err(TransportError::refused(format!("no register can be at {offset:#x}")));
         }
+        if !self.fabric.has_host() {
+            return Err(TransportError::fatal(
+                "the mock's fabric has no host; its switches answer over I2C",
+            ));
+        }
         let home = self.home;
         if self.chip(home.device).is_none() {
             let name = self.fabric.name(home.device);

@@ -15,6 +15,7 @@ mod event;
 mod faults;
 mod forwarding;
 mod garbage;
+mod i2c;
 mod links;
 mod loss;
 mod maintenance;

@@ -188,8 +188,8 @@ fn read_event(mock: &Mock, text: &str) -> Option<Event> {
         ["swap", one, other, "", ..] => Event::Swap(port(one)?, port(other)?),
         ["reset", name, "", ..] => Event::Reset(device(name)?),
         ["remove", name, "", ..] => {
-            let has_standby = mock.fabric.hosts.len() > 1;
-            Event::Remove(device(name).filter(|&it| has_standby || it != mock.fabric.host)?)
+            let may_lose_host = mock.fabric.hosts.len() > 1 || !mock.fabric.has_host();
+            Event::Remove(device(name).filter(|&it| may_lose_host || it != mock.fabric.host)?)
         }
         ["forward", name, entry, wide, narrow, "", ..] => Event::Forward {
             device: device(name).filter(|&it| mock.fabric.is_forwarder(it))?,

@@ -12,10 +12,10 @@ use std::time::Duration;
 use super::Mock;
 use super::record::{read_file, replay_events, write_event, write_header};
 use crate::error::{Diagnostic, Result, TransportError};
-use crate::fabric::{Fabric, IdWidth};
+use crate::fabric::{Fabric, I2cAddress, IdWidth};
 use crate::limits::LINE_BYTES;
 use crate::text::{FileKind, Lines, replace_file, unreadable};
-use crate::transport::{DEFAULT_TIMEOUT, Maintenance, Target, exclude_others, share};
+use crate::transport::{DEFAULT_TIMEOUT, I2cMaster, Maintenance, Target, exclude_others, share};
 
 type Access<T> = std::result::Result<T, TransportError>;
 
@@ -158,6 +158,12 @@ impl Deref for StoredMock {
 
     fn deref(&self) -> &Mock {
         &self.mock
+    }
+}
+
+impl I2cMaster for StoredMock {
+    fn transfer(&mut self, slave: I2cAddress, write: &[u8], read: &mut [u8]) -> Access<()> {
+        self.saving(|mock| mock.transfer(slave, write, read))?
     }
 }
 

@@ -1,29 +1,22 @@
 //! The script that sets a fabric up, whatever its tables hold.
 
 use super::chosen_ids::script_warning;
-use super::{Goal, Job, Plan, PlanOptions, tree};
-use crate::chip::{Image, Load, Setting};
-use crate::device::{Serial, set_tag};
+use super::{Goal, Job, Plan, PlanOptions, out_of_band, tree};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
-use crate::reach::{Assignment, Bus, Navigator, Site, SwitchTables};
+use crate::reach::Navigator;
 use crate::scheme::Admissible;
-use crate::transport::Target;
 
 /// Plans the accesses that bring a fabric up from any table contents. Nothing is to be sending
 /// while they run.
 pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
     let (fabric, goal) = (scheme.fabric(), Goal::new(scheme, options)?);
-    let mut plan = match &options.switch {
-        Some(name) => one_switch(
-            &goal,
-            fabric.switch_named(name).map_err(Diagnostic::into_input_error)?,
-            options,
-        )?,
-        None => whole_fabric(&goal, options)?,
+    let mut plan = match options.is_out_of_band(fabric) {
+        true => out_of_band::plan(&goal, options)?,
+        false => whole_fabric(&goal, options)?,
     };
     plan.warnings = warnings(&goal, options);
-    let only = options.switch.as_ref().and_then(|name| fabric.find(name));
+    let only = options.switch.as_ref().and_then(|name| fabric.find(name.trim()));
     plan.outcomes = goal.into_outcomes(only);
     Ok(plan)
 }
@@ -31,8 +24,14 @@ pub fn compile(scheme: &Admissible<'_>, options: &PlanOptions) -> Result<Plan> {
 /// What the user should know before running a bring-up.
 pub(super) fn warnings(goal: &Goal<'_>, options: &PlanOptions) -> Vec<Diagnostic> {
     let (fabric, mut warnings) = (goal.fabric, goal.warnings.clone());
-    if options.switch.is_none() && !options.tables_only {
+    if !options.is_out_of_band(fabric) && !options.tables_only {
         warnings.extend(script_warning(fabric, |it| goal.manages(it)));
+    }
+    if options.set_links {
+        let cause =
+            "these writes reset the ports, which zeroes the ackIDs at the switches' ends only";
+        let remedy = "this is no fault if they run before any endpoint has sent a packet since its own reset; on a running board, use `rioroute apply --target i2c --set-links`";
+        warnings.push(Diagnostic::warning("links-restarted", cause).help(remedy));
     }
     let is_unconfirmed = |it: &Device| {
         options.from_reset && goal.chips[it.index()].after_reset().defaults.entries.is_none()
@@ -47,51 +46,10 @@ pub(super) fn warnings(goal: &Goal<'_>, options: &PlanOptions) -> Vec<Diagnostic
 }
 
 fn whole_fabric(goal: &Goal<'_>, options: &PlanOptions) -> Result<Plan> {
+    options.require_in_band()?;
     let fabric = goal.fabric;
     let job = Job::bring_up(goal, options);
     let mut nav = Navigator::for_script(fabric, Plan::new(fabric.width, options), tree(goal)?);
     job.carry_out(&mut nav, goal, options)?;
     Ok(nav.into_bus())
-}
-
-/// The plan for a way into one switch that needs no routing, such as I2C. Its target means nothing.
-fn one_switch(goal: &Goal<'_>, switch: Device, options: &PlanOptions) -> Result<Plan> {
-    let fabric = goal.fabric;
-    let (mut chip, wanted) =
-        (goal.chips[switch.index()].clone(), goal.images[switch.index()].clone());
-    chip.hides_shared_registers = chip.may_hide_shared_registers();
-    let (site, serial) =
-        (Site { name: fabric.name(switch), target: Target::Local }, Serial::of(fabric, switch));
-    let mut now = if options.from_reset { chip.after_reset() } else { Image::default() };
-    let mut ops = goal.port_writes.get(switch.index()).cloned().unwrap_or_default();
-    if options.tables_only {
-        now.cells.insert(Setting::Filter, wanted.cell(Setting::Filter));
-    } else {
-        let links = fabric.outputs(switch).filter(|&channel| !goal.outage.cuts(channel));
-        ops.push(set_tag(fabric, switch));
-        ops.extend(
-            links.flat_map(|channel| {
-                chip.port_driver.enable_port(serial, fabric.tail(channel).port)
-            }),
-        );
-    }
-    let mut plan = Plan::new(fabric.width, options);
-    plan.is_for_one_switch = true;
-    plan.begin("Set up one switch");
-    for op in ops {
-        let check = if chip.hides_register(op.register) { None } else { op.read_back() };
-        plan.perform(site, vec![op])?;
-        plan.confirm(site, &|| Vec::from_iter(check.clone()))?;
-    }
-    for (setting, copy, value) in chip.mode_writes(&now, &wanted) {
-        let mut tables = SwitchTables {
-            name: site.name,
-            chip: &chip,
-            image: &mut now,
-            inputs_share_table: false,
-        };
-        tables.write(&mut plan, site.target, Assignment { setting, copy, value })?;
-    }
-    plan.load(site, Load { chip, now, goal: wanted, is_plain: options.plain_writes })?;
-    Ok(plan)
 }

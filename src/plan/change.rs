@@ -16,6 +16,8 @@ pub fn compile_change(
     new: &Admissible<'_>,
     options: &PlanOptions,
 ) -> Result<Plan> {
+    new.fabric().require_host()?;
+    options.require_in_band()?;
     if old.fabric().width != new.fabric().width {
         return Err(Diagnostic::error(
             "transient-loss",

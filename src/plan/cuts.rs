@@ -20,8 +20,9 @@ impl PlanOptions {
         }
         let behind = lost(&absent, &Outage::none(fabric).with_named(fabric, &self.without)?);
         Ok((!behind.is_empty()).then(|| {
+            let side = if fabric.has_host() { "the host" } else { "the rest" };
             let cause =
-                format!("what is absent cuts the host off from {}", fabric.some_names(&behind));
+                format!("what is absent cuts {side} off from {}", fabric.some_names(&behind));
             Diagnostic::warning("cut-off", cause)
                 .help("these devices are out of service until that part is back; they are left as they are, and their routes are taken out of the rest")
         }))

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 use crate::fabric::{Fabric, Outage};
 
 /// Choices for compiling and applying. Start from `PlanOptions::default()`.
@@ -23,6 +23,12 @@ pub struct PlanOptions {
     pub port_writes_to: Option<String>,
     /// Write this switch alone.
     pub switch: Option<String>,
+    /// Compile for a way into each switch that needs no routing, such as I2C or JTAG. The endpoints
+    /// are left alone. A plan for one `switch`, or for a fabric with no host, is always of this kind.
+    pub out_of_band: bool,
+    /// Give the links of CPS Gen2 switches the widths and speeds of the description. This restarts
+    /// links, so it is refused unless the work is done out of band.
+    pub set_links: bool,
     /// How long a link may take to come up.
     pub link_wait: Duration,
     /// Switches (`NAME`) and links (`NAME:PORT`) that the routes were computed to avoid. They are
@@ -38,6 +44,29 @@ impl PlanOptions {
     /// All that the plan is to leave alone.
     pub(crate) fn outage(&self, fabric: &Fabric) -> Result<Outage> {
         Outage::named(fabric, &[&self.without[..], &self.avoided].concat())
+    }
+
+    /// Whether a bring-up with these options sends no maintenance packets.
+    pub(crate) fn is_out_of_band(&self, fabric: &Fabric) -> bool {
+        self.out_of_band || self.switch.is_some() || !fabric.has_host()
+    }
+
+    /// For work that is done with maintenance packets, whose own path a change of rate could cut.
+    pub(crate) fn require_in_band(&self) -> Result<()> {
+        let (cause, remedy) = if self.set_links {
+            (
+                "link speeds and widths are handled only out of band, where no change can cut the management path",
+                "use `--target i2c`, or `rioroute compile --out-of-band` with no --from",
+            )
+        } else if self.out_of_band {
+            (
+                "this cannot be done out of band",
+                "`rioroute apply --target i2c` changes only what differs",
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::error("usage", cause).help(remedy).into_input_error())
     }
 
     pub(crate) fn with_checks(&self) -> Self {
@@ -60,6 +89,8 @@ impl Default for PlanOptions {
             without: Vec::new(),
             port_writes_to: None,
             switch: None,
+            out_of_band: false,
+            set_links: false,
             link_wait: Duration::from_millis(500),
             avoided: Vec::new(),
             removed_links_are_dead: false,

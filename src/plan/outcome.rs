@@ -2,13 +2,14 @@
 
 use super::Goal;
 use crate::chip::{Chip, Image};
-use crate::fabric::Device;
+use crate::fabric::{Device, I2cAddress};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Outcome {
     pub switch: String,
     /// As printed on the chip.
     pub model: String,
+    pub i2c: Option<I2cAddress>,
     pub chip: Chip,
     pub image: Image,
 }
@@ -22,6 +23,7 @@ impl Goal<'_> {
             Outcome {
                 switch: fabric.name(switch).to_owned(),
                 model: model.label.as_ref().unwrap_or(&model.name).clone(),
+                i2c: fabric.switch(switch).i2c,
                 chip: self.chips[switch.index()].clone(),
                 image,
             }

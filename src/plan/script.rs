@@ -17,7 +17,9 @@ pub struct Plan {
     pub(crate) format: u32,
     pub(crate) sections: Vec<Section>,
     /// It is for a way in that needs no routing, and its targets mean nothing.
-    pub(crate) is_for_one_switch: bool,
+    pub(crate) is_out_of_band: bool,
+    /// It is out of band, and for all switches, so each access has to say which it is for.
+    pub(crate) names_switches: bool,
     /// What each switch holds once it has run.
     pub(crate) outcomes: Vec<Outcome>,
     /// Whether it keeps the accesses that read its writes back. Only firmware makes them.
@@ -32,7 +34,7 @@ pub struct Plan {
 pub struct Step<'p> {
     /// The switch or endpoint that it is for.
     pub device: &'p str,
-    /// The address that reaches the device at that moment; none in a plan for one switch.
+    /// The address that reaches the device at that moment; none in an out-of-band plan.
     pub target: Option<Target>,
     /// What to do to which register.
     pub access: Access,
@@ -105,7 +107,8 @@ impl Plan {
             width,
             format: 1,
             sections: Vec::new(),
-            is_for_one_switch: false,
+            is_out_of_band: false,
+            names_switches: false,
             outcomes: Vec::new(),
             records_checks: options.records_checks,
             warnings: Vec::new(),
@@ -117,7 +120,7 @@ impl Plan {
     pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
         self.sections.iter().flat_map(|section| {
             let (device, stage) = (section.device.as_str(), section.stage);
-            let target = if self.is_for_one_switch { None } else { Some(section.target) };
+            let target = if self.is_out_of_band { None } else { Some(section.target) };
             section.ops().into_iter().map(move |Op { access, register, meaning }| Step {
                 device,
                 target,

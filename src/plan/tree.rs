@@ -12,6 +12,7 @@ use crate::reach::MOST_CHANNELS;
 /// takes one whose links the routes use, since the others may be out of order.
 pub(crate) fn tree(goal: &Goal<'_>) -> Result<Vec<Option<Channel>>> {
     let fabric = goal.fabric;
+    fabric.require_host()?;
     let mut parents = vec![None; fabric.device_count()];
     let mut pending = BinaryHeap::from([Reverse((1, 0, fabric.host_channel()))]);
     while let Some(Reverse((length, idle_links, channel))) = pending.pop() {

@@ -82,6 +82,7 @@ bitfield! {
     pub u8, amplitude, set_amplitude: 10, 5;
     pub bool, disabled, set_disabled: 0;
     pub bool, fast_clock, set_fast_clock: 30;
+    pub bool, fast_transmit_clock, set_fast_transmit_clock: 31;
     pub u8, receive_rate, set_receive_rate: 2, 1;
     pub u8, transmit_rate, set_transmit_rate: 4, 3;
 }
@@ -94,6 +95,8 @@ impl LaneControl {
     pub fn with_disabled(mut self, value: bool) -> Self { self.set_disabled(value); self }
     pub const FAST_CLOCK: u32 = 0x40000000;
     pub fn with_fast_clock(mut self, value: bool) -> Self { self.set_fast_clock(value); self }
+    pub const FAST_TRANSMIT_CLOCK: u32 = 0x80000000;
+    pub fn with_fast_transmit_clock(mut self, value: bool) -> Self { self.set_fast_transmit_clock(value); self }
     pub const RECEIVE_RATE: u32 = 0x00000006;
     pub fn with_receive_rate(mut self, value: u8) -> Self { self.set_receive_rate(value); self }
     pub const TRANSMIT_RATE: u32 = 0x00000018;
@@ -294,12 +297,15 @@ bitfield! {
     /// Device Reset and Control (IDT CPS1848.h, CPS_PC.c).
     #[derive(Clone, Copy)]
     pub struct ResetControl(pub u32);
+    pub u16, plls, set_plls: 29, 18;
     pub u32, ports, set_ports: 17, 0;
     pub bool, start, set_start: 31;
 }
 impl ResetControl {
     pub const NAME: &str = "ResetControl";
     pub const OFFSET: u32 = 0xf20300;
+    pub const PLLS: u32 = 0x3ffc0000;
+    pub fn with_plls(mut self, value: u16) -> Self { self.set_plls(value); self }
     pub const PORTS: u32 = 0x0003ffff;
     pub fn with_ports(mut self, value: u32) -> Self { self.set_ports(value); self }
     pub const START: u32 = 0x80000000;

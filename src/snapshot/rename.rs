@@ -56,9 +56,16 @@ impl Snapshot {
         fabric: &Fabric,
     ) -> (BTreeMap<Device, Device>, BTreeMap<End, Condition>) {
         let own = &self.fabric;
-        let mut twins = BTreeMap::from([(fabric.host, own.host)]);
-        let (mut taken, mut ports) = (BTreeSet::from([own.host]), BTreeMap::new());
-        let mut pending = VecDeque::from_iter(fabric.outputs(fabric.host));
+        // Without a host on both sides, the walk starts from the first endpoint that both name.
+        let has_hosts = fabric.has_host() && own.has_host();
+        let namesake = fabric.endpoints().find_map(|it| Some((it, own.same_as(fabric, it)?)));
+        let (root, own_root) = match namesake {
+            Some(pair) if !has_hosts => pair,
+            _ => (fabric.host, own.host),
+        };
+        let mut twins = BTreeMap::from([(root, own_root)]);
+        let (mut taken, mut ports) = (BTreeSet::from([own_root]), BTreeMap::new());
+        let mut pending = VecDeque::from_iter(fabric.outputs(root));
         let family = |fabric: &Fabric, device: Device| {
             fabric.is_switch(device).then(|| fabric.switch(device).model.family)
         };
@@ -86,7 +93,9 @@ impl Snapshot {
             }
             if taken.insert(found.device) {
                 twins.insert(far.device, found.device);
-                pending.extend(fabric.onward(far.device));
+                if !has_hosts || fabric.is_switch(far.device) {
+                    pending.extend(fabric.outputs(far.device));
+                }
             }
         }
         (twins, ports)

@@ -68,7 +68,7 @@ impl Snapshot {
     }
 
     /// The snapshot is of the goals' fabric. Its tables may be those of any of `goals`.
-    fn compare<'g>(
+    pub(super) fn compare<'g>(
         &self,
         described: &Goal<'_>,
         goals: impl Iterator<Item = Goal<'g>>,

@@ -73,7 +73,9 @@ impl<'a> Tables<'a> {
         }
         routes.trees.iter().for_each(|tree| tables.add_tree(tree, &mut fault));
         tables.responses = Responses::find(fabric, routes, &tables.used, outage);
-        fabric.hosts.iter().for_each(|host| tables.add_sink(host.device));
+        if fabric.has_host() {
+            fabric.hosts.iter().for_each(|host| tables.add_sink(host.device));
+        }
         (tables, fault)
     }
 

@@ -94,8 +94,12 @@ impl FromStr for Backend {
                 let program = words.next().ok_or("`exec:` needs a command after it")?;
                 Ok(Self::Exec { program, arguments: words.collect() })
             }
+            "i2c" => {
+                Err("I2C carries no maintenance packets; `LinuxI2c` and `apply_over_i2c` use it"
+                    .to_owned())
+            }
             _ => Err(format!(
-                "`{kind}` is not a kind of target; the backends are mport:N, window and exec:COMMAND"
+                "`{kind}` is not a kind of target; the backends are mport:N, window and exec:COMMAND, and i2c for CPS switches"
             )),
         }
     }

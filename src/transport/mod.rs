@@ -3,6 +3,7 @@
 mod backend;
 mod exec;
 mod host;
+mod i2c;
 mod logged;
 mod mport;
 mod reopening;
@@ -22,6 +23,8 @@ use crate::text::parse_number;
 pub(crate) use backend::{Backend, DEFAULT_TIMEOUT};
 pub use backend::{open_target, open_target_within};
 pub(crate) use host::{exclude_others, share};
+pub(crate) use i2c::{ByteOrder, CpsSlave};
+pub use i2c::{I2cMaster, LinuxI2c};
 pub(crate) use logged::logged;
 pub(crate) use roster::{Roster, State};
 pub use serve::serve;

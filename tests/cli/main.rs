@@ -9,6 +9,7 @@ mod emit;
 mod fabric_file;
 mod formats;
 mod health;
+mod i2c;
 mod import;
 mod layers;
 mod library;

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: (MIT OR Apache-2.0)
 /*
- * A RapidIO master port whose fabric is outside the guest. Each access is a message in the
- * memory that QEMU's ivshmem device shares with `cargo xtask kernel-test`.
+ * A RapidIO master port and an I2C adapter, whose devices are outside the guest. Each access is a
+ * message in the memory that QEMU's ivshmem device shares with
+ * `cargo xtask kernel-test`.
  */
 
+#include <linux/i2c.h>
 #include <linux/iopoll.h>
 #include <linux/module.h>
 #include <linux/pci.h>
@@ -27,7 +29,7 @@ static u32 __iomem *mailbox;
 static DEFINE_SPINLOCK(mailbox_lock);
 
 /* The RapidIO core calls us under its spinlocks, so this must not sleep. */
-static int ask(bool is_write, bool is_remote, u16 id, u8 hops, u32 offset, int len, u32 *value)
+static int ask(bool is_write, int is_remote, u16 id, u8 hops, u32 offset, int len, u32 *value)
 {
 	u32 asked, answered;
 	int status;
@@ -116,6 +118,70 @@ static struct rio_ops operations = {
 	.pwenable = enable_port_writes,
 };
 
+#if IS_ENABLED(CONFIG_I2C)
+#define OVER_I2C 2
+
+/*
+ * A write of up to 8 bytes, and perhaps a read of up to 4 after a repeated start. ID holds the
+ * address, HOPS both lengths, and OFFSET and VALUE the bytes.
+ */
+static int transfer(struct i2c_adapter *adapter, struct i2c_msg *messages, int count)
+{
+	u8 read_bytes = count == 2 ? messages[1].len : 0;
+	__le32 bytes[2] = {};
+	u32 value;
+	int status;
+
+	if (messages[0].flags & I2C_M_RD)
+		return -EOPNOTSUPP;
+	memcpy(bytes, messages[0].buf, messages[0].len);
+	value = le32_to_cpu(bytes[1]);
+	status = ask(true, OVER_I2C, messages[0].addr, messages[0].len | read_bytes << 4,
+		     le32_to_cpu(bytes[0]), sizeof(u32), &value);
+	bytes[0] = cpu_to_le32(value);
+	if (!status && read_bytes)
+		memcpy(messages[1].buf, bytes, read_bytes);
+	return status ?: count;
+}
+
+static u32 functionality(struct i2c_adapter *adapter)
+{
+	return I2C_FUNC_I2C;
+}
+
+static const struct i2c_algorithm algorithm = {
+	.master_xfer = transfer,
+	.functionality = functionality,
+};
+
+/* The I2C core refuses every transfer that does not fit these. */
+static const struct i2c_adapter_quirks limits = {
+	.flags = I2C_AQ_COMB_WRITE_THEN_READ,
+	.max_write_len = 8,
+	.max_read_len = 4,
+	.max_comb_1st_msg_len = 8,
+	.max_comb_2nd_msg_len = 4,
+};
+
+static struct i2c_adapter adapter = {
+	.owner = THIS_MODULE,
+	.name = KBUILD_MODNAME,
+	.algo = &algorithm,
+	.quirks = &limits,
+	.nr = 1,
+};
+
+static int add_i2c_bus(void)
+{
+	return i2c_add_numbered_adapter(&adapter);
+}
+#else
+static int add_i2c_bus(void)
+{
+	return 0;
+}
+#endif
+
 static int probe(struct pci_dev *device, const struct pci_device_id *id)
 {
 	int status = pcim_enable_device(device);
@@ -125,7 +191,7 @@ static int probe(struct pci_dev *device, const struct pci_device_id *id)
 	mailbox = pcim_iomap(device, SHARED_BAR, 0);
 	if (!mailbox)
 		return -ENOMEM;
-	status = rio_mport_initialize(&port);
+	status = add_i2c_bus() ?: rio_mport_initialize(&port);
 	if (status)
 		return status;
 

@@ -3,6 +3,7 @@
 mod counters;
 mod cps_gen1;
 mod cps_gen2;
+mod cps_lanes;
 mod events;
 mod generic_a;
 mod generic_b;
@@ -18,6 +19,7 @@ use crate::fabric::Family;
 pub(crate) use counters::{
     CounterDriver, PortCounters, Quantity, SetUpStep, Subject, counter_driver,
 };
+pub(crate) use cps_lanes::{LinkSetUp, set_up_links};
 pub(crate) use events::port_events;
 pub(crate) use speed::read_speed;
 

@@ -133,6 +133,6 @@ fn kind(fabric: &Fabric, device: Device) -> String {
         let model = &fabric.switch(device).model;
         return model.label.as_ref().unwrap_or(&model.name).clone();
     }
-    let role = if device == fabric.host { ", host" } else { "" };
+    let role = if device == fabric.host && fabric.has_host() { ", host" } else { "" };
     format!("{}{role}", fabric.width.show(fabric.id(device)))
 }

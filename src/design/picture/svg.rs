@@ -157,7 +157,8 @@ impl Painter<'_> {
                 arrowhead(at(x) + point(0.0, way * MARK / 2.0), point(0.0, way), MARK),
             )
         };
-        let class = if endpoint == fabric.host { "small host" } else { "small" };
+        let class =
+            if endpoint == fabric.host && fabric.has_host() { "small host" } else { "small" };
         html! {
             (mark(down.reverse(), 6.0, -1.0))
             (mark(down, 15.0, 1.0))

@@ -171,7 +171,7 @@ impl LinkPort<'_> {
 
     /// Sets the ackIDs. Unacknowledged packets are discarded, as they would otherwise be sent again
     /// under the new numbers (§7.6.7).
-    pub(super) fn set_ack_ids(&mut self, ids: AckIds) -> Result<()> {
+    pub fn set_ack_ids(&mut self, ids: AckIds) -> Result<()> {
         let mut writes = self.ack_id_writes(ids, true);
         // The drivers of map I chips never discard and set in one write.
         if !self.has_map_ii() {
@@ -193,7 +193,7 @@ impl LinkPort<'_> {
     }
 
     /// Asks the partner which ackID it expects. None if no response comes.
-    pub(super) fn ask(&mut self) -> Result<Option<LinkResponse>> {
+    pub fn ask(&mut self) -> Result<Option<LinkResponse>> {
         self.request(self.at(LinkRequest::OFFSET), INPUT_STATUS)
     }
 

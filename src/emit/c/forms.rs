@@ -161,6 +161,7 @@ impl Layout {
             + FORM_BYTES * (self.forms.len() + 1)
             + 4 * (members.len() + 1)
             + (names + 5 * strings)
+            + if procedure.names_switches { 4 * (members.len() + 1) } else { 0 }
             + if procedure.can_skip() { skipping } else { 0 }
     }
 }

@@ -20,7 +20,9 @@ const TEMPLATE: &str = include_str!("template.c");
 impl Firmware {
     pub(super) fn print(&self, out: &mut dyn Write) -> io::Result<()> {
         let has = |feature: &str| match feature {
-            "targets" => self.procedure.has_targets,
+            "targets" => self.procedure.has_targets || self.procedure.names_switches,
+            "packets" => self.procedure.has_targets,
+            "switches" => self.procedure.names_switches,
             "checks" => self.procedure.can_read_back,
             "skips" => self.procedure.can_skip(),
             _ => unreachable!("the template names no other feature"),
@@ -57,6 +59,20 @@ impl Firmware {
                 writeln!(out, "#define RR_ID RR_{}", procedure.width.bits() / 8)?;
                 writeln!(out, "#define RR_DEVICE_COUNT {}", procedure.members.len())?;
                 writeln!(out, "typedef uint{}_t rioroute_index;", 8 * layout.index_bytes)
+            }
+            "switch_list" => {
+                let members = procedure.members.iter().enumerate();
+                for (number, _) in members.filter(|it| it.1.chip.is_some()) {
+                    writeln!(out, " *   {number}: {}", self.name(number))?;
+                }
+                Ok(())
+            }
+            "addresses" => {
+                for (number, member) in procedure.members.iter().enumerate() {
+                    let (bus, address) = member.i2c.map_or((0, 0), |it| (it.bus, it.address));
+                    writeln!(out, "    {{{bus}, {address:#04x}}}, /* {} */", self.name(number))?;
+                }
+                writeln!(out, "    {{0, 0}}")
             }
             "devices" => self.put_devices(out),
             "ports" => {

@@ -10,7 +10,19 @@
 /* The width of the device IDs that the fabric is set up for. */
 //put id_bits
 
-//if targets
+//if switches
+/* The switch whose own register is accessed, by a way that needs no routing, such as I2C or JTAG.
+ * The switches have these numbers:
+//put switch_list
+ */
+struct rioroute_target {
+    size_t number;
+    uint16_t i2c_bus;
+    uint8_t i2c_address; /* It has 7 bits, and is 0 if the fabric file gives none. */
+};
+
+//end
+//if packets
 struct rioroute_target {
     int is_local; /* The host's own registers: no packet is sent, and the rest is unused. */
     uint16_t id;
@@ -114,7 +126,7 @@ enum {
 #define RR_AS_BEFORE(from, to) RR_INDEX(RR_IS_AS_BEFORE), RR_PLACE(from), RR_PLACE(to)
 /* Name the device that the following accesses are for. */
 #define RR_LOCAL(device) RR_INDEX(RR_IS_LOCAL), RR_INDEX(device)
-//if targets
+//if packets
 #define RR_BY_SPARE_ID(device, hops) RR_INDEX(RR_IS_BY_SPARE_ID), RR_INDEX(device), hops
 #define RR_BY_ID(device, id, hops) RR_INDEX(RR_IS_BY_ID), RR_INDEX(device), hops, RR_ID(id)
 #define RR_SPARE_ID ((1ul << RIOROUTE_ID_BITS) - 1)
@@ -157,6 +169,15 @@ static const struct rioroute_port {
 };
 //end
 
+//if switches
+static const struct rioroute_address {
+    uint16_t bus;
+    uint8_t address;
+} rioroute_addresses[] = {
+//put addresses
+};
+
+//end
 /* The devices' names, 16 to a string, and their component tags. */
 static const char *const rioroute_names[] = {
 //put names
@@ -467,9 +488,9 @@ static int rioroute_make(struct rioroute_run *run, const struct rioroute_form *f
 //if skips
     if (rioroute_is(run, run->device, RR_MISSING))
         return 1;
-    /* After a new start, an endpoint already has what it was given by the spare ID. */
-    if (run->target.id == RR_SPARE_ID && run->state[run->device] & RR_HAS_ID)
-        return 1;
+    /* After a new start, an endpoint already has what it was given by the spare ID. */ //packets
+    if (run->target.id == RR_SPARE_ID && run->state[run->device] & RR_HAS_ID) //packets
+        return 1; //packets
     if (form->flags & RR_GIVES_ID)
         rioroute_mark(run, run->device, RR_HAS_ID, 0);
     run->expected = rioroute_fence(run, form, run->expected);
@@ -581,7 +602,12 @@ static int rioroute_perform(struct rioroute_run *run, uint32_t code)
     }
 //end
     run->device = device;
-//if targets
+//if switches
+    run->target.number = device;
+    run->target.i2c_bus = rioroute_addresses[device].bus;
+    run->target.i2c_address = rioroute_addresses[device].address;
+//end
+//if packets
     run->target.is_local = code == RR_IS_LOCAL;
     run->target.hops = (uint8_t)rioroute_take(run, code != RR_IS_LOCAL);
     run->target.id = code == RR_IS_BY_SPARE_ID ? RR_SPARE_ID : 0;

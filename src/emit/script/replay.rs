@@ -62,12 +62,12 @@ impl Script {
 impl Plan {
     /// Performs each access in turn, as a script would, and stops at the first that fails.
     pub fn replay(&self, transport: &mut dyn Maintenance) -> Result<()> {
-        if self.is_for_one_switch {
+        if self.is_out_of_band {
             return Err(Diagnostic::error(
                 "usage",
-                "a plan for one switch holds only offsets and values, so it cannot be sent through the fabric",
+                "an out-of-band plan holds only offsets and values, so it cannot be sent through the fabric",
             )
-            .help("use `apply` with that switch instead")
+            .help("use `apply` or `apply_over_i2c` instead")
             .into_input_error());
         }
         transport.set_id_width(self.width)?;

@@ -14,17 +14,30 @@ const ONE_SWITCH: &str = "\
 #   write  OFFSET VALUE
 #   modify OFFSET VALUE MASK    read, replace the bits of MASK, write";
 
+const ALL_SWITCHES: &str = "\
+# The registers of RapidIO switches, compiled by rioroute for a way in such as I2C or JTAG.
+# No line has a target, so `rioroute run` refuses this file. Perform the lines in order, each on
+# the switch that the last comment line names:
+#   write  OFFSET VALUE
+#   modify OFFSET VALUE MASK    read, replace the bits of MASK, write";
+
 impl Plan {
-    /// Writes the plan as a script, with the meaning of each access as a comment. A plan for
-    /// one switch has no targets, and so gives lines that cannot be replayed.
+    /// Writes the plan as a script, with the meaning of each access as a comment. An
+    /// out-of-band plan has no targets, and so gives lines that cannot be replayed.
     pub fn write_script(&self, out: impl Write) -> io::Result<()> {
         self.write_and_count_script(out).map(drop)
     }
 
     /// Returns the number of steps.
     pub(crate) fn write_and_count_script(&self, mut out: impl Write) -> io::Result<usize> {
-        if self.is_for_one_switch {
-            writeln!(out, "{ONE_SWITCH}")?;
+        if self.is_out_of_band {
+            writeln!(out, "{}", if self.names_switches { ALL_SWITCHES } else { ONE_SWITCH })?;
+            if self.steps().next().is_some_and(|it| matches!(it.access, Access::Expect { .. })) {
+                writeln!(
+                    out,
+                    "#   expect OFFSET VALUE MASK    read, stop unless equal under MASK"
+                )?;
+            }
             EndMarks::announce(&mut out)?;
         } else {
             writeln!(out, "# A RapidIO maintenance script, compiled by rioroute.")?;

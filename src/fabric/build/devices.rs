@@ -128,6 +128,7 @@ impl Assembler {
             layout,
             model,
             is_stand_in: false,
+            i2c: None,
         })
     }
 

@@ -72,6 +72,8 @@ impl Assembler {
         self.check_name(&slot.name);
         self.number_in("base_id", slot.base_id.as_ref(), 0..=u16::MAX.into());
         self.number_in("base_tag", slot.base_tag.as_ref(), 0..=u32::MAX);
+        self.number_in("base_i2c_bus", slot.base_i2c_bus.as_ref(), 0..=u16::MAX.into());
+        self.number_in("base_i2c_address", slot.base_i2c_address.as_ref(), 0..=0x7f);
     }
 
     /// A name has to stand for either a slot or a device.
@@ -125,6 +127,8 @@ impl Placing<'_> {
         for mut switch in card.switches.iter().cloned() {
             self.qualify(&mut switch.name);
             self.add_base(&mut switch.tag, &self.slot.base_tag);
+            self.add_base(&mut switch.i2c_bus, &self.slot.base_i2c_bus);
+            self.add_base(&mut switch.i2c_address, &self.slot.base_i2c_address);
             switch.optional |= self.slot.optional;
             self.mark([&mut switch.model].into_iter().chain(&mut switch.tables));
             let numbers = [&mut switch.ports, &mut switch.lp_serial, &mut switch.register_map];

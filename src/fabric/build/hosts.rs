@@ -7,6 +7,9 @@ use crate::limits;
 
 impl Assembler {
     pub(super) fn set_hosts(&mut self, description: &Description) {
+        if !description.has_host() {
+            return self.do_without_host(description);
+        }
         let links_are_whole = self.faults.is_empty();
         let Some(host) = self.host(&description.host, links_are_whole) else { return };
         if self.fabric.node(host.device).optional {

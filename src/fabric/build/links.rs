@@ -132,12 +132,12 @@ impl Assembler {
                 pending.extend(fabric.outputs(device).map(|channel| fabric.head(channel).device));
             }
         }
-        let host = fabric.host;
+        let (host, role) = (fabric.host, if fabric.has_host { "the host " } else { "" });
         let (disconnected, cause) = match fabric.outputs(host).next() {
             None => (vec![host], "is the host and has no link".to_owned()),
             Some(_) => (
                 fabric.devices().filter(|device| !reached[device.index()]).collect(),
-                format!("is not connected to the host `{}`", fabric.name(host)),
+                format!("is not connected to {role}`{}`", fabric.name(host)),
             ),
         };
         let remedy = match fabric.shut_links.is_empty() {

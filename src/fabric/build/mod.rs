@@ -5,6 +5,7 @@ mod endpoints;
 mod expansion;
 mod faults;
 mod hosts;
+mod i2c;
 mod links;
 mod selection;
 mod service;
@@ -40,6 +41,7 @@ pub(super) fn build(
     assembler.add_devices(description, &catalog);
     assembler.refuse_slots_named_as_devices();
     assembler.stop_at_faults()?;
+    assembler.add_i2c_addresses(description);
     assembler.add_connectors(connectors);
     assembler.stop_at_faults()?;
     assembler.add_links(description);
@@ -99,6 +101,7 @@ impl Assembler {
             tails: Vec::new(),
             rates: Vec::new(),
             has_forwarders: false,
+            has_host: true,
             by_name: HashMap::new(),
             connectors: Default::default(),
             source,

@@ -47,6 +47,12 @@ impl FabricBuilder {
         Self { description: Description::new(host, IdWidth::default()) }
     }
 
+    /// Starts a fabric that is programmed only out of band. Each of its switches needs an
+    /// [I2C address](SwitchBuilder::i2c).
+    pub fn without_host() -> Self {
+        Self::new("")
+    }
+
     /// Adds an endpoint that may program the fabric in place of the host, as `NAME` or `NAME:PORT`.
     pub fn standby_host(&mut self, host: &str) -> &mut Self {
         self.description.standby_hosts.push(host.into());

@@ -51,6 +51,12 @@ impl SwitchBuilder<'_> {
         self
     }
 
+    /// Sets the I2C bus that the switch is on, and its 7-bit address there.
+    pub fn i2c(self, bus: u16, address: u8) -> Self {
+        (self.0.i2c_bus, self.0.i2c_address) = (Some(Number::of(bus)), Some(Number::of(address)));
+        self
+    }
+
     /// Sets where the standard routing tables are, as [`discover`](crate::discover) prints it:
     /// `{ block = 0x8000, ... }`. It fails if the text does not have that form.
     pub fn layout(self, text: &str) -> Result<Self> {

@@ -46,6 +46,8 @@ pub(crate) struct SlotEntry {
     pub card: Word,
     pub base_id: Option<Number>,
     pub base_tag: Option<Number>,
+    pub base_i2c_bus: Option<Number>,
+    pub base_i2c_address: Option<Number>,
     #[serde(default)]
     pub optional: bool,
 }

@@ -21,7 +21,8 @@ use cards::{named_cards, named_slots};
 #[serde(deny_unknown_fields)]
 pub(crate) struct Description {
     pub format: Option<u32>,
-    /// `NAME` or `NAME:PORT`.
+    /// `NAME` or `NAME:PORT`. It is empty in a fabric that is programmed only out of band.
+    #[serde(default)]
     pub host: Word,
     /// Each is `NAME` or `NAME:PORT`.
     #[serde(default)]
@@ -73,6 +74,8 @@ pub(crate) struct SwitchEntry {
     pub lp_serial: Option<Number>,
     pub register_map: Option<Number>,
     pub layout: Option<TableLayout>,
+    pub i2c_bus: Option<Number>,
+    pub i2c_address: Option<Number>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -136,6 +139,10 @@ impl Description {
         Self { host: host.into(), id_bits: Some(Number::of(width.bits())), ..Self::default() }
     }
 
+    pub(super) fn has_host(&self) -> bool {
+        !self.host.value.is_empty()
+    }
+
     /// Reads a fabric file. Each value keeps its place in `source`.
     pub(super) fn parse(source: &Source) -> crate::error::Result<Self> {
         #[derive(Deserialize)]
@@ -150,6 +157,11 @@ impl Description {
             #[serde(rename = "endpoints")]
             _endpoints: IgnoredAny,
         }
+        #[derive(Deserialize)]
+        struct RequiredWithoutI2c {
+            #[serde(rename = "host")]
+            _host: IgnoredAny,
+        }
         let parsed = source.parse_toml::<Self>();
         // A later format is the cause to report, not the keys that it brought.
         if !parsed.as_ref().is_ok_and(|it| it.format.is_none_or(|format| format == FORMAT)) {
@@ -157,6 +169,15 @@ impl Description {
             require_known_format("fabric file", source, format.as_ref())?;
         }
         let parsed = parsed?;
+        let mut switches =
+            parsed.switches.iter().chain(parsed.cards.iter().flat_map(|it| &it.switches));
+        if !parsed.has_host() && switches.all(|it| it.i2c_bus.is_none() && it.i2c_address.is_none())
+        {
+            let note = "only a fabric whose switches all have an `i2c_bus` and an `i2c_address` needs no host";
+            source
+                .parse_toml::<RequiredWithoutI2c>()
+                .map_err(|it| it.map_first(|fault| fault.note(note)))?;
+        }
         if parsed.slots.is_empty() && (parsed.links.is_empty() || parsed.endpoints.is_empty()) {
             source.parse_toml::<Required>()?;
         }

@@ -12,7 +12,9 @@ impl fmt::Display for Description {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let bits = self.id_bits.as_ref().map_or(IdWidth::default().bits().into(), |it| it.value);
         let id_digits = if bits > 8 { 4 } else { 2 };
-        writeln!(out, "host = {}", quoted(&self.host))?;
+        if self.has_host() {
+            writeln!(out, "host = {}", quoted(&self.host))?;
+        }
         if !self.standby_hosts.is_empty() {
             writeln!(out, "standby_hosts = {}", list(&self.standby_hosts))?;
         }
@@ -61,6 +63,8 @@ fn write_switch(out: &mut fmt::Formatter<'_>, switch: &SwitchEntry) -> fmt::Resu
         hex("tag", &switch.tag),
         hex("lp_serial", &switch.lp_serial),
         decimal("register_map", &switch.register_map),
+        decimal("i2c_bus", &switch.i2c_bus),
+        hex("i2c_address", &switch.i2c_address),
         switch.layout.map(|layout| format!("layout = {}", layout.to_toml())),
     ];
     write_entry(out, &switch.name, keys)

@@ -4,16 +4,18 @@
 //! the fabric that several optional cards lead to is planned once for each such way in.
 
 mod needs;
+mod out_of_band;
 mod stages;
 mod units;
 
 use std::collections::HashMap;
 
 use super::bring_up::warnings;
+use super::outcome::Outcome;
 use super::{Goal, Plan, PlanOptions, Section, compile};
 use crate::chip::Chip;
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{IdWidth, Port};
+use crate::fabric::{I2cAddress, IdWidth, Port};
 use crate::scheme::Admissible;
 
 /// Accesses, and the conditions under which they are made. Devices are numbered as in `members`.
@@ -21,6 +23,8 @@ pub(crate) struct Procedure {
     pub width: IdWidth,
     /// False for a way in that needs no routing.
     pub has_targets: bool,
+    /// It has no targets, but is for several switches, so each access says which it is for.
+    pub names_switches: bool,
     /// Whether every write that can be read back has its check.
     pub can_read_back: bool,
     pub members: Vec<Member>,
@@ -33,6 +37,8 @@ pub(crate) struct Procedure {
 pub(crate) struct Member {
     pub name: String,
     pub chip: Option<Chip>,
+    /// Only an out-of-band procedure needs it.
+    pub i2c: Option<I2cAddress>,
     /// The device that it cannot be reached without, if that one may be missing.
     pub behind: Option<usize>,
     /// It is on one card with `behind`, so if it fails, that one has failed.
@@ -83,33 +89,47 @@ impl Procedure {
         if options.switch.is_some() || !fabric.devices().any(|it| fabric.node(it).optional) {
             return Ok(Self::of_plan(&compile(scheme, options)?));
         }
+        if options.is_out_of_band(fabric) {
+            return Self::skipping_out_of_band(scheme, &compile(scheme, options)?, options);
+        }
+        options.require_in_band()?;
         let goal = Goal::new(scheme, options)?;
         let units = units::Units::find(&goal)?;
         let (members, lost_routes) = needs::members(&goal, &units, scheme.routes());
         let parts = stages::parts(&goal, &units, options)?;
         let warnings = warnings(&goal, options).into_iter().chain(lost_routes).collect();
         let width = fabric.width;
-        Ok(Self { width, has_targets: true, can_read_back: true, members, parts, warnings })
+        Ok(Self {
+            width,
+            has_targets: true,
+            names_switches: false,
+            can_read_back: true,
+            members,
+            parts,
+            warnings,
+        })
     }
 
     /// The procedure that makes every access of a plan, and stops at the first that fails.
     pub fn of_plan(plan: &Plan) -> Self {
-        let chips: HashMap<&str, &Chip> =
-            plan.outcomes.iter().map(|it| (it.switch.as_str(), &it.chip)).collect();
+        let switches: HashMap<&str, &Outcome> =
+            plan.outcomes.iter().map(|it| (it.switch.as_str(), it)).collect();
         let (mut numbers, mut members) = (HashMap::new(), Vec::new());
         let mut parts = Vec::new();
         for section in &plan.sections {
             let name = section.device.as_str();
             let device = *numbers.entry(name).or_insert(members.len());
             if device == members.len() {
-                let chip = chips.get(name).map(|&chip| chip.clone());
-                members.push(Member { name: name.to_owned(), chip, ..Member::default() });
+                let switch = switches.get(name);
+                let (chip, i2c) = (switch.map(|it| it.chip.clone()), switch.and_then(|it| it.i2c));
+                members.push(Member { name: name.to_owned(), chip, i2c, ..Member::default() });
             }
             parts.push(Part::Accesses { device, link: None, section: section.clone() });
         }
         Self {
             width: plan.width,
-            has_targets: !plan.is_for_one_switch,
+            has_targets: !plan.is_out_of_band,
+            names_switches: plan.names_switches,
             can_read_back: plan.records_checks,
             members,
             parts,

@@ -31,6 +31,7 @@ pub(super) fn members(
         Member {
             name: fabric.name(device).to_owned(),
             chip: goal.chips.get(device.index()).cloned(),
+            i2c: None,
             behind: keepers.find(|&it| units.can_fail(it)).map(|it| units.leader(it)),
             shares_fate,
             is_optional,

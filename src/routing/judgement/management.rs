@@ -28,7 +28,7 @@ impl ManagementPaths {
     /// It is empty for a fabric with one host that has one port. The chips can hold the routes.
     pub fn of_every_port(fabric: &Fabric, routes: &Routes) -> Result<Vec<Self>> {
         let (ports, whole) = (fabric.host_ports(), Outage::none(fabric));
-        if ports.len() == 1 {
+        if ports.len() == 1 || !fabric.has_host() {
             return Ok(Vec::new());
         }
         let chips = Chip::all(fabric);

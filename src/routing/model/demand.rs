@@ -127,7 +127,7 @@ fn listed_sources(net: &Net, options: &RouteOptions) -> Vec<Vec<Device>> {
     let mut sources = vec![Vec::new(); fabric.endpoint_count()];
     let hosts = fabric.hosts.iter().map(|host| host.device);
     let with_host = (hosts.flat_map(|host| fabric.endpoints().map(move |it| (host, it))))
-        .filter(|&(host, it)| it != host && net.joins(host, it));
+        .filter(|&(host, it)| fabric.has_host() && it != host && net.joins(host, it));
     for (one, other) in fabric.flows.iter().map(|flow| (flow.from, flow.to)).chain(with_host) {
         sources[fabric.endpoint_index(one)].push(other);
         sources[fabric.endpoint_index(other)].push(one);

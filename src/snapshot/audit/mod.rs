@@ -188,7 +188,9 @@ impl Snapshot {
             progress.advance(1);
         }
         judge.report_strays(strays);
-        judge.check_host_paths();
+        if self.fabric.has_host() {
+            judge.check_host_paths();
+        }
         judge.report_unknowns();
         let Judge { mut audit, waits, loads, .. } = judge;
         waits.report(&mut audit);

@@ -9,6 +9,9 @@
 #ifdef ONE_SWITCH
 #define TARGET
 #define PRINT_TARGET() printf("0xff/0")
+#elif defined OUT_OF_BAND
+#define TARGET struct rioroute_target target,
+#define PRINT_TARGET() printf("0x%02x/%d", target.i2c_address, target.i2c_bus)
 #else
 #define TARGET struct rioroute_target target,
 #define PRINT_TARGET() \

@@ -7,6 +7,7 @@ mod hand_written;
 mod header;
 mod init;
 mod limits;
+mod out_of_band;
 mod outputs;
 mod populations;
 mod rig;

@@ -52,7 +52,11 @@ impl Board {
         let warnings = folder.run(&command).exits(0).stderr;
         folder.write("firmware.c", include_str!("firmware.c"));
         folder.write("job.c", include_str!("job.c"));
-        let define = if flags.contains("--switch") { "-DONE_SWITCH" } else { "" };
+        let define = match flags {
+            _ if flags.contains("--switch") => "-DONE_SWITCH",
+            _ if flags.contains("--out-of-band") => "-DOUT_OF_BAND",
+            _ => "",
+        };
         cc(&folder, &format!("{define} fabric.c job.c -o job"));
         Self { fabric: Fabric::load(folder.path("fabric.toml")).unwrap(), folder, warnings }
     }

@@ -3,6 +3,7 @@
 mod counters;
 mod health;
 mod import;
+mod links;
 mod monitor;
 mod real;
 mod schemes;
@@ -36,6 +37,7 @@ pub fn run(args: &Args) -> Result<()> {
     traces::check(&mut tally, &reference.join("vectors/vendor"))?;
     health::check(&mut tally, &reference.join("vectors/health"));
     counters::check(&mut tally, &reference.join("vectors/health"));
+    links::check(&mut tally, &reference.join("vectors/health"));
     schemes::check(&mut tally, &tool, &reference.join("vectors/schemes"))?;
     real::check(&mut tally, &tool, &reference.join("fabrics/real"));
     monitor::check(&mut tally, &reference.join("fabrics/real/tor.toml"));

@@ -46,9 +46,10 @@ pub fn x86() -> Result<Kernel> {
         .args(STACK.map(|(option, _)| format!("CONFIG_{option}=m")))
         .args([SETTINGS, &format!("M={}", work.display()), "modules"]))?;
     let stack = STACK.map(|(_, module)| work.join(format!("rapidio/{module}.ko")));
+    let i2c_dev = files.join(format!("lib/modules/{release}/kernel/drivers/i2c/i2c-dev.ko"));
     Ok(Kernel {
         image: files.join(format!("boot/vmlinuz-{release}")),
-        modules: stack.into_iter().chain([work.join("vmport.ko")]).collect(),
+        modules: stack.into_iter().chain([work.join("vmport.ko"), i2c_dev]).collect(),
     })
 }
 

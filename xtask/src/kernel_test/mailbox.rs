@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use nix::errno::Errno;
-use rioroute::{Fabric, Maintenance, Mock, Target};
+use rioroute::{Fabric, I2cAddress, I2cMaster, Maintenance, Mock, Target};
 use tempfile::NamedTempFile;
 
 const BYTES: u64 = 1 << 20;
@@ -23,6 +23,10 @@ const ANSWERED: u64 = 32;
 const RECEIVING: u64 = 36;
 const SENT: u64 = 40;
 const PORT_WRITE: u64 = 48;
+
+/// The value of IS_REMOTE for a transfer on the I2C bus, and the number of that bus.
+const OVER_I2C: u32 = 2;
+const I2C_BUS: u16 = 1;
 
 /// Whose way of failing the mport copies.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +46,8 @@ pub struct Hardware {
     pub failed_accesses: u64,
     /// Whether the kernel takes in port-writes.
     pub is_receiving: bool,
+    /// Whether the switches' I2C slaves have the other byte order than the mock's.
+    pub sends_low_byte_first: bool,
 }
 
 impl Hardware {
@@ -52,11 +58,29 @@ impl Hardware {
             deaf_from: u32::MAX,
             failed_accesses: 0,
             is_receiving: false,
+            sends_low_byte_first: false,
         }
     }
 
     pub fn with_garbage(fabric: &Fabric) -> Self {
         Self::new(Mock::with_garbage(fabric, 1))
+    }
+
+    /// Writes the first bytes of `words` to a slave, and returns those that it then reads.
+    fn transfer(&mut self, address: u32, lengths: u32, words: [u32; 2]) -> Result<u32, Errno> {
+        let (mut write, mut read) = (words.map(u32::to_le_bytes), [0; 4]);
+        let write = &mut write.as_flattened_mut()[..lengths as usize & 0xf];
+        let data = &mut read[..lengths as usize >> 4];
+        if let (Some(data), true) = (write.get_mut(3..), self.sends_low_byte_first) {
+            data.reverse();
+        }
+        self.mock
+            .transfer(I2cAddress::new(I2C_BUS, address as u8), write, data)
+            .map_err(|_| Errno::ENXIO)?;
+        if self.sends_low_byte_first {
+            data.reverse();
+        }
+        Ok(u32::from_le_bytes(read))
     }
 
     fn access(&mut self, target: Target, offset: u32, write: Option<u32>) -> Result<u32, Errno> {
@@ -126,7 +150,11 @@ fn serve(file: &File, hardware: &Mutex<Hardware>, is_closed: &AtomicBool) -> io:
         let target = if is_remote == 0 { Target::Local } else { remote };
         let mut hardware = hardware.lock().expect("the test has not panicked");
         pass_port_write(file, &mut hardware)?;
-        let reply = match hardware.access(target, offset, (is_write != 0).then_some(value)) {
+        let outcome = match is_remote {
+            OVER_I2C => hardware.transfer(id, hops, [offset, value]),
+            _ => hardware.access(target, offset, (is_write != 0).then_some(value)),
+        };
+        let reply = match outcome {
             Ok(value) => [value, 0],
             Err(errno) => [u32::MAX, errno as u32],
         };

@@ -1,6 +1,7 @@
 //! `cargo xtask kernel-test`: the static binary on real kernels in QEMU, with the mock for a fabric.
 
 mod guest;
+mod i2c;
 mod kernels;
 mod mailbox;
 mod monitor;

@@ -34,6 +34,7 @@ pub fn test() -> Result<()> {
     files.copy(Path::new("/bin/busybox"), "bin/busybox")?;
     files.copy(&guest_file("init.sh"), "init")?;
     files.copy(&root().join("examples/chassis.toml"), "chassis.toml")?;
+    files.copy(&root().join("examples/i2c-board.toml"), "i2c-board.toml")?;
     let chassis = fs::read_to_string(root().join("examples/chassis.toml"))?;
     files.write("moved.toml", &chassis.replace("cpu = { id = 0x00", "cpu = { id = 0x42"))?;
     files.write("wait.script", &waiting_script(8, "local 0x6c 2"))?;
@@ -46,6 +47,7 @@ pub fn test() -> Result<()> {
     let mut rig = Rig::boot("x86-64, 8-bit IDs", &kernel, &files)?;
     rig.explains_what_is_missing()?;
     rig.monitors_by_port_writes()?;
+    rig.programs_over_i2c(&files)?;
     rig.applies_and_replays()?;
     rig.keeps_the_kernels_host_id()?;
     rig.explains_failed_accesses()?;

@@ -39,7 +39,9 @@ impl<'a> Ordeal<'a> {
         let fabric = self.planned.fabric();
         let failed = casualty.added_to(fabric, &self.avoided);
         let mut attempts: Vec<(&Fabric, Outage)> = Vec::new();
-        for view in self.views.iter().filter(|view| !failed.cuts(view.host_channel())) {
+        for view in
+            self.views.iter().filter(|view| !view.has_host() || !failed.cuts(view.host_channel()))
+        {
             let dead = failed.clone().with_what_is_cut_off(view);
             // The routes depend on the outage alone, so another host with the same one does no better.
             if attempts.iter().all(|(_, known)| *known != dead) {
