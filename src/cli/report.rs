@@ -44,9 +44,12 @@ pub(super) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Pictures")]
 struct PictureArgs {
-    /// Print one self-contained page: the drawing, the figures and each switch's tables
+    /// Print one self-contained page for a design review: the verdict, the drawing and the tables
     #[arg(long, groups = ["format", "picture"])]
     html: bool,
+    /// Study the failure of every part for the page, even if a large fabric takes minutes
+    #[arg(long, requires = "html", conflicts_with_all = ["no_routes", "svg", "dot", "json"])]
+    all_failures: bool,
     /// Print the drawing alone
     #[arg(long, groups = ["format", "picture"])]
     svg: bool,
@@ -132,6 +135,10 @@ fn draw(
     };
     if picture.report().fits() == Some(false) {
         warn_of_misfits(scheme);
+    }
+    picture.keep_avoiding(args.routes.routing.avoided());
+    if args.picture.all_failures {
+        picture.study_every_failure();
     }
     match (&args.picture.show_route[..], &args.picture.show_tree[..]) {
         ([from, to], _) => picture.highlight_route(from, to)?,

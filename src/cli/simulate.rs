@@ -141,6 +141,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
             switch_delay_ns: options.switch_delay_ns,
         };
         let mut picture = Picture::new(&scheme, &report)?;
+        picture.keep_avoiding(args.routes.routing.avoided());
         simulation.add_to(&mut picture);
         let (page, left_out) =
             picture.html(&display_name(args.fabric.file_name().map_or(&*args.fabric, Path::new)));

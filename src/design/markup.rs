@@ -7,10 +7,15 @@ use super::table::Table;
 pub(crate) fn table(table: &Table) -> Markup {
     html! {
         table {
-            @if !table.heading.is_empty() { tr { @for name in table.heading { th { (name) } } } }
+            @if !table.heading.is_empty() { (heading(table.heading)) }
             @for row in &table.rows { tr { @for cell in row { td { (plain(cell)) } } } "\n" }
         }
     }
+}
+
+/// A browser repeats it on each printed page of its table.
+pub(crate) fn heading(names: &[&str]) -> Markup {
+    html! { thead { tr { @for name in names { th { (name) } } } } }
 }
 
 /// Without the characters that XML forbids even when escaped, or that reorder the text near them.

@@ -61,6 +61,39 @@ impl Arc {
 
 impl Graph {
     pub fn new(fabric: &Fabric) -> Self {
+        Self::with_homes(fabric, only_switch)
+    }
+
+    /// As `new`, but an endpoint is also a node if its switch is on another card.
+    #[cfg(feature = "pictures")]
+    pub fn keeping_cards_apart(fabric: &Fabric) -> Self {
+        Self::with_homes(fabric, |fabric, endpoint| {
+            only_switch(fabric, endpoint)
+                .filter(|&it| fabric.slot_of(it) == fabric.slot_of(endpoint))
+        })
+    }
+
+    /// The graph that has one node for each of the `groups` of nodes. It serves to lay them out, so
+    /// every node counts as a switch.
+    #[cfg(feature = "pictures")]
+    pub fn merged(&self, groups: &[Vec<usize>]) -> Self {
+        let mut group_of = vec![0; self.devices.len()];
+        for (group, nodes) in groups.iter().enumerate() {
+            nodes.iter().for_each(|&node| group_of[node] = group);
+        }
+        let links = self.links.iter().map(|&(link, ends)| (link, ends.map(|end| group_of[end])));
+        let links = Vec::from_iter(links.filter(|(_, [a, b])| a != b));
+        Self {
+            switch_count: groups.len(),
+            devices: groups.iter().map(|nodes| self.devices[nodes[0]]).collect(),
+            weights: groups.iter().map(|it| it.iter().map(|&it| self.weights[it]).sum()).collect(),
+            homes: self.homes.iter().map(|&node| group_of[node]).collect(),
+            arcs: arcs_of(groups.len(), &links),
+            links,
+        }
+    }
+
+    fn with_homes(fabric: &Fabric, switch_of: fn(&Fabric, Device) -> Option<Device>) -> Self {
         let mut devices: Vec<Device> = fabric.switches().chain(fabric.forwarders()).collect();
         let switch_count = devices.len();
         let mut homes: Vec<usize> = (0..fabric.switch_count()).collect();
@@ -68,7 +101,7 @@ impl Graph {
         for endpoint in fabric.endpoints() {
             let own = devices[..switch_count].binary_search(&endpoint).ok();
             let home =
-                own.or(only_switch(fabric, endpoint).map(Device::index)).unwrap_or(devices.len());
+                own.or(switch_of(fabric, endpoint).map(Device::index)).unwrap_or(devices.len());
             if home == devices.len() {
                 devices.push(endpoint);
                 weights.push(0);
@@ -80,11 +113,7 @@ impl Graph {
             |link| [fabric.tail(link), fabric.head(link)].map(|end| homes[end.device.index()]);
         let links: Vec<(Channel, [usize; 2])> =
             fabric.links().map(|link| (link, ends(link))).filter(|(_, [a, b])| a != b).collect();
-        let mut arcs = vec![Vec::new(); devices.len()];
-        for (link, &(_, [a, b])) in (0..).zip(&links) {
-            arcs[a].push(Arc { to: b as u32, link });
-            arcs[b].push(Arc { to: a as u32, link });
-        }
+        let arcs = arcs_of(devices.len(), &links);
         Self { switch_count, devices, weights, homes, links, arcs }
     }
 
@@ -166,6 +195,15 @@ impl Graph {
         }
         order
     }
+}
+
+fn arcs_of(node_count: usize, links: &[(Channel, [usize; 2])]) -> Vec<Vec<Arc>> {
+    let mut arcs = vec![Vec::new(); node_count];
+    for (link, &(_, [a, b])) in (0..).zip(links) {
+        arcs[a].push(Arc { to: b as u32, link });
+        arcs[b].push(Arc { to: a as u32, link });
+    }
+    arcs
 }
 
 fn only_switch(fabric: &Fabric, endpoint: Device) -> Option<Device> {

@@ -51,6 +51,8 @@ impl Placement<'_> {
                     @for sentence in self.summary() { p { (sentence) } }
                     p.legend {
                         span.task { "task" } span.message { "message" } span.critical { "critical path" }
+                        @if axis.deadline.is_some() { span.limit { "deadline" } }
+                        label { "Zoom: " }
                         @for zoom in [1, 4, 16] {
                             label { input type="radio" name="zoom" id={"zoom" (zoom)} checked[zoom == 1]; (zoom) "× " }
                         }
@@ -128,7 +130,7 @@ impl Axis {
                         div.bar.(class).critical[*is_critical]
                             style={"left:" (self.percent(span.start)) ";width:" (self.percent(span.end - span.start))}
                             title={(plain(label)) ": " (show_time(span.start)) " to " (show_time(span.end)) " µs"}
-                        { (plain(label)) }
+                        { span { (plain(label)) } }
                     }
                     @if let Some(deadline) = self.deadline {
                         div.deadline style={"left:" (self.percent(deadline))} title="the deadline" {}

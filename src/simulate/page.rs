@@ -68,6 +68,7 @@ impl Plot {
                     text x=(self.x(load)) y=(BOTTOM + 18.0) text-anchor="middle" { (format!("{load:.2}")) }
                 }
                 text x=(f64::midpoint(LEFT, RIGHT)) y=(BOTTOM + 40.0) text-anchor="middle" { "offered load, as a share of a sender's link" }
+                text transform={"translate(14 " (f64::midpoint(TOP, BOTTOM)) ") rotate(-90)"} text-anchor="middle" { "latency" }
                 (self.curve("mean", "#1d4ed8", 14.0, |it| it.mean))
                 (self.curve("99%", "#c2410c", -4.0, |it| it.p99))
             }

@@ -19,6 +19,8 @@ use crate::limits;
 pub(crate) use columns::in_columns;
 pub(crate) use end_mark::EndMarks;
 pub(crate) use file_kind::FileKind;
+#[cfg(feature = "pictures")]
+pub(crate) use seal::checksum;
 pub(crate) use seal::{is_sealed, seal};
 pub(crate) use toml_file::in_any_case;
 pub(crate) use write::{Replacement, replace_file, would_replace, write_buffered};
@@ -177,6 +179,12 @@ pub(crate) fn counted<N: TryInto<u64>>(count: N, noun: &str) -> String {
         count if noun.ends_with("ch") || noun.ends_with('s') => format!("{count} {noun}es"),
         count => format!("{count} {noun}s"),
     }
+}
+
+/// A key by which `dsp2` sorts before `dsp10`.
+pub(crate) fn natural_key(name: &str) -> Vec<(usize, &[u8])> {
+    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run)).collect()
 }
 
 pub(crate) fn without_byte_order_mark(text: &str) -> &str {

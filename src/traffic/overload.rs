@@ -20,7 +20,7 @@ pub(crate) fn in_bits_per_second(bits: f64) -> String {
 
 /// `77%`. It is rounded up, so that an overloaded channel is never shown at 100%.
 pub(crate) fn in_percent(share: f64) -> String {
-    format!("{}%", (100.0 * share - 1e-7).ceil().max(0.0))
+    format!("{}%", (100.0 * share - 1e-7).ceil() as u64)
 }
 
 /// `1.29`. It is rounded down, so that a headroom below 1 is never shown as 1.

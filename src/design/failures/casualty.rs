@@ -9,7 +9,7 @@ use crate::fabric::{Device, Fabric, Outage, Part};
 
 /// One link, switch or card.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub(super) struct Casualty {
+pub(in crate::design) struct Casualty {
     pub kind: &'static str,
     /// The switch, the card's slot, or one end of the link.
     pub name: String,

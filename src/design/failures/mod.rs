@@ -19,8 +19,10 @@ use crate::scheme::Admissible;
 use crate::threads::map_in_parallel;
 use crate::traffic::{Traffic, TrafficPattern};
 use bench::Bench;
-use casualty::Casualty;
+pub(super) use casualty::Casualty;
 pub use survival::Survival;
+#[cfg(feature = "pictures")]
+pub(super) use survival::{Ordeal, Outcome};
 
 /// The version of the JSON.
 const FORMAT: u32 = 1;

@@ -2,7 +2,7 @@
 
 use super::plain;
 use crate::error::{Diagnostic, Error, Result};
-use crate::fabric::{Channel, Fabric};
+use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::{MulticastTree, Routes};
 use crate::text::parse_number;
 
@@ -10,6 +10,8 @@ use crate::text::parse_number;
 pub(super) struct Highlight {
     pub(super) name: String,
     pub(super) channels: Vec<Channel>,
+    /// The source and the destination, if it is a route.
+    pub(super) pair: Option<[Device; 2]>,
 }
 
 impl Highlight {
@@ -23,7 +25,11 @@ impl Highlight {
             let cause = format!("there is no route from `{from}` to `{to}`");
             return Err(nothing_to_show(cause, "name two different endpoints that have a route"));
         }
-        Ok(Self { name: plain(&format!("route {from} → {to}")), channels })
+        Ok(Self {
+            name: plain(&format!("route {from} → {to}")),
+            channels,
+            pair: Some([source, destination]),
+        })
     }
 
     pub fn tree(fabric: &Fabric, routes: Option<&Routes>, id: &str, sender: &str) -> Result<Self> {
@@ -37,12 +43,12 @@ impl Highlight {
     }
 
     pub(super) fn of_tree(fabric: &Fabric, tree: &MulticastTree) -> Self {
-        Self { name: plain(&tree.name(fabric)), channels: tree.channels.clone() }
+        Self { name: plain(&tree.name(fabric)), channels: tree.channels.clone(), pair: None }
     }
 
     pub(super) fn cycle(fabric: &Fabric, cycle: &[Channel]) -> Self {
         let name = plain(&format!("deadlock cycle through {}", fabric.channel_name(cycle[0])));
-        Self { name, channels: cycle.to_vec() }
+        Self { name, channels: cycle.to_vec(), pair: None }
     }
 }
 

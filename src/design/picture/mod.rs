@@ -2,24 +2,30 @@
 //!
 //! All markup is built with `maud`, which escapes whatever is put into it.
 
+mod colouring;
+mod controls;
 mod dot;
 mod drawing;
 mod geometry;
 mod highlight;
+mod inputs;
+mod inventory;
 mod layout;
 mod page;
+mod route_data;
 mod shade;
+mod study;
 mod svg;
 mod switch_tables;
+mod verdict;
 mod wires;
 
 use super::markup::plain;
-use super::table::decimal;
 use super::{Report, ReportOptions};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::{Admissible, Routes};
-use crate::text::counted;
+use colouring::Colouring;
 use highlight::Highlight;
 use shade::Shade;
 
@@ -41,11 +47,16 @@ use shade::Shade;
 pub struct Picture<'a> {
     fabric: &'a Fabric,
     report: Report,
-    routes: Option<&'a Routes>,
-    cycles: &'a [Vec<Channel>],
+    scheme: Option<&'a Admissible<'a>>,
+    /// None without routes.
+    colouring: Option<Colouring>,
+    /// The parts that the routes were made to avoid, which stay unused after a failure.
+    avoided: Vec<String>,
+    /// How much the study of failures may cost.
+    most_work: usize,
     /// None for the first deadlock, if there is one.
     chosen: Option<Highlight>,
-    /// Further parts of the page, which follow the figures.
+    /// Further parts of the page, which follow the drawing.
     sections: Vec<maud::Markup>,
 }
 
@@ -53,20 +64,37 @@ impl<'a> Picture<'a> {
     /// A picture of a fabric and its routes, which fails as [`Report::new`] does. If the routes can
     /// deadlock, a cycle is highlighted until something else is.
     pub fn new(scheme: &'a Admissible<'_>, options: &ReportOptions) -> Result<Self> {
-        Ok(Self {
-            fabric: scheme.fabric(),
-            report: Report::new(scheme, options)?,
-            routes: Some(scheme.routes()),
-            cycles: scheme.deadlock_cycles(),
-            chosen: None,
-            sections: Vec::new(),
-        })
+        let report = Report::new(scheme, options)?;
+        let colouring = report.load().map(|load| Colouring::new(scheme, load, options.traffic));
+        Ok(Self { scheme: Some(scheme), colouring, ..Self::of(scheme.fabric(), report) })
     }
 
     /// A picture of the fabric alone.
     pub fn without_routes(fabric: &'a Fabric) -> Self {
-        let report = Report::without_routes(fabric);
-        Self { fabric, report, routes: None, cycles: &[], chosen: None, sections: Vec::new() }
+        Self::of(fabric, Report::without_routes(fabric))
+    }
+
+    fn of(fabric: &'a Fabric, report: Report) -> Self {
+        Self {
+            fabric,
+            report,
+            scheme: None,
+            colouring: None,
+            avoided: Vec::new(),
+            most_work: study::USUAL_WORK,
+            chosen: None,
+            sections: Vec::new(),
+        }
+    }
+
+    /// Makes [`html`](Self::html) study the failure of every link, switch and card, however long
+    /// that takes. Otherwise it studies only some of them on a large fabric, and says so.
+    pub fn study_every_failure(&mut self) {
+        self.most_work = usize::MAX;
+    }
+
+    pub(crate) fn keep_avoiding(&mut self, names: &[String]) {
+        self.avoided = names.to_vec();
     }
 
     #[cfg(feature = "simulate")]
@@ -81,7 +109,7 @@ impl<'a> Picture<'a> {
 
     /// Highlights the route between two endpoints, and nothing else. It fails if there is none.
     pub fn highlight_route(&mut self, from: &str, to: &str) -> Result<()> {
-        self.chosen = Some(Highlight::route(self.fabric, self.routes, from, to)?);
+        self.chosen = Some(Highlight::route(self.fabric, self.routes(), from, to)?);
         Ok(())
     }
 
@@ -93,32 +121,32 @@ impl<'a> Picture<'a> {
 
     /// The error quotes the ID as the user wrote it, even if it is no number.
     pub(crate) fn highlight_tree_as_typed(&mut self, id: &str, sender: &str) -> Result<()> {
-        self.chosen = Some(Highlight::tree(self.fabric, self.routes, id, sender)?);
+        self.chosen = Some(Highlight::tree(self.fabric, self.routes(), id, sender)?);
         Ok(())
     }
 
+    fn routes(&self) -> Option<&'a Routes> {
+        self.scheme.map(Admissible::routes)
+    }
+
+    fn cycles(&self) -> &'a [Vec<Channel>] {
+        self.scheme.map(Admissible::deadlock_cycles).unwrap_or_default()
+    }
+
     fn highlight(&self) -> Option<Highlight> {
-        self.chosen.clone().or_else(|| Some(Highlight::cycle(self.fabric, self.cycles.first()?)))
+        self.chosen.clone().or_else(|| Some(Highlight::cycle(self.fabric, self.cycles().first()?)))
     }
 
     fn shade(&self, channel: Channel) -> Shade {
-        let of_rates = self.report.rates().map(|it| it.channels[channel.index()].capacity_used);
-        let of_load = || Some(self.report.load()?.channels[channel.index()].utilisation);
-        of_rates.unwrap_or_else(of_load).map_or(shade::IDLE, shade::for_utilisation)
+        self.colouring.as_ref().map_or(shade::IDLE, |it| it.channels[channel.index()].0)
     }
 
     fn about_channel(&self, channel: Channel) -> String {
         let fabric = self.fabric;
         let [from, to] = [channel, channel.reverse()].map(|it| fabric.channel_name(it));
         let rate = fabric.rate(channel).map(|rate| format!(", {rate}")).unwrap_or_default();
-        let load = self.report.load().map(|load| {
-            let it = &load.channels[channel.index()];
-            let (routes, percent) = (counted(it.routes, "route"), 100.0 * it.utilisation);
-            if let Some(rates) = self.report.rates() {
-                return format!(": {routes}, {}", rates.channels[channel.index()]);
-            }
-            format!(": {routes}, load {}, {percent:.0}% at saturation", decimal(it.load))
-        });
+        let load =
+            self.colouring.as_ref().map(|it| format!(": {}", it.channels[channel.index()].1));
         plain(&format!("{from} → {to}{rate}{}", load.unwrap_or_default()))
     }
 
@@ -133,6 +161,10 @@ fn kind(fabric: &Fabric, device: Device) -> String {
         let model = &fabric.switch(device).model;
         return model.label.as_ref().unwrap_or(&model.name).clone();
     }
-    let role = if device == fabric.host && fabric.has_host() { ", host" } else { "" };
+    let role = match fabric.has_host() && fabric.is_a_host(device) {
+        true if device == fabric.host => ", host",
+        true => ", standby",
+        false => "",
+    };
     format!("{}{role}", fabric.width.show(fabric.id(device)))
 }

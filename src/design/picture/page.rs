@@ -1,17 +1,16 @@
-//! One page with the drawing, the figures and the tables, which loads nothing from elsewhere.
-
-use std::collections::BTreeMap;
+//! One page for a design review, which loads nothing from elsewhere.
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
-use serde::Serialize;
 
 use super::drawing::Drawing;
+use super::inputs::inputs;
+use super::study::Study;
 use super::switch_tables::switch_tables;
-use super::{Highlight, Picture, plain};
+use super::{Picture, inventory, plain};
 use crate::design::markup::table;
-use crate::error::Diagnostic;
-use crate::fabric::{Fabric, Port};
-use crate::scheme::{Funnel, Routes};
+use crate::error::{Diagnostic, Error};
+use crate::scheme::Routes;
+use crate::text::counted;
 
 /// Endpoints times devices. Beyond this, routes and tables would make a page too large to open.
 const MOST_ENTRIES: usize = 2_000_000;
@@ -19,25 +18,29 @@ const MOST_ENTRIES: usize = 2_000_000;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 impl Picture<'_> {
-    /// One HTML page that loads nothing else: the drawing, the figures and each switch's tables.
-    /// It comes with a warning for each part that the fabric is too large for.
+    /// One HTML page that loads nothing else: the verdict, the drawing, the IDs and groups, the
+    /// single failures, the figures and each switch's tables. It runs the router once for each
+    /// failure. It comes with a warning for each part that the fabric is too large for.
     pub fn html(&self, title: &str) -> (String, Vec<Diagnostic>) {
         let (fabric, title) = (self.fabric, plain(title));
-        let drawing = Drawing::new(fabric);
-        let mut left_out: Vec<Diagnostic> = (drawing.as_ref().err().iter())
-            .flat_map(|error| error.diagnostics())
-            .map(|it| it.clone().into_warning())
-            .collect();
-        let is_small = fabric.endpoint_count() * fabric.device_count() <= MOST_ENTRIES;
-        if self.routes.is_some() && !is_small {
+        let mut left_out = Vec::new();
+        let mut leave_out = |error: Error| {
+            left_out.extend(error.diagnostics().iter().map(|it| it.clone().into_warning()));
+        };
+        let drawing = Drawing::new(fabric).map_err(&mut leave_out).ok();
+        let study = self.scheme.and_then(|scheme| {
+            Study::new(scheme, &self.avoided, self.most_work).map_err(leave_out).ok()
+        });
+        left_out.extend(study.as_ref().and_then(Study::warning));
+        let is_small =
+            fabric.endpoint_count().saturating_mul(fabric.device_count()) <= MOST_ENTRIES;
+        if self.scheme.is_some() && !is_small {
             let cause = "the routes and tables of this fabric are too many for a page";
-            left_out.push(
-                Diagnostic::warning("limit", cause)
-                    .help("this is no fault of the fabric; `rioroute route` lists the routes"),
-            );
+            let remedy = "this is no fault; `rioroute route` lists the routes";
+            left_out.push(Diagnostic::warning("limit", cause).help(remedy));
         }
-        let routes = if is_small { self.routes } else { None };
-        let highlight = self.highlight();
+        let routes = if is_small { self.routes() } else { None };
+        let (id_map, inputs) = (inventory::id_map(fabric), inputs(fabric, self.routes()));
         let page = html! {
             (DOCTYPE)
             html lang="en" {
@@ -50,17 +53,27 @@ impl Picture<'_> {
                 }
                 body {
                     h1 { (title) }
+                    p.note { (self.contents()) }
+                    (self.verdict(study.as_ref()))
                     @for it in &left_out { p.notice { "Left out: " (it.message()) "." } }
-                    @if let Ok(drawing) = &drawing {
-                        (self.controls(routes, highlight.as_ref()))
-                        figure { (self.markup(drawing, highlight.as_ref(), false)) }
-                        script { (PreEscaped(include_str!("page.js"))) }
+                    @if let Some(drawing) = &drawing { (self.figure(drawing, routes, study.as_ref())) }
+                    @for section in &self.sections { (section) }
+                    div.lists {
+                        section #ids { h2 { (id_map.title) } div.long { (table(&id_map)) } }
+                        section #groups {
+                            h2 { "Multicast groups" }
+                            @if fabric.groups.is_empty() { p { "The fabric has none." } } @else {
+                                div.long { (inventory::groups(fabric, drawing.is_some() && self.scheme.is_some())) }
+                            }
+                        }
                     }
+                    @if let Some(study) = &study { (failures(study, drawing.is_some())) }
                     div.figures {
                         @for it in &self.report.tables() { section { h2 { (it.title) } (table(it)) } }
                     }
-                    @for section in &self.sections { (section) }
                     @if let Some(routes) = routes { (self.tables(routes)) }
+                    footer { h2 { (inputs.title) } (table(&inputs)) }
+                    @if drawing.is_some() { script { (PreEscaped(include_str!("page.js"))) } }
                 }
             }
             "\n"
@@ -68,88 +81,60 @@ impl Picture<'_> {
         (page.into_string(), left_out)
     }
 
+    fn contents(&self) -> String {
+        let fabric = self.fabric;
+        let counts = [
+            (fabric.slots().len(), "card"),
+            (fabric.switch_count(), "switch"),
+            (fabric.endpoint_count(), "endpoint"),
+            (fabric.links().count(), "link"),
+        ];
+        let counts = counts.iter().filter(|it| it.0 > 0).map(|&(count, noun)| counted(count, noun));
+        format!("RapidIO fabric: {}", Vec::from_iter(counts).join(", "))
+    }
+
+    fn figure(&self, drawing: &Drawing, routes: Option<&Routes>, study: Option<&Study>) -> Markup {
+        html! {
+            section #picture {
+                h2 { "Picture" }
+                div.controls { (self.controls(routes, study)) }
+                figure { (self.markup(drawing, self.highlight().as_ref(), false)) }
+                p.note {
+                    "Each half of a link shows the channel that leaves that end, and the numbers are ports. "
+                    "Under a switch, ▲ is the channel from an endpoint and ▼ the one to it."
+                    @if drawing.frames.iter().any(|it| it.is_optional) { " A card with a dashed outline is optional." }
+                }
+            }
+        }
+    }
+
     fn tables(&self, routes: &Routes) -> Markup {
         const MOST_OPEN: usize = 8;
         let fabric = self.fabric;
         html! {
-            h2 { "Switch tables" }
-            @for (switch, it) in fabric.switches().zip(switch_tables(fabric, routes)) {
-                details id={"switch" (switch.0)} open[fabric.switch_count() <= MOST_OPEN] {
-                    summary { (self.about_device(switch)) }
-                    (table(&it))
-                }
-            }
-        }
-    }
-
-    fn controls(&self, routes: Option<&Routes>, highlight: Option<&Highlight>) -> Markup {
-        let fabric = self.fabric;
-        let endpoints = html! {
-            option value="" {}
-            @for (index, it) in fabric.endpoints().enumerate() { option value=(index) { (plain(fabric.name(it))) } }
-        };
-        let cycles = self.cycles.iter().map(|cycle| Highlight::cycle(fabric, cycle));
-        let trees = self.routes.iter().flat_map(|routes| &routes.trees);
-        let mut others: Vec<Highlight> =
-            cycles.chain(trees.map(|it| Highlight::of_tree(fabric, it))).collect();
-        if let Some(chosen) = highlight.filter(|it| !others.contains(it)) {
-            others.insert(0, chosen.clone());
-        }
-        let numbers = |it: &Highlight| {
-            Vec::from_iter(it.channels.iter().map(|it| it.0.to_string())).join(" ")
-        };
-        html! {
-            form autocomplete="off" {
-                @if let Some(routes) = routes {
-                    label { "Route from " select #from { (endpoints) } }
-                    label { "to " select #to { (endpoints) } }
-                    script #routes type="application/json" { (PreEscaped(route_data(fabric, routes))) }
-                }
-                label hidden[others.is_empty()] {
-                    "Highlight "
-                    select #others {
-                        option value="" { "nothing" }
-                        @for it in &others {
-                            option value=(numbers(it)) selected[Some(it) == highlight] { (it.name) }
-                        }
+            section #tables {
+                h2 { "Switch tables" }
+                @for (switch, it) in fabric.switches().zip(switch_tables(fabric, routes)) {
+                    details id={"switch" (switch.0)} open[fabric.switch_count() <= MOST_OPEN] {
+                        summary { (self.about_device(switch)) }
+                        (table(&it))
                     }
                 }
-                label { input #fit type="checkbox" checked; " Fit to the window" }
             }
-            output #caption { @if let Some(it) = highlight { (it.name) } }
         }
     }
 }
 
-/// What the page's script follows routes by. It holds numbers only, so it needs no escaping.
-#[derive(Serialize)]
-struct RouteData {
-    /// By device and port: the channel that leaves it.
-    outputs: Vec<BTreeMap<Port, u32>>,
-    /// By channel: the device that it enters.
-    heads: Vec<u32>,
-    funnels: Vec<FunnelData>,
-}
-
-#[derive(Serialize)]
-struct FunnelData {
-    starts: Vec<Option<Port>>,
-    exits: Vec<Option<Port>>,
-    exceptions: BTreeMap<u32, Port>,
-}
-
-fn route_data(fabric: &Fabric, routes: &Routes) -> String {
-    let port = |channel| fabric.tail(channel).port;
-    let funnel = |funnel: &Funnel| FunnelData {
-        starts: fabric.endpoints().map(|it| funnel.first(fabric, it).map(port)).collect(),
-        exits: fabric.switches().map(|it| funnel.exit(it)).collect(),
-        exceptions: funnel.exceptions().iter().map(|&(input, exit)| (input.0, exit)).collect(),
-    };
-    let outputs = |device| fabric.outputs(device).map(|it| (port(it), it.0)).collect();
-    let data = RouteData {
-        outputs: fabric.devices().map(outputs).collect(),
-        heads: fabric.channels().map(|it| fabric.head(it).device.0).collect(),
-        funnels: routes.funnels.iter().map(funnel).collect(),
-    };
-    serde_json::to_string(&data).expect("numbers always serialise")
+fn failures(study: &Study, has_drawing: bool) -> Markup {
+    html! {
+        section #failures {
+            h2 { "Single failures" }
+            p.note {
+                "A failure is survived if a host can still reprogram the fabric, all remaining pairs and groups are connected, and the rates still fit. "
+                "An endpoint that loses its last link goes with the failed part. "
+                "The table has " (study.cases.len()) " of the " (study.part_count) " failures, the worst first."
+            }
+            @if !study.cases.is_empty() { div.long { (study.table(has_drawing)) } }
+        }
+    }
 }

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, PreEscaped, html};
 
-use super::drawing::{self, Card, Drawing, HEADER_HEIGHT, ROW_INDENT, SMALL_SIZE};
+use super::drawing::{self, Block, Drawing, HEADER_HEIGHT, ROW_INDENT, SMALL_SIZE};
 use super::geometry::{Line, Point, Rect, point};
-use super::shade::{BUSY, HIGHLIGHT, IDLE, Shade};
+use super::shade::{HIGHLIGHT, Shade};
 use super::wires::STUB;
 use super::{Highlight, Picture};
 use crate::error::Result;
@@ -35,6 +35,7 @@ impl Picture<'_> {
     ) -> Markup {
         let painter = Painter {
             picture: self,
+            has_frames: !drawing.frames.is_empty(),
             lit: highlight.iter().flat_map(|it| &it.channels).copied().collect(),
         };
         let bounds = drawing.bounds();
@@ -48,8 +49,12 @@ impl Picture<'_> {
                 viewBox={(x) " " (y) " " (width) " " (height)} width=(width) height=(height) {
                 style { (PreEscaped(include_str!("svg.css"))) }
                 (rectangle("paper", page))
+                @for frame in &drawing.frames {
+                    (rectangle(if frame.is_optional { "frame optional" } else { "frame" }, frame.bounds))
+                }
                 @for (channel, line) in &drawing.wires { (painter.wire(*channel, line)) }
-                @for card in &drawing.cards { (painter.card(card)) }
+                @for block in &drawing.blocks { (painter.block(block)) }
+                @for frame in &drawing.frames { (text("name slot", frame.label.centre, &frame.name)) }
                 @for &(channel, place) in &drawing.ports {
                     (rectangle("paper", place))
                     (text("port", place.centre, &self.fabric.tail(channel).port.to_string()))
@@ -62,15 +67,9 @@ impl Picture<'_> {
     /// Also gives the corner opposite `corner`.
     fn legend(&self, corner: Point, highlight: Option<&Highlight>) -> (Markup, Point) {
         let mut lines: Vec<Vec<(Option<Shade>, String)>> = Vec::new();
-        if let Some(load) = self.report.load() {
-            let traffic = load.pattern.adjective();
-            let title = match self.report.rates() {
-                Some(_) => "Share of each channel's capacity that the file's rates use".to_owned(),
-                None => format!("Channel use when {traffic} traffic saturates the fabric"),
-            };
-            let shades = [IDLE].into_iter().chain(BUSY);
-            lines.push(vec![(None, title)]);
-            lines.push(shades.map(|it| (Some(it), it.label.to_owned())).collect());
+        if let Some(colouring) = &self.colouring {
+            lines.push(vec![(None, colouring.title.clone())]);
+            lines.push(colouring.scale.iter().map(|&it| (Some(it), it.label.to_owned())).collect());
         }
         lines.extend(highlight.map(|it| vec![(Some(HIGHLIGHT), it.name.clone())]));
         let (mut pieces, mut end) = (String::new(), corner);
@@ -95,6 +94,7 @@ impl Picture<'_> {
 
 struct Painter<'a> {
     picture: &'a Picture<'a>,
+    has_frames: bool,
     lit: BTreeSet<Channel>,
 }
 
@@ -125,23 +125,23 @@ impl Painter<'_> {
         self.channel(channel, shapes)
     }
 
-    fn card(&self, card: &Card) -> Markup {
-        let (fabric, device) = (self.picture.fabric, card.device);
-        let top = point(card.bounds.centre.x, card.bounds.top_left().y);
+    fn block(&self, block: &Block) -> Markup {
+        let (fabric, device) = (self.picture.fabric, block.device);
+        let top = point(block.bounds.centre.x, block.bounds.top_left().y);
         let header = Rect {
             centre: top + point(0.0, HEADER_HEIGHT / 2.0),
-            size: point(card.bounds.size.x, HEADER_HEIGHT),
+            size: point(block.bounds.size.x, HEADER_HEIGHT),
         };
         html! {
-            (rectangle("card", card.bounds))
+            (rectangle("block", block.bounds))
             g.header data-device=(device.0) {
                 title { (self.picture.about_device(device)) }
                 (rectangle(if fabric.is_switch(device) { "switch" } else { "endpoint" }, header))
-                (text("name", top + point(0.0, 13.0), &drawing::short_name(fabric, device)))
+                (text("name", top + point(0.0, 13.0), &drawing::short_name(fabric, device, self.has_frames)))
                 (text("kind", top + point(0.0, 28.0), &drawing::subtitle(fabric, device)))
             }
             "\n"
-            @for &(channel, place) in &card.rows { (self.row(channel, place)) }
+            @for &(channel, place) in &block.rows { (self.row(channel, place)) }
         }
     }
 
@@ -163,9 +163,9 @@ impl Painter<'_> {
             (mark(down.reverse(), 6.0, -1.0))
             (mark(down, 15.0, 1.0))
             (text("row-port", at(ROW_INDENT - 6.0), &fabric.tail(down).port.to_string()))
-            g {
+            g data-device=(endpoint.0) {
                 title { (self.picture.about_device(endpoint)) }
-                (text(class, at(ROW_INDENT), &drawing::short_name(fabric, endpoint)))
+                (text(class, at(ROW_INDENT), &drawing::short_name(fabric, endpoint, self.has_frames)))
             }
         }
     }

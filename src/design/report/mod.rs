@@ -24,7 +24,7 @@ use latency::Latency;
 use lengths::Lengths;
 pub(super) use load::Load;
 pub use options::ReportOptions;
-pub(super) use rates::Rates;
+use rates::Rates;
 use shape::Shape;
 use usage::SwitchUse;
 
@@ -72,7 +72,7 @@ struct Routed {
     headroom: Option<f64>,
     /// None unless some flow or group has a rate.
     rates: Option<Rates>,
-    /// Whether the rates take the place of `traffic` in the text and in pictures.
+    /// Whether the rates take the place of `traffic` in the tables.
     #[serde(skip)]
     shows_only_rates: bool,
 }
@@ -187,12 +187,6 @@ impl Report {
     #[cfg(feature = "pictures")]
     pub(super) fn load(&self) -> Option<&Load> {
         self.routed.as_ref().map(|routed| &routed.traffic)
-    }
-
-    /// The rates, if a picture is to show them in place of the load.
-    #[cfg(feature = "pictures")]
-    pub(super) fn rates(&self) -> Option<&Rates> {
-        self.routed.as_ref().filter(|routed| routed.shows_only_rates)?.rates.as_ref()
     }
 
     pub(super) fn tables(&self) -> Vec<Table> {

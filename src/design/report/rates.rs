@@ -1,7 +1,5 @@
 //! How much of each channel's capacity the rates of the fabric file take.
 
-use std::fmt;
-
 use serde::Serialize;
 
 use super::load::BUSIEST_SHOWN;
@@ -11,11 +9,11 @@ use crate::scheme::Routes;
 use crate::traffic::{ChannelUse, has_rates, in_bits_per_second, in_percent};
 
 #[derive(Debug, Serialize)]
-pub(in crate::design) struct Rates {
+pub(super) struct Rates {
     fullest: Option<String>,
     overloaded_channels: usize,
     /// By channel.
-    pub channels: Vec<ChannelRate>,
+    channels: Vec<ChannelRate>,
     #[serde(skip)]
     pub headroom: Option<f64>,
     /// The names and values of the first table.
@@ -27,12 +25,12 @@ pub(in crate::design) struct Rates {
 }
 
 #[derive(Debug, Serialize)]
-pub(in crate::design) struct ChannelRate {
+struct ChannelRate {
     from: String,
     to: String,
     payload_bits_per_second: f64,
     /// 1 is full. None if the link has no rate.
-    pub capacity_used: Option<f64>,
+    capacity_used: Option<f64>,
 }
 
 impl Rates {
@@ -75,12 +73,5 @@ impl Rates {
             fullest.row([&it.from, &it.to, &payload, &in_percent(it.capacity_used.unwrap_or(0.0))]);
         }
         [summary, fullest]
-    }
-}
-
-impl fmt::Display for ChannelRate {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&in_bits_per_second(self.payload_bits_per_second))?;
-        self.capacity_used.map_or(Ok(()), |it| write!(out, ", {} of its capacity", in_percent(it)))
     }
 }

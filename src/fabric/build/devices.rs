@@ -216,10 +216,6 @@ fn wants_per_port_tables(model: &Model, word: &str) -> Result<bool, Diagnostic> 
 /// Sorted so that `dsp2` comes before `dsp10`.
 pub(super) fn in_natural_order<T>(entries: &[T], name_of: fn(&T) -> &Word) -> Vec<(&Word, &T)> {
     let mut entries: Vec<(&Word, &T)> = entries.iter().map(|it| (name_of(it), it)).collect();
-    entries.sort_by_cached_key(|(name, _)| {
-        let runs = name.value.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-        runs.map(|run| (if run[0].is_ascii_digit() { run.len() } else { 0 }, run))
-            .collect::<Vec<_>>()
-    });
+    entries.sort_by_cached_key(|&(name, _)| crate::text::natural_key(&name.value));
     entries
 }

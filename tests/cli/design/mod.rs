@@ -3,6 +3,8 @@
 mod failures;
 mod generate;
 #[cfg(feature = "pictures")]
+mod page;
+#[cfg(feature = "pictures")]
 mod pictures;
 mod report;
 mod survival;

@@ -95,22 +95,86 @@ fn a_multicast_tree_is_highlighted() {
     folder.run("report fabric.toml --show-route a b").exits(2).says("--svg");
 }
 
+/// The colour and the figures of the channel that leaves a port.
+fn channel(svg: &str, port: &str) -> (String, String) {
+    let svg = Document::parse(svg).unwrap();
+    let start = format!("{port} → ");
+    let title = svg.descendants().find(|it| it.is_text() && it.text().unwrap().starts_with(&start));
+    let colour = title.unwrap().ancestors().find_map(|node| node.attribute("color")).unwrap();
+    (colour.to_owned(), title.unwrap().text().unwrap().split_once(": ").unwrap().1.to_owned())
+}
+
 #[test]
-fn channels_are_coloured_by_their_load() {
+fn without_rates_channels_are_blue_by_their_load() {
     let svg = draw(&one_way_ring(""), "--routes ring.routes --svg");
-    let svg = Document::parse(&svg).unwrap();
-    let colour = |title: &str| {
-        let text = svg.descendants().find(|node| node.is_text() && node.text() == Some(title));
-        text.unwrap().ancestors().find_map(|node| node.attribute("color")).unwrap()
+    for (port, colour, figures) in [
+        ("sw0:1", "#0b3a75", "6 routes, load 6, 100% of the busiest"),
+        ("e0:0", "#4292d0", "3 routes, load 3, 50% of the busiest"),
+        ("sw1:1", "#a9b0b8", "0 routes, load 0, 0% of the busiest"),
+    ] {
+        assert_eq!(channel(&svg, port), (colour.to_owned(), figures.to_owned()));
+    }
+}
+
+#[test]
+fn multicast_counts_and_only_an_overload_is_red() {
+    let colours = |flow: &str, group: &str| {
+        let fabric = format!(
+            "host = 'a'
+            link_rate = '4x 5.0 Gbaud'
+            links = [['a:0', 's:0'], ['b:0', 's:1'], ['c:0', 's:2']]
+            switches.s.model = 'cps1848'
+            endpoints = {{ a.id = 1, b.id = 2, c.id = 3 }}
+            flows = [{{ from = 'b', to = 'a' {flow} }}]
+            multicast = [{{ id = 9, from = ['a'], to = ['b', 'c'] {group} }}]"
+        );
+        let svg = draw(&Folder::new().with("fabric.toml", fabric), "--svg");
+        ["b:0", "s:2", "c:0"].map(|port| channel(&svg, port).0)
     };
-    assert_eq!(colour("sw0:1 → sw1:1: 6 routes, load 6, 100% at saturation"), "#c4262e");
-    assert_eq!(colour("e0:0 → sw0:0: 3 routes, load 3, 50% at saturation"), "#c9a800");
-    assert_eq!(colour("sw1:1 → sw0:1: 0 routes, load 0, 0% at saturation"), "#a9b0b8");
+    let [slow, fast, too_fast] = [1, 9, 20].map(|it| format!(", rate = '{it} Gbit/s'"));
+    assert_eq!(colours(&slow, &fast), ["#5b9bd5", "#c9a800", "#a9b0b8"]);
+    assert_eq!(colours(&slow, &too_fast), ["#5b9bd5", "#c4262e", "#a9b0b8"]);
+    assert_eq!(colours(&slow, ""), ["#5b9bd5", "#3e4c59", "#a9b0b8"]);
+    assert_eq!(colours("", ""), ["#0b3a75", "#0b3a75", "#a9b0b8"]);
+}
+
+#[test]
+fn a_dual_star_is_drawn_as_a_shelf_with_its_slots_in_natural_order() {
+    let fabric = bundled("examples/dual-star.toml").replace("rx1", "rx10").replace("rx?", "rx*");
+    let svg = draw(&Folder::new().with("fabric.toml", fabric), "--svg --no-routes");
+    let svg = Document::parse(&svg).unwrap();
+    let labels = svg.descendants().filter(|&node| has_class(node, "slot"));
+    let mut slots = Vec::from_iter(labels.map(|it| (extent(it), it.text().unwrap())));
+    slots.sort_by_key(|([left, _, top, _], _)| (*top as i64, *left as i64));
+    let names = Vec::from_iter(slots.iter().map(|it| it.1)).join(" ");
+    assert_eq!(names, "swa bf1 bf2 bf3 bf4 bf5 rx2 rx3 rx4 rx5 rx10 swb");
+    assert_eq!(svg.descendants().filter(|&node| has_class(node, "optional")).count(), 1);
+}
+
+/// Cards of two switches each, in a ring.
+fn ring_of_cards() -> Folder {
+    let slots = Vec::from_iter((1..=5).map(|it| format!("s{it}.card = 'dsp'")));
+    let links = Vec::from_iter((1..=5).map(|it| format!("['s{it}:east', 's{}:west']", it % 5 + 1)));
+    let fabric = format!(
+        "host = 's1.a'
+        links = [{}]
+        slots = {{ {} }}
+        [cards.dsp]
+        switches = {{ x.model = 'cps1848', y.model = 'cps1848' }}
+        endpoints = {{ a = {{}}, b = {{}} }}
+        links = [['a:0', 'x:0'], ['b:0', 'y:0'], ['x:1', 'y:1']]
+        connectors = {{ west = 'x:2', east = 'y:2' }}",
+        links.join(", "),
+        slots.join(", ")
+    );
+    Folder::new().with("fabric.toml", fabric)
 }
 
 #[test]
 fn no_two_labels_overlap_and_every_port_has_one() {
     let chassis = Folder::new().with("fabric.toml", bundled("examples/chassis.toml"));
+    let shelf = Folder::new().with("fabric.toml", bundled("examples/dual-star.toml"));
+    let with_cards = [("shelf", shelf), ("ring of cards", ring_of_cards())];
     let shapes = [
         "torus 8x8 --endpoints 2",
         "fat-tree 12x2",
@@ -120,8 +184,11 @@ fn no_two_labels_overlap_and_every_port_has_one() {
         "chain 3 --links 3",
         "tree 3x3",
     ];
-    for (name, folder) in
-        shapes.map(|it| (it, generated(it))).into_iter().chain([("chassis", chassis)])
+    for (name, folder) in shapes
+        .map(|it| (it, generated(it)))
+        .into_iter()
+        .chain(with_cards)
+        .chain([("chassis", chassis)])
     {
         let svg = draw(&folder, "--svg --no-routes");
         let svg = Document::parse(&svg).unwrap();
@@ -142,7 +209,7 @@ fn extent(text: Node<'_, '_>) -> [f64; 4] {
     let size = if has_class(text, "name") { 13.0 } else { 11.0 };
     let width = 0.6 * size * text.text().unwrap().chars().count() as f64;
     let left = match text.attribute("class").unwrap() {
-        "name" | "kind" | "port" => x - width / 2.0,
+        "name" | "name slot" | "kind" | "port" => x - width / 2.0,
         "row-port" => x - width,
         _ => x,
     };

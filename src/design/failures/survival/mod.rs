@@ -3,6 +3,8 @@
 mod ordeal;
 mod text;
 
+use std::cmp::Ordering;
+
 use serde::Serialize;
 
 use super::casualty::Casualty;
@@ -11,7 +13,7 @@ use crate::error::Result;
 use crate::progress::Progress;
 use crate::scheme::Admissible;
 use crate::threads::map_in_parallel;
-use ordeal::Ordeal;
+pub(in crate::design) use ordeal::Ordeal;
 
 /// Whether a fabric survives the loss of any one link, switch or card, as
 /// `rioroute failures --must-survive` judges it. `Display` prints the verdict, and `Serialize`
@@ -47,20 +49,20 @@ pub struct Survival {
 
 /// What is left after one failure.
 #[derive(Debug, Serialize)]
-struct Outcome {
+pub(in crate::design) struct Outcome {
     #[serde(flatten)]
-    casualty: Casualty,
+    pub casualty: Casualty,
     /// The port that does best at programming the fabric, as `--host` takes it.
-    host: Option<String>,
+    pub host: Option<String>,
     /// Whether that is not the port which the description names.
-    needs_other_host: bool,
+    pub needs_other_host: bool,
     /// Of the endpoints that do not go with the part.
-    pairs_lost: u64,
+    pub pairs_lost: u64,
     groups_lost: Vec<u16>,
-    headroom: Option<f64>,
+    pub headroom: Option<f64>,
     overloaded_channels: usize,
     /// Why the failure is not survived. It is empty if it is.
-    causes: Vec<String>,
+    pub causes: Vec<String>,
 }
 
 impl Outcome {
@@ -69,6 +71,10 @@ impl Outcome {
         let losses = std::cmp::Reverse((self.pairs_lost, self.groups_lost.len()));
         let headroom = self.headroom.unwrap_or(f64::INFINITY);
         (self.causes.is_empty(), self.host.is_some(), losses, headroom)
+    }
+
+    pub fn worst_first(&self, other: &Self) -> Ordering {
+        self.rank().partial_cmp(&other.rank()).expect("a headroom is a number")
     }
 }
 
@@ -80,13 +86,11 @@ impl Survival {
         let ordeal = Ordeal::new(scheme, &options.routing)?;
         let progress = Progress::new("rerouting", casualties.len());
         let mut failures = map_in_parallel(&casualties, |casualty| {
-            let outcome = ordeal.outcome_of(casualty);
+            let (outcome, _) = ordeal.outcome_of(casualty);
             progress.advance(1);
             outcome
         });
-        failures.sort_by(|one, other| {
-            one.rank().partial_cmp(&other.rank()).expect("a headroom is a number")
-        });
+        failures.sort_by(Outcome::worst_first);
         let survived = failures.split_off(failures.partition_point(|it| !it.causes.is_empty()));
         let problems = ordeal.problems_of_whole_fabric();
         let survives = problems.is_empty() && failures.is_empty();

@@ -9,7 +9,7 @@ use crate::scheme::{Admissible, Loss, Routes};
 use crate::text::counted;
 use crate::traffic::ChannelUse;
 
-pub(super) struct Ordeal<'a> {
+pub(in crate::design) struct Ordeal<'a> {
     planned: &'a Admissible<'a>,
     /// The parts that the plan does without.
     avoided: Outage,
@@ -35,7 +35,8 @@ impl<'a> Ordeal<'a> {
     }
 
     /// The outcome with the first host that survives, or else with the one that loses least.
-    pub fn outcome_of(&self, casualty: &Casualty) -> Outcome {
+    /// It comes with the new routes, if that host can write any.
+    pub fn outcome_of(&self, casualty: &Casualty) -> (Outcome, Option<Admissible<'a>>) {
         let fabric = self.planned.fabric();
         let failed = casualty.added_to(fabric, &self.avoided);
         let mut attempts: Vec<(&Fabric, Outage)> = Vec::new();
@@ -48,17 +49,17 @@ impl<'a> Ordeal<'a> {
                 attempts.push((view, dead));
             }
         }
-        let mut best = self.without_host(casualty, &failed);
+        let (mut best, mut best_routes) = (self.without_host(casualty, &failed), None);
         for (view, dead) in attempts {
-            let outcome = self.with_host(casualty, view, &failed, &dead);
+            let (outcome, routes) = self.with_host(casualty, view, &failed, &dead);
             if outcome.rank() > best.rank() {
-                best = outcome;
+                (best, best_routes) = (outcome, routes);
             }
             if best.causes.is_empty() {
                 break;
             }
         }
-        best
+        (best, best_routes)
     }
 
     /// Nothing can be rerouted, so every route that crosses the part is lost.
@@ -97,7 +98,7 @@ impl<'a> Ordeal<'a> {
         view: &Fabric,
         failed: &Outage,
         dead: &Outage,
-    ) -> Outcome {
+    ) -> (Outcome, Option<Admissible<'a>>) {
         let (fabric, planned) = (self.planned.fabric(), self.planned.routes());
         let host = view.channel_name(view.host_channel());
         let (mut causes, mut rates) = (Vec::new(), None);
@@ -107,13 +108,14 @@ impl<'a> Ordeal<'a> {
             let (count, names) = (counted(cut_off.len(), "endpoint"), fabric.some_names(&cut_off));
             causes.push(format!("the host at `{host}` cannot reach {count}: {names}"));
         }
-        let loss = match routes_despite(self.planned, dead, &RouteOptions::default()) {
+        let rerouted = routes_despite(self.planned, dead, &RouteOptions::default());
+        let loss = match &rerouted {
             Ok(scheme) => {
                 rates = Some(ChannelUse::despite(fabric, scheme.routes(), dead));
                 Loss::between(fabric, planned, scheme.routes(), dead, failed)
             }
             Err(error) => {
-                causes.push(format!("rerouting fails: {}", first_cause(&error)));
+                causes.push(format!("rerouting fails: {}", first_cause(error)));
                 self.loss_without_rerouting(failed)
             }
         };
@@ -121,7 +123,7 @@ impl<'a> Ordeal<'a> {
             causes.push(format!("it loses {loss}"));
         }
         causes.extend(rates.as_ref().and_then(|rates| worst_overload(fabric, rates)));
-        Outcome {
+        let outcome = Outcome {
             casualty: casualty.clone(),
             host: Some(host),
             needs_other_host: view.host_channel() != self.views[0].host_channel(),
@@ -130,7 +132,8 @@ impl<'a> Ordeal<'a> {
             headroom: rates.as_ref().and_then(ChannelUse::headroom),
             overloaded_channels: rates.map_or(0, |rates| rates.overloaded().len()),
             causes,
-        }
+        };
+        (outcome, rerouted.ok())
     }
 }
 

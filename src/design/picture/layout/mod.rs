@@ -1,10 +1,12 @@
 //! Where each node goes. Every layout keeps boxes of the given size apart.
 
+mod cards;
 mod circle;
 mod grid;
 mod layers;
 mod stress;
 
+pub(super) use cards::{FRAME_MARGIN, FRAME_TITLE, Shelf};
 pub(super) use layers::levels;
 
 use super::geometry::{Point, point};
