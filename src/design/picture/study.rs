@@ -16,8 +16,11 @@ use crate::scheme::{Admissible, channel_loads};
 use crate::threads::map_in_parallel;
 use crate::traffic::in_hundredths;
 
-/// Failures times endpoints times switches. This much rerouting takes a few seconds.
+/// Failures times endpoints times switches. It is enough for a full shelf of 25 switches and
+/// 200 endpoints.
 pub(super) const USUAL_WORK: usize = 2_000_000;
+/// A partial study can only find faults, so it is not worth much time.
+const MOST_IN_PARTIAL_STUDY: usize = 12;
 
 pub(super) struct Study {
     /// How many parts could fail, whether they were studied or not.
@@ -36,7 +39,7 @@ impl Study {
         let part_count = casualties.len();
         let affordable = most_work / fabric.endpoint_count().max(1) / fabric.switch_count().max(1);
         if affordable < part_count {
-            casualties = most_important(scheme, &casualties, affordable);
+            casualties = most_important(scheme, &casualties, affordable.min(MOST_IN_PARTIAL_STUDY));
         }
         let options = RouteOptions { avoided: avoided.to_vec(), ..RouteOptions::default() };
         let ordeal = Ordeal::new(scheme, &options)?;
