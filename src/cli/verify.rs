@@ -133,7 +133,13 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     }
     let cause =
         format!("{subject} has {} from {standard}", counted(differences.len(), "difference"));
-    Err(Diagnostic::error("differs", cause)
-        .help("`rioroute apply` mends routes, ports and IDs, and with --repair stopped links; pass the --routes that it was given")
-        .into_verdict())
+    let remedy = match args.live.target.is_i2c() {
+        true => {
+            "`rioroute apply` mends routes and ports, and with --set-links speeds and widths; pass the --routes that it was given"
+        }
+        false => {
+            "`rioroute apply` mends routes, ports and IDs, and with --repair stopped links; pass the --routes that it was given"
+        }
+    };
+    Err(Diagnostic::error("differs", cause).help(remedy).into_verdict())
 }

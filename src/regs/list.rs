@@ -21,6 +21,7 @@ pub(crate) static REGISTERS: &[Layout] = &[
     Layout { name: "InputDrops", families: &["cps-gen2"], base: Base::Device, offset: 0xf40064, strides: &[("port", 0x100, 255)], is_changed_by_read: true, cleared_by_one: 0x0, fields: &[
     ] },
     Layout { name: "LaneControl", families: &["cps-gen2"], base: Base::Device, offset: 0xff8000, strides: &[("lane", 0x100, 48)], is_changed_by_read: false, cleared_by_one: 0x0, fields: &[
+        Field { name: "fast_transmit_clock", mask: 0x80000000, meanings: &[] },
         Field { name: "fast_clock", mask: 0x40000000, meanings: &[] },
         Field { name: "amplitude", mask: 0x000007e0, meanings: &[] },
         Field { name: "transmit_rate", mask: 0x00000018, meanings: &[] },
@@ -71,6 +72,7 @@ pub(crate) static REGISTERS: &[Layout] = &[
     ] },
     Layout { name: "ResetControl", families: &["cps-gen2"], base: Base::Device, offset: 0xf20300, strides: &[], is_changed_by_read: false, cleared_by_one: 0x0, fields: &[
         Field { name: "start", mask: 0x80000000, meanings: &[] },
+        Field { name: "plls", mask: 0x3ffc0000, meanings: &[] },
         Field { name: "ports", mask: 0x0003ffff, meanings: &[] },
     ] },
     Layout { name: "RetriesReceived", families: &["cps-gen2"], base: Base::Device, offset: 0xf40048, strides: &[("port", 0x100, 255)], is_changed_by_read: true, cleared_by_one: 0x0, fields: &[
