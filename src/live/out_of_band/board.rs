@@ -98,9 +98,11 @@ impl<'f, 'w> Board<'f, 'w> {
         let mut read = |offset: u32| {
             let remedy = "check the switch's power and reset, and its `i2c_bus` and 7-bit `i2c_address`; -vv logs every access";
             let value = wire.read(Site { name, target: Target::Local }, offset);
-            value.map_err(|error| match error.is_lost_access() {
-                true => error.map_first(|fault| fault.help(remedy)),
-                false => error,
+            value.map_err(|error| match error.transport_error().cloned() {
+                // Such a fault is the bus's and not the switch's, and names its own remedy.
+                Some(fault) if fault.is_fatal() => fault.into(),
+                Some(_) => error.map_first(|fault| fault.help(remedy)),
+                None => error,
             })
         };
         let (identity, checks) = (read(DeviceIdentity::OFFSET)?, expect_chip(fabric, switch));
