@@ -87,14 +87,11 @@ impl<'f> Session<'f, '_> {
             true => self.repair_untested_links()?,
             false => self.note_links_out_of_step()?,
         }
-        if options.allow_degraded {
-            self.confirm_silences()?;
-        }
         let mut rounds = 0;
         loop {
             rounds += 1;
             let damage = match options.allow_degraded {
-                true => self.damage(described)?,
+                true => self.confirm_silences().and_then(|()| self.damage(described))?,
                 false => self.excusable_outage(described)?,
             };
             self.read_other_ids()?;
