@@ -116,7 +116,9 @@ impl<'f> Session<'f, '_> {
             {
                 self.nav.open(link);
             }
-            self.nav.note_lack_of_data(link, !self.observed.is_open_for_data(link));
+            // An entry that leads to a dead link carries no traffic, so a detour may borrow it.
+            let carries = self.observed.is_open_for_data(link) && self.observed.is_up(link);
+            self.nav.note_lack_of_data(link, !carries);
         }
         Ok(device)
     }
