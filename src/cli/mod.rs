@@ -15,6 +15,7 @@ mod failures;
 mod found_args;
 mod generate;
 mod help;
+#[cfg(not(without_import))]
 mod import;
 mod init;
 mod inputs;
@@ -91,6 +92,7 @@ enum Command {
     Unlock(unlock::Args),
     Read(read::Args),
     Write(write::Args),
+    #[cfg(not(without_import))]
     Import(import::Args),
     Report(report::Args),
     Failures(failures::Args),
@@ -126,6 +128,7 @@ impl Command {
             Self::Unlock(args) => args.result.conclude(unlock::run(&args)),
             Self::Read(args) => read::run(&args),
             Self::Write(args) => write::run(&args),
+            #[cfg(not(without_import))]
             Self::Import(args) => return import::run(&args),
             Self::Report(args) => args.result.conclude(report::run(&args)),
             #[cfg(feature = "place")]

@@ -85,8 +85,8 @@ pub const PROCESSORS: [Processor; 5] = [
             linker: Linker::Zig("-target powerpc64-linux-musl -mcpu=e5500"),
             emulator: "qemu-ppc64 -cpu e5500",
             // The default processor has AltiVec, and the e5500 has not. Without the messages of
-            // panics, the binary stays within a board's 4 MB.
-            flags: "-Ctarget-cpu=e5500 -Zunstable-options -Cpanic=immediate-abort",
+            // panics and the command `import`, the binary stays within a board's 4 MB.
+            flags: "-Ctarget-cpu=e5500 -Zunstable-options -Cpanic=immediate-abort --cfg=without_import",
         }),
     },
 ];
