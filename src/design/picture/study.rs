@@ -132,8 +132,8 @@ mod tests {
 
     /// The verdict on survival when there is time for two failures, and the warnings' codes.
     fn after_two_failures(fabric: &Fabric) -> (String, Vec<String>) {
-        let routes = crate::route(fabric, &Default::default()).unwrap();
-        let scheme = crate::check(fabric, routes).accept().unwrap();
+        let routes = crate::routing::route(fabric, &Default::default()).unwrap();
+        let scheme = crate::scheme::check(fabric, routes).accept().unwrap();
         let mut picture = Picture::new(&scheme, &ReportOptions::default()).unwrap();
         picture.most_work = 2 * fabric.endpoint_count() * fabric.switch_count();
         let (page, warnings) = picture.html("");
