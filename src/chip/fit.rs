@@ -187,11 +187,8 @@ pub(crate) struct Usage {
 pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
     let tables = Tables::new(fabric, routes);
     let is_plain = fabric.groups.is_empty()
-        && fabric.endpoints().all(|to| {
-            let funnel = routes.to(fabric, to);
-            funnel.exceptions().is_empty()
-                && fabric.endpoints().all(|from| from == to || funnel.first(fabric, from).is_some())
-        });
+        && routes.join_all_pairs(fabric)
+        && fabric.endpoints().all(|to| routes.to(fabric, to).exceptions().is_empty());
     let of_switch = |(switch, chip): (Device, Chip)| {
         let has_room = chip.facts.wide_ids == WideIds::Any && chip.holds_any_unicast();
         // All inputs agree and nothing can run out, so the slow encoding would tell nothing.

@@ -62,7 +62,7 @@ pub(crate) use read_back::PortField;
 pub(crate) use replay::Replay;
 pub(crate) use spread::{Crossing, Spread};
 pub(crate) use strays::IdFit;
-pub(crate) use switch_access::SwitchAccess;
+pub(crate) use switch_access::{MOST_CHANNELS, SwitchAccess};
 pub(crate) use switch_ways::add_ways_to_switches;
 
 /// One switch, as its registers see it.

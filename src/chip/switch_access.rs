@@ -3,8 +3,9 @@
 use super::Network;
 use crate::fabric::{Channel, End, Fabric, Outage, SwitchIds};
 
-/// The longest way of a request, whose hop count has 8 bits.
-pub(super) const MOST_CHANNELS: usize = 256;
+/// The most channels that a maintenance request can cross. Its hop count has 8 bits, and counts
+/// those before the last.
+pub(crate) const MOST_CHANNELS: usize = 256;
 
 /// How well the planned tables serve the requests from one port of a host to one switch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

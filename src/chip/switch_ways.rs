@@ -128,18 +128,12 @@ impl WayFinder<'_> {
             let Some(way) = self.shortest_way(first, switch, (id, wanted), &refused) else { break };
             let (fabric, routes) = (self.fabric, self.routes);
             let turns = self.turns.get_or_insert_with(|| Dependencies::of(fabric, routes));
-            let mut added = Vec::new();
-            let closing = way.array_windows().find(|&&[from, to]| {
-                let is_new = !turns.contains(from, to);
-                let closes = is_new && from != first && turns.leads(to, from);
-                if is_new && !closes {
-                    turns.add(from, to);
-                    added.push([from, to]);
-                }
-                closes
-            });
-            let Some(&closing) = closing else { return Some(way) };
-            added.into_iter().for_each(|[from, to]| turns.remove(from, to));
+            // The way cannot avoid the host's own channel, so the turn from it is not judged.
+            let wanted = Vec::from_iter(way[1..].array_windows().map(|&[from, to]| (from, to)));
+            let Err(closing) = turns.add_without_cycle(&wanted) else {
+                turns.add_path(&way);
+                return Some(way);
+            };
             refused.push(closing);
             shortest.get_or_insert(way);
         }
@@ -152,7 +146,7 @@ impl WayFinder<'_> {
         first: Channel,
         switch: Device,
         (id, wanted): (u16, SwitchAccess),
-        refused: &[[Channel; 2]],
+        refused: &[(Channel, Channel)],
     ) -> Option<Vec<Channel>> {
         let fabric = self.fabric;
         let mut entrances: Vec<Option<Channel>> = vec![None; fabric.switch_count()];
@@ -173,7 +167,7 @@ impl WayFinder<'_> {
                     && exit.is_none_or(|port| port == fabric.tail(output).port)
                     && entrances[next.index()].is_none()
                     && !self.outage.cuts(output)
-                    && !refused.contains(&[input, output]);
+                    && !refused.contains(&(input, output));
                 if is_possible && next != switch {
                     entrances[next.index()] = Some(output);
                     pending.push_back((output, length + 1));

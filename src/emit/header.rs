@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::printable::{c_comment, c_identifier};
+use super::macros::{Macros, name_collision};
+use super::printable::c_identifier;
 use crate::error::{Diagnostic, Error, ErrorKind, Excerpt, Result};
 use crate::fabric::{Device, Fabric, Group, Port};
 use crate::scheme::{Admissible, Routes};
@@ -57,15 +58,15 @@ impl Header {
         let endpoint = endpoint.map(|name| fabric.endpoint_named(name.trim()));
         let endpoint = endpoint.transpose().map_err(Diagnostic::into_input_error)?;
         refuse_collisions(fabric)?;
-        let mut writer = Writer { fabric, text: OPENING.to_owned() };
-        writer.add_ids();
+        let mut macros = Macros(OPENING.to_owned());
+        macros.add_ids(fabric);
         if let Some(endpoint) = endpoint {
-            writer.add_endpoint(endpoint, scheme.routes());
+            macros.add_endpoint(fabric, endpoint, scheme.routes());
             if fabric.is_forwarder(endpoint) {
-                writer.add_forwarding(scheme.forwarding_words(fabric.name(endpoint))?);
+                macros.add_forwarding(scheme.forwarding_words(fabric.name(endpoint))?);
             }
         }
-        Ok(Self { text: writer.text })
+        Ok(Self { text: macros.0 })
     }
 }
 
@@ -84,12 +85,7 @@ fn refuse_collisions(fabric: &Fabric) -> Result<()> {
     let mut claim = |prefix: &str, name: &str, place: &dyn Fn() -> Excerpt| {
         let word = format!("RIOROUTE_{prefix}_{}", c_identifier(name));
         let Some(other) = owners.insert(word.clone(), format!("`{name}`")) else { return };
-        let cause = format!("`{name}` and {other} would both be {word} in C");
-        let fault = Diagnostic::error("name-collision", cause)
-            .at(place(), "")
-            .note("letters become capitals, and all else but digits becomes `_`")
-            .help(format!("rename `{name}` in the fabric file"));
-        faults.push(fault);
+        faults.push(name_collision(name, &other, &word, place()));
     };
     for endpoint in fabric.endpoints() {
         claim("ID", fabric.name(endpoint), &|| fabric.declaration(endpoint));
@@ -100,14 +96,9 @@ fn refuse_collisions(fabric: &Fabric) -> Result<()> {
     Error::unless_empty(ErrorKind::Input, faults)
 }
 
-struct Writer<'f> {
-    fabric: &'f Fabric,
-    text: String,
-}
-
-impl Writer<'_> {
-    fn add_ids(&mut self) {
-        let (fabric, width) = (self.fabric, self.fabric.width);
+impl Macros {
+    fn add_ids(&mut self, fabric: &Fabric) {
+        let width = fabric.width;
         self.heading("The width of the device IDs.");
         self.define("ID_BITS", &width.bits());
         self.heading("The ID of each endpoint. ID2, ID3 and so on are its `more_ids`.");
@@ -126,8 +117,8 @@ impl Writer<'_> {
         self.define("GROUP_COUNT", &fabric.groups.len());
     }
 
-    fn add_endpoint(&mut self, endpoint: Device, routes: &Routes) {
-        let (fabric, width) = (self.fabric, self.fabric.width);
+    fn add_endpoint(&mut self, fabric: &Fabric, endpoint: Device, routes: &Routes) {
+        let width = fabric.width;
         self.heading(&format!("The rest is for {}. This is its own ID.", fabric.name(endpoint)));
         self.define("ID", &width.show(fabric.id(endpoint)));
         self.heading("The further IDs of its own, which its software has to make it accept.");
@@ -160,28 +151,15 @@ impl Writer<'_> {
 
     fn add_forwarding(&mut self, words: [u32; 16]) {
         self.heading("The 16 words to write from offset 0xE0 of the DSP's own SRIO registers.");
-        let entries = words
-            .as_chunks()
-            .0
-            .iter()
-            .map(|[wide, narrow]| format!("{wide:#010x}u, {narrow:#010x}u"));
-        let body = Vec::from_iter(entries).join(", \\\n    ");
+        let pair = |[wide, narrow]: &[u32; 2]| format!("{wide:#010x}u, {narrow:#010x}u");
+        let body = Vec::from_iter(words.as_chunks().0.iter().map(pair)).join(", \\\n    ");
         self.define("FORWARDING", &format_args!("{{ \\\n    {body}}}"));
     }
 
-    fn heading(&mut self, sentence: &str) {
-        self.text += &format!("\n/* {} */\n", c_comment(sentence));
-    }
-
-    fn define(&mut self, name: &str, value: &dyn fmt::Display) {
-        self.text += &format!("#define RIOROUTE_{name} {value}\n");
-    }
-
     /// Defines an initialiser, which is named in the plural, and its count.
-    fn list(&mut self, singular: &str, items: Vec<String>, zero: &str) {
+    fn list(&mut self, singular: &str, mut items: Vec<String>, zero: &str) {
         self.define(&format!("{singular}_COUNT"), &items.len());
-        let lines: Vec<String> = items.chunks(8).map(|line| line.join(", ")).collect();
-        let body = if items.is_empty() { zero.to_owned() } else { lines.join(", \\\n    ") };
-        self.define(&format!("{singular}S"), &format_args!("{{{body}}}"));
+        items.extend(items.is_empty().then(|| zero.to_owned()));
+        self.initialiser(&format!("{singular}S"), &items);
     }
 }

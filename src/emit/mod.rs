@@ -4,6 +4,7 @@ mod c;
 mod dump;
 mod header;
 mod json;
+mod macros;
 mod printable;
 mod script;
 mod sh;
@@ -12,7 +13,7 @@ mod tables;
 
 pub use c::Firmware;
 pub use header::Header;
-#[cfg(feature = "place")]
-pub(crate) use printable::{c_comment, c_identifier};
 pub use script::Script;
 pub(crate) use script::too_many_steps;
+#[cfg(feature = "place")]
+pub(crate) use {macros::Macros, macros::name_collision, printable::c_identifier};

@@ -10,7 +10,7 @@ pub(super) fn on_one_line(text: &str) -> Cow<'_, str> {
 }
 
 /// ASCII that can neither end or open a C comment, nor form a trigraph or splice lines.
-pub(crate) fn c_comment(text: &str) -> Cow<'_, str> {
+pub(super) fn c_comment(text: &str) -> Cow<'_, str> {
     spell_out(text, |c| !(' '..='~').contains(&c) || matches!(c, '*' | '?' | '\\'))
 }
 
@@ -25,7 +25,7 @@ pub(super) fn c_string(text: &str) -> String {
 }
 
 /// Writes each such character as `<U+002A>`.
-pub(super) fn spell_out(text: &str, is_special: impl Fn(char) -> bool) -> Cow<'_, str> {
+fn spell_out(text: &str, is_special: impl Fn(char) -> bool) -> Cow<'_, str> {
     if !text.contains(&is_special) {
         return Cow::Borrowed(text);
     }

@@ -296,6 +296,10 @@ impl Fabric {
         self.tails.len()
     }
 
+    pub(crate) fn link_count(&self) -> usize {
+        self.channel_count() / 2
+    }
+
     pub(crate) fn devices(&self) -> impl DoubleEndedIterator<Item = Device> + Clone + use<> {
         (0..self.device_count() as u32).map(Device)
     }
@@ -380,6 +384,16 @@ impl Fabric {
         self.node(device).outputs.iter().flatten().copied()
     }
 
+    /// The channels that enter a device, by rising port.
+    pub(crate) fn inputs(&self, device: Device) -> impl Iterator<Item = Channel> + Clone + '_ {
+        self.outputs(device).map(Channel::reverse)
+    }
+
+    /// The channels that leave the endpoints.
+    pub(crate) fn endpoint_outputs(&self) -> impl Iterator<Item = Channel> + Clone + '_ {
+        self.endpoints().flat_map(|endpoint| self.outputs(endpoint))
+    }
+
     /// The channels that a device can pass a packet on by. An endpoint has none.
     pub(crate) fn onward(&self, device: Device) -> impl Iterator<Item = Channel> + '_ {
         let outputs: &[Option<Channel>] =
@@ -410,6 +424,12 @@ impl Fabric {
     }
 
     /// Where the file declares a device.
+    /// `a:4 -> b:5 -> a:4`, for a cycle of two channels.
+    pub(crate) fn show_cycle(&self, cycle: &[Channel]) -> String {
+        let channels = cycle.iter().chain(cycle.first());
+        Vec::from_iter(channels.map(|&it| self.channel_name(it))).join(" -> ")
+    }
+
     pub(crate) fn declaration(&self, device: Device) -> Excerpt {
         self.source.excerpt(self.node(device).place.span.clone())
     }

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::Placement;
-use crate::emit::{c_comment, c_identifier};
-use crate::error::{Diagnostic, Result};
+use crate::emit::{Macros, c_identifier, name_collision};
+use crate::error::Result;
 
 const OPENING: &str = "\
 /* Where the tasks of a program run, as placed by rioroute.
@@ -22,25 +22,25 @@ impl Placement<'_> {
         let ids = Vec::from_iter(
             self.timetable.endpoints.iter().map(|&it| fabric.width.show(fabric.id(it))),
         );
-        let mut text = OPENING.to_owned();
+        let mut macros = Macros(OPENING.to_owned());
         for (task, name) in names.iter().enumerate() {
-            let place = format!(
-                "{} runs on {}.",
-                graph.name(task),
-                fabric.name(self.timetable.endpoints[task])
-            );
-            text +=
-                &format!("\n/* {} */\n#define RIOROUTE_TASK_{name} {task}\n", c_comment(&place));
-            text += &format!("#define RIOROUTE_ENDPOINT_OF_{name} {}\n", ids[task]);
-            text +=
-                &format!("#define RIOROUTE_FIRINGS_OF_{name} {}\n", self.program.repetitions[task]);
+            let endpoint = fabric.name(self.timetable.endpoints[task]);
+            macros.heading(&format!("{} runs on {endpoint}.", graph.name(task)));
+            macros.define(&format!("TASK_{name}"), &task);
+            macros.define(&format!("ENDPOINT_OF_{name}"), &ids[task]);
+            macros.define(&format!("FIRINGS_OF_{name}"), &self.program.repetitions[task]);
         }
-        text +=
-            "\n/* An initialiser with the ID of each task's endpoint, by the task's number. */\n";
-        text += &initialiser("PLACEMENT", &ids);
-        text += "\n/* The task of each firing, by start time. Each endpoint runs its own in this order. */\n";
-        let order = self.timetable.runs_in_order().into_iter().map(|run| run.task.to_string());
-        Ok(text + &initialiser("SCHEDULE", &Vec::from_iter(order)))
+        macros.heading("An initialiser with the ID of each task's endpoint, by the task's number.");
+        macros.define("PLACEMENT_COUNT", &ids.len());
+        macros.initialiser("PLACEMENT", &ids);
+        let runs = self.timetable.runs_in_order();
+        let order = Vec::from_iter(runs.iter().map(|run| run.task.to_string()));
+        macros.heading(
+            "The task of each firing, by start time. Each endpoint runs its own in this order.",
+        );
+        macros.define("SCHEDULE_COUNT", &order.len());
+        macros.initialiser("SCHEDULE", &order);
+        Ok(macros.0)
     }
 
     /// By task: what stands for its name in a macro.
@@ -50,22 +50,13 @@ impl Placement<'_> {
         let mut owners = HashMap::new();
         for (task, name) in graph.tasks.iter().zip(&names) {
             if let Some(other) = owners.insert(name, &task.name) {
-                let cause = format!(
-                    "`{}` and `{other}` would both be RIOROUTE_TASK_{name} in C",
-                    task.name
+                let (other, word) = (format!("`{other}`"), format!("RIOROUTE_TASK_{name}"));
+                let place = graph.source.excerpt(task.name.span());
+                return Err(
+                    name_collision(&task.name.value, &other, &word, place).into_input_error()
                 );
-                return Err(Diagnostic::error("name-collision", cause)
-                    .at(graph.source.excerpt(task.name.span()), "")
-                    .help("rename one of these tasks in the program file")
-                    .into_input_error());
             }
         }
         Ok(names)
     }
-}
-
-fn initialiser(name: &str, items: &[String]) -> String {
-    let lines: Vec<String> = items.chunks(12).map(|line| line.join(", ")).collect();
-    let (count, body) = (items.len(), lines.join(", \\\n    "));
-    format!("#define RIOROUTE_{name}_COUNT {count}\n#define RIOROUTE_{name} {{{body}}}\n")
 }

@@ -132,7 +132,7 @@ impl Basis<'_> {
             let &Change::Write { switch, setting, copy, value } = change else { continue };
             let chip = &self.chips[switch.index()];
             chip.record(&mut images[switch.index()], setting, copy, Some(value));
-            let inputs = fabric.outputs(switch).map(Channel::reverse);
+            let inputs = fabric.inputs(switch);
             let inputs = inputs.filter(|&it| copy.is_none_or(|port| port == fabric.head(it).port));
             let (network, wanted) = (
                 Network { images: &images, ..self.before.network },

@@ -29,7 +29,7 @@ pub fn compile_change(
     let fabric = &new.fabric().with_remains_of(old.fabric());
     let same_sink =
         options.port_writes_to.clone().filter(|name| old.fabric().endpoint_named(name).is_ok());
-    let routed_all_pairs = routes_all_pairs(old);
+    let routed_all_pairs = old.routes().join_all_pairs(old.fabric());
     let (old, with_cards) = old_goals(old, same_sink, &options.without)?;
     let dead = Outage::named(new.fabric(), &options.without)?;
     let goal = extend(Goal::new(new, options)?, fabric);
@@ -148,14 +148,6 @@ pub fn compile_change(
     Ok(plan)
 }
 
-fn routes_all_pairs(scheme: &Admissible<'_>) -> bool {
-    let fabric = scheme.fabric();
-    fabric.endpoints().all(|to| {
-        let funnel = scheme.routes().to(fabric, to);
-        fabric.endpoints().all(|from| from == to || funnel.first(fabric, from).is_some())
-    })
-}
-
 /// What the running fabric holds if the optional devices among `without` were missing when it was
 /// written, and what it holds if they have been pulled since.
 fn old_goals<'f>(
@@ -242,7 +234,7 @@ fn extend<'f>(goal: Goal<'_>, fabric: &'f Fabric) -> Goal<'f> {
         ..
     } = goal;
     images.resize(fabric.switch_count(), Image::default());
-    links_in_use.resize(fabric.channel_count() / 2, false);
+    links_in_use.resize(fabric.link_count(), false);
     let chips = Chip::all(fabric);
     Goal {
         fabric,

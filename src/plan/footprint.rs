@@ -90,7 +90,7 @@ impl Basis<'_> {
             let chip = &self.chips[switch.index()];
             chip.record(&mut later[switch.index()], setting, copy, Some(value));
             let [old, new] = [&earlier, &later].map(|images| Network { images, ..before.network });
-            let inputs = fabric.outputs(switch).map(Channel::reverse);
+            let inputs = fabric.inputs(switch);
             let inputs = inputs.filter(|&it| copy.is_none_or(|port| port == fabric.head(it).port));
             let is_for_groups = matches!(setting, Setting::Mask(_) | Setting::GroupId(_));
             for &id in ids.iter().filter(|&&id| chip.may_use(setting, id)) {
@@ -115,7 +115,7 @@ impl Basis<'_> {
         let groups = multicast_starts(fabric).chain(self.before.multicast.iter().copied());
         let senders: Vec<Channel> = groups.filter(|it| it.1 == id).map(|it| it.0).collect();
         match senders.is_empty() {
-            true => fabric.endpoints().flat_map(|it| fabric.outputs(it)).collect(),
+            true => fabric.endpoint_outputs().collect(),
             false => senders,
         }
     }

@@ -57,7 +57,7 @@ impl<'f> Goal<'f> {
         let mut images = encode_all(&tables, &chips, lookups)?;
         let switch_entries =
             add_ways_to_switches(fabric, scheme.routes(), &outage, &chips, &mut images);
-        let starts = || fabric.endpoints().flat_map(|endpoint| fabric.outputs(endpoint));
+        let starts = || fabric.endpoint_outputs();
         let replies_only = (fabric.hosts.iter().map(|host| host.device).chain(reported_to))
             .flat_map(|sink| starts().map(move |start| (start, sink)))
             .filter(|&(start, sink)| !tables.carries(sink, start))
@@ -87,7 +87,7 @@ impl<'f> Goal<'f> {
             chips,
             images,
             outage: Outage::none(fabric),
-            links_in_use: vec![true; fabric.channel_count() / 2],
+            links_in_use: vec![true; fabric.link_count()],
             replies_only: BTreeSet::new(),
             port_writes: Vec::new(),
             switch_entries: Vec::new(),

@@ -36,7 +36,7 @@ impl Job {
         Self {
             sets_up: vec![false; fabric.device_count()],
             loads: vec![false; fabric.switch_count()],
-            opens: vec![false; fabric.channel_count() / 2],
+            opens: vec![false; fabric.link_count()],
             changes: Vec::new(),
             checks: true,
             assumptions: Assumptions::new(),

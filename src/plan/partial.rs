@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::traffic::{add_path, delivery};
+use super::traffic::delivery;
 use super::{Goal, RunningState};
 use crate::chip::Network;
 use crate::error::{Diagnostic, Result};
@@ -44,7 +44,7 @@ pub(crate) fn judge_partial_change(
                     (first, id),
                     destination,
                 );
-                path.inspect(|path| add_path(&mut planned, path)).is_some()
+                path.inspect(|path| planned.add_path(path)).is_some()
             })
             .collect();
         if wanted.is_empty() {
@@ -52,7 +52,7 @@ pub(crate) fn judge_partial_change(
         }
         let paths: Vec<Vec<Channel>> =
             fabric.outputs(source).filter_map(|it| path_in(after, it)).collect();
-        paths.iter().filter(|path| is_data(&path[0])).for_each(|path| add_path(&mut mixed, path));
+        paths.iter().filter(|path| is_data(&path[0])).for_each(|path| mixed.add_path(path));
         let works = |first: Channel| paths.iter().any(|path| path[0] == first);
         let is_lost = |first: Channel| !works(first) && path_in(before, first).is_some();
         let pair = || format!("{} -> {}", fabric.name(source), fabric.name(destination));

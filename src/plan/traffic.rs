@@ -85,10 +85,6 @@ pub(super) fn delivery(
     (arrives || fabric.may_be_forwarded_to(last, destination)).then_some(path)
 }
 
-pub(super) fn add_path(dependencies: &mut Dependencies<'_>, path: &[Channel]) {
-    path.array_windows().for_each(|&[held, next]| dependencies.add(held, next));
-}
-
 /// Each group's ID, with every channel that one of its senders has.
 pub(crate) fn multicast_starts(fabric: &Fabric) -> impl Iterator<Item = (Channel, u16)> + '_ {
     fabric.groups.iter().flat_map(move |group| {
@@ -209,7 +205,7 @@ impl<'f> Traffic<'f> {
             for first in starts_towards(fabric, destination) {
                 let after = goal.path((first, new_id), destination);
                 if !goal.replies_only.contains(&(first, new_id)) {
-                    after.iter().for_each(|path| add_path(&mut new, path));
+                    after.iter().for_each(|path| new.add_path(path));
                     inbound.wanted.set(first.index(), after.is_some());
                 }
                 let Some(id) = old_id else { continue };
@@ -225,7 +221,7 @@ impl<'f> Traffic<'f> {
                     .for_each(|it| it.insert(first.index()));
                 if is_sound && !before.replies_only.contains(&(first, id)) {
                     inbound.counted.insert(first.index());
-                    add_path(&mut old, &path);
+                    old.add_path(&path);
                 }
             }
             if let Some(id) = old_id {

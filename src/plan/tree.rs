@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::Goal;
+use crate::chip::MOST_CHANNELS;
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric};
-use crate::reach::MOST_CHANNELS;
 
 /// By device: its channel in a tree of shortest paths from the host. Of equally short paths it
 /// takes one whose links the routes use, since the others may be out of order.

@@ -19,7 +19,3 @@ pub(crate) use retrying::Retrying;
 pub(crate) use search::{BOOT_ID, every_id};
 pub(crate) use switch::{Assignment, SwitchTables, Switches};
 pub(crate) use wire::{DeviceRegisters, READ_ATTEMPTS, Wire, is_adjacent};
-
-/// The longest path of a request. Its hop count has 8 bits, and counts the channels before the
-/// last.
-pub(crate) const MOST_CHANNELS: usize = 256;

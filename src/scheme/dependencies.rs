@@ -36,6 +36,31 @@ impl<'f> Dependencies<'f> {
         self.arcs.insert(self.bit(from, to));
     }
 
+    /// Adds the turn from each channel of a path to the next.
+    pub fn add_path(&mut self, path: &[Channel]) {
+        path.array_windows().for_each(|&[from, to]| self.add(from, to));
+    }
+
+    /// Adds all the turns, or else none. The error is the first that would close a cycle.
+    pub fn add_without_cycle(
+        &mut self,
+        turns: &[(Channel, Channel)],
+    ) -> Result<(), (Channel, Channel)> {
+        let mut added = Vec::new();
+        for &(from, to) in turns {
+            if self.contains(from, to) {
+                continue;
+            }
+            if self.leads(to, from) {
+                added.into_iter().for_each(|(from, to)| self.remove(from, to));
+                return Err((from, to));
+            }
+            self.add(from, to);
+            added.push((from, to));
+        }
+        Ok(())
+    }
+
     pub fn remove(&mut self, from: Channel, to: Channel) {
         self.arcs.remove(self.bit(from, to));
     }
@@ -49,7 +74,7 @@ impl<'f> Dependencies<'f> {
     }
 
     /// Whether a packet on `from` can wait, through any others, for `to`.
-    pub fn leads(&self, from: Channel, to: Channel) -> bool {
+    fn leads(&self, from: Channel, to: Channel) -> bool {
         let mut seen = FixedBitSet::with_capacity(self.fabric.channel_count());
         let mut pending = vec![from];
         while let Some(channel) = pending.pop() {
@@ -77,7 +102,8 @@ impl<'f> Dependencies<'f> {
             .collect()
     }
 
-    fn successors(&self, from: Channel) -> impl Iterator<Item = Channel> + '_ {
+    /// The channels that a packet on `from` may wait for directly, by rising port.
+    pub fn successors(&self, from: Channel) -> impl Iterator<Item = Channel> + '_ {
         let row = self.rows[from.index()]..self.rows[from.index() + 1];
         let device = self.fabric.head(from).device;
         (row.zip(0..=Port::MAX))

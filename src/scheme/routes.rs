@@ -143,6 +143,13 @@ impl Routes {
         &self.funnels[fabric.endpoint_index(destination)]
     }
 
+    /// Whether every endpoint has a route to every other.
+    pub(crate) fn join_all_pairs(&self, fabric: &Fabric) -> bool {
+        fabric.endpoints().zip(&self.funnels).all(|(to, funnel)| {
+            fabric.endpoints().all(|from| from == to || funnel.first(fabric, from).is_some())
+        })
+    }
+
     /// The tree by which `sender` reaches the multicast group with that ID.
     pub(crate) fn tree(&self, fabric: &Fabric, id: u16, sender: Device) -> Option<&MulticastTree> {
         self.trees.iter().find(|tree| tree.sender == sender && fabric.groups[tree.group].id == id)

@@ -95,7 +95,7 @@ impl Tables<'_> {
                 true => self.routes.to(fabric, destination).next(fabric, input),
                 false => self.response_after(destination, input),
             };
-            if let Some(exit) = fabric.outputs(endpoint).map(Channel::reverse).find_map(exit) {
+            if let Some(exit) = fabric.inputs(endpoint).find_map(exit) {
                 ids.extend(fabric.ids(destination).map(|id| (id, Some(fabric.tail(exit).port))));
             }
         }

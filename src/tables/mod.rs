@@ -140,7 +140,7 @@ impl<'a> Tables<'a> {
         let funnel = self.routes.to(fabric, sink);
         let mut exits: Vec<Option<Port>> = (fabric.switches())
             .map(|switch| {
-                let inputs = fabric.outputs(switch).map(Channel::reverse);
+                let inputs = fabric.inputs(switch);
                 let next = inputs.filter(|input| used.contains(input.index()));
                 commonest(next.filter_map(|it| Some(fabric.tail(funnel.next(fabric, it)?).port)))
             })

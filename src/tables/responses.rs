@@ -100,20 +100,8 @@ impl<'a> Turns<'a> {
 
     /// Takes all the turns of a way, or none.
     fn take(&mut self, way: &[Channel]) -> bool {
-        let mut added = Vec::new();
-        for &[from, to] in way.array_windows() {
-            if self.taken.contains(from, to) {
-                continue;
-            }
-            if self.taken.leads(to, from) {
-                self.refused.insert((from, to));
-                added.into_iter().for_each(|(from, to)| self.taken.remove(from, to));
-                return false;
-            }
-            self.taken.add(from, to);
-            added.push((from, to));
-        }
-        true
+        let turns = Vec::from_iter(way.array_windows().map(|&[from, to]| (from, to)));
+        self.taken.add_without_cycle(&turns).map_err(|turn| self.refused.insert(turn)).is_ok()
     }
 }
 

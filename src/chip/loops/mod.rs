@@ -199,11 +199,10 @@ impl Circling {
     /// `renumbering` is the remedy that changes the IDs.
     pub fn diagnostic(&self, fabric: &Fabric, renumbering: String) -> Diagnostic {
         let (from, id) = (fabric.channel_name(self.start()), fabric.width.show(self.id));
-        let names: Vec<String> = self.cycle.iter().map(|&it| fabric.channel_name(it)).collect();
         let cause = format!("a packet from `{from}` to ID {id} would circle for ever");
         Diagnostic::error("stray-loop", cause)
             .at(fabric.declaration(fabric.head(self.cycle[0]).device), "")
-            .note(format!("it goes round {} -> {}", names.join(" -> "), names[0]))
+            .note(format!("it goes round {}", fabric.show_cycle(&self.cycle)))
             .note("each entry on that way also serves an ID that has a route there")
             .help(renumbering)
     }

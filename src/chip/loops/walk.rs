@@ -68,7 +68,7 @@ impl Network<'_> {
         ids.range(..=last).find_map(|&id| {
             walk.begin(id);
             let mut exits = |input: Channel| self.outputs(input, id).collect();
-            let mut starts = fabric.endpoints().flat_map(|endpoint| fabric.outputs(endpoint));
+            let mut starts = fabric.endpoint_outputs();
             Some((starts.find(|&start| walk.find_loop(start, &mut exits).is_some())?, id))
         })
     }

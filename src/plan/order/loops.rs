@@ -66,7 +66,7 @@ impl Orderer<'_, '_> {
     ) -> Vec<Outputs> {
         let (fabric, chip) = (self.goal.fabric, &self.goal.chips[switch.index()]);
         let ids = self.id_bytes.ids(setting, chip.entries_are_ids());
-        let inputs = fabric.outputs(switch).map(Channel::reverse);
+        let inputs = fabric.inputs(switch);
         let inputs = inputs.filter(|&it| copy.is_none_or(|port| fabric.head(it).port == port));
         let of_input = |input| ids.iter().map(move |&id| (input, id, self.ports_after(input, id)));
         inputs.flat_map(of_input).collect()

@@ -17,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::loops::{IdBytes, Loop};
 use self::masks::MaskCopy;
 use self::stages::Stages;
-use super::traffic::{Inbound, StreamPriority, Traffic, add_path, delivery};
+use super::traffic::{Inbound, StreamPriority, Traffic, delivery};
 use super::{Goal, RunningState};
 use crate::chip::{Image, Setting, Value};
 use crate::error::{Diagnostic, Result};
@@ -300,7 +300,7 @@ impl<'a, 'f> Orderer<'a, 'f> {
             if (paths.is_none() || is_taken) && !is_forced {
                 continue;
             }
-            paths.iter().flatten().for_each(|path| add_path(&mut self.traffic.dependencies, path));
+            paths.iter().flatten().for_each(|path| self.traffic.dependencies.add_path(path));
             let moved = self.traffic.unicast.remove(&old);
             if let Some(inbound) = &moved
                 && fabric.endpoint(endpoint).more_ids.contains(&old)

@@ -8,7 +8,7 @@ use super::loops::Outputs;
 use super::{Change, Orderer, WriteStrategy};
 use crate::chip::{Network, Setting, Value};
 use crate::fabric::{Channel, Device, Port};
-use crate::plan::traffic::{Multicast, add_path, delivery};
+use crate::plan::traffic::{Multicast, delivery};
 
 /// An input of the written switch, and an ID whose packets it now sends elsewhere.
 type Turned = (Channel, u16);
@@ -68,7 +68,7 @@ impl Orderer<'_, '_> {
         strategy: WriteStrategy,
     ) -> bool {
         let (fabric, chip) = (self.goal.fabric, &self.goal.chips[switch.index()]);
-        let inputs = fabric.outputs(switch).map(Channel::reverse);
+        let inputs = fabric.inputs(switch);
         let inputs = inputs.filter(|&it| copy.is_none_or(|port| fabric.head(it).port == port));
         let ids = chip.ids_that_may_use(setting, &self.traffic.unicast);
         let exits: Vec<(Turned, Exit)> = inputs
@@ -235,7 +235,7 @@ impl Orderer<'_, '_> {
             if let Some(path) = self.onward(input, id)
                 && self.is_fed(input, id, &self.traffic.unicast[&id].counted)
             {
-                add_path(&mut self.traffic.dependencies, &path);
+                self.traffic.dependencies.add_path(&path);
             }
         }
         let streams = self.traffic.multicast.iter().filter(|it| groups.contains(&it.id));

@@ -135,7 +135,7 @@ impl<'a> Planner<'a> {
         let attached = units.list.iter().filter(|unit| unit.root == root && unit.parent.is_some());
         let ways = units.path(way).chain(attached.map(|unit| &units.ways[unit.ways[0]]));
         let devices = fabric.devices().map(|it| units.list[units.of(it)].root == root).collect();
-        let mut scope = Scope { devices, links: vec![false; fabric.channel_count() / 2] };
+        let mut scope = Scope { devices, links: vec![false; fabric.link_count()] };
         let plan = Plan::new(fabric.width, self.options);
         let mut nav = Navigator::for_script(fabric, plan, vec![None; fabric.device_count()]);
         let mut images = vec![Image::default(); fabric.switch_count()];

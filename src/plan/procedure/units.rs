@@ -4,10 +4,10 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::chip::MOST_CHANNELS;
 use crate::error::Result;
 use crate::fabric::{Channel, Device, Fabric};
 use crate::plan::{Goal, tree};
-use crate::reach::MOST_CHANNELS;
 
 /// An endpoint, the linked switches of one optional card, or linked switches that are not optional.
 pub(super) struct Unit {

@@ -1,8 +1,9 @@
 //! Choosing the path of a maintenance request.
 
 use super::Navigator;
+use crate::chip::MOST_CHANNELS;
 use crate::fabric::{Channel, Device};
-use crate::reach::{Bus, MOST_CHANNELS};
+use crate::reach::Bus;
 
 /// The channels from the host to a device, and the ID that is to lead along them.
 #[derive(Clone, Debug)]

@@ -107,7 +107,7 @@ impl Orderer<'_, '_> {
         let mut turns = vec![step];
         if self.is_shared(switch, id) {
             // The other inputs follow a new exit, and a new input follows the other exits of a mask.
-            let inputs = fabric.outputs(switch).map(Channel::reverse);
+            let inputs = fabric.inputs(switch);
             let fed = inputs.filter(|&it| is_fed.contains(it.index()) && it != next.reverse());
             if !is_written {
                 turns.extend(fed.clone().map(|input| (input, next)));

@@ -54,10 +54,6 @@ impl<'f> Ledger<'f> {
         }
     }
 
-    pub(super) fn start_with(&mut self, id: u16, turns: Vec<Turn>) {
-        self.exchange(id, &turns, &[]);
-    }
-
     pub(super) fn has_cycle(&self) -> bool {
         !self.taken.cycles().is_empty()
     }
@@ -84,8 +80,7 @@ impl<'f> Ledger<'f> {
             let mut seen = FixedBitSet::with_capacity(fabric.channel_count());
             let mut pending = vec![next];
             while let Some(channel) = pending.pop() {
-                pending
-                    .extend(successors(fabric, taken, channel).filter(|it| !seen.put(it.index())));
+                pending.extend(taken.successors(channel).filter(|it| !seen.put(it.index())));
             }
             seen
         });
@@ -107,7 +102,7 @@ impl<'f> Ledger<'f> {
         let is_refused = |turn: &Turn| {
             self.barred.contains(turn) || !self.admits_new_turns && !self.is_taken(*turn)
         };
-        if added.iter().any(is_refused) || !add_without_cycle(&mut self.taken, &added) {
+        if added.iter().any(is_refused) || self.taken.add_without_cycle(&added).is_err() {
             return false;
         }
         for entry in entries {
@@ -124,7 +119,8 @@ impl<'f> Ledger<'f> {
         }
     }
 
-    fn exchange(&mut self, id: u16, added: &[Turn], removed: &[Turn]) {
+    /// Notes that an ID now takes the `added` turns, and no longer the `removed` ones.
+    pub(super) fn exchange(&mut self, id: u16, added: &[Turn], removed: &[Turn]) {
         let own = self.turns.entry(id).or_default();
         own.retain(|it| removed.binary_search(it).is_err());
         for &turn in added {
@@ -148,7 +144,7 @@ impl<'f> Ledger<'f> {
 
     /// Whether the turn closes no cycle, and is now reserved.
     pub(super) fn reserve(&mut self, turn: Turn) -> bool {
-        let is_free = add_without_cycle(&mut self.taken, &[turn]);
+        let is_free = self.taken.add_without_cycle(&[turn]).is_ok();
         if is_free {
             self.reserved.add(turn.0, turn.1);
             self.awaited.clear();
@@ -161,8 +157,7 @@ impl<'f> Ledger<'f> {
     pub(super) fn reserve_what_is_free(&mut self) -> Vec<Turn> {
         let (fabric, mut missing) = (self.fabric, Vec::new());
         for held in fabric.channels().filter(|&it| fabric.joins_switches(it)) {
-            let nexts =
-                successors(fabric, &self.goal, held).filter(|&it| fabric.joins_switches(it));
+            let nexts = self.goal.successors(held).filter(|&it| fabric.joins_switches(it));
             missing.extend(nexts.map(|next| (held, next)).filter(|&it| !self.is_taken(it)));
         }
         missing.retain(|&turn| !self.reserve(turn));
@@ -190,7 +185,7 @@ impl<'f> Ledger<'f> {
                 let turns = way.array_windows().map(|&[later, earlier]| (earlier, later));
                 return Some(turns.filter(may_clear).collect());
             }
-            for later in successors(self.fabric, &self.taken, channel) {
+            for later in self.taken.successors(channel) {
                 match may_clear(&(channel, later)) {
                     true => pending.push_back((later, Some(channel))),
                     false => pending.push_front((later, Some(channel))),
@@ -213,7 +208,7 @@ impl<'f> Ledger<'f> {
         for write in (0..change_count).rev() {
             let entries = self.history.iter().rev().take_while(|it| it.write == write);
             let earlier: Vec<Turn> = entries.flat_map(|it| &it.removed).copied().collect();
-            if !add_without_cycle(&mut stage, &earlier) {
+            if stage.add_without_cycle(&earlier).is_err() {
                 pauses.push(write + 1);
                 stage = self.in_use();
                 earlier.iter().for_each(|&(held, next)| stage.add(held, next));
@@ -228,29 +223,4 @@ impl<'f> Ledger<'f> {
         self.turns.values().flatten().for_each(|&(held, next)| all.add(held, next));
         all
     }
-}
-
-fn successors<'a>(
-    fabric: &'a Fabric,
-    turns: &'a Dependencies<'_>,
-    held: Channel,
-) -> impl Iterator<Item = Channel> + 'a {
-    fabric.onward(fabric.head(held).device).filter(move |&next| turns.contains(held, next))
-}
-
-/// Adds all the turns, or none if they close a cycle.
-fn add_without_cycle(all: &mut Dependencies<'_>, turns: &[Turn]) -> bool {
-    let mut added = Vec::new();
-    for &(held, next) in turns {
-        if all.contains(held, next) {
-            continue;
-        }
-        if all.leads(next, held) {
-            added.into_iter().for_each(|(held, next)| all.remove(held, next));
-            return false;
-        }
-        all.add(held, next);
-        added.push((held, next));
-    }
-    true
 }

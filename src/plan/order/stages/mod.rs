@@ -57,7 +57,7 @@ impl<'f> Orderer<'_, 'f> {
                 .iter()
                 .flat_map(|&(held, next)| [held, next])
                 .for_each(|it| is_proven[it.link()] = true);
-            ledger.start_with(id, turns);
+            ledger.exchange(id, &turns, &[]);
         }
         if ledger.has_cycle() {
             return None;
