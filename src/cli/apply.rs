@@ -7,7 +7,6 @@ use clap::builder::Resettable;
 use serde_json::json;
 
 use super::exit::Status;
-use super::inputs::load_fabric_for;
 use super::live_args::LiveArgs;
 use super::output;
 use super::paths::refuse_clashes;
@@ -78,16 +77,14 @@ fn unless_dry_run(target: clap::Arg) -> clap::Arg {
 }
 
 pub(super) fn run(args: &Args) -> Result<Status> {
-    // The routes of `--reroute-from` may be renewed in place.
-    let inputs =
-        [Some(&*args.goal.fabric), args.goal.routes.routes.as_deref(), args.live.target.file()];
+    let target = &args.live.target;
     let prints = args.dry_run || args.preview || args.result.json;
     let result_out = args.result.path().or(prints.then_some(Path::new("-")));
     let outputs = [args.writing.routes_out.as_deref(), result_out];
-    refuse_clashes(&inputs, &outputs)?;
-    let fabric = args.live.target.seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?)?;
+    // The file of `--reroute-from` is left out, since it may be renewed in place.
+    let fabric =
+        target.load_fabric(&args.goal.fabric, &[args.goal.routes.routes.as_deref()], &outputs)?;
     let scheme = args.goal.scheme(&fabric)?;
-    let target = &args.live.target;
     let plan = PlanOptions { out_of_band: target.is_i2c(), ..args.writing.options(&args.goal) };
     if !target.is_i2c() && !args.dry_run {
         fabric.require_host()?;
@@ -118,7 +115,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         allow_degraded: !args.all_or_nothing,
         ..args.live.options_for(&args.goal, plan)?
     };
-    args.live.target.wait_for_device(options.plan.link_wait)?;
+    target.wait_for_device(options.plan.link_wait)?;
     let (applied, previewed) = if args.preview {
         let previewed = match target.is_i2c() {
             true => target.with_i2c(&fabric, |it| preview_over_i2c(&scheme, it, &options))?,

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::inputs::{load_fabric_for, seen_from_host};
+use super::inputs::{load_fabric, seen_from_host};
 use super::output;
-use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, WritingArgs};
-use super::result_args::{ResultArgs, with_format};
+use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
 use crate::emit::{Firmware, Header, too_many_steps};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::plan::{Plan, PlanOptions, compile, compile_change};
 use crate::text::is_standard_stream;
 
@@ -96,12 +95,11 @@ fn compile_and_write(args: &Args) -> Result<()> {
     refuse_idle_flags(args)?;
     let (main_out, routes_out) =
         (args.output.as_deref().unwrap_or(Path::new("-")), args.writing.routes_out.as_deref());
-    let mut inputs = args.goal.routes.inputs(&args.goal.fabric).to_vec();
-    inputs.extend([args.from.as_deref(), args.from_routes.as_deref()]);
+    let inputs =
+        [args.goal.routes.files(), [args.from.as_deref(), args.from_routes.as_deref()]].concat();
     let outputs = [Some(main_out), routes_out];
-    refuse_clashes(&inputs, &outputs)?;
     let fabric =
-        seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?, args.host.as_deref())?;
+        seen_from_host(load_fabric(&args.goal.fabric, &inputs, &outputs)?, args.host.as_deref())?;
     let scheme = args.goal.scheme(&fabric)?;
     let options = PlanOptions {
         tables_only: args.tables_only,
@@ -120,14 +118,12 @@ fn compile_and_write(args: &Args) -> Result<()> {
         return deliver(&|out| write!(out, "{header}"));
     }
     if format == Format::Sh && options.switch.is_none() && options.is_out_of_band(&fabric) {
-        return Err(Diagnostic::error(
-            "usage",
+        return Err(Error::usage(
             "an out-of-band shell script can be for one switch only",
-        )
-        .help("add `--switch NAME`, or use `--format c`, which serves them all")
-        .into_input_error());
+            "add `--switch NAME`, or use `--format c`, which serves them all",
+        ));
     }
-    let old_fabric = args.from.as_deref().map(|it| load_fabric_for(it, &outputs)).transpose()?;
+    let old_fabric = args.from.as_deref().map(|it| load_fabric(it, &[], &outputs)).transpose()?;
     // They are running already, so whether they can deadlock is no reason to stop.
     let old_routes = RoutesArgs { routes: args.from_routes.clone(), ..RoutesArgs::default() };
     let old = old_fabric.as_ref().map(|old| old_routes.verdict(old)?.accept_despite_deadlock());
@@ -162,12 +158,8 @@ impl Args {
 
 fn print_size(firmware: &Firmware, is_json: bool) -> Result<()> {
     let bytes = firmware.table_bytes();
-    if is_json {
-        return output::print(format_args!("{:#}", with_format(json!({ "table_bytes": bytes }))));
-    }
-    output::print(format_args!(
-        "the tables take {bytes} bytes; the code that reads them comes on top"
-    ))
+    let text = format!("the tables take {bytes} bytes; the code that reads them comes on top\n");
+    ResultArgs::on_standard_output(is_json).print(&text, &|| json!({ "table_bytes": bytes }))
 }
 
 /// Refuses a flag that means nothing in the chosen format.
@@ -185,7 +177,7 @@ fn refuse_idle_flags(args: &Args) -> Result<()> {
     } else {
         return Ok(());
     };
-    Err(Diagnostic::error("usage", cause).help(remedy).into_input_error())
+    Err(Error::usage(cause, remedy))
 }
 
 fn emit(plan: &Plan, format: Format, out: &mut dyn Write) -> io::Result<()> {

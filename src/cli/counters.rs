@@ -5,10 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use super::exit::Status;
-use super::inputs::load_fabric_for;
 use super::live_args::LiveArgs;
 use super::output;
-use super::paths::refuse_clashes;
 use super::plan_args::wait;
 use super::result_args::{ResultArgs, diagnostic_list};
 use crate::error::Result;
@@ -53,8 +51,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let to_stream = prometheus.is_some_and(is_standard_stream);
     let result_path = args.result.path().or(args.result.json.then_some(Path::new("-")));
     let outputs = [result_path, prometheus];
-    refuse_clashes(&[Some(&args.fabric), args.live.target.file()], &outputs)?;
-    let fabric = args.live.target.seen_from_host(load_fabric_for(&args.fabric, &outputs)?)?;
+    let fabric = args.live.target.load_fabric(&args.fabric, &[], &outputs)?;
     let options = args.live.options()?;
     let mut counters = Counters::new(&fabric)?;
     (counters.takes_over, counters.lock_wait) = (args.take_over, options.lock_wait);

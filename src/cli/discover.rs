@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use super::fabric_file_args::{FabricFileArgs, fabric_json};
 use super::live_args::LiveArgs;
-use super::output::{self, FabricOutput};
+use super::output;
 use super::partial::PartialArgs;
 use super::paths::{refuse_clashes, spare_chip_files};
-use super::result_args::{ResultArgs, diagnostic_list};
+use super::result_args::diagnostic_list;
 use super::target_args::id_width;
 use crate::discover::{DiscoverOptions, Discovery, discover};
 use crate::error::Result;
@@ -27,10 +28,7 @@ pub(super) struct Args {
     #[arg(long)]
     open_ports: bool,
     #[command(flatten)]
-    pub result: ResultArgs,
-    /// Replace the fabric file even if it was written or edited by hand
-    #[arg(long, requires = "output")]
-    force: bool,
+    pub file: FabricFileArgs,
     #[command(flatten)]
     partial: PartialArgs,
 }
@@ -59,40 +57,23 @@ Examples:
   rioroute discover --target mock:lab.mock --id-bits 16 --open-ports";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let outputs = [args.result.path()];
+    let outputs = [args.file.result.path()];
     refuse_clashes(&[args.live.target.file()], &outputs)?;
     spare_chip_files(&args.walk.chips, &outputs)?;
-    let file = FabricOutput { path: args.result.path(), command: "discover", force: args.force };
-    if !args.result.json {
-        file.require_replaceable()?;
-    }
+    args.file.require_replaceable("discover")?;
     let options = args.walk.options(args.live.options()?);
     let options = DiscoverOptions { open_ports: args.open_ports, ..options };
     let found = args.live.target.with(None, |transport| discover(transport, &options))?;
     output::tell_each(found.warnings());
-    if args.result.json {
-        let object = object(&found)?;
-        let print = || args.result.print(&"", &|| object.clone());
-        return args.partial.write(None, gap_in(&found), &print);
-    }
-    args.partial.write(file.path, gap_in(&found), &|| file.write(&found))
+    let write = || args.file.write("discover", &found, &|| object(&found));
+    args.partial.write(&args.file.result, gap_in(&found), &write)
 }
 
 fn object(found: &Discovery) -> Result<Value> {
-    let fabric = found.fabric()?;
-    let switches = fabric.list_switches().map(|it| json!({ "name": it.name, "model": it.model }));
-    let endpoints = fabric
-        .list_endpoints()
-        .map(|it| json!({ "name": it.name, "id": it.id_is_given.then_some(it.id) }));
-    let links = fabric.list_links().map(|link| json!(link.ends.map(|end| end.to_string())));
-    Ok(json!({
-        "complete": found.is_complete(),
-        "switches": switches.collect::<Value>(),
-        "endpoints": endpoints.collect::<Value>(),
-        "links": links.collect::<Value>(),
-        "fabric_file": found.to_string(),
-        "warnings": diagnostic_list(found.warnings()),
-    }))
+    let mut object = fabric_json(&found.fabric()?);
+    object["complete"] = found.is_complete().into();
+    object["warnings"] = diagnostic_list(found.warnings());
+    Ok(object)
 }
 
 /// What a walk has missed, if anything.

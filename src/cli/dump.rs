@@ -1,5 +1,6 @@
 //! `rioroute dump`
 
+use std::fmt;
 use std::path::PathBuf;
 
 use serde_json::json;
@@ -10,7 +11,7 @@ use super::live_args::LiveArgs;
 use super::output;
 use super::partial::PartialArgs;
 use super::paths::{refuse_clashes, spare_chip_files};
-use super::result_args::with_format;
+use super::result_args::{ResultArgs, diagnostic_list, file_text};
 use crate::discover::{DiscoverOptions, discover};
 use crate::error::Result;
 use crate::fabric::Fabric;
@@ -35,12 +36,8 @@ pub(super) struct Args {
     /// Read nothing, and print the offsets that hold that switch's routing state, for `verify --registers`
     #[arg(long, requires = "switch", conflicts_with_all = ["target", "read_only", "partial"])]
     list: bool,
-    /// With --list: print one JSON object
-    #[arg(long, requires = "list")]
-    json: bool,
-    /// Write the snapshot here instead of to standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
+    #[command(flatten)]
+    pub result: ResultArgs,
     #[command(flatten)]
     partial: PartialArgs,
     #[command(flatten)]
@@ -54,15 +51,16 @@ Examples:
   rioroute dump fabric.toml --switch sw0 --list    The offsets to read over JTAG or I2C";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let input = args.fabric.as_deref().map(Input::load).transpose()?;
+    let input = args.fabric.as_deref().map(Input::read).transpose()?;
     let fabric = input.as_ref().map(|it| args.live.target.seen_from_host(it.fabric().clone()));
     let fabric = fabric.transpose()?;
     let fabric = fabric.as_ref();
     // A snapshot may replace the one that gives its fabric, but not a fabric file.
-    // Nor may one switch's tables, or a list, replace a whole snapshot.
-    let is_kept = matches!(input, Some(Input::Fabric(_))) || args.switch.is_some();
+    // Nor may one switch's tables, a list or JSON replace a whole snapshot.
+    let is_kept =
+        matches!(input, Some(Input::Fabric(_))) || args.switch.is_some() || args.result.json;
     let fabric_file = if is_kept { args.fabric.as_deref() } else { None };
-    let outputs = [args.output.as_deref()];
+    let outputs = [args.result.path()];
     refuse_clashes(&[fabric_file, args.live.target.file()], &outputs)?;
     spare_chip_files(fabric.map_or(&args.walk.chips, |it| &it.chip_files), &outputs)?;
     if let (true, Some(fabric), Some(switch)) = (args.list, fabric, &args.switch) {
@@ -89,14 +87,21 @@ pub(super) fn run(args: &Args) -> Result<()> {
     if !missing.is_empty() && !is_asked_for {
         gap = Some(format!("the snapshot has no tables for `{}`", missing.join("`, `")));
     }
-    let path = args.output.as_deref();
-    args.partial.write(path, gap, &|| output::write(path, |out| snapshot.write(out)))
+    let is_complete = gap.is_none() && missing.is_empty();
+    args.partial.write(&args.result, gap, &|| match args.result.json {
+        false => output::write(args.result.path(), |out| snapshot.write(out)),
+        true => args.result.print_object(&json!({
+            "complete": is_complete,
+            "missing_switches": missing,
+            "snapshot_file": file_text(&|out| snapshot.write(out)),
+            "warnings": diagnostic_list(snapshot.warnings()),
+        })),
+    })
 }
 
 fn print_offsets(args: &Args, fabric: &Fabric, switch: &str) -> Result<()> {
     let offsets = RegisterFile::offsets(fabric, switch)?;
-    output::write(args.output.as_deref(), |out| match args.json {
-        true => writeln!(out, "{}", with_format(json!({ "switch": switch, "offsets": offsets }))),
-        false => offsets.iter().try_for_each(|offset| writeln!(out, "{offset:#08x}")),
-    })
+    let text =
+        fmt::from_fn(|out| offsets.iter().try_for_each(|offset| writeln!(out, "{offset:#08x}")));
+    args.result.print(&text, &|| json!({ "switch": switch, "offsets": offsets }))
 }

@@ -2,9 +2,8 @@
 
 use std::path::PathBuf;
 
-use super::inputs::load_fabric_for;
-use super::output::FabricOutput;
-use super::paths::refuse_clashes;
+use super::fabric_file_args::{FabricFileArgs, fabric_json};
+use super::inputs::load_fabric;
 use crate::error::Result;
 
 /// Print a fabric file with its cards, slots and patterns written out
@@ -13,12 +12,8 @@ use crate::error::Result;
 pub(super) struct Args {
     /// The fabric file or devicetree, or `-` for standard input
     fabric: PathBuf,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Replace the output file even if it was written or edited by hand
-    #[arg(long, requires = "output")]
-    force: bool,
+    #[command(flatten)]
+    pub file: FabricFileArgs,
 }
 
 const AFTER_HELP: &str = "\
@@ -29,8 +24,6 @@ Examples:
   rioroute expand dual-star.toml -o flat.toml";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let path = args.output.as_deref();
-    refuse_clashes(&[Some(&args.fabric)], &[path])?;
-    let fabric = load_fabric_for(&args.fabric, &[path])?;
-    FabricOutput { path, command: "expand", force: args.force }.write(&fabric.description())
+    let description = load_fabric(&args.fabric, &[], &[args.file.result.path()])?.description();
+    args.file.write("expand", &description, &|| Ok(fabric_json(&description.build("<expanded>")?)))
 }

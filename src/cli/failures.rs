@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use super::exit::Status;
 use super::output::FabricOutput;
-use super::paths::refuse_clashes;
 use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
 use super::traffic_args::PatternName;
@@ -79,8 +78,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         args.recovery.fabric_out.as_deref(),
         args.recovery.routes_out.as_deref(),
     ];
-    refuse_clashes(&args.routes.inputs(&args.fabric), &outputs)?;
-    let fabric = inputs::load_fabric_for(&args.fabric, &outputs)?;
+    let fabric = inputs::load_fabric(&args.fabric, &args.routes.files(), &outputs)?;
     let routing = args.routes.routing.options(&fabric)?;
     if let Some(name) = &args.recovery.script {
         // A misspelt name is refused before the routes are computed.

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use super::inputs::show_chosen_ids;
 use super::live_args::LiveArgs;
 use super::output;
+use super::paths::{refuse_clashes, spare_chip_files};
 use super::routes_args::RoutesArgs;
 use crate::devicetree::is_unpacked;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::fabric::Fabric;
 use crate::live::LiveOptions;
 use crate::scheme::Admissible;
@@ -16,15 +17,27 @@ use crate::snapshot::{Audit, Snapshot, is_snapshot};
 use crate::text::{Source, display_name, read_bytes};
 use crate::transport::Maintenance;
 
-/// A file that may be either.
+/// The first argument of a command that takes a fabric file or a snapshot.
 pub(super) enum Input {
     Fabric(Box<Fabric>),
     Snapshot(Box<Snapshot>),
 }
 
 impl Input {
+    /// As `inputs::load_fabric`.
+    pub fn load(
+        path: &Path,
+        other_inputs: &[Option<&Path>],
+        output: Option<&Path>,
+    ) -> Result<Self> {
+        refuse_clashes(&[&[Some(path)], other_inputs].concat(), &[output])?;
+        let input = Self::read(path)?;
+        spare_chip_files(&input.fabric().chip_files, &[output])?;
+        Ok(input)
+    }
+
     /// The file is read once, so it may be a pipe.
-    pub fn load(path: &Path) -> Result<Self> {
+    pub fn read(path: &Path) -> Result<Self> {
         let fabric = match (!is_unpacked(path)).then(|| read_bytes(path)).transpose()? {
             None => Fabric::load(path)?,
             Some(bytes) if !is_snapshot(&bytes) => Fabric::from_bytes(path, &bytes)?,
@@ -64,10 +77,10 @@ impl FoundArgs {
         self.snapshot.is_some() || self.live.target.is_given()
     }
 
-    /// Every file that a command with these arguments reads.
-    pub fn inputs<'a>(&'a self, fabric: &'a Path, routes: &'a RoutesArgs) -> [Option<&'a Path>; 5] {
-        let [fabric, routes, old_routes] = routes.inputs(fabric);
-        [fabric, routes, old_routes, self.snapshot.as_deref(), self.live.target.file()]
+    /// Loads the command's first argument, and refuses an `output` that would replace an input.
+    pub fn load(&self, path: &Path, routes: &RoutesArgs, output: Option<&Path>) -> Result<Input> {
+        let own_files = [self.snapshot.as_deref(), self.live.target.file()];
+        Input::load(path, &[routes.files(), own_files].concat(), output)
     }
 
     /// The tables that the arguments name, if any. `read` takes them from the hardware.
@@ -143,10 +156,8 @@ pub(super) fn refuse_routing_flags(args: &RoutesArgs) -> Result<()> {
     if !args.routing.is_used() {
         return Ok(());
     }
-    Err(Diagnostic::error(
-        "usage",
+    Err(Error::usage(
         "these tables exist already, so the flags for computing routes have no effect",
-    )
-    .help("leave out the flags of `rioroute route`")
-    .into_input_error())
+        "leave out the flags of `rioroute route`",
+    ))
 }

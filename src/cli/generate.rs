@@ -1,8 +1,7 @@
 //! `rioroute generate`
 
-use std::path::PathBuf;
-
-use super::output::FabricOutput;
+use super::fabric_file_args::{FabricFileArgs, fabric_json};
+use super::target_args::id_width;
 use crate::design::{GenerateOptions, generate};
 use crate::error::{Error, Result};
 use crate::fabric::{IdWidth, LinkRate};
@@ -31,12 +30,8 @@ pub(super) struct Args {
     /// The rate of every link, such as "4x 5.0 Gbaud"
     #[arg(long, value_parser = link_rate)]
     rate: Option<LinkRate>,
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Replace the fabric file even if it was written or edited by hand
-    #[arg(long, requires = "output")]
-    force: bool,
+    #[command(flatten)]
+    pub file: FabricFileArgs,
 }
 
 const AFTER_HELP: &str = "\
@@ -55,15 +50,12 @@ Examples:
   rioroute generate fat-tree 18x2 --model cps1848 --rate \"2x 6.25 Gbaud\" -o fabric.toml
   rioroute generate hypercube 8 | rioroute report -";
 
-fn id_width(bits: &str) -> std::result::Result<IdWidth, &'static str> {
-    bits.parse().ok().and_then(IdWidth::from_bits).ok_or("use 8 or 16")
-}
-
 fn link_rate(text: &str) -> std::result::Result<LinkRate, String> {
     text.parse().map_err(|error: Error| error.diagnostics()[0].message().to_owned())
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
+    args.file.require_replaceable("generate")?;
     let options = GenerateOptions {
         endpoints: args.endpoints,
         parallel_links: args.links,
@@ -72,6 +64,5 @@ pub(super) fn run(args: &Args) -> Result<()> {
         rate: args.rate,
     };
     let generated = generate(args.shape.parse()?, &args.size, &options)?;
-    FabricOutput { path: args.output.as_deref(), command: "generate", force: args.force }
-        .write(&generated)
+    args.file.write("generate", &generated, &|| Ok(fabric_json(&generated.build()?)))
 }

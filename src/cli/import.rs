@@ -2,9 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
 use super::exit::Status;
-use super::output::{self, FabricOutput};
+use super::fabric_file_args::{FabricFileArgs, fabric_json};
+use super::output;
 use super::paths::refuse_clashes;
+use super::result_args::{diagnostic_list, file_text};
 use crate::error::Result;
 use crate::import::{ImportOptions, Imported, import};
 use crate::text::counted;
@@ -21,12 +25,8 @@ Faulty routes are written as comments, and make the status 1.")]
 pub(super) struct Args {
     /// The daemon's configuration file
     conf: PathBuf,
-    /// Write the fabric file here instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Replace the fabric file even if it was written or edited by hand
-    #[arg(long, requires = "output")]
-    force: bool,
+    #[command(flatten)]
+    pub file: FabricFileArgs,
     /// Write the routes that the daemon's tables give to this file
     #[arg(long, value_name = "FILE")]
     routes_out: Option<PathBuf>,
@@ -46,7 +46,7 @@ fn name_and_model(text: &str) -> std::result::Result<(String, String), String> {
 }
 
 pub(super) fn run(args: &Args) -> Result<Status> {
-    let fabric_out = args.output.as_deref().unwrap_or(Path::new("-"));
+    let fabric_out = args.file.result.path().unwrap_or(Path::new("-"));
     refuse_clashes(&[Some(&args.conf)], &[Some(fabric_out), args.routes_out.as_deref()])?;
     let mut options = ImportOptions::default();
     for (name, model) in &args.model {
@@ -55,12 +55,20 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let imported = import(&args.conf, &options)?;
     let routes =
         output::prepare_extra(args.routes_out.as_deref(), |out| imported.write_routes(out))?;
-    FabricOutput { path: Some(fabric_out), command: "import", force: args.force }
-        .write(&imported.description)?;
+    args.file.write("import", &imported.description, &|| Ok(object(&imported)))?;
     routes.commit()?;
     output::tell_each(imported.warnings().iter().chain(imported.faults()));
     output::tell(summary(&imported));
     Ok(Status::of_verdict(imported.faults().is_empty()))
+}
+
+fn object(imported: &Imported) -> Value {
+    let mut object = fabric_json(imported.fabric());
+    object["routes"] = imported.route_count().into();
+    object["routes_file"] = file_text(&|out| imported.write_routes(out));
+    object["problems"] = diagnostic_list(imported.faults());
+    object["warnings"] = diagnostic_list(imported.warnings());
+    object
 }
 
 fn summary(imported: &Imported) -> String {

@@ -1,9 +1,9 @@
 //! `rioroute init`
 
-use std::path::PathBuf;
-
-use super::output::{self, FabricOutput};
+use super::fabric_file_args::{FabricFileArgs, fabric_json};
+use super::output;
 use crate::error::Result;
+use crate::fabric::Fabric;
 use crate::text::is_standard_stream;
 
 const STARTER: &str = include_str!("../../examples/starter.toml");
@@ -12,17 +12,19 @@ const STARTER: &str = include_str!("../../examples/starter.toml");
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  rioroute init -o fabric.toml")]
 pub(super) struct Args {
-    /// Write to this file instead of standard output
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Replace the file if it exists
-    #[arg(long, requires = "output")]
-    force: bool,
+    #[command(flatten)]
+    pub file: FabricFileArgs,
 }
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let file = args.output.as_deref().filter(|path| !is_standard_stream(path));
-    FabricOutput { path: file, command: "init", force: args.force }.require_replaceable()?;
+    if args.file.result.json {
+        return args
+            .file
+            .write("init", &STARTER, &|| Ok(fabric_json(&Fabric::parse("<starter>", STARTER)?)));
+    }
+    // The file is there to be edited, so it gets no checksum.
+    let file = args.file.result.path().filter(|path| !is_standard_stream(path));
+    args.file.require_replaceable("init")?;
     output::write(file, |out| out.write_all(STARTER.as_bytes()))?;
     if let Some(name) = file.map(|path| path.display()) {
         output::tell(format_args!("wrote {name}; edit it, then run `rioroute check {name}`"));

@@ -1,20 +1,22 @@
-//! Arguments that several commands share.
+//! Loading the fabric file of a command.
 
 use std::path::Path;
 
 use super::output;
-use super::paths::spare_chip_files;
+use super::paths::{refuse_clashes, spare_chip_files};
 use crate::error::Result;
 use crate::fabric::Fabric;
 
-/// Reads a fabric, and shows the IDs that it had to choose.
-pub(super) fn load_fabric(path: &Path) -> Result<Fabric> {
-    Fabric::load(path).inspect(show_chosen_ids)
-}
-
-/// As `load_fabric`, for a command that goes on to write these files.
-pub(super) fn load_fabric_for(path: &Path, outputs: &[Option<&Path>]) -> Result<Fabric> {
-    let fabric = load_fabric(path)?;
+/// Reads a fabric, and shows the IDs that it had to choose. It refuses `outputs` that would replace
+/// the fabric file, its chip files or the command's `other_inputs`.
+pub(super) fn load_fabric(
+    path: &Path,
+    other_inputs: &[Option<&Path>],
+    outputs: &[Option<&Path>],
+) -> Result<Fabric> {
+    refuse_clashes(&[&[Some(path)], other_inputs].concat(), outputs)?;
+    let fabric = Fabric::load(path)?;
+    show_chosen_ids(&fabric);
     spare_chip_files(&fabric.chip_files, outputs)?;
     Ok(fabric)
 }

@@ -24,7 +24,7 @@ impl LiveArgs {
         let mut options = LiveOptions::default();
         options.lock_wait = self.lock_wait.unwrap_or(options.lock_wait);
         options.stop = catch_signals().map_err(|fault| {
-            Diagnostic::error("signals", format!("cannot catch signals: {fault}"))
+            Diagnostic::error("signals", format!("cannot catch signals: {fault}")).help("run rioroute where it may install signal handlers; without them, an interrupted run would leave its locks behind")
                 .into_device_error()
         })?;
         Ok(options)

@@ -11,6 +11,7 @@ mod discover;
 mod dump;
 mod exit;
 mod expand;
+mod fabric_file_args;
 mod failures;
 mod found_args;
 mod generate;
@@ -56,6 +57,7 @@ use clap::{ArgAction, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::Result;
 use exit::Status;
+use result_args::ResultArgs;
 
 /// Check, compute and program the routes of a RapidIO fabric
 #[derive(Parser)]
@@ -107,41 +109,75 @@ enum Command {
 }
 
 impl Command {
-    fn run(self) -> Result<Status> {
+    fn run(&self) -> Result<Status> {
         let outcome = match self {
-            Self::Init(args) => init::run(&args),
-            Self::Generate(args) => generate::run(&args),
-            Self::Expand(args) => expand::run(&args),
-            Self::Check(args) => return args.result.conclude(check::run(&args)),
-            Self::Route(args) => args.result.conclude(route::run(&args)),
-            Self::Compile(args) => compile::run(&args),
-            Self::Apply(args) => return args.result.conclude(apply::run(&args)),
-            Self::Verify(args) => return args.result.conclude(verify::run(&args)),
-            Self::Status(args) => return args.result.conclude(status::run(&args)),
-            Self::Counters(args) => return counters::run(&args),
-            Self::Monitor(args) => return args.result.conclude(monitor::run(&args)),
-            Self::Run(args) => run::run(&args),
-            Self::Discover(args) => args.result.conclude(discover::run(&args)),
-            Self::Dump(args) => dump::run(&args),
-            Self::Restore(args) => args.result.conclude(restore::run(&args)),
-            Self::Trace(args) => args.result.conclude(trace::run(&args)),
-            Self::Unlock(args) => args.result.conclude(unlock::run(&args)),
-            Self::Read(args) => read::run(&args),
-            Self::Write(args) => write::run(&args),
+            Self::Init(args) => init::run(args),
+            Self::Generate(args) => generate::run(args),
+            Self::Expand(args) => expand::run(args),
+            Self::Check(args) => return check::run(args),
+            Self::Route(args) => route::run(args),
+            Self::Compile(args) => compile::run(args),
+            Self::Apply(args) => return apply::run(args),
+            Self::Verify(args) => return verify::run(args),
+            Self::Status(args) => return status::run(args),
+            Self::Counters(args) => return counters::run(args),
+            Self::Monitor(args) => return monitor::run(args),
+            Self::Run(args) => run::run(args),
+            Self::Discover(args) => discover::run(args),
+            Self::Dump(args) => dump::run(args),
+            Self::Restore(args) => restore::run(args),
+            Self::Trace(args) => trace::run(args),
+            Self::Unlock(args) => unlock::run(args),
+            Self::Read(args) => read::run(args),
+            Self::Write(args) => write::run(args),
             #[cfg(not(without_import))]
-            Self::Import(args) => return import::run(&args),
-            Self::Report(args) => args.result.conclude(report::run(&args)),
-            #[cfg(feature = "place")]
-            Self::Place(args) => return args.result.conclude(place::run(&args)),
-            Self::Failures(args) => return args.result.conclude(failures::run(&args)),
+            Self::Import(args) => return import::run(args),
+            Self::Report(args) => report::run(args),
+            Self::Failures(args) => return failures::run(args),
             #[cfg(feature = "simulate")]
-            Self::Simulate(args) => return args.result.conclude(simulate::run(&args)),
-            Self::Chips(args) => args.result.conclude(chips::run(&args)),
-            Self::Mock(args) => mock::run(&args),
+            Self::Simulate(args) => return simulate::run(args),
+            #[cfg(feature = "place")]
+            Self::Place(args) => return place::run(args),
+            Self::Chips(args) => chips::run(args),
+            Self::Mock(args) => mock::run(args),
             #[cfg(feature = "completions")]
-            Self::Completions(args) => completions::run(&args),
+            Self::Completions(args) => completions::run(args),
         };
         outcome.map(|()| Status::Done)
+    }
+
+    /// The flags for the command's result. `compile` and `mock` have their own.
+    fn result(&self) -> Option<&ResultArgs> {
+        Some(match self {
+            Self::Init(init::Args { file })
+            | Self::Generate(generate::Args { file, .. })
+            | Self::Expand(expand::Args { file, .. })
+            | Self::Discover(discover::Args { file, .. }) => &file.result,
+            #[cfg(not(without_import))]
+            Self::Import(args) => &args.file.result,
+            Self::Check(args) => &args.result,
+            Self::Route(args) => &args.result,
+            Self::Apply(args) => &args.result,
+            Self::Verify(args) => &args.result,
+            Self::Status(args) => &args.result,
+            Self::Counters(args) => &args.result,
+            Self::Monitor(args) => &args.result,
+            Self::Dump(args) => &args.result,
+            Self::Restore(args) => &args.result,
+            Self::Trace(args) => &args.result,
+            Self::Unlock(args) => &args.result,
+            Self::Read(args) => &args.result,
+            Self::Report(args) => &args.result,
+            Self::Failures(args) => &args.result,
+            #[cfg(feature = "simulate")]
+            Self::Simulate(args) => &args.result,
+            #[cfg(feature = "place")]
+            Self::Place(args) => &args.result,
+            Self::Chips(args) => &args.result,
+            Self::Compile(_) | Self::Run(_) | Self::Write(_) | Self::Mock(_) => return None,
+            #[cfg(feature = "completions")]
+            Self::Completions(_) => return None,
+        })
     }
 }
 
@@ -169,7 +205,11 @@ pub fn main() -> ExitCode {
     } else if cli.verbose == 0 {
         crate::progress::show_on_terminal();
     }
-    let status = cli.command.run().unwrap_or_else(|error| {
+    let outcome = match cli.command.result() {
+        Some(result) => result.conclude(cli.command.run()),
+        None => cli.command.run(),
+    };
+    let status = outcome.unwrap_or_else(|error| {
         output::tell_each(error.diagnostics());
         Status::from(error.kind())
     });

@@ -7,10 +7,8 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant, SystemTime};
 
 use super::exit::Status;
-use super::inputs::load_fabric_for;
 use super::live_args::LiveArgs;
 use super::output::unwritable;
-use super::paths::refuse_clashes;
 use super::plan_args::{GoalArgs, wait};
 use super::result_args::{ResultArgs, with_format};
 use crate::error::Result;
@@ -62,10 +60,8 @@ Examples:
   rioroute monitor fabric.toml --target mock:fabric.mock --repair --once";
 
 pub(super) fn run(args: &Args) -> Result<Status> {
-    let [fabric, routes, old_routes] = args.goal.routes.inputs(&args.goal.fabric);
-    let outputs = [args.result.path()];
-    refuse_clashes(&[fabric, routes, old_routes, args.live.target.file()], &outputs)?;
-    let fabric = args.live.target.seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?)?;
+    let (inputs, outputs) = (args.goal.routes.files(), [args.result.path()]);
+    let fabric = args.live.target.load_fabric(&args.goal.fabric, &inputs, &outputs)?;
     let scheme = args.goal.scheme(&fabric)?;
     let (defaults, plan) = (MonitorOptions::default(), args.goal.options());
     let plan = PlanOptions { allow_transient: args.allow_transient, ..plan };

@@ -118,11 +118,6 @@ pub(super) fn unwritable(path: Option<&Path>, fault: &io::Error) -> Error {
         .into_input_error()
 }
 
-/// Writes one value to standard output, followed by a line end.
-pub(super) fn print(result: impl Display) -> Result<()> {
-    write(None, |out| writeln!(out, "{result}"))
-}
-
 static IS_QUIET: AtomicBool = AtomicBool::new(false);
 
 /// Leaves out all further notes and warnings.

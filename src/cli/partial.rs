@@ -1,8 +1,7 @@
 //! A result that lacks a part of the fabric. It replaces no file, and the status is not 0.
 
-use std::path::Path;
-
 use super::output;
+use super::result_args::ResultArgs;
 use crate::error::{Diagnostic, Result};
 
 #[derive(clap::Args)]
@@ -13,17 +12,18 @@ pub(super) struct PartialArgs {
 }
 
 impl PartialArgs {
-    /// Calls `write`, which writes the result to `path`. `gap` says what it lacks, if anything.
+    /// Calls `write`, which writes the result. `gap` says what it lacks, if anything. An object
+    /// says so itself, so it is always written.
     pub fn write(
         &self,
-        path: Option<&Path>,
+        result: &ResultArgs,
         gap: Option<String>,
         write: &dyn Fn() -> Result<()>,
     ) -> Result<()> {
         let (Some(gap), false) = (gap, self.partial) else { return write() };
         let mut fault = Diagnostic::error("incomplete", gap);
-        match path {
-            Some(path) if output::replaces_a_file(path) => {
+        match result.path() {
+            Some(path) if !result.json && output::replaces_a_file(path) => {
                 fault = fault.note(format!("{} is left as it was", path.display()));
             }
             _ => write()?,

@@ -2,27 +2,27 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::text::is_standard_stream;
 
 /// Refuses an output that would replace an input or another output, and a standard stream that
 /// is given two jobs. A device such as /dev/null can take any number.
 pub(super) fn refuse_clashes(inputs: &[Option<&Path>], outputs: &[Option<&Path>]) -> Result<()> {
-    let refuse = |cause: String, remedy: &str| {
-        Err(Diagnostic::error("usage", cause).help(remedy).into_input_error())
-    };
     for (paths, stream) in [(inputs, "input"), (outputs, "output")] {
         if paths.iter().flatten().filter(|path| is_standard_stream(path)).count() > 1 {
             let cause = format!("two files cannot both be standard {stream}");
-            return refuse(cause, "name a file for one of them");
+            return Err(Error::usage(cause, "name a file for one of them"));
         }
     }
     let mut taken: Vec<PathBuf> = inputs.iter().flatten().filter_map(|it| file_at(it)).collect();
     for path in outputs.iter().flatten() {
         let Some(file) = file_at(path) else { continue };
         if taken.contains(&file) {
-            let cause = format!("`{}` is given for two different files", path.display());
-            return refuse(cause, "give each output a file of its own, which is not an input");
+            let cause = format!(
+                "the output `{}` would replace an input, or another output",
+                path.display()
+            );
+            return Err(Error::usage(cause, "give each output a file of its own"));
         }
         taken.push(file);
     }

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::exit::Status;
-use super::inputs::load_fabric_for;
+use super::inputs::load_fabric;
 use super::output::{self, FabricOutput, Prepared};
-use super::paths::refuse_clashes;
 use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
 use super::routing_args::EffortName;
@@ -79,10 +78,10 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         [gantt, header, fabric_out, routes_out].map(Option::as_deref);
     let result_out = args.result.path().or(Some(Path::new("-")));
     let outputs = [result_out, gantt, header, fabric_out, routes_out];
-    refuse_clashes(&[Some(&*args.fabric), Some(&*args.program), args.routes.as_deref()], &outputs)?;
+    let fabric =
+        load_fabric(&args.fabric, &[Some(&args.program), args.routes.as_deref()], &outputs)?;
     let fabric_file = FabricOutput { path: fabric_out, command: "place", force: *force };
     fabric_file.require_replaceable()?;
-    let fabric = load_fabric_for(&args.fabric, &outputs)?;
     let program = Program::load(&args.program)?;
     let routes = RoutesArgs { routes: args.routes.clone(), ..RoutesArgs::default() };
     let scheme = routes.admissible(&fabric)?;

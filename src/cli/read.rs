@@ -1,14 +1,13 @@
 //! `rioroute read`
 
 use std::fmt;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::paths::{refuse_clashes, spare_chip_files};
-use super::register_args::{Address, RegisterArgs, usage};
+use super::paths::refuse_clashes;
+use super::register_args::{Address, RegisterArgs};
 use super::result_args::ResultArgs;
-use crate::error::{Result, TransportError};
+use crate::error::{Error, Result, TransportError};
 use crate::reach::READ_ATTEMPTS;
 use crate::text::in_columns;
 use crate::transport::Maintenance;
@@ -26,7 +25,7 @@ pub(super) struct Args {
     #[command(flatten)]
     register: RegisterArgs,
     #[command(flatten)]
-    result: ResultArgs,
+    pub result: ResultArgs,
 }
 
 const USAGE: &str = "\
@@ -41,14 +40,12 @@ Examples:
   rioroute read --target mport:0 0xff/0 0x00   The identity of the switch on the host's link";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let fabric = (args.words.len() > 2).then(|| Path::new(&args.words[0]));
-    refuse_clashes(&[fabric, args.register.live.target.file()], &[args.result.path()])?;
     // Reading clears some registers, so their value must not be lost for want of a file.
     args.result.require_writable()?;
     match &args.words[..] {
         [target, offset] => read_address(args, &Address::parse(target, offset)?),
         [fabric, device, register] => read_named(args, fabric, device, register),
-        _ => Err(usage(
+        _ => Err(Error::usage(
             "these words name no register",
             "write FABRIC DEVICE[:PORT] REGISTER, or ADDRESS OFFSET",
         )),
@@ -56,6 +53,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
 }
 
 fn read_address(args: &Args, address: &Address) -> Result<()> {
+    refuse_clashes(&[args.register.live.target.file()], &[args.result.path()])?;
     let value = args.register.access(address, "read", |bus| read_with_retries(bus, address))?;
     args.result.print(&format_args!("{value:#010x}\n"), &|| {
         json!({ "address": address.target.to_string(), "offset": address.offset, "value": value })
@@ -74,8 +72,7 @@ fn read_with_retries(
 }
 
 fn read_named(args: &Args, fabric: &str, device: &str, register: &str) -> Result<()> {
-    let (fabric, register) = args.register.named(fabric, device, register)?;
-    spare_chip_files(&fabric.chip_files, &[args.result.path()])?;
+    let (fabric, register) = args.register.named(fabric, device, register, args.result.path())?;
     let (live, device) = (&args.register.live, fabric.name(register.device));
     let options = live.options()?;
     let (offset, value) =

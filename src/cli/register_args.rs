@@ -31,18 +31,14 @@ pub(super) struct Address {
     pub offset: u32,
 }
 
-pub(super) fn usage(cause: impl Into<String>, remedy: &str) -> Error {
-    Diagnostic::error("usage", cause).help(remedy).into_input_error()
-}
-
 impl Address {
     pub fn parse(target: &str, offset: &str) -> Result<Self> {
         let target = target.parse().map_err(|cause: String| {
-            usage(cause, "to give a device by its name, put the fabric file before it")
+            Error::usage(cause, "to give a device by its name, put the fabric file before it")
         })?;
         let Some(offset) = parse_number(offset).filter(|&it| is_register_offset(it)) else {
             let cause = "an offset is a multiple of 4 below 0x1000000, in decimal or after 0x";
-            return Err(usage(
+            return Err(Error::usage(
                 format!("`{offset}` is not an offset: {cause}"),
                 "to give a register by its name, write FABRIC DEVICE REGISTER",
             ));
@@ -60,7 +56,7 @@ impl RegisterArgs {
         access: impl FnOnce(&mut dyn Maintenance) -> std::result::Result<T, TransportError>,
     ) -> Result<T> {
         if self.port.is_some() || !self.index.is_empty() {
-            return Err(usage(
+            return Err(Error::usage(
                 "an offset takes no --port and no --index",
                 "leave them out, or write FABRIC DEVICE REGISTER",
             ));
@@ -75,7 +71,7 @@ impl RegisterArgs {
             bus.set_id_width(width)?;
             access(bus).map_err(|fault| {
                 let cause = format!("cannot {verb} register {offset:#x} of {target}: {fault}");
-                Diagnostic::error("access", cause).caused_by(fault).into_device_error()
+                Diagnostic::error("access", cause).help("check the address and the offset; `rioroute status` shows the links that lead to the device").caused_by(fault).into_device_error()
             })
         })
     }
@@ -86,10 +82,11 @@ impl RegisterArgs {
         fabric: &str,
         device: &str,
         register: &str,
+        output: Option<&Path>,
     ) -> Result<(Fabric, NamedRegister)> {
-        let fabric = self.live.target.load_fabric(Path::new(fabric))?;
+        let fabric = self.live.target.load_fabric(Path::new(fabric), &[], &[output])?;
         if self.id_bits.is_some_and(|width| width != fabric.width) {
-            return Err(usage(
+            return Err(Error::usage(
                 format!("the fabric has {}-bit IDs", fabric.width.bits()),
                 "leave out --id-bits",
             ));

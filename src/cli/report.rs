@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use super::paths::refuse_clashes;
 use super::result_args::ResultArgs;
 use super::routes_args::{RoutesArgs, accept};
 use super::traffic_args::PatternName;
 use super::{inputs, output};
 use crate::design::{Report, ReportOptions};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::fabric::Fabric;
 use crate::routing::{check_fit, numbering_advice};
 use crate::scheme::Admissible;
@@ -79,13 +78,9 @@ Examples:
 pub(super) fn run(args: &Args) -> Result<()> {
     if args.no_routes && args.routes.routing.is_used() {
         let cause = "with --no-routes no route is computed, so the flags for computing routes have no effect";
-        return Err(Diagnostic::error("usage", cause)
-            .help("leave one of the flags out")
-            .into_input_error());
+        return Err(Error::usage(cause, "leave one of the flags out"));
     }
-    let outputs = [args.result.path()];
-    refuse_clashes(&args.routes.inputs(&args.fabric), &outputs)?;
-    let fabric = inputs::load_fabric_for(&args.fabric, &outputs)?;
+    let fabric = inputs::load_fabric(&args.fabric, &args.routes.files(), &[args.result.path()])?;
     let options = ReportOptions {
         traffic: args.traffic.map(|name| name.pattern_for(&fabric)).transpose()?,
         packet_bytes: args.packet_bytes,
@@ -162,6 +157,8 @@ fn draw(
 
 #[cfg(not(feature = "pictures"))]
 fn draw(_: &Args, _: &Fabric, scheme: Option<&Admissible<'_>>, _: &ReportOptions) -> Result<()> {
+    use crate::error::Diagnostic;
+
     warn_of_misfits(scheme);
     Err(Diagnostic::error("no-pictures", "this build of rioroute cannot draw")
         .help("use one that was built with the `pictures` feature, as it is by default")

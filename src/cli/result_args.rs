@@ -47,6 +47,11 @@ impl ResultArgs {
         self.write(text, &|out| Ok(serde_json::to_writer_pretty(out, &with_format(object()))?))
     }
 
+    /// As `print`, for a caller that has seen `--json`.
+    pub fn print_object(&self, object: &Value) -> Result<()> {
+        self.print(&"", &|| object.clone())
+    }
+
     /// As `print`, for a result of the library, which serialises its own `format`.
     pub fn print_serialized(&self, result: &(impl Display + Serialize)) -> Result<()> {
         self.write(result, &|out| Ok(serde_json::to_writer_pretty(out, result)?))
@@ -76,7 +81,7 @@ impl ResultArgs {
             && self.json
             && !self.is_printed.get()
         {
-            self.print(&"", &|| json!({ "problems": diagnostic_list(error.diagnostics()) }))?;
+            self.print_object(&json!({ "problems": diagnostic_list(error.diagnostics()) }))?;
         }
         outcome
     }
@@ -86,6 +91,13 @@ impl ResultArgs {
 pub(super) fn with_format(mut object: Value) -> Value {
     object["format"] = FORMAT.into();
     object
+}
+
+/// The text of a file, for an object that holds it.
+pub(super) fn file_text(write: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> Value {
+    let mut bytes = Vec::new();
+    write(&mut bytes).expect("writing to memory cannot fail");
+    String::from_utf8_lossy(&bytes).into()
 }
 
 /// Faults or warnings as a JSON list. Each has `rule`, `message`, `notes` and `remedy`.

@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::inputs::load_fabric_for;
+use super::inputs::load_fabric;
 use super::output;
-use super::paths::refuse_clashes;
-use super::result_args::{ResultArgs, with_format};
+use super::result_args::{ResultArgs, file_text};
 use super::routes_args::accept;
 use super::routing_args::{RoutingArgs, read_routes};
 use crate::error::Result;
@@ -41,12 +40,10 @@ Examples:
   rioroute route fabric.toml --reroute-from fabric.routes --avoid sw0:4 -o repaired.routes";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    // A routes file may be completed in place.
-    let outputs = [args.result.path()];
-    let inputs =
-        [Some(&*args.fabric), args.routes.as_deref(), args.routing.reroute_from.as_deref()];
-    refuse_clashes(if args.result.json { &inputs } else { &inputs[..1] }, &outputs)?;
-    let fabric = load_fabric_for(&args.fabric, &outputs)?;
+    let routes_files = [args.routes.as_deref(), args.routing.reroute_from.as_deref()];
+    // A routes file may be completed in place, but not replaced by JSON.
+    let kept_files = if args.result.json { &routes_files[..] } else { &[] };
+    let fabric = load_fabric(&args.fabric, kept_files, &[args.result.path()])?;
     let mut options = args.routing.options(&fabric)?;
     options.allow_deadlock = args.allow_deadlock;
     if let Some(path) = &args.routes {
@@ -69,13 +66,12 @@ pub(super) fn run(args: &Args) -> Result<()> {
         summary += &format!("; {moved} moved");
     }
     if args.result.json {
-        args.result.write(&"", &|out| {
-            let mut file = Vec::new();
-            scheme.routes().write(&fabric, &mut file)?;
-            let file = String::from_utf8_lossy(&file);
-            let object = json!({ "routes": count, "max_load": max_load, "moved": moved, "routes_file": file });
-            write!(out, "{:#}", with_format(object))
-        })?;
+        args.result.print_object(&json!({
+            "routes": count,
+            "max_load": max_load,
+            "moved": moved,
+            "routes_file": file_text(&|out| scheme.routes().write(&fabric, out)),
+        }))?;
     } else {
         output::write(args.result.path(), |out| scheme.routes().write(&fabric, out))?;
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::output;
 use super::routing_args::{RoutingArgs, read_routes};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::fabric::{Fabric, Outage, Part};
 use crate::routing::{check_file, route};
 use crate::scheme::{Admissible, RoutesFile, Verdict, check};
@@ -23,9 +23,9 @@ pub(super) struct RoutesArgs {
 }
 
 impl RoutesArgs {
-    /// The fabric file, and the files that are read for its routes.
-    pub fn inputs<'a>(&'a self, fabric: &'a Path) -> [Option<&'a Path>; 3] {
-        [Some(fabric), self.routes.as_deref(), self.routing.reroute_from.as_deref()]
+    /// The files that are read for the routes.
+    pub fn files(&self) -> [Option<&Path>; 2] {
+        [self.routes.as_deref(), self.routing.reroute_from.as_deref()]
     }
 
     /// The checked routes. Warnings go to standard error.
@@ -73,7 +73,7 @@ impl RoutesArgs {
             let cause = "with --routes no route is computed, so the flags for computing routes have no effect";
             let remedy =
                 "give the other flags to `rioroute route`, and use the file that it writes";
-            return Err(Diagnostic::error("usage", cause).help(remedy).into_input_error());
+            return Err(Error::usage(cause, remedy));
         }
         read_routes(fabric, path, |name, it| RoutesFile::read(fabric, name, it)).map(Some)
     }

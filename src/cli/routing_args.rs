@@ -4,7 +4,7 @@ use std::io::BufRead;
 use std::path::{Path, PathBuf};
 
 use super::output;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::fabric::Fabric;
 use crate::routing::{Effort, RouteOptions};
 use crate::scheme::Routes;
@@ -80,7 +80,9 @@ impl RoutingArgs {
                 read_routes(fabric, path, |name, it| Routes::read_surviving(fabric, name, it))?;
             if outdated > 0 {
                 let (routes, file) = (counted(outdated, "route"), text::display_name(path));
-                output::tell(format_args!("note: the fabric has no place for {routes} of {file}"));
+                output::tell(format_args!(
+                    "note: {file} has {routes} with devices or links that the fabric no longer has; this is no fault, and the pairs that remain get new routes"
+                ));
             }
             options.previous = Some(routes);
         }
@@ -97,8 +99,7 @@ pub(super) fn read_routes<T>(
         && fabric.declaration(fabric.host).file == text::display_name(path)
     {
         let cause = "the fabric and the routes cannot both be standard input";
-        let fault = Diagnostic::error("usage", cause).help("put one of them in a file");
-        return Err(fault.into_input_error());
+        return Err(Error::usage(cause, "put one of them in a file"));
     }
     FileKind::Routes.read_file(path, read)
 }

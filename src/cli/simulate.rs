@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::exit::Status;
-use super::inputs::load_fabric_for;
+use super::inputs::load_fabric;
 use super::output;
-use super::paths::refuse_clashes;
 use super::result_args::ResultArgs;
 use super::routes_args::{RoutesArgs, accept};
 use super::traffic_args::PatternName;
@@ -108,9 +107,7 @@ Examples:
   rioroute simulate fabric.toml --load 1 --sweep 10 --html -o fabric.html";
 
 pub(super) fn run(args: &Args) -> Result<Status> {
-    let outputs = [args.result.path()];
-    refuse_clashes(&args.routes.inputs(&args.fabric), &outputs)?;
-    let fabric = load_fabric_for(&args.fabric, &outputs)?;
+    let fabric = load_fabric(&args.fabric, &args.routes.files(), &[args.result.path()])?;
     let switches = &args.switches;
     let options = SimulateOptions {
         load: args.load,

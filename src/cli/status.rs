@@ -3,9 +3,7 @@
 use std::fmt;
 
 use super::exit::Status;
-use super::inputs::load_fabric_for;
 use super::output;
-use super::paths::refuse_clashes;
 use super::plan_args::GoalArgs;
 use super::remedy::WithRemedy;
 use super::result_args::ResultArgs;
@@ -37,10 +35,8 @@ Examples:
   rioroute status fabric.toml --routes fabric.routes --target mport:0 --host cpu2 --json";
 
 pub(super) fn run(args: &Args) -> Result<Status> {
-    let [fabric, routes, old_routes] = args.goal.routes.inputs(&args.goal.fabric);
-    let outputs = [args.result.path()];
-    refuse_clashes(&[fabric, routes, old_routes, args.target.file()], &outputs)?;
-    let fabric = args.target.seen_from_host(load_fabric_for(&args.goal.fabric, &outputs)?)?;
+    let (inputs, outputs) = (args.goal.routes.files(), [args.result.path()]);
+    let fabric = args.target.load_fabric(&args.goal.fabric, &inputs, &outputs)?;
     let scheme = args.goal.scheme(&fabric)?;
     let poller = Poller::new(&scheme, &args.goal.options())?;
     let status = health::Status::of(&args.target.with_reading(&fabric, |it| poller.poll(it))?);

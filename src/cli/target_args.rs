@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use super::inputs::{load_fabric, seen_from_host};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::fabric::{Fabric, IdWidth};
 use crate::live::LiveOptions;
 use crate::mock::{Mock, StoredMock};
@@ -54,12 +54,11 @@ impl TargetArgs {
         fabric: &Fabric,
         work: impl FnOnce(&mut dyn I2cMaster) -> Result<T>,
     ) -> Result<T> {
-        let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);
         let mut master: Box<dyn I2cMaster> = match &self.target {
-            Some(Way::I2c(I2cWay::Linux)) => Box::new(LinuxI2c::new(timeout)),
+            Some(Way::I2c(I2cWay::Linux)) => Box::new(LinuxI2c::new(self.timeout())),
             Some(Way::I2c(I2cWay::Mock)) => Box::new(Mock::new(fabric)),
             Some(Way::I2c(I2cWay::StoredMock(path))) => {
-                Box::new(StoredMock::open_within(path, timeout)?)
+                Box::new(StoredMock::open_within(path, self.timeout())?)
             }
             _ => unreachable!("`is_i2c` was asked"),
         };
@@ -82,9 +81,14 @@ impl TargetArgs {
         }
     }
 
-    /// Reads a fabric file, as the host that `--host` names sees it.
-    pub fn load_fabric(&self, path: &Path) -> Result<Fabric> {
-        self.seen_from_host(load_fabric(path)?)
+    /// As `inputs::load_fabric`, seen from the host of `--host`. A stored mock counts as an input.
+    pub fn load_fabric(
+        &self,
+        path: &Path,
+        other_inputs: &[Option<&Path>],
+        outputs: &[Option<&Path>],
+    ) -> Result<Fabric> {
+        self.seen_from_host(load_fabric(path, &[other_inputs, &[self.file()]].concat(), outputs)?)
     }
 
     /// The fabric as the host that `--host` names sees it.
@@ -116,23 +120,26 @@ impl TargetArgs {
         work: impl FnOnce(&mut dyn Maintenance) -> Result<T>,
     ) -> Result<T> {
         let Some(Way::Real(backend)) = &self.target else { return self.with(Some(fabric), work) };
-        let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);
-        finish_after(logged(backend.open_for_reading(timeout)?), work)
+        finish_after(logged(backend.open_for_reading(self.timeout())?), work)
     }
 
-    /// The caller then calls `set_id_width`, and `finish` at the end. `mock` needs the fabric.
-    pub fn open(&self, fabric: Option<&Fabric>) -> Result<Box<dyn Maintenance>> {
-        let timeout = self.target_timeout.unwrap_or(DEFAULT_TIMEOUT);
+    fn timeout(&self) -> Duration {
+        self.target_timeout.unwrap_or(DEFAULT_TIMEOUT)
+    }
+
+    /// Only the target `mock` needs the fabric.
+    fn open(&self, fabric: Option<&Fabric>) -> Result<Box<dyn Maintenance>> {
         let way = self.target.as_ref().expect("`--target` is required, or `is_given` was asked");
         Ok(logged(match (way, fabric) {
             (Way::I2c(_), _) => {
-                return Err(Diagnostic::error("usage", "this needs maintenance packets, which I2C does not carry")
-                    .help("`--target i2c` serves `apply`, `verify`, `dump`, `check` and `trace`, and needs a fabric file with the switches' addresses")
-                    .into_input_error());
+                return Err(Error::usage(
+                    "this needs maintenance packets, which I2C does not carry",
+                    "`--target i2c` serves `apply`, `verify`, `dump`, `check` and `trace`, and needs a fabric file with the switches' addresses",
+                ));
             }
-            (Way::Real(backend), _) => backend.open(timeout)?,
+            (Way::Real(backend), _) => backend.open(self.timeout())?,
             (Way::StoredMock(path), _) => {
-                let mut mock = StoredMock::open_within(path, timeout)?;
+                let mut mock = StoredMock::open_within(path, self.timeout())?;
                 if let Some(host) = &self.host {
                     // The fabric file says which port a bare name stands for.
                     let port = fabric.map(|it| it.channel_name(it.host_channel()));
@@ -142,9 +149,10 @@ impl TargetArgs {
             }
             (Way::Mock, Some(fabric)) => Box::new(Mock::new(fabric)),
             (Way::Mock, None) => {
-                return Err(Diagnostic::error("usage", "this command has no fabric to simulate")
-                    .help("run `rioroute mock new FABRIC -o FILE`, and use `--target mock:FILE`")
-                    .into_input_error());
+                return Err(Error::usage(
+                    "this command has no fabric to simulate",
+                    "run `rioroute mock new FABRIC -o FILE`, and use `--target mock:FILE`",
+                ));
             }
         }))
     }

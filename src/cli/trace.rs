@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::found_args::{FoundArgs, Input, refuse_routing_flags, with_forwarding};
-use super::paths::{refuse_clashes, spare_chip_files};
 use super::result_args::{ResultArgs, diagnostic_list};
 use super::routes_args::RoutesArgs;
 use crate::error::{Diagnostic, Result};
@@ -37,11 +36,8 @@ Examples:
   rioroute trace fabric.toml dsp0 cpu --target mport:0   In the hardware's tables";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let outputs = [args.result.path()];
-    refuse_clashes(&args.found.inputs(&args.fabric, &args.routes), &outputs)?;
-    let input = Input::load(&args.fabric)?;
+    let input = args.found.load(&args.fabric, &args.routes, args.result.path())?;
     let fabric = input.fabric();
-    spare_chip_files(&fabric.chip_files, &outputs)?;
     let mut packet = Packet::named(fabric, &args.from, &args.to)?;
     let is_computed = !args.found.is_given() && matches!(input, Input::Fabric(_));
     if !is_computed {
@@ -65,10 +61,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
         return Ok(());
     }
     let cause = format!(
-        "a packet from `{}` to `{}` is not seen to arrive as it should",
+        "the tables do not show that a packet from `{}` reaches `{}`, and nobody else",
         args.from, args.to
     );
-    Err(Diagnostic::error("undelivered", cause).into_verdict())
+    let remedy = "the trace shows where it goes wrong, or what could not be read; `rioroute check` audits every pair";
+    Err(Diagnostic::error("undelivered", cause).help(remedy).into_verdict())
 }
 
 fn object(trace: &Trace<'_>, id: u16) -> Value {

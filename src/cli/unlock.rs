@@ -4,10 +4,8 @@ use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
-use super::inputs::load_fabric_for;
 use super::live_args::LiveArgs;
 use super::output;
-use super::paths::refuse_clashes;
 use super::result_args::ResultArgs;
 use crate::error::{Diagnostic, Result};
 use crate::live::{FreedLock, Unlocked, unlock};
@@ -31,10 +29,8 @@ Examples:
   rioroute unlock fabric.toml --target mport:0";
 
 pub(super) fn run(args: &Args) -> Result<()> {
-    let outputs = [args.result.path()];
-    refuse_clashes(&[Some(&*args.fabric), args.live.target.file()], &outputs)?;
+    let fabric = args.live.target.load_fabric(&args.fabric, &[], &[args.result.path()])?;
     args.result.require_writable()?;
-    let fabric = args.live.target.seen_from_host(load_fabric_for(&args.fabric, &outputs)?)?;
     let options = args.live.options()?;
     let Unlocked { freed, unreached } =
         args.live.target.with(Some(&fabric), |it| unlock(&fabric, it, &options))?;

@@ -6,7 +6,6 @@ use super::exit::Status;
 use super::found_args::Input;
 use super::live_args::LiveArgs;
 use super::output;
-use super::paths::{refuse_clashes, spare_chip_files};
 use super::plan_args::GoalArgs;
 use super::remedy::WithRemedy;
 use super::result_args::ResultArgs;
@@ -54,13 +53,8 @@ Examples:
 const DIFFERENCES_SHOWN: usize = 5;
 
 pub(super) fn run(args: &Args) -> Result<Status> {
-    let [fabric, routes, old_routes] = args.goal.routes.inputs(&args.goal.fabric);
-    let outputs = [args.result.path()];
-    let [registers, snapshot] = args.source.files();
-    let inputs = [fabric, routes, old_routes, registers, snapshot, args.live.target.file()];
-    refuse_clashes(&inputs, &outputs)?;
-    let input = Input::load(&args.goal.fabric)?;
-    spare_chip_files(&input.fabric().chip_files, &outputs)?;
+    let inputs = [&args.goal.routes.files()[..], &args.source.files(), &[args.live.target.file()]];
+    let input = Input::load(&args.goal.fabric, &inputs.concat(), args.result.path())?;
     let plan = PlanOptions {
         switch: args.source.switch.clone(),
         set_links: args.links,

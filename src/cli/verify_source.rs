@@ -6,7 +6,7 @@ use super::found_args::{Input, refuse_routing_flags};
 use super::live_args::LiveArgs;
 use super::output;
 use super::plan_args::GoalArgs;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::live::{LiveOptions, Verification, verify};
 use crate::snapshot::{RegisterFile, Snapshot, verify_directly, verify_over_i2c};
 
@@ -59,12 +59,10 @@ impl SourceArgs {
         {
             refuse_routing_flags(&goal.routes)?;
             if options.plan.set_links {
-                return Err(Diagnostic::error(
-                    "usage",
+                return Err(Error::usage(
                     "a snapshot holds no link widths or speeds",
-                )
-                .help("give the fabric file in its place, or leave out --links")
-                .into_input_error());
+                    "give the fabric file in its place, or leave out --links",
+                ));
             }
             let found = match saved {
                 Some(saved) => saved,
@@ -75,12 +73,10 @@ impl SourceArgs {
             return Ok(Compared { verification, subject, is_against_snapshot: true });
         }
         if let (Input::Fabric(_), true, false) = (input, is_of_fabric, has_second_state) {
-            return Err(Diagnostic::error(
-                "usage",
+            return Err(Error::usage(
                 "there is nothing to compare the description with",
-            )
-            .help("add `--target BACKEND`, `--snapshot FILE`, or `--switch NAME --registers FILE`")
-            .into_input_error());
+                "add `--target BACKEND`, `--snapshot FILE`, or `--switch NAME --registers FILE`",
+            ));
         }
         let scheme = goal.scheme(&fabric)?;
         let verification = match (&self.registers, saved, input) {

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::register_args::{Address, RegisterArgs, usage};
-use crate::error::Result;
+use super::register_args::{Address, RegisterArgs};
+use crate::error::{Error, Result};
 use crate::text::parse_number;
 use crate::transport::Target;
 
@@ -36,14 +36,14 @@ pub(super) fn run(args: &Args) -> Result<()> {
     match &args.words[..] {
         [target, offset, value] => {
             if target.parse::<Target>().is_err() && Path::new(target).exists() {
-                return Err(usage(
+                return Err(Error::usage(
                     "the value to write is missing",
                     "add it, or FIELD=VALUE for each field to change",
                 ));
             }
             let address = Address::parse(target, offset)?;
             let Some(value) = parse_number(value) else {
-                return Err(usage(
+                return Err(Error::usage(
                     format!("`{value}` is not a value"),
                     "a value has at most 32 bits, in decimal or after 0x",
                 ));
@@ -52,11 +52,11 @@ pub(super) fn run(args: &Args) -> Result<()> {
                 .access(&address, "write", |bus| bus.write(address.target, address.offset, value))
         }
         [fabric, device, register, value @ ..] => {
-            let (fabric, register) = args.register.named(fabric, device, register)?;
+            let (fabric, register) = args.register.named(fabric, device, register, None)?;
             let (bits, options) = (register.parse_value(value)?, live.options()?);
             live.target.with(Some(&fabric), |it| register.write(&fabric, it, &options, bits))
         }
-        _ => Err(usage(
+        _ => Err(Error::usage(
             "these words lack a register or a value",
             "write FABRIC DEVICE[:PORT] REGISTER VALUE, or ADDRESS OFFSET VALUE",
         )),

@@ -42,6 +42,11 @@ impl Error {
         Self(Box::new(Faults { kind, diagnostics }))
     }
 
+    /// The arguments or options of a request do not go together.
+    pub(crate) fn usage(cause: impl Into<String>, remedy: &str) -> Self {
+        Diagnostic::error("usage", cause).help(remedy).into_input_error()
+    }
+
     /// `Ok` when nothing was found.
     pub(crate) fn unless_empty(kind: ErrorKind, diagnostics: Vec<Diagnostic>) -> Result<()> {
         if diagnostics.is_empty() { Ok(()) } else { Err(Self::new(kind, diagnostics)) }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Channel, Device, Fabric, Group};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 
 const MOST_NAMED: usize = 20;
 
@@ -96,9 +96,10 @@ impl Outage {
     pub fn named(fabric: &Fabric, names: &[String]) -> Result<Self> {
         let outage = Self::none(fabric).with_named(fabric, names)?;
         if fabric.has_host && outage.lacks(fabric.host) {
-            return Err(Diagnostic::error("usage", "the host cannot be left out")
-                .help("name another device, or a link")
-                .into_input_error());
+            return Err(Error::usage(
+                "the host cannot be left out",
+                "name another device, or a link",
+            ));
         }
         if fabric.has_host && outage.cuts(fabric.host_channel()) {
             return Err(outage.host_cut_off(fabric).into_verdict());

@@ -53,7 +53,7 @@ impl FileKind {
     }
 
     /// The first line that is more than a comment tells most kinds. Those in TOML are told by a key.
-    fn of(text: &str) -> Option<Self> {
+    pub fn of(text: &str) -> Option<Self> {
         let lines = without_byte_order_mark(text).lines().map(str::trim);
         let mut lines =
             lines.filter(|it| !it.is_empty() && !it.starts_with('#') && !it.starts_with("//"));

@@ -91,7 +91,7 @@ fn both_forms_of_a_shelf_give_the_same_script_also_without_a_card() {
     assert_eq!(folder.run(one_by_one).exits(0).stdout, scripts[1]);
     assert!(scripts[1].len() < scripts[0].len());
     folder.run("compile shelf.toml --without s22").exits(2).says("did you mean `s2`?");
-    folder.run("expand shelf.toml -o shelf.toml --force").exits(2).says("two different files");
+    folder.run("expand shelf.toml -o shelf.toml --force").exits(2).says("would replace an input");
 }
 
 #[test]

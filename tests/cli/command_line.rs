@@ -25,7 +25,7 @@ fn the_help_has_every_command_with_an_example_that_parses() {
 
 #[test]
 fn each_result_is_an_object_with_a_format_and_can_go_to_a_file() {
-    let folder = chassis();
+    let folder = chassis().with("daemon.conf", bundled("examples/daemon.conf"));
     folder.run("mock new fabric.toml -o lab.mock").exits(0);
     for (command, key) in [
         ("apply fabric.toml --target mock:lab.mock", "changes"),
@@ -37,12 +37,58 @@ fn each_result_is_an_object_with_a_format_and_can_go_to_a_file() {
         ("discover --target mock:lab.mock", "links"),
         ("unlock fabric.toml --target mock:lab.mock", "freed"),
         ("chips", "models"),
+        ("init", "fabric_file"),
+        ("generate ring 3", "fabric_file"),
+        ("expand fabric.toml", "fabric_file"),
+        ("import daemon.conf", "routes_file"),
+        ("dump fabric.toml --target mock:lab.mock", "snapshot_file"),
         ("mock send lab.mock cpu dsp1", "receivers"),
         ("mock check lab.mock", "delivered"),
     ] {
         assert_eq!(folder.run(&format!("{command} --json -o result.json")).exits(0).stdout, "");
         let object: serde_json::Value = serde_json::from_str(&folder.read("result.json")).unwrap();
         assert!(object["format"] == 1 && !object[key].is_null(), "{command}");
+    }
+}
+
+#[test]
+fn an_object_holds_the_file_that_the_command_prints() {
+    let folder = chassis().with("daemon.conf", bundled("examples/daemon.conf"));
+    for (command, key) in [
+        ("init", "fabric_file"),
+        ("generate ring 3", "fabric_file"),
+        ("expand fabric.toml", "fabric_file"),
+        ("import daemon.conf", "fabric_file"),
+        ("route fabric.toml", "routes_file"),
+        ("dump fabric.toml --target mock", "snapshot_file"),
+    ] {
+        let object = folder.run(&format!("{command} --json")).exits(0).json();
+        let (held, printed) = (object[key].as_str().unwrap(), folder.run(command).stdout);
+        // Only the line with the checksum may follow.
+        let rest = printed.strip_prefix(held).unwrap().trim();
+        assert!(
+            rest.is_empty() || rest.starts_with("# `rioroute ") && !rest.contains('\n'),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn an_object_replaces_a_fabric_file_only_with_force() {
+    let folder = chassis().with("daemon.conf", bundled("examples/daemon.conf"));
+    folder.run("mock new fabric.toml -o lab.mock").exits(0);
+    for command in [
+        "init",
+        "generate ring 3",
+        "expand fabric.toml",
+        "import daemon.conf",
+        "discover --target mock:lab.mock",
+    ] {
+        folder.write("mine.toml", folder.read("fabric.toml"));
+        folder.run(&format!("{command} --json -o mine.toml")).exits(2).says("--force");
+        assert_eq!(folder.read("mine.toml"), folder.read("fabric.toml"));
+        folder.run(&format!("{command} --json -o mine.toml --force")).exits(0);
+        assert!(folder.read("mine.toml").starts_with('{'));
     }
 }
 

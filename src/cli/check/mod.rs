@@ -8,7 +8,6 @@ use std::path::PathBuf;
 use super::exit::Status;
 use super::found_args::{FoundArgs, Input, audit_against, given_routes};
 use super::output;
-use super::paths::{refuse_clashes, spare_chip_files};
 use super::result_args::ResultArgs;
 use super::routes_args::RoutesArgs;
 use crate::error::Result;
@@ -53,10 +52,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
 }
 
 fn check_once(args: &Args) -> Result<Status> {
-    let outputs = [args.result.path()];
-    refuse_clashes(&args.found.inputs(&args.fabric, &args.routes), &outputs)?;
-    let input = Input::load(&args.fabric)?;
-    spare_chip_files(&input.fabric().chip_files, &outputs)?;
+    let input = args.found.load(&args.fabric, &args.routes, args.result.path())?;
     if args.found.is_given() || matches!(input, Input::Snapshot(_)) {
         let scheme = given_routes(input.fabric(), &args.routes)?;
         let routes = scheme.as_ref().map(Admissible::routes);

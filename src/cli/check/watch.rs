@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use crate::cli::exit::Status;
 use crate::cli::output;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::text::is_standard_stream;
 
 /// Looking at the name, not the open file, also follows editors that save by renaming, and
@@ -19,8 +19,10 @@ type Version = Option<(u64, u64, SystemTime)>;
 /// Returns only for bad usage. Every other error is told, since the next save may mend it.
 pub(super) fn watch(files: &[&PathBuf], check: impl Fn() -> Result<Status>) -> Result<Status> {
     if files.iter().any(|path| is_standard_stream(path)) {
-        let fault = Diagnostic::error("usage", "standard input cannot be watched");
-        return Err(fault.help("give --watch the names of files").into_input_error());
+        return Err(Error::usage(
+            "standard input cannot be watched",
+            "give --watch the names of files",
+        ));
     }
     let versions = || -> Vec<Version> { files.iter().map(|path| version(path)).collect() };
     let mut checked = versions();

@@ -86,7 +86,7 @@ fn no_file_takes_the_place_of_another() {
     let folder = Folder::new().with("d.conf", example());
     folder.run("import d.conf --routes-out -").exits(2).says("cannot both be standard output");
     for flags in ["-o ./d.conf", "-o x --routes-out x"] {
-        folder.run(&format!("import d.conf {flags}")).exits(2).says("two different files");
+        folder.run(&format!("import d.conf {flags}")).exits(2).says("would replace an input");
     }
     let piped = folder.run_with_input("import - -o /dev/null --routes-out -", &example());
     piped.exits(0).prints("cpu -> adc: cpu:0 left:1");

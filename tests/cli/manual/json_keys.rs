@@ -18,6 +18,7 @@ fn each_key_is_in_the_section_of_its_command() {
     let page = bundled("docs/command-line.md");
     let folder = Folder::new()
         .with("f.toml", bundled("examples/chassis.toml"))
+        .with("daemon.conf", bundled("examples/daemon.conf"))
         .with("gap.routes", "cpu -> disk: cpu:0\n");
     let require_documented = |heading: &str, command: &str, status: i32| {
         let section = page.split("\n### ").find(|section| section.starts_with(heading)).unwrap();
@@ -34,7 +35,16 @@ fn each_key_is_in_the_section_of_its_command() {
     require_documented("apply and restore", "restore snapshot --target mock:lab", 0);
     require_documented("route", "route f.toml", 0);
     require_documented("trace", "trace f.toml cpu disk", 0);
-    require_documented("discover", "discover --target mock:lab", 0);
+    for command in [
+        "init",
+        "generate ring 3",
+        "expand f.toml",
+        "import daemon.conf",
+        "discover --target mock:lab",
+    ] {
+        require_documented("Commands that print a fabric file", command, 0);
+    }
+    require_documented("dump", "dump f.toml --target mock:lab", 0);
     require_documented("chips", "chips", 0);
     require_documented("mock send", "mock send lab cpu disk", 0);
     require_documented("mock send", "mock check lab", 0);

@@ -33,7 +33,7 @@ fn a_missed_deadline_writes_only_the_chart() {
         .exits(1);
     let exists = ["chart.html", "tasks.h", "placed.toml"].map(|it| folder.path(it).exists());
     assert_eq!(exists, [true, false, false]);
-    run(&folder, "--header program.toml").exits(2).says("two different files");
+    run(&folder, "--header program.toml").exits(2).says("would replace an input");
 }
 
 #[test]

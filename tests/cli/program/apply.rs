@@ -82,7 +82,7 @@ fn success_is_quiet_and_a_dry_run_opens_no_device() {
     folder
         .run("apply f.toml --target mock --routes-out f.toml")
         .exits(2)
-        .says("two different files");
+        .says("would replace an input");
     assert_eq!(dry.stdout, folder.run("compile f.toml --routes r").exits(0).stdout);
 }
 

@@ -84,7 +84,7 @@ fn rerouting_follows_a_link_that_left_the_fabric_file() {
     let before = folder.run("route fabric.toml").exits(0).stdout;
     folder.write("before.routes", &before);
     let after = folder.run("route less.toml --reroute-from before.routes").exits(0);
-    let after = after.says("the fabric has no place for").says("12 routes").stdout;
+    let after = after.says("that the fabric no longer has").says("12 routes").stdout;
     let (before, after) = (paths(&before), paths(&after));
     for (pair, path) in before {
         assert_eq!(after[pair] == path, !path.contains(&"s0:1") && !path.contains(&"s1:2"));

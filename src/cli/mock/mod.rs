@@ -1,20 +1,14 @@
 //! `rioroute mock`
 
+mod check;
+mod new;
+mod send;
+
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use serde_json::{Value, json};
-
-use super::inputs::load_fabric_for;
-use super::paths::refuse_clashes;
-use super::result_args::ResultArgs;
-use crate::error::{Diagnostic, Result};
-use crate::fabric::Fabric;
+use crate::error::Result;
 use crate::mock::{Mock, StoredMock};
-use crate::routing::{RouteOptions, check_file, route};
-use crate::scheme::{self, Routes, RoutesFile};
-use crate::tables::Tables;
-use crate::text::{FileKind, is_standard_stream, parse_number};
 use crate::transport::{logged, serve};
 
 /// Make, disturb and examine a simulated fabric whose state lasts in a file
@@ -37,25 +31,7 @@ Examples:
 enum Action {
     /// Make a mock file
     #[command(after_help = "Examples:\n  rioroute mock new fabric.toml -o lab.mock --garbage 1")]
-    New {
-        /// The fabric file; `-` is standard input
-        fabric: PathBuf,
-        /// The mock file to make or replace
-        #[arg(short, long, value_name = "FILE")]
-        output: PathBuf,
-        /// Fill the registers with garbage from this seed, not with their reset values
-        #[arg(long, value_name = "SEED", value_parser = seed)]
-        garbage: Option<u64>,
-        /// Give endpoints their IDs and open every port, as a script from --tables-only expects
-        #[arg(long)]
-        ports_set_up: bool,
-        /// Leave the endpoints' IDs out of the garbage; a script cannot search for an endpoint
-        #[arg(long, requires = "garbage", conflicts_with = "ports_set_up")]
-        fresh_ids: bool,
-        /// Give the endpoints that forward the ranges of these routes, not of the computed ones
-        #[arg(long, value_name = "FILE")]
-        routes: Option<PathBuf>,
-    },
+    New(new::Args),
     /// Answer the exec: protocol on standard input and output
     #[command(
         after_help = "Examples:\n  rioroute run fabric.script --target 'exec:rioroute mock serve lab.mock'"
@@ -132,35 +108,12 @@ enum Action {
     #[command(
         after_help = "Examples:\n  rioroute mock send lab.mock cpu dsp0\n  rioroute mock send lab.mock adc0:1 0x80"
     )]
-    Send {
-        #[command(flatten)]
-        file: File,
-        /// The sending endpoint, or ENDPOINT:PORT
-        from: String,
-        /// An endpoint's name, or any ID
-        to: String,
-        /// Send this many packets, and let the switches whose counters are on count them
-        #[arg(long, value_name = "PACKETS")]
-        count: Option<u32>,
-        #[command(flatten)]
-        result: ResultArgs,
-    },
+    Send(send::Args),
     /// Check that every pair and group is delivered and every other ID dropped; status 1 if not
     #[command(
         after_help = "Examples:\n  rioroute mock check lab.mock\n  rioroute mock check lab.mock --routes fabric.routes"
     )]
-    Check {
-        #[command(flatten)]
-        file: File,
-        /// Demand exactly the paths in this file, and only its pairs
-        #[arg(long, value_name = "FILE")]
-        routes: Option<PathBuf>,
-        /// Let unassigned IDs go anywhere but in circles; real chips cannot drop every 16-bit ID
-        #[arg(long)]
-        allow_strays: bool,
-        #[command(flatten)]
-        result: ResultArgs,
-    },
+    Check(check::Args),
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -196,26 +149,7 @@ struct Device {
 
 pub(super) fn run(args: &Args) -> Result<()> {
     match &args.action {
-        Action::New { fabric, output, garbage, ports_set_up, fresh_ids, routes } => {
-            require_file_of_its_own(fabric, output)?;
-            refuse_clashes(&[Some(fabric), routes.as_deref()], &[Some(output)])?;
-            let fabric = load_fabric_for(fabric, &[Some(output)])?;
-            let forwarding = forwarding_words(&fabric, routes.as_deref())?;
-            StoredMock::create(output, &fabric, *garbage)?;
-            if *ports_set_up || *fresh_ids || !forwarding.is_empty() {
-                StoredMock::change_file(output, |mock| {
-                    if *fresh_ids {
-                        mock.reset_ids()
-                    } else if *ports_set_up {
-                        mock.set_up_ports()
-                    }
-                    forwarding
-                        .iter()
-                        .try_for_each(|&(name, words)| mock.set_forwarding(name, words))
-                })?;
-            }
-            Ok(())
-        }
+        Action::New(args) => new::run(args),
         Action::Serve { file, host } => {
             let mut mock = StoredMock::open(&file.path)?;
             if let Some(host) = host {
@@ -251,35 +185,8 @@ pub(super) fn run(args: &Args) -> Result<()> {
         }),
         Action::Remove(device) => device.file.change(&|mock| mock.remove(&device.name)),
         Action::Insert(device) => device.file.change(&|mock| mock.insert(&device.name)),
-        Action::Send { file, from, to, count, result } => {
-            refuse_clashes(&[Some(&*file.path)], &[result.path()])?;
-            if let &Some(packets) = count {
-                file.change(&|mock| mock.send_many(from, to, packets))?;
-            }
-            let mock = Mock::load(&file.path)?;
-            let delivery = mock.send_named(from, to)?;
-            result.print(&format_args!("{delivery}\n"), &|| {
-                let receivers = delivery.receivers().into_iter();
-                let receivers =
-                    receivers.map(|(name, copies)| json!({ "name": name, "copies": copies }));
-                json!({
-                    "delivered": delivery.require_delivered().is_ok(),
-                    "receivers": receivers.collect::<Value>(),
-                    "channels": delivery.channels(),
-                    "losses": delivery.losses(),
-                })
-            })?;
-            delivery.require_delivered()
-        }
-        Action::Check { file, routes, allow_strays, result } => {
-            refuse_clashes(&[Some(&*file.path), routes.as_deref()], &[result.path()])?;
-            result.conclude(check(
-                &Mock::load(&file.path)?,
-                routes.as_deref(),
-                *allow_strays,
-                result,
-            ))
-        }
+        Action::Send(args) => send::run(args),
+        Action::Check(args) => args.result.conclude(check::run(args)),
     }
 }
 
@@ -287,63 +194,4 @@ impl File {
     fn change(&self, change: &dyn Fn(&mut Mock) -> Result<()>) -> Result<()> {
         StoredMock::change_file(&self.path, change)
     }
-}
-
-/// What the software of each endpoint that forwards finds in its header.
-fn forwarding_words<'f>(
-    fabric: &'f Fabric,
-    routes: Option<&Path>,
-) -> Result<Vec<(&'f str, [u32; 16])>> {
-    let verdict = match routes {
-        Some(path) => check_file(
-            FileKind::Routes.read_file(path, |name, it| RoutesFile::read(fabric, name, it))?,
-        )?,
-        None if !fabric.has_forwarders() => return Ok(Vec::new()),
-        None => scheme::check(fabric, route(fabric, &RouteOptions::default())?),
-    };
-    let ranges = Tables::new(fabric, verdict.accept_despite_deadlock()?.routes()).forwarding()?;
-    Ok(fabric.forwarders().map(|it| (fabric.name(it), ranges.words(it, fabric.width))).collect())
-}
-
-fn require_file_of_its_own(fabric: &Path, output: &Path) -> Result<()> {
-    let is_the_fabric =
-        output.canonicalize().is_ok_and(|it| fabric.canonicalize().ok() == Some(it));
-    if is_the_fabric || is_standard_stream(output) {
-        return Err(Diagnostic::error("usage", "a mock needs a file of its own")
-            .help("give -o another name, such as lab.mock")
-            .into_input_error());
-    }
-    Ok(())
-}
-
-fn check(
-    mock: &Mock,
-    routes: Option<&Path>,
-    allows_strays: bool,
-    result: &ResultArgs,
-) -> Result<()> {
-    let read =
-        |path| FileKind::Routes.read_file(path, |name, it| Routes::read(mock.fabric(), name, it));
-    let routes = routes.map(read).transpose()?;
-    let has_strays = match &routes {
-        _ if allows_strays => !mock.audit_allowing_strays(routes.as_ref())?.is_empty(),
-        Some(routes) => mock.audit_routes(routes).map(|()| false)?,
-        None => mock.audit().map(|()| false)?,
-    };
-    let delivered = match routes {
-        Some(_) => "every route is followed and every group delivered",
-        None => "every pair and group is delivered",
-    };
-    let others = match has_strays {
-        true => "some other IDs are not dropped, but none loops",
-        false => "every other ID is dropped",
-    };
-    result.print(
-        &format_args!("{delivered}; {others}\n"),
-        &|| json!({ "delivered": true, "strays": has_strays }),
-    )
-}
-
-fn seed(word: &str) -> std::result::Result<u64, &'static str> {
-    parse_number(word).ok_or("a seed is a whole number of up to 64 bits, in decimal or after 0x")
 }
