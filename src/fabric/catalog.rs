@@ -9,7 +9,7 @@ use super::format::require_known_format;
 use super::model::{Model, named_models};
 use super::placed::Placed;
 use super::{Port, TableBlock, TableLayout};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Result, suggest};
 use crate::limits;
 use crate::text::{FileKind, Source};
 
@@ -95,6 +95,20 @@ impl Catalog {
         self.models.iter().find(|model| spelling(&model.name) == wanted)
     }
 
+    /// As `find`, with a diagnostic for the caller to place.
+    pub fn named(&self, name: &str) -> std::result::Result<&Model, Diagnostic> {
+        self.find(name).ok_or_else(|| {
+            let names = self.models.iter().map(|model| model.name.as_str());
+            let otherwise =
+                "`rioroute chips` lists the models, and docs/chips.md shows how to add one";
+            Diagnostic::error("unknown-model", format!("unknown model `{name}`")).help(suggest(
+                &spelling(name),
+                names,
+                otherwise,
+            ))
+        })
+    }
+
     /// The Tsi576 answers as a Tsi578, so the last match, which is the larger chip, wins.
     pub fn with_identity(&self, identity: u32) -> Option<&Model> {
         self.models.iter().rfind(|model| model.has_identity(identity))
@@ -111,6 +125,7 @@ impl Model {
     }
 }
 
-fn spelling(name: &str) -> String {
+/// A model's name without the letter case and punctuation that people vary.
+pub(super) fn spelling(name: &str) -> String {
     name.to_lowercase().replace(['-', '_', ' '], "")
 }

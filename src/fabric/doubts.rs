@@ -9,6 +9,9 @@ use super::{Device, Fabric, LinkRate, Port};
 use crate::error::Diagnostic;
 use crate::limits;
 
+pub(super) const RATE_REMEDY: &str =
+    "correct the rates, or move links to other ports; docs/lanes.md lists each chip's lanes";
+
 /// A linked port, and its link's rate if the description gives one.
 type Need = (Port, Option<LinkRate>);
 
@@ -19,9 +22,10 @@ impl Fabric {
             self.impossible_rates(switch).into_iter().map(move |cause| (switch, cause))
         });
         let warning = |(switch, cause): (Device, String)| {
-            Diagnostic::warning("link-rate", cause).at(self.declaration(switch), "").note("the routes are not at fault, but such a link will be slower than described, or stay down").help(
-                "correct the rates, or move links to other ports; docs/lanes.md lists each chip's lanes",
-            )
+            Diagnostic::warning("link-rate", cause)
+                .at(self.declaration(switch), "")
+                .note("the routes are not at fault, but such a link will be slower than described, or stay down")
+                .help(RATE_REMEDY)
         };
         causes.take(limits::FAULTS_SHOWN).map(warning).collect()
     }
@@ -37,7 +41,7 @@ impl Fabric {
     pub(super) fn impossible_rates(&self, switch: Device) -> Vec<String> {
         let (name, model) = (self.name(switch), &self.switch(switch).model);
         let Some(lanes) = model.facts().lanes else { return Vec::new() };
-        let chip = model.label.as_ref().unwrap_or(&model.name);
+        let chip = model.chip_name();
         let is_offered =
             |it: LinkRate| lanes.widths.contains(&it.lanes) && lanes.speeds.contains(&it.megabaud);
         let (needs, beyond): (Vec<Need>, Vec<Need>) =
@@ -61,13 +65,13 @@ impl Fabric {
                     .filter(|it| has_lanes(it, base, &group))
                     .collect();
                 let lack = if wide_enough.is_empty() {
-                    "has too few lanes"
+                    "has too few lanes for"
                 } else if !wide_enough.iter().any(|it| has_clocks(it, base, &group, lanes)) {
-                    "cannot mix these speeds on ports that share a clock, as it must"
+                    "cannot mix these speeds, since the ports share a clock:"
                 } else {
                     continue;
                 };
-                causes.push(format!("`{name}` is a {chip}, which {lack} for {}", list(&group)));
+                causes.push(format!("`{name}` is a {chip}, which {lack} {}", list(&group)));
             }
         }
         causes
@@ -94,12 +98,11 @@ impl Fabric {
         });
         let warning = |(first, second): (Device, Device)| {
             let [one, other] = [first, second].map(|it| self.name(it));
-            let cause =
-                format!("the tags of `{one}` and `{other}` are equal within {LINUX_TAG_BITS:#x}");
+            let cause = format!("the tags of `{one}` and `{other}` are equal in their low 17 bits");
             Diagnostic::warning("similar-tags", cause)
                 .at(self.declaration(second), "")
                 .note("Linux takes only those bits of a port-write's tag, and can blame the wrong device")
-                .help("this is a fault only if the kernel handles port-writes; then change one of the tags in its low 17 bits")
+                .help("this is a fault only if the kernel handles port-writes; then change one of the tags in those bits")
         };
         alike.take(limits::FAULTS_SHOWN).map(warning).collect()
     }

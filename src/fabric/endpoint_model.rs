@@ -1,5 +1,6 @@
 //! The families of endpoints that a fabric file can name.
 
+use super::catalog::spelling;
 use crate::error::{Diagnostic, suggest};
 
 /// The `model` of an endpoint. It stands for a family of parts, so it implies no identity check.
@@ -28,7 +29,7 @@ impl EndpointModel {
 
     /// Reads the `model` of an endpoint whose entry insists on `identity`.
     pub(super) fn parse(word: &str, identity: Option<u32>) -> Result<Self, Diagnostic> {
-        let spelling = word.to_lowercase().replace(['-', '_', ' '], "");
+        let spelling = spelling(word);
         let model = Self::ALL.into_iter().find(|it| it.name() == spelling).ok_or_else(|| {
             let otherwise = "use \"tsi721\", \"keystone\", \"qoriq\" or \"generic\"";
             Diagnostic::error("unknown-model", format!("unknown endpoint model `{word}`"))

@@ -60,7 +60,7 @@ impl Fabric {
                     .help("add `i2c_bus` and `i2c_address` to its entry")
             }
             (Some(gap), _) => {
-                let chip = model.label.as_ref().unwrap_or(&model.name);
+                let chip = model.chip_name();
                 let cause = format!("`{name}` is a {chip}, whose I2C protocol is unconfirmed");
                 Diagnostic::error("i2c-protocol", cause).note(gap).help(
                     "program it through a host, or give your own register access to the C of `rioroute compile --out-of-band --format c`",

@@ -56,6 +56,11 @@ impl Model {
         self.family.facts()
     }
 
+    /// The name printed on the chip, or else the model's own.
+    pub fn chip_name(&self) -> &str {
+        self.label.as_ref().unwrap_or(&self.name)
+    }
+
     pub fn port_set(&self, count: Port) -> PortSet {
         (0..count).filter(|port| !self.missing_ports.contains(port)).collect()
     }

@@ -4,7 +4,16 @@ use super::{Channel, Device, End, Fabric, Port};
 use crate::error::{Diagnostic, suggest};
 use crate::text::parse_number;
 
+/// How many names a message lists.
+const MOST_NAMED: usize = 20;
+
 impl Fabric {
+    /// `a, b, c`, cut short if there are many.
+    pub(crate) fn some_names(&self, devices: &[Device]) -> String {
+        let names = Vec::from_iter(devices.iter().take(MOST_NAMED).map(|&it| self.name(it)));
+        names.join(", ") + if devices.len() > MOST_NAMED { " and more" } else { "" }
+    }
+
     /// The device of that name; letter case matters only where two names differ by nothing else.
     pub(crate) fn find(&self, name: &str) -> Option<Device> {
         self.by_name.get(name).or_else(|| self.by_name.get(&name.to_lowercase())).copied()

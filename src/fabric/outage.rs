@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Channel, Device, Fabric, Group};
+use super::{Channel, Device, Fabric};
 use crate::error::{Diagnostic, Error, Result};
-
-const MOST_NAMED: usize = 20;
 
 /// A device or a link that may be missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,43 +14,31 @@ pub(crate) enum Part {
 }
 
 impl Part {
-    /// The part that `NAME` or `NAME:PORT` stands for. Either end names a link.
-    pub fn named(fabric: &Fabric, name: &str) -> Result<Self> {
-        Self::parse(fabric, name, Fabric::device_named)
-    }
-
-    /// As `named`, but an endpoint is refused.
-    pub fn switch_or_link_named(fabric: &Fabric, name: &str) -> Result<Self> {
-        Self::parse(fabric, name, Fabric::switch_named)
-    }
-
-    /// The parts that a name stands for: a device, a link, or every device of a slot.
+    /// The parts that a name stands for: a device, a link by either end, or every device of a slot.
     pub fn all_named(fabric: &Fabric, name: &str) -> Result<Vec<Self>> {
-        Self::of_slot(fabric, name).map_or_else(|| Ok(vec![Self::named(fabric, name)?]), Ok)
+        Self::parse(fabric, name, Fabric::device_named)
     }
 
     /// As `all_named`, but a lone endpoint is refused.
     pub fn all_avoidable_named(fabric: &Fabric, name: &str) -> Result<Vec<Self>> {
-        let one = || Ok(vec![Self::switch_or_link_named(fabric, name)?]);
-        Self::of_slot(fabric, name).map_or_else(one, Ok)
-    }
-
-    fn of_slot(fabric: &Fabric, name: &str) -> Option<Vec<Self>> {
-        Some(fabric.find_slot(name.trim())?.devices.into_iter().map(Self::Device).collect())
+        Self::parse(fabric, name, Fabric::switch_named)
     }
 
     fn parse(
         fabric: &Fabric,
         name: &str,
         find_device: fn(&Fabric, &str) -> std::result::Result<Device, Diagnostic>,
-    ) -> Result<Self> {
+    ) -> Result<Vec<Self>> {
         let name = name.trim();
+        if let Some(slot) = fabric.find_slot(name) {
+            return Ok(slot.devices.into_iter().map(Self::Device).collect());
+        }
         let part = if name.contains(':') {
             fabric.channel_named(name).map(|it| Self::Link(it.min(it.reverse())))
         } else {
             find_device(fabric, name).map(Self::Device)
         };
-        part.map_err(Diagnostic::into_input_error)
+        part.map(|part| vec![part]).map_err(Diagnostic::into_input_error)
     }
 }
 
@@ -92,7 +78,7 @@ impl Outage {
         Ok(self.with(fabric, parts.collect::<Result<Vec<Vec<Part>>>>()?.concat()))
     }
 
-    /// The named parts, and whatever they cut off from the host. They must leave its way in.
+    /// The named parts, and whatever they cut off from the host. They must spare the host's link.
     pub fn named(fabric: &Fabric, names: &[String]) -> Result<Self> {
         let outage = Self::none(fabric).with_named(fabric, names)?;
         if fabric.has_host && outage.lacks(fabric.host) {
@@ -110,7 +96,9 @@ impl Outage {
     /// For an outage that takes the link by which the host programs the fabric.
     pub fn host_cut_off(&self, fabric: &Fabric) -> Diagnostic {
         let port = fabric.channel_name(fabric.host_channel());
-        let cause = format!("that cuts off `{port}`, by which the host reaches every switch");
+        let cause = format!(
+            "the parts that are left out take the link at `{port}` with them, and the host reaches every switch by that link"
+        );
         let remedy = match fabric.outputs(fabric.host).find(|&it| !self.cuts(it)) {
             Some(other) => {
                 let other = fabric.channel_name(other);
@@ -123,7 +111,7 @@ impl Outage {
         Diagnostic::error("host-cut-off", cause).help(remedy)
     }
 
-    /// For avoided parts that part `from` and the `lost` endpoints, though those still have links.
+    /// For avoided parts that separate `from` from the `lost` endpoints, though those still have links.
     pub fn cut_apart(&self, fabric: &Fabric, from: Device, lost: &[Device]) -> Diagnostic {
         let flag = |link: Channel| match fabric.head(link).device {
             switch if fabric.is_switch(switch) => format!("--avoid {}", fabric.name(switch)),
@@ -132,11 +120,12 @@ impl Outage {
         let links = lost.iter().flat_map(|&it| fabric.outputs(it)).filter(|&it| !self.cuts(it));
         let flags = Vec::from_iter(links.map(flag).collect::<BTreeSet<String>>()).join(" ");
         let (from, lost) = (fabric.name(from), fabric.some_names(lost));
-        Diagnostic::error("cut-apart", format!("what is avoided cuts `{from}` off from {lost}"))
-            .note("only the endpoints that hang on an avoided part go with it")
-            .help(format!(
-                "avoid fewer parts, or do without these endpoints too by adding `{flags}`"
-            ))
+        Diagnostic::error(
+            "cut-apart",
+            format!("without the avoided parts, no path leads from `{from}` to {lost}"),
+        )
+        .note("an endpoint is given up only if all its links lead to avoided parts")
+        .help(format!("avoid fewer parts, or do without these endpoints too by adding `{flags}`"))
     }
 
     pub fn add_link(&mut self, channel: Channel) {
@@ -243,27 +232,5 @@ impl Outage {
 
     pub fn cuts(&self, channel: Channel) -> bool {
         self.links[channel.link()]
-    }
-}
-
-impl Group {
-    /// The group less some endpoints, which are sorted.
-    pub fn without(&self, left_out: &[Device]) -> Self {
-        let mut group = self.clone();
-        group.senders.retain(|it| left_out.binary_search(it).is_err());
-        group.members.retain(|it| left_out.binary_search(it).is_err());
-        group
-    }
-
-    pub fn includes(&self, endpoint: Device) -> bool {
-        [&self.senders, &self.members].iter().any(|it| it.binary_search(&endpoint).is_ok())
-    }
-}
-
-impl Fabric {
-    /// `a, b, c`, cut short if there are many.
-    pub(crate) fn some_names(&self, devices: &[Device]) -> String {
-        let names = Vec::from_iter(devices.iter().take(MOST_NAMED).map(|&it| self.name(it)));
-        names.join(", ") + if devices.len() > MOST_NAMED { " and more" } else { "" }
     }
 }

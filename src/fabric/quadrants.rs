@@ -1,5 +1,6 @@
 //! The quadrants of a CPS Gen2, and the modes that give its links their described rates.
 
+use super::doubts::RATE_REMEDY;
 use super::lanes::{Division, Mode};
 use super::{Device, Fabric, LinkRate, Port};
 use crate::error::{Diagnostic, Result};
@@ -47,14 +48,14 @@ impl Fabric {
             Diagnostic::error("link-rate", cause).at(self.declaration(switch), "").help(remedy)
         };
         if !model.facts().has_quadrant_modes || model.lane_divisions().is_empty() {
-            let chip = model.label.as_ref().unwrap_or(&model.name);
+            let chip = model.chip_name();
             let cause = format!("`{name}` is a {chip}, whose lanes and speeds rioroute cannot set");
             return Err(refuse(cause, "set its links by its pins or its own software, and name each of the other switches with --switch")
                 .note("the steps are confirmed only for the CPS-1848, the CPS-1432 and the 16-lane CPS Gen2 chips")
                 .into_input_error());
         }
         if let Some(cause) = self.impossible_rates(switch).into_iter().next() {
-            return Err(refuse(cause, "correct the rates, or move links to other ports; docs/lanes.md lists each chip's lanes").into_verdict());
+            return Err(refuse(cause, RATE_REMEDY).into_verdict());
         }
         let mut quadrants = Vec::new();
         for division in model.lane_divisions() {

@@ -1,6 +1,6 @@
 //! A fabric together with what is left of an earlier description of it.
 
-use super::{Channel, Device, End, Fabric, LinkRate};
+use super::{Channel, Device, End, Fabric};
 
 impl Fabric {
     /// Adds the devices that only `old` has, and its links whose ports are both still free:
@@ -45,8 +45,8 @@ impl Fabric {
                 let device = both.same_as(old, end.device)?;
                 let exists =
                     !both.is_switch(device) || both.switch(device).ports.contains(end.port);
-                Some(End { device, ..end })
-                    .filter(|_| exists && both.channel_from(device, end.port).is_none())
+                let is_free = exists && both.channel_from(device, end.port).is_none();
+                is_free.then_some(End { device, ..end })
             };
             if let (Some(one), Some(other)) = (free(old.tail(link)), free(old.head(link))) {
                 both.add_link([one, other], None);
@@ -66,15 +66,5 @@ impl Fabric {
         let tail = same(other.tail(channel))?;
         self.channel_from(tail.device, tail.port)
             .filter(|&it| Some(self.head(it)) == same(other.head(channel)))
-    }
-
-    pub(super) fn add_link(&mut self, ends: [End; 2], rate: Option<LinkRate>) {
-        for end in ends {
-            let outputs = &mut self.nodes[end.device.index()].outputs;
-            outputs.resize(outputs.len().max(usize::from(end.port) + 1), None);
-            outputs[usize::from(end.port)] = Some(Channel(self.tails.len() as u32));
-            self.tails.push(end);
-        }
-        self.rates.push(rate);
     }
 }

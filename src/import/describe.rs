@@ -150,7 +150,7 @@ fn model(
     let model = (guess.and_then(|name| catalog.find(name)))
         .ok_or_else(|| unknown(format!("`{kind}` is not a known switch")))?;
     let message = format!("`{kind}` is not a known switch, and is taken for `{}`", model.name);
-    warnings.push(unknown(message).into_warning());
+    warnings.push(unknown(message).note("this is no fault if that guess is right").into_warning());
     Ok(model)
 }
 

@@ -51,8 +51,11 @@ impl<'a> Forwarding<'a> {
             return Some((Decision::Drop, switch.place));
         };
         let Entry { action, place } = table.entry(id);
-        let default = tables.default_entry().filter(|_| action == Action::Default);
-        let decision = match default.map_or(action, |default| default.action) {
+        let action = match (action, tables.default_entry()) {
+            (Action::Default, Some(default)) => default.action,
+            _ => action,
+        };
+        let decision = match action {
             Action::Port(port) => (self.fabric.channel_from(end.device, port))
                 .map_or(Decision::Unlinked(port), Decision::Forward),
             Action::Mask(number) => {

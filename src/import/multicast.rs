@@ -61,7 +61,11 @@ pub(super) fn find_groups(forwarding: &Forwarding) -> Result<Multicast, Diagnost
         };
         let (senders, others): (Vec<_>, _) = floods.into_iter().partition(|it| it.serves(&members));
         for Flood { sender, place, .. } in others {
-            refuse(sender, place, "reaches other endpoints than from the other senders".into());
+            refuse(
+                sender,
+                place,
+                "does not reach the same endpoints as it does from the other senders".into(),
+            );
         }
         let from = names(fabric, senders.iter().map(|flood| flood.sender));
         let group = found.groups.len();

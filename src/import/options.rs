@@ -20,11 +20,7 @@ impl ImportOptions {
     /// Takes the switches with this name or type for a built-in model, whatever the file says.
     /// A choice by name wins over one by type, and a later choice over an earlier one.
     pub fn set_model(&mut self, name_or_type: &str, model: &str) -> Result<()> {
-        let model = Catalog::built_in().find(model).ok_or_else(|| {
-            Diagnostic::error("unknown-model", format!("unknown model `{model}`"))
-                .help("`rioroute chips` lists the models")
-                .into_input_error()
-        })?;
+        let model = Catalog::built_in().named(model).map_err(Diagnostic::into_input_error)?;
         self.models.push(ModelChoice { switch: name_or_type.trim().to_owned(), model });
         Ok(())
     }

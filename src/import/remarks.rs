@@ -38,7 +38,10 @@ impl<Cause: PartialEq> Remarks<Cause> {
             .collect();
         told.sort_by_key(Diagnostic::line);
         if self.untold > 0 {
-            told.push(Diagnostic::warning("limit", format!("{} not shown", more(self.untold))));
+            told.push(
+                Diagnostic::warning("limit", format!("the list leaves out {}", more(self.untold)))
+                    .help("correct those above, and import the file again"),
+            );
         }
         told
     }

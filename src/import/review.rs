@@ -35,13 +35,17 @@ fn misleading_tags(conf: &Conf) -> Vec<Diagnostic> {
         };
         if let Some(first) = conf.devices[..index].iter().find(|it| it.tag == tag) {
             let cause = format!("`{name}` has the tag of `{}`, {tag:#x}", first.name);
-            add("duplicate-tag", cause, "rioroute chooses another, since tags tell devices apart");
+            add(
+                "duplicate-tag",
+                cause,
+                "this is a fault of the old file only; the imported fabric gives the device another tag",
+            );
         }
         // `riocp_pe_probe` takes a device's ID from there.
         if let Some((id, _)) = device.ids[conf.width].filter(|&(id, _)| id != tag & 0xffff) {
             let cause =
                 format!("the lower half of the tag of `{name}`, {tag:#x}, is not its ID {id:#04x}");
-            let remedy = "both are imported as written, but the daemon takes the ID from the tag; \
+            let remedy = "this may be a fault: both are imported as written, but the daemon takes the ID from the tag; \
                           compare a running system with `rioroute verify` first";
             add("tag-id", cause, remedy);
         }
@@ -66,7 +70,7 @@ fn unusable_id(conf: &Conf, switch: &Declaration) -> Option<(Place, Diagnostic)>
             format!("the switch `{name}` cannot have ID {id:#04x}"),
         ),
     };
-    Some((place, warning.help("the daemon rejects this; rioroute gives switches no ID")))
+    Some((place, warning.help("this is a fault of the old file only, which the daemon rejects; rioroute gives switches no ID")))
 }
 
 fn missing_ports(declaration: &Declaration, switch: &Switch) -> Option<(Place, Diagnostic)> {
@@ -74,7 +78,9 @@ fn missing_ports(declaration: &Declaration, switch: &Switch) -> Option<(Place, D
     let place = declaration.ports[&missing.iter().next()?].place;
     let (name, model) = (declaration.name, &switch.model.name);
     let message = format!("`{name}` declares ports that a {model} does not have: {missing}");
-    let remedy = format!("if it is another chip, say so with `--model {name}=MODEL`");
+    let remedy = format!(
+        "this is no fault while those ports have no link; if it is another chip, say so with `--model {name}=MODEL`"
+    );
     Some((place, Diagnostic::warning("no-such-port", message).help(remedy)))
 }
 
@@ -133,5 +139,5 @@ fn mismatches(
             warning.at(conf.excerpt(port.place), conf.end_name(end))
         });
     let warning = others.chunks(3).fold(warning, |it, links| it.note(links.join("; ") + " too"));
-    Some(warning.help("such a link may not come up; rioroute leaves these settings as they are"))
+    Some(warning.help("this is a fault if the hardware is set up so, as such a link may not come up; give both ends the same setting"))
 }

@@ -27,7 +27,7 @@ pub(super) fn loops(forwarding: &Forwarding) -> Vec<Diagnostic> {
             let message = format!("ID {id} from {from} loops round {}", names.join(" -> "));
             Diagnostic::warning("forwarding-loop", message)
                 .at(journey.causes.last().map(|&place| forwarding.conf.excerpt(place)), "")
-                .help("the imported fabric drops this ID; for the daemon, route it to DROP")
+                .help("this is a fault of the old file only, as the imported fabric drops this ID; for the daemon, route it to DROP")
         });
     }
     remarks.finish()
@@ -78,6 +78,6 @@ pub(super) fn unreachable_switches(forwarding: &Forwarding) -> Option<Diagnostic
     let message =
         format!("a switch's ID is unreachable for {missed} of {pairs} endpoint-switch pairs");
     let warning = Diagnostic::warning("unreachable-switch", message)
-        .help("rioroute, like the daemon, reaches switches by hop count and needs no such route");
+        .help("this is no fault unless other software uses those IDs; rioroute, like the daemon, reaches switches by hop count");
     (missed > 0).then(|| notes.into_iter().fold(warning, Diagnostic::note))
 }

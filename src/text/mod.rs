@@ -168,8 +168,10 @@ pub(crate) fn display_name(path: &Path) -> String {
 pub(crate) fn parse_number<T: TryFrom<u64>>(word: &str) -> Option<T> {
     let hexadecimal = word.strip_prefix("0x").or_else(|| word.strip_prefix("0X"));
     let (digits, radix) = hexadecimal.map_or((word, 10), |digits| (digits, 16));
-    let value = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
-    T::try_from(value).ok()
+    if digits.starts_with('+') {
+        return None;
+    }
+    T::try_from(u64::from_str_radix(digits, radix).ok()?).ok()
 }
 
 /// `1 route`, `2 routes`, `3 switches`.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Assembler;
-use crate::error::{Diagnostic, suggest};
+use crate::error::Diagnostic;
 use crate::fabric::placed::Place;
 use crate::fabric::{
     Catalog, Description, Device, Model, Node, Number, Port, Switch, SwitchEntry, TableLayout, Word,
@@ -85,26 +85,20 @@ impl Assembler {
 
     pub(super) fn check_name(&mut self, name: &Word) {
         if !is_usable_name(&name.value) {
-            let fault = Diagnostic::error("bad-name", "a routes file could not hold this name")
-                .help(format!(
-                    "use 1 to {} bytes with no spaces, control characters, `:`, `#` or `->`",
-                    limits::NAME_BYTES
-                ));
+            let fault = Diagnostic::error(
+                "bad-name",
+                "this name cannot be used, since a routes file needs each name as one word",
+            )
+            .help(format!(
+                "use 1 to {} bytes with no spaces, control characters, `:`, `#` or `->`",
+                limits::NAME_BYTES
+            ));
             self.report(name.place(), fault);
         }
     }
 
     fn switch(&mut self, name: &Word, entry: &SwitchEntry, catalog: &Catalog) -> Option<Switch> {
-        let model: Model =
-            self.resolve(&entry.model, |_, word| {
-                catalog.find(word).cloned().ok_or_else(|| {
-                    let names = catalog.models().iter().map(|model| model.name.as_str());
-                    let otherwise =
-                        "`rioroute chips` lists the models, and docs/chips.md shows how to add one";
-                    Diagnostic::error("unknown-model", format!("unknown model `{word}`"))
-                        .help(suggest(&word.replace('-', ""), names, otherwise))
-                })
-            })?;
+        let model = self.resolve(&entry.model, |_, word| catalog.named(word).cloned())?;
         let ports = match (&entry.ports, model.ports) {
             (Some(ports), _) => {
                 self.number_in("ports", Some(ports), 2..=model.most_ports().into())? as Port

@@ -55,7 +55,10 @@ impl Assembler {
         }
         self.faults.sort_by_key(Diagnostic::line);
         if self.has_enough_faults() {
-            self.faults.push(Diagnostic::warning("limit", "stopped looking for more faults"));
+            self.faults.push(
+                Diagnostic::warning("limit", "stopped looking for more faults")
+                    .help("correct those above, and run the command again"),
+            );
         }
         Error::unless_empty(ErrorKind::Input, std::mem::take(&mut self.faults))
     }

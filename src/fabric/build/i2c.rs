@@ -72,19 +72,19 @@ impl Assembler {
             .endpoints()
             .filter_map(first_port)
             .min_by_key(|it| fabric.node(it.device).optional);
-        match root.filter(|_| fabric.switch_count() > 0) {
-            Some(root) => {
+        match root {
+            Some(root) if fabric.switch_count() > 0 => {
                 (self.fabric.host, self.fabric.host_port) = (root.device, root.port);
                 self.fabric.hosts.push(root);
             }
-            None if self.faults.is_empty() => self.faults.push(
+            _ if self.faults.is_empty() => self.faults.push(
                 Diagnostic::error(
                     "missing-key",
                     "a fabric with no `host` needs a switch, and an endpoint with a link",
                 )
                 .help("add them, or name a `host`"),
             ),
-            None => {}
+            _ => {}
         }
     }
 }

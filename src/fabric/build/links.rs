@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Assembler;
 use crate::error::Diagnostic;
 use crate::fabric::placed::Place;
-use crate::fabric::{Channel, Description, End, LinkEntry, LinkRate, PortSet, ShutLink, Word};
+use crate::fabric::{Description, End, LinkEntry, LinkRate, PortSet, ShutLink, Word};
 
 impl Assembler {
     pub(super) fn add_links(&mut self, description: &Description) {
@@ -49,9 +49,7 @@ impl Assembler {
                 self.fabric.shut_links.push(ShutLink { ends: [low, high], rate });
                 continue;
             }
-            self.fabric.rates.push(rate);
-            self.add_channel_from(low);
-            self.add_channel_from(high);
+            self.fabric.add_link([low, high], rate);
         }
     }
 
@@ -76,14 +74,6 @@ impl Assembler {
             shut.insert(end, word.place());
         }
         shut
-    }
-
-    fn add_channel_from(&mut self, end: End) {
-        let outputs = &mut self.fabric.nodes[end.device.index()].outputs;
-        let port = usize::from(end.port);
-        outputs.resize(outputs.len().max(port + 1), None);
-        outputs[port] = Some(Channel(self.fabric.tails.len() as u32));
-        self.fabric.tails.push(end);
     }
 
     fn rate(&mut self, word: &Word) -> Option<LinkRate> {

@@ -9,12 +9,61 @@ use crate::fabric::{
 };
 use crate::text::Source;
 
+/// The setters that switches and endpoints share.
+macro_rules! keys_of_every_device {
+    () => {
+        /// Sets whether the device may be absent. The host may not.
+        pub fn optional(self, optional: bool) -> Self {
+            self.0.optional = optional;
+            self
+        }
+
+        /// Sets the component tag, which is otherwise made from the name.
+        pub fn tag(self, tag: u32) -> Self {
+            self.0.tag = Some(Number::of(tag));
+            self
+        }
+
+        /// Sets the offset of the LP-Serial register block. The default is 0x100.
+        pub fn lp_serial(self, offset: u32) -> Self {
+            self.0.lp_serial = Some(Number::of(offset));
+            self
+        }
+
+        /// Sets that block's register map, 1 or 2. A switch has its family's by default, and an
+        /// endpoint has map 1.
+        pub fn register_map(self, map: u8) -> Self {
+            self.0.register_map = Some(Number::of(map));
+            self
+        }
+    };
+}
+
+/// The setters that groups and flows share.
+macro_rules! keys_of_all_traffic {
+    () => {
+        /// Sets the rate of payload from each sender.
+        pub fn rate(self, rate: DataRate) -> Self {
+            self.0.rate = Some(rate.to_string().into());
+            self
+        }
+
+        /// Sets the payload in one packet, from 1 to 256 bytes. The default is 256.
+        pub fn payload_bytes(self, bytes: u16) -> Self {
+            self.0.payload_bytes = Some(Number::of(bytes));
+            self
+        }
+    };
+}
+
 /// Sets the keys of a switch that [`FabricBuilder::switch`](crate::FabricBuilder::switch)
 /// has added.
 #[derive(Debug)]
 pub struct SwitchBuilder<'b>(pub(super) &'b mut SwitchEntry);
 
 impl SwitchBuilder<'_> {
+    keys_of_every_device!();
+
     /// Sets the port count, which a generic model needs.
     pub fn ports(self, count: u8) -> Self {
         self.0.ports = Some(Number::of(count));
@@ -24,30 +73,6 @@ impl SwitchBuilder<'_> {
     /// Sets whether routes may differ by input port. By default they may if the model allows it.
     pub fn per_port_tables(self, per_port: bool) -> Self {
         self.0.tables = Some(if per_port { "per-port" } else { "shared" }.into());
-        self
-    }
-
-    /// Sets whether the switch may be absent.
-    pub fn optional(self, optional: bool) -> Self {
-        self.0.optional = optional;
-        self
-    }
-
-    /// Sets the component tag, which is otherwise made from the name.
-    pub fn tag(self, tag: u32) -> Self {
-        self.0.tag = Some(Number::of(tag));
-        self
-    }
-
-    /// Sets the offset of the LP-Serial register block. The default is 0x100.
-    pub fn lp_serial(self, offset: u32) -> Self {
-        self.0.lp_serial = Some(Number::of(offset));
-        self
-    }
-
-    /// Sets that block's register map, 1 or 2. The default is the family's.
-    pub fn register_map(self, map: u8) -> Self {
-        self.0.register_map = Some(Number::of(map));
         self
     }
 
@@ -77,6 +102,8 @@ impl SwitchBuilder<'_> {
 pub struct EndpointBuilder<'b>(pub(super) &'b mut EndpointEntry);
 
 impl EndpointBuilder<'_> {
+    keys_of_every_device!();
+
     /// Sets the device ID, which is otherwise chosen.
     pub fn id(self, id: u16) -> Self {
         self.0.id = Some(Number::of(id));
@@ -119,12 +146,6 @@ impl EndpointBuilder<'_> {
         self
     }
 
-    /// Sets whether the endpoint may be absent. The host may not.
-    pub fn optional(self, optional: bool) -> Self {
-        self.0.optional = optional;
-        self
-    }
-
     /// With `false`, the endpoint sets itself up: it is routed to, and never accessed.
     pub fn configure(self, configure: bool) -> Self {
         self.0.configure = Some(configure);
@@ -136,24 +157,6 @@ impl EndpointBuilder<'_> {
         self.0.identity = Some(identity);
         self
     }
-
-    /// Sets the component tag, which is otherwise made from the name.
-    pub fn tag(self, tag: u32) -> Self {
-        self.0.tag = Some(Number::of(tag));
-        self
-    }
-
-    /// Sets the offset of the LP-Serial register block. The default is 0x100.
-    pub fn lp_serial(self, offset: u32) -> Self {
-        self.0.lp_serial = Some(Number::of(offset));
-        self
-    }
-
-    /// Sets that block's register map, 1 or 2. The default is 1.
-    pub fn register_map(self, map: u8) -> Self {
-        self.0.register_map = Some(Number::of(map));
-        self
-    }
 }
 
 /// Sets the keys of a link that [`FabricBuilder::link`](crate::FabricBuilder::link)
@@ -162,7 +165,7 @@ impl EndpointBuilder<'_> {
 pub struct LinkBuilder<'b>(pub(super) &'b mut LinkEntry);
 
 impl LinkBuilder<'_> {
-    /// Sets the link's rate. It describes the link; no speed is programmed.
+    /// Sets the link's rate. No speed is programmed unless the plan asks for that.
     pub fn rate(self, rate: LinkRate) -> Self {
         self.0.set_rate(rate);
         self
@@ -175,21 +178,11 @@ impl LinkBuilder<'_> {
 pub struct GroupBuilder<'b>(pub(super) &'b mut GroupTable);
 
 impl GroupBuilder<'_> {
+    keys_of_all_traffic!();
+
     /// Sets the name that the C header gives the group.
     pub fn name(self, name: &str) -> Self {
         self.0.name = Some(name.into());
-        self
-    }
-
-    /// Sets the rate of payload from each sender.
-    pub fn rate(self, rate: DataRate) -> Self {
-        self.0.rate = Some(rate.to_string().into());
-        self
-    }
-
-    /// Sets the payload in one packet, from 1 to 256 bytes. The default is 256.
-    pub fn payload_bytes(self, bytes: u16) -> Self {
-        self.0.payload_bytes = Some(Number::of(bytes));
         self
     }
 
@@ -212,17 +205,7 @@ impl GroupBuilder<'_> {
 pub struct FlowBuilder<'b>(pub(super) &'b mut FlowTable);
 
 impl FlowBuilder<'_> {
-    /// Sets the rate of payload that the flow carries.
-    pub fn rate(self, rate: DataRate) -> Self {
-        self.0.rate = Some(rate.to_string().into());
-        self
-    }
-
-    /// Sets the payload in one packet, from 1 to 256 bytes. The default is 256.
-    pub fn payload_bytes(self, bytes: u16) -> Self {
-        self.0.payload_bytes = Some(Number::of(bytes));
-        self
-    }
+    keys_of_all_traffic!();
 
     /// Sets the flow's weight against the others, from 1e-12 to 1e15. The default is 1.
     pub fn load(self, load: f64) -> Self {

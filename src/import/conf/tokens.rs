@@ -1,6 +1,6 @@
 //! Words, keywords and numbers.
 
-use crate::error::{Diagnostic, Excerpt, closest};
+use crate::error::{Diagnostic, Excerpt, suggest};
 use crate::fabric::Port;
 use crate::text::Source;
 
@@ -72,11 +72,8 @@ impl<'s> Tokens<'s> {
         let word = self.word(wanted)?;
         meaning(word, choices).ok_or_else(|| {
             let keywords: Vec<&str> = choices.iter().map(|&(keyword, _)| keyword).collect();
-            let remedy = closest(word, keywords.iter().copied()).map_or_else(
-                || format!("use one of: {}", keywords.join(", ")),
-                |keyword| format!("did you mean `{keyword}`?"),
-            );
-            self.unexpected(wanted, word, &remedy)
+            let all = format!("use one of: {}", keywords.join(", "));
+            self.unexpected(wanted, word, &suggest(word, keywords, &all))
         })
     }
 

@@ -82,7 +82,7 @@ fn tags_that_linux_cannot_match_are_warned_of() {
         Folder::new().run_with_input(command, &text).exits(0).stderr
     };
     for command in ["check -", "compile -"] {
-        assert!(said(command, 0x3_0007).contains("`sw` and `a` are equal within 0x1ffff"));
+        assert!(said(command, 0x3_0007).contains("`sw` and `a` are equal in their low 17 bits"));
         assert_eq!(said(command, 0x2_0007), "");
     }
     assert!(said("compile - --port-writes-to a", 0x2_0000).contains("tags below 0x20000"));

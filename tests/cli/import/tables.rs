@@ -82,7 +82,7 @@ fn masks_that_make_no_group_are_told() {
     let twice = edited(&[("MCMASK 3 0 1", "MCMASK 3 0 1 8")]);
     import(&twice).0.exits(1).says("multicast 0x80 from `adc` reaches `left` twice");
     let uneven = edited(&[("DESTID F2 8", "DESTID F2 8 DESTID 80 1")]);
-    import(&uneven).0.exits(1).says("reaches other endpoints than from the other senders");
+    import(&uneven).0.exits(1).says("does not reach the same endpoints");
     let undefined = edited(&[("MC 3", "MC 4")]);
     import(&undefined).0.exits(0).says("warning[empty-group]").says("0 multicast groups");
 }

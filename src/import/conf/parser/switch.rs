@@ -99,7 +99,7 @@ impl Parser<'_> {
                 Diagnostic::warning("idle-range", "the daemon sets no entry for this range")
                     .at(self.conf.excerpt(place), "")
                     .note("it fills the low bytes from that of the first ID up to that of the last")
-                    .help("split the range where the high byte changes");
+                    .help("this is a fault if those IDs are in use; split the range where the high byte changes");
             self.conf.warnings.push(warning);
         }
     }
