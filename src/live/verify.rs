@@ -92,6 +92,9 @@ pub fn verify(
         let of_firmware = || Goal::of_firmware(scheme, &options.plan, &goal.outage, chips.clone());
         let others = others.chain(std::iter::once_with(of_firmware).flatten());
         session.compare_tables(&goal, detours.map(|(_, goal)| goal).into_iter().chain(others))?;
+        // The tables can be just as planned, and still lose these responses.
+        let unanswered = goal.warnings.into_iter().filter(|it| it.code() == "no-route-back");
+        session.observed.warnings.extend(unanswered);
         if let Some(switch) = only {
             session.keep_to(switch, &mut unreached);
         }

@@ -150,7 +150,12 @@ impl Ways<'_> {
                 !fabric.is_switch(it) && it != self.asker && funnel.first(fabric, it).is_none()
             };
             let mut live = fabric.outputs(switch).filter(|&it| !self.outage.cuts(it));
-            if !fabric.is_a_host(self.asker) && live.any(|it| is_unrouted(beside(it))) {
+            // Unless the route of an endpoint that is absent has the entry in the whole fabric.
+            let crosses = |it: Device| funnel.path(fabric, it).any(|hop| beside(hop) == switch);
+            if !fabric.is_a_host(self.asker)
+                && live.any(|it| is_unrouted(beside(it)))
+                && !fabric.endpoints().filter(|&it| self.outage.lacks(it)).any(crosses)
+            {
                 return Vec::new();
             }
         }

@@ -104,6 +104,7 @@ fn a_response_that_would_open_another_pair_is_a_warning() {
         let outcome = folder.run(&format!("{command} f.toml --routes r")).exits(0);
         outcome.says("warning[no-route-back]").says("start the route d -> a at `d:1`");
     }
+    folder.run("verify f.toml --routes r --target mock:m").exits(0).says("warning[no-route-back]");
     let mended = applied("generic-a", &format!("{THERE}d -> a: d:1 s2:2 s0:1\n"));
     mended.run("mock send m d:1 a").exits(0);
 }
@@ -119,4 +120,20 @@ fn the_router_moves_a_request_whose_response_would_have_no_way() {
         let outcome = folder.run("check f.toml --flows-only --reroute-from r").exits(0);
         assert!(!outcome.stderr.contains("no-route-back"), "{}", outcome.stderr);
     }
+}
+
+#[test]
+fn an_empty_slot_does_not_take_the_entry_that_a_response_shares_with_it() {
+    let text = r#"
+        host = "d"
+        links = [["d:0", "s0:0"], ["e:0", "s0:1"], ["o:0", "s0:2"], ["s0:3", "s1:3"], ["d:1", "s1:0"], ["a:0", "s1:1"]]
+        switches = { s0 = { model = "generic-a", ports = 4 }, s1 = { model = "generic-a", ports = 4 } }
+        endpoints = { d = { id = 1 }, e = { id = 2 }, o = { id = 3, optional = true }, a = { id = 4 } }
+    "#;
+    let routes = "a -> d: a:0 s1:3 s0:0\nd -> a: d:1 s1:1\no -> a: o:0 s0:3 s1:1\n";
+    let folder = Folder::new().with("f.toml", text).with("r", routes);
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("mock remove m o").exits(0);
+    folder.run("apply f.toml --routes r --target mock:m").exits(0);
+    folder.run("mock send m d:0 a").exits(0);
 }

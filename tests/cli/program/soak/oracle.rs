@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use rioroute::{Delivery, Fabric, IdWidth, Mock, RouteHop};
+use rioroute::{Delivery, Fabric, IdWidth, Mock, Plan, RouteHop, compile};
 
 use super::setup::Setup;
 use super::{Verdict, violation};
@@ -137,11 +137,27 @@ pub fn require_routes(mock: &Mock, setup: &Setup, streams: &Streams) -> Verdict 
         }
         let response = mock.send_from(to, path[path.len() - 1].to_port, id_of(from)).unwrap();
         let back = Stream { from: to.clone(), to: from.clone(), group: None };
-        if streams.contains(&back) && !reaches_only(&response, from) {
+        if streams.contains(&back)
+            && !reaches_only(&response, from)
+            && !is_barred(setup, &response, from)
+        {
             return violation("a response does not get back", format!("{stream:?}\n{response}"));
         }
     }
     Ok(())
+}
+
+/// A routes file is carried exactly. So a switch has to drop a response if its one entry for
+/// `asker` would also serve an endpoint that the file gives no route there. That needs a warning.
+fn is_barred(setup: &Setup, response: &Delivery<'_>, asker: &str) -> bool {
+    let (scheme, last) = (setup.scheme(), response.channels().pop());
+    let links = || setup.fabric.list_links().flat_map(|it| [it.ends, [it.ends[1], it.ends[0]]]);
+    let Some([_, input]) = links().find(|it| Some(it[0].to_string()) == last) else { return false };
+    let is_unrouted = |name: &str| scheme.path(name, asker).is_ok_and(|it| it.is_empty());
+    let is_warned = |plan: Plan| plan.warnings().iter().any(|it| it.code() == "no-route-back");
+    setup.is_saved
+        && links().any(|[near, far]| near.device == input.device && is_unrouted(far.device))
+        && compile(&scheme, &setup.options().plan).is_ok_and(is_warned)
 }
 
 fn require_only_members(mock: &Mock, setup: &Setup, from: &str, id: u16) -> Verdict {
