@@ -24,5 +24,5 @@ pub(crate) use identity::{
 pub use op::Access;
 pub(crate) use op::{Op, Register, register};
 pub(crate) use port::{Condition, PORT_BARS, PORT_ENABLES, PortState};
-pub(crate) use registers::{Registers, unless_lost};
+pub(crate) use registers::{Registers, if_answered, unless_lost};
 pub(crate) use serial::Serial;

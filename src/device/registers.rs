@@ -14,7 +14,15 @@ pub(crate) trait Registers {
     }
 }
 
+/// Turns the error of an access that got no response into `None`. Other errors stay.
+pub(crate) fn if_answered<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error) if error.is_lost_access() => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
 /// Ignores a write that was not answered, for a caller that reads the register next.
 pub(crate) fn unless_lost(written: Result<()>) -> Result<()> {
-    written.or_else(|error| if error.is_lost_access() { Ok(()) } else { Err(error) })
+    if_answered(written).map(drop)
 }

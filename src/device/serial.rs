@@ -27,18 +27,17 @@ impl Serial {
         Self { block: node.lp_serial, stride: node.port_stride }
     }
 
+    /// The offset of a port's register. `offset` is that of port 0's within the block.
+    pub fn port_offset(self, port: Port, offset: u32) -> u32 {
+        self.block + offset + self.stride * u32::from(port)
+    }
+
     pub fn status(self, port: Port) -> Register {
-        Register::new(
-            PortStatus::NAME,
-            self.block + PortStatus::OFFSET + self.stride * u32::from(port),
-        )
+        Register::new(PortStatus::NAME, self.port_offset(port, PortStatus::OFFSET))
     }
 
     pub fn control(self, port: Port) -> Register {
-        Register::new(
-            PortControl::NAME,
-            self.block + PortControl::OFFSET + self.stride * u32::from(port),
-        )
+        Register::new(PortControl::NAME, self.port_offset(port, PortControl::OFFSET))
     }
 
     pub fn general(self) -> Register {

@@ -1,8 +1,9 @@
 //! One attempt to get a request over the link and its response back.
 
-use super::proof::{Reply, if_answered};
+use super::proof::Reply;
 use super::{AckIds, Failure, Link, LinkPort, Outcome, Way, Ways};
 use crate::device::events::written_bits;
+use crate::device::if_answered;
 use crate::error::Result;
 use crate::regs::standard::PortStatus;
 

@@ -73,6 +73,13 @@ pub(crate) enum Outcome {
     Broken(Failure),
 }
 
+impl Outcome {
+    /// Whether the near port works, and yet no packet has come back over the link.
+    pub fn is_silent(self) -> bool {
+        matches!(self, Self::Sound { has_answered: false } | Self::Broken(Failure::PartnerIsSilent))
+    }
+}
+
 /// Why a link is still broken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Failure {

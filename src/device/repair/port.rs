@@ -4,7 +4,7 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use crate::device::events::STICKY;
-use crate::device::{Registers, Serial};
+use crate::device::{Registers, Serial, if_answered};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Port;
 use crate::regs::standard::{
@@ -65,9 +65,13 @@ pub(crate) struct LinkPort<'a> {
     pub number: Port,
 }
 
-impl LinkPort<'_> {
+impl<'a> LinkPort<'a> {
+    pub fn new(registers: impl Registers + 'a, serial: Serial, number: Port) -> Self {
+        Self { registers: Box::new(registers), serial, number }
+    }
+
     fn at(&self, offset: u32) -> u32 {
-        self.serial.block + offset + self.serial.stride * u32::from(self.number)
+        self.serial.port_offset(self.number, offset)
     }
 
     fn read(&mut self, offset: u32) -> Result<u32> {
@@ -116,6 +120,13 @@ impl LinkPort<'_> {
             _ => PortStatus::IDLE2_ENABLE | PortStatus::IDLE3_ENABLE | PortStatus::DME_ENABLE,
         };
         self.write(PortStatus::OFFSET, partner.0 & shared | bits)
+    }
+
+    /// Ends Port Error at a port that cannot answer, and restarts its output. `partner` is the
+    /// status of the link's other end. Returns whether the port has answered.
+    pub fn wake_unread(&mut self, partner: PortStatus) -> Result<bool> {
+        if_answered(self.clear_status_unread(partner, PortStatus::PORT_ERROR))?;
+        Ok(if_answered(self.send_link_request())?.is_some())
     }
 
     /// Zeroes the errors that the Error Management block has detected.

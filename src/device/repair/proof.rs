@@ -2,7 +2,7 @@
 
 use super::Way;
 use super::attempt::Repair;
-use crate::device::{Blocks, Serial};
+use crate::device::{Blocks, Serial, if_answered};
 use crate::error::Result;
 use crate::regs::standard::{DeviceIdentity, SwitchPortInfo};
 
@@ -82,13 +82,5 @@ impl Repair<'_> {
             status = far.clear_status()?;
         }
         Ok(!status.is_stopped())
-    }
-}
-
-/// None for an access that got no response.
-pub(super) fn if_answered<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(error) if error.is_lost_access() => Ok(None),
-        outcome => outcome.map(Some),
     }
 }

@@ -22,8 +22,8 @@ pub(super) struct RepairState {
     tries: u8,
     /// Whether our end has been aligned, but the endpoint's ID is still to be searched for.
     pub awaits_answer: bool,
-    /// The domain in which the search met an ID whose answer our end refused.
-    pub refused_domain: Option<u16>,
+    /// The domain that the endpoint's ID is in, if a request to it has brought a packet back.
+    pub heard_domain: Option<u16>,
 }
 
 impl Session<'_, '_> {
@@ -115,6 +115,8 @@ impl Session<'_, '_> {
         let while_repairing = format!("this happened while repairing {}", self.link_name(channel));
         let outcome = outcome.map_err(|error| error.map_first(|it| it.note(while_repairing)))?;
         let was_silent = self.observed.silence(channel).is_some();
+        // A request that has stopped our own port says nothing about the endpoint's ID.
+        let was_sought = self.observed.is_up_but_silent(channel);
         let is_unfound_endpoint = self.is_unfound_endpoint(channel);
         let has_both_ends = self.observed.ends(channel).count() == 2;
         let state = &mut self.repairs[channel.link()];
@@ -126,7 +128,7 @@ impl Session<'_, '_> {
             }
             // Once both ends are known, the check of the links can address the far one rightly.
             Outcome::Sound { has_answered } if has_answered || !was_silent || has_both_ends => {}
-            Outcome::Broken(Failure::PartnerIsSilent) if is_unfound_endpoint && !was_silent => {
+            Outcome::Broken(Failure::PartnerIsSilent) if is_unfound_endpoint && !was_sought => {
                 state.awaits_answer = true
             }
             // The search has its own explanation for an endpoint that nothing else is wrong with.
@@ -145,16 +147,21 @@ impl Session<'_, '_> {
     /// to answer, and its port can then be written only by trying each ID again.
     fn run_repairs(&mut self, channel: Channel) -> Result<Outcome> {
         let was_sought =
-            self.observed.silence(channel).is_some() && self.is_unfound_endpoint(channel);
+            self.observed.is_up_but_silent(channel) && self.is_unfound_endpoint(channel);
         let mut outcome = self.run_repair(channel, Addresses::Likely)?;
-        let is_silent = matches!(
-            outcome,
-            Outcome::Sound { has_answered: false } | Outcome::Broken(Failure::PartnerIsSilent)
-        );
         let needs_partner = matches!(outcome, Outcome::Broken(Failure::StaysStopped));
-        if (is_silent && was_sought) || (needs_partner && self.is_unfound_endpoint(channel)) {
+        if (outcome.is_silent() && was_sought)
+            || (needs_partner && self.is_unfound_endpoint(channel))
+        {
             self.briefly(&mut |session| {
-                session.run_repair(channel, Addresses::Many).map(|it| outcome = it)
+                outcome = session.run_repair(channel, Addresses::Many)?;
+                if outcome.is_silent() && session.wake_by_every_id(channel)? {
+                    outcome = match session.run_repair(channel, Addresses::Many)? {
+                        Outcome::Repaired { .. } => Outcome::Repaired { has_set_status: true },
+                        other => other,
+                    };
+                }
+                Ok(())
             })?;
         }
         Ok(outcome)

@@ -65,7 +65,7 @@ impl Session<'_, '_> {
         if which == Addresses::Many {
             // The first ID's domain is the one that is tried whole.
             let far = fabric.head(channel).device;
-            ids.insert(0, self.repairs[channel.link()].refused_domain.unwrap_or(fabric.id(far)));
+            ids.insert(0, self.repairs[channel.link()].heard_domain.unwrap_or(fabric.id(far)));
             ids = every_id(fabric.width, &ids);
         }
         let mut addresses = Vec::new();

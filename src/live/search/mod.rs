@@ -9,7 +9,7 @@ use super::Session;
 use super::observed::Probe;
 use super::probe::Answer;
 use crate::chip::Value;
-use crate::device::unless_lost;
+use crate::device::if_answered;
 use crate::error::Result;
 use crate::fabric::{Channel, Device, IdWidth};
 use crate::reach::{BOOT_ID, Site};
@@ -117,10 +117,8 @@ impl<'f, 'w> Session<'f, 'w> {
     }
 
     pub(super) fn ask_once(&mut self, site: Site<'f>) -> Result<Option<Answer<'f>>> {
-        match self.nav.bus_mut().read_once(site, ComponentTag::OFFSET) {
-            Ok(tag) => Ok(Some(Answer { site, tag })),
-            Err(error) => unless_lost(Err(error)).map(|()| None),
-        }
+        let tag = if_answered(self.nav.bus_mut().read_once(site, ComponentTag::OFFSET))?;
+        Ok(tag.map(|tag| Answer { site, tag }))
     }
 
     fn ask_by_spare_id(&mut self, channel: Channel) -> Result<Option<Answer<'f>>> {
@@ -204,7 +202,8 @@ impl<'f, 'w> Session<'f, 'w> {
         let known = self.observed.device(endpoint).map(|_| self.nav.address(endpoint).to_steer());
         let mut ids = Vec::from_iter(known);
         let usual = [fabric.width.all_ones(), fabric.id(endpoint), BOOT_ID];
-        for id in usual.into_iter().chain(self.routed_ids(channel)?) {
+        let heard = self.repairs[channel.link()].heard_domain;
+        for id in usual.into_iter().chain(heard).chain(self.routed_ids(channel)?) {
             if !ids.contains(&id) {
                 ids.push(id);
             }

@@ -1,12 +1,13 @@
 //! The last steps of the search, which try IDs that nothing points to.
 
+use crate::device::repair::LinkPort;
 use crate::device::{set_id, unless_lost};
 use crate::error::Result;
 use crate::fabric::{Channel, IdWidth};
 use crate::live::Session;
 use crate::live::probe::Answer;
 use crate::progress::Progress;
-use crate::reach::{Bus, Detour, every_id};
+use crate::reach::{Bus, Detour, DeviceRegisters, every_id};
 use crate::regs::standard::PortStatus;
 
 impl<'f> Session<'f, '_> {
@@ -47,16 +48,49 @@ impl<'f> Session<'f, '_> {
     /// Whether a link that is half repaired has refused an answer to an ID of the same domain as
     /// `id`. The repair then has only 256 IDs to try.
     fn has_refused_an_answer(&mut self, channel: Channel, id: u16) -> Result<bool> {
-        let (end, state) = (self.nav.fabric().tail(channel), self.repairs[channel.link()]);
-        if !state.awaits_answer || self.nav.fabric().width == IdWidth::Dev8 {
-            return Ok(false);
-        }
-        let status = self.nav.read(end.device, self.nav.serial(end.device).status(end.port))?;
-        let has_refused = PortStatus(status).input_error_seen();
+        let is_wide = self.nav.fabric().width == IdWidth::Dev16;
+        let has_refused = is_wide
+            && self.repairs[channel.link()].awaits_answer
+            && self.near_status(channel)?.input_error_seen();
         if has_refused {
-            self.repairs[channel.link()].refused_domain = Some(id & 0xff00);
+            self.repairs[channel.link()].heard_domain = Some(id & 0xff00);
         }
         Ok(has_refused)
+    }
+
+    fn near_status(&mut self, channel: Channel) -> Result<PortStatus> {
+        let end = self.nav.fabric().tail(channel);
+        self.nav.read(end.device, self.nav.serial(end.device).status(end.port)).map(PortStatus)
+    }
+
+    /// Looks for the 16-bit ID of an endpoint that has Port Error, and so answers no request. It
+    /// sends the writes that end that state to every ID, until a packet comes back. Returns whether
+    /// one did. This takes minutes and writes unread, so it needs `allow_transient`.
+    pub(in crate::live) fn wake_by_every_id(&mut self, channel: Channel) -> Result<bool> {
+        let (fabric, far) = (self.nav.fabric(), self.nav.fabric().head(channel));
+        let is_allowed = self.options.plan.allow_transient && fabric.width == IdWidth::Dev16;
+        let (true, Some(path)) = (is_allowed, self.nav.borrowed_path_over(channel)) else {
+            return Ok(false);
+        };
+        let detour = self.nav.careful_detour(path.channels, false);
+        let (status, serial) = (self.near_status(channel)?, self.nav.serial(far.device));
+        let progress = Progress::new("trying domains", 0x100);
+        for domain in (0..=0xff00).step_by(0x100) {
+            let mut has_answered = false;
+            for id in domain..=domain | 0xff {
+                if !has_answered && let Some(site) = self.nav.take_detour(&detour, id)? {
+                    let registers = DeviceRegisters { wire: self.nav.bus_mut(), site };
+                    has_answered =
+                        LinkPort::new(registers, serial, far.port).wake_unread(status)?;
+                }
+            }
+            if has_answered || self.near_status(channel)?.input_error_seen() {
+                self.repairs[channel.link()].heard_domain = Some(domain);
+                return Ok(true);
+            }
+            progress.advance(1);
+        }
+        Ok(false)
     }
 
     /// Tries the IDs of the other endpoints and of the host, if no traffic has to be spared. An
