@@ -1,8 +1,39 @@
-//! What every page and drawing needs to show users' text.
+//! What every HTML page and drawing shares. `maud` escapes whatever is put into the markup.
 
-use maud::{Markup, html};
+use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::table::Table;
+
+/// A whole page under that title, which may load nothing from elsewhere. `style` adds to
+/// `markup.css`.
+pub(crate) fn page(title: &str, style: &str, script: Option<&str>, body: Markup) -> String {
+    let title = plain(title);
+    let scripts = if script.is_some() { "; script-src 'unsafe-inline'" } else { "" };
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content={"default-src 'none'; style-src 'unsafe-inline'" (scripts)};
+                title { (title) }
+                style { (PreEscaped(include_str!("markup.css"))) (PreEscaped(style)) }
+            }
+            body {
+                h1 { (title) }
+                (body)
+                @if let Some(script) = script { script { (PreEscaped(script)) } }
+            }
+        }
+        "\n"
+    };
+    page.into_string()
+}
+
+/// Tables under their titles, side by side as far as there is room.
+pub(crate) fn figures(tables: &[Table]) -> Markup {
+    html! { div.figures { @for it in tables { section { h2 { (it.title) } (table(it)) } } } }
+}
 
 pub(crate) fn table(table: &Table) -> Markup {
     html! {
@@ -13,12 +44,13 @@ pub(crate) fn table(table: &Table) -> Markup {
     }
 }
 
-/// A browser repeats it on each printed page of its table.
+/// The heading of a table, which a browser repeats on each printed page.
 pub(crate) fn heading(names: &[&str]) -> Markup {
     html! { thead { tr { @for name in names { th { (name) } } } } }
 }
 
-/// Without the characters that XML forbids even when escaped, or that reorder the text near them.
+/// The text without the characters that XML forbids even when escaped, or that reorder the text
+/// near them.
 pub(crate) fn plain(text: &str) -> String {
     let is_unfit = |letter: char| {
         letter.is_control()

@@ -6,7 +6,7 @@ use crate::text::in_columns;
 
 pub(crate) struct Table {
     pub title: String,
-    /// Empty for a list of names and values.
+    /// The names of the columns. It is empty for a list of names and values.
     pub heading: &'static [&'static str],
     pub rows: Vec<Vec<String>>,
 }
@@ -40,7 +40,24 @@ pub(crate) fn write_all(out: &mut fmt::Formatter<'_>, tables: &[Table]) -> fmt::
     out.write_str(&tables.iter().map(Table::to_string).collect::<Vec<_>>().join("\n"))
 }
 
-/// Two decimals, more below one, and no zeros at the end.
+/// Writes sentences, a line each, and then the tables.
+#[cfg(any(feature = "place", feature = "simulate"))]
+pub(crate) fn write_with_summary(
+    out: &mut fmt::Formatter<'_>,
+    sentences: &[String],
+    tables: &[Table],
+) -> fmt::Result {
+    writeln!(out, "{}\n", sentences.join("\n"))?;
+    write_all(out, tables)
+}
+
+/// The tables that have a row.
+pub(crate) fn without_empty(mut tables: Vec<Table>) -> Vec<Table> {
+    tables.retain(|table| !table.rows.is_empty());
+    tables
+}
+
+/// A number with two decimals, more below one, and no zeros at the end.
 pub(crate) fn decimal(value: f64) -> String {
     let decimals = [1.0, 0.1, 0.01, 0.001].iter().filter(|&&limit| value < limit).count() + 2;
     format!("{value:.decimals$}").trim_end_matches('0').trim_end_matches('.').to_owned()

@@ -7,15 +7,17 @@ use crate::threads::in_shares;
 #[derive(Default)]
 pub(crate) struct Distances {
     pub switch_links: Tally,
-    /// With the endpoints' own links.
+    /// The lengths with the endpoints' own links.
     pub all_links: Tally,
     pub pairs_without_path: u64,
 }
 
-pub(crate) fn distances(graph: &Graph) -> Distances {
+/// Measures the shortest paths. `switch_count` is the number of real switches, whose endpoints have
+/// links that the graph leaves out.
+pub(crate) fn distances(graph: &Graph, switch_count: usize) -> Distances {
     let terminals = graph.terminals();
     let mut total = Distances::default();
-    for part in in_shares(&terminals, |sources| from(graph, sources, &terminals)) {
+    for part in in_shares(&terminals, |sources| from(graph, switch_count, sources, &terminals)) {
         total.switch_links.merge(part.switch_links);
         total.all_links.merge(part.all_links);
         total.pairs_without_path += part.pairs_without_path;
@@ -23,7 +25,7 @@ pub(crate) fn distances(graph: &Graph) -> Distances {
     total
 }
 
-fn from(graph: &Graph, sources: &[usize], terminals: &[usize]) -> Distances {
+fn from(graph: &Graph, switch_count: usize, sources: &[usize], terminals: &[usize]) -> Distances {
     let mut found = Distances::default();
     for &source in sources {
         let hops = graph.packet_hops(source);
@@ -34,7 +36,7 @@ fn from(graph: &Graph, sources: &[usize], terminals: &[usize]) -> Distances {
                 found.pairs_without_path += pairs;
                 continue;
             }
-            let own_links = u32::from(graph.is_switch(source)) + u32::from(graph.is_switch(target));
+            let own_links = u32::from(source < switch_count) + u32::from(target < switch_count);
             found.switch_links.add(graph.switch_hops([source, target], hops[target]).into(), pairs);
             found.all_links.add((hops[target] + own_links).into(), pairs);
         }

@@ -42,7 +42,7 @@ pub(crate) struct Planes {
 }
 
 impl Planes {
-    /// None unless the hubs form two planes, and most endpoints are on cards with uplinks to both.
+    /// The planes, if the hubs form two and most endpoints are on cards with uplinks to both.
     pub fn find(fabric: &Fabric) -> Option<Self> {
         let graph = Graph::new(fabric);
         let (neighbours, weights) = without_branches(&graph);

@@ -51,7 +51,8 @@ struct Attempt {
     had_long_search: bool,
 }
 
-/// `fastest` is the result of a long search with every processor.
+/// Finds the sets of processors that are fastest for their cost. `fastest` is the result of a long
+/// search with every processor.
 pub(super) fn choose(
     problem: &Problem<'_>,
     prices: &[Price],
@@ -60,7 +61,7 @@ pub(super) fn choose(
     steps: u64,
 ) -> Choice {
     let classes = classes(problem, prices);
-    let mut shopper = Shopper {
+    let mut chooser = SetChooser {
         problem,
         classes,
         deadline,
@@ -68,16 +69,16 @@ pub(super) fn choose(
         offers: Vec::new(),
         attempts: BTreeMap::new(),
     };
-    shopper.record(fastest.clone());
-    let every_set = shopper.every_set();
+    chooser.record(fastest.clone());
+    let every_set = chooser.every_set();
     match &every_set {
-        Some(sets) => shopper.try_briefly(sets),
-        None => shopper.shrink(fastest),
+        Some(sets) => chooser.try_briefly(sets),
+        None => chooser.shrink(fastest),
     }
-    shopper.refine();
+    chooser.refine();
     let is_proven = every_set.is_some()
-        && shopper.cheaper_attempts().all(|(_, attempt)| attempt.bound > deadline);
-    Choice { offers: shopper.offers, is_proven }
+        && chooser.cheaper_attempts().all(|(_, attempt)| attempt.bound > deadline);
+    Choice { offers: chooser.offers, is_proven }
 }
 
 fn classes(problem: &Problem<'_>, prices: &[Price]) -> Vec<Class> {
@@ -98,24 +99,24 @@ fn classes(problem: &Problem<'_>, prices: &[Price]) -> Vec<Class> {
     classes
 }
 
-struct Shopper<'a> {
+struct SetChooser<'a> {
     problem: &'a Problem<'a>,
     classes: Vec<Class>,
     deadline: Time,
     steps: u64,
     offers: Vec<Offer>,
-    /// None for a set on which some task cannot run.
+    /// The sets that were tried. One on which some task cannot run has no attempt.
     attempts: BTreeMap<Set, Option<Attempt>>,
 }
 
-impl<'a> Shopper<'a> {
+impl<'a> SetChooser<'a> {
     /// How many short searches take about as long as that many long ones.
     fn affordable(&self, long_searches: u64) -> usize {
         let listing = self.problem.size() * self.problem.machine.processor_count as u64;
         (long_searches * self.steps / (self.steps / SHORT_SHARE + listing)).max(2) as usize
     }
 
-    /// None if there are too many to try.
+    /// All sets, unless there are too many to try.
     fn every_set(&self) -> Option<Vec<Set>> {
         let mut sets = vec![Set::new()];
         for class in &self.classes {

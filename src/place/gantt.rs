@@ -2,15 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::Placement;
 use super::search::{Span, Time};
 use super::text::show_time;
-use crate::design::markup::{plain, table};
+use crate::design::markup::{figures, page, plain};
 use crate::fabric::{Channel, Device};
-
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 /// One firing or one transfer in a row of the chart.
 #[derive(Clone)]
@@ -29,48 +27,32 @@ struct Axis {
 impl Placement<'_> {
     /// One HTML page with a row for each endpoint and channel, and the critical path marked.
     pub fn html(&self, title: &str) -> String {
-        let (fabric, title) = (self.fabric, plain(title));
+        let fabric = self.fabric;
         // A deadline far beyond the schedule would squeeze it into a corner.
         let deadline = self.deadline.filter(|&it| it <= 2 * self.timetable.end());
         let axis = Axis { end: self.timetable.end().max(deadline.unwrap_or(1)), deadline };
         let link = |it: Channel| {
             format!("{} → {}", fabric.channel_name(it), fabric.channel_name(it.reverse()))
         };
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    title { (title) }
-                    style { (PreEscaped(include_str!("gantt.css"))) }
-                }
-                body {
-                    h1 { (title) }
-                    @for sentence in self.summary() { p { (sentence) } }
-                    p.legend {
-                        span.task { "task" } span.message { "message" } span.critical { "critical path" }
-                        @if axis.deadline.is_some() { span.limit { "deadline" } }
-                        label { "Zoom: " }
-                        @for zoom in [1, 4, 16] {
-                            label { input type="radio" name="zoom" id={"zoom" (zoom)} checked[zoom == 1]; (zoom) "× " }
-                        }
-                    }
-                    div.chart {
-                        (axis.heading("Endpoints"))
-                        @for (endpoint, bars) in self.endpoint_rows() { (axis.row(fabric.name(endpoint), "task", &bars)) }
-                        (axis.heading("Links"))
-                        @for (channel, bars) in self.channel_rows() { (axis.row(&link(channel), "message", &bars)) }
-                    }
-                    div.figures {
-                        @for it in &self.tables() { section { h2 { (it.title) } (table(it)) } }
-                    }
+        let body = html! {
+            @for sentence in self.summary() { p { (sentence) } }
+            p.legend {
+                span.task { "task" } span.message { "message" } span.critical { "critical path" }
+                @if axis.deadline.is_some() { span.limit { "deadline" } }
+                label { "Zoom: " }
+                @for zoom in [1, 4, 16] {
+                    label { input type="radio" name="zoom" id={"zoom" (zoom)} checked[zoom == 1]; (zoom) "× " }
                 }
             }
-            "\n"
+            div.chart {
+                (axis.heading("Endpoints"))
+                @for (endpoint, bars) in self.endpoint_rows() { (axis.row(fabric.name(endpoint), "task", &bars)) }
+                (axis.heading("Channels"))
+                @for (channel, bars) in self.channel_rows() { (axis.row(&link(channel), "message", &bars)) }
+            }
+            (figures(&self.tables()))
         };
-        page.into_string()
+        page(title, include_str!("gantt.css"), None, body)
     }
 
     fn endpoint_rows(&self) -> BTreeMap<Device, Vec<Bar>> {
@@ -114,7 +96,7 @@ impl Axis {
                 div.name { (name) }
                 div.lane {
                     @for tick in (0..=self.end / step).map(|count| count * step) {
-                        span.tick style={"left:" (self.percent(tick))} { (show_time(tick)) " µs" }
+                        span.tick style={"left:" (self.percent(tick))} { (show_time(tick)) " us" }
                     }
                 }
             }
@@ -129,7 +111,7 @@ impl Axis {
                     @for Bar { label, span, is_critical } in bars {
                         div.bar.(class).critical[*is_critical]
                             style={"left:" (self.percent(span.start)) ";width:" (self.percent(span.end - span.start))}
-                            title={(plain(label)) ": " (show_time(span.start)) " to " (show_time(span.end)) " µs"}
+                            title={(plain(label)) ": " (show_time(span.start)) " to " (show_time(span.end)) " us"}
                         { span { (plain(label)) } }
                     }
                     @if let Some(deadline) = self.deadline {

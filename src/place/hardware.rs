@@ -37,7 +37,11 @@ impl Hardware {
         let (count, firings) = (endpoints.len() as u64, &program.iteration.firings);
         require_at_most(count, limits::PROCESSORS, "endpoints that can run a task")?;
         let trials = count * (firings.count() + firings.transfers.len()) as u64;
-        require_at_most(trials, limits::TRIALS, "firings and transfers times endpoints")?;
+        require_at_most(
+            trials,
+            limits::TRIALS,
+            "combinations of a firing or a transfer with an endpoint",
+        )?;
 
         let kinds: Vec<Option<String>> = endpoints.iter().map(|&it| kind_of(fabric, it)).collect();
         let kinds =
@@ -139,7 +143,7 @@ fn no_rate(fabric: &Fabric, channel: Channel) -> Error {
     let link = fabric.channel_name(channel);
     Diagnostic::error(
         "no-rate",
-        format!("the link at `{link}` has no rate, so a message on it has no time"),
+        format!("the link at `{link}` has no rate, so the time of a message on it is unknown"),
     )
     .at(fabric.declaration(fabric.tail(channel).device), "")
     .help("add a line such as `link_rate = \"4x 5.0 Gbaud\"` to the top of the fabric file")

@@ -18,7 +18,7 @@ pub const PROCESSORS: u64 = 1024;
 /// Firings and transfers, times those endpoints. The list scheduler tries each on each.
 pub const TRIALS: u64 = 1 << 24;
 
-/// `what` says what was counted, such as `tasks in the program`.
+/// Refuses a count above its limit. `what` says what was counted, such as `tasks in the program`.
 pub fn require_at_most(count: u64, limit: u64, what: &str) -> Result<()> {
     if count <= limit {
         return Ok(());

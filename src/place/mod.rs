@@ -54,7 +54,8 @@ pub fn place<'a>(
 ) -> Result<Placement<'a>> {
     let fabric = scheme.fabric();
     let deadline = options.deadline_us.map(|it| positive_time("deadline", it)).transpose()?;
-    let missing = missing_parts(fabric, &options.without)?;
+    let missing =
+        Outage::none(fabric).with_named(fabric, &options.without)?.with_unlinked_endpoints(fabric);
     let routes = if options.without.is_empty() {
         scheme.routes().clone()
     } else {
@@ -84,18 +85,6 @@ pub fn place<'a>(
     }
     let timetable = Timetable::new(fabric, program, &hardware, &problem, &solution)?;
     Ok(Placement { fabric, routes, program, timetable, lower_bound, deadline, trade })
-}
-
-/// The named parts, and the endpoints that lose every link with them.
-fn missing_parts(fabric: &Fabric, names: &[String]) -> Result<Outage> {
-    let mut missing = Outage::none(fabric).with_named(fabric, names)?;
-    for endpoint in fabric.endpoints() {
-        let mut links = fabric.outputs(endpoint).peekable();
-        if links.peek().is_some() && links.all(|link| missing.cuts(link)) {
-            missing.add_device(fabric, endpoint);
-        }
-    }
-    Ok(missing)
 }
 
 fn price(fabric: &Fabric, endpoint: Device) -> Price {

@@ -80,7 +80,7 @@ pub struct PlacedMessage<'a> {
     pub critical: bool,
 }
 
-/// What more hardware buys.
+/// The trade between cost and makespan that `--cheapest` has found.
 #[derive(Clone, Debug)]
 pub(super) struct Trade {
     /// Each set is dearer and faster than the one before it. The time is its makespan.
@@ -115,7 +115,7 @@ impl<'a> Placement<'a> {
         self.cost_of(&Vec::from_iter(self.timetable.busy_times().into_iter().map(|it| it.0)))
     }
 
-    /// None if no deadline was given.
+    /// Whether the deadline is met, if one was given.
     pub fn deadline_verdict(&self) -> Option<DeadlineVerdict> {
         Some(match self.deadline? {
             deadline if self.timetable.makespan <= deadline => DeadlineVerdict::Met,

@@ -9,9 +9,7 @@ use crate::text::counted;
 
 impl fmt::Display for Placement<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.summary().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
-        writeln!(out)?;
-        table::write_all(out, &self.tables())
+        table::write_with_summary(out, &self.summary(), &self.tables())
     }
 }
 
@@ -32,7 +30,7 @@ impl Placement<'_> {
             sentences.push(match verdict {
                 DeadlineVerdict::Met => format!("The deadline of {deadline} us is met."),
                 DeadlineVerdict::NotMet => format!(
-                    "The deadline of {deadline} us was not met. It is above the lower bound, so a longer search may meet it."
+                    "The deadline of {deadline} us was not met. The lower bound does not rule it out, so a search with more `--effort` may meet it."
                 ),
                 DeadlineVerdict::Impossible => {
                     format!("The deadline of {deadline} us is impossible: it is below the lower bound.")
@@ -42,19 +40,22 @@ impl Placement<'_> {
         if let (Some(trade), None | Some(DeadlineVerdict::Met)) =
             (&self.trade, self.deadline_verdict())
         {
+            let aim = if self.deadline.is_some() { "meet the deadline" } else { "run the program" };
             sentences.push(match trade.is_proven {
-                true => "No cheaper set of endpoints can do that.".to_owned(),
-                false => "The search found no cheaper set of endpoints that does that.".to_owned(),
+                true => format!("No cheaper set of endpoints can {aim}."),
+                false => format!("The search found no cheaper set of endpoints that can {aim}."),
             });
         }
         sentences
     }
 
     pub(super) fn tables(&self) -> Vec<Table> {
-        let mut tables =
-            vec![self.trade_table(), self.endpoint_table(), self.task_table(), self.buffer_table()];
-        tables.retain(|table| !table.rows.is_empty());
-        tables
+        table::without_empty(vec![
+            self.trade_table(),
+            self.endpoint_table(),
+            self.task_table(),
+            self.buffer_table(),
+        ])
     }
 
     fn trade_table(&self) -> Table {
@@ -68,7 +69,8 @@ impl Placement<'_> {
     }
 
     fn endpoint_table(&self) -> Table {
-        let mut table = Table::new("Endpoints", &["endpoint", "kind", "busy (us)", "busy"]);
+        let mut table =
+            Table::new("Endpoints", &["endpoint", "kind", "busy (us)", "share of the time"]);
         for (endpoint, busy) in self.timetable.busy_times() {
             let kind = self.fabric.endpoint(endpoint).kind.as_deref().unwrap_or_default();
             let share =
@@ -109,7 +111,7 @@ impl Placement<'_> {
     }
 }
 
-/// In microseconds.
+/// A time in microseconds, without the unit.
 pub(super) fn show_time(time: Time) -> String {
     decimal(microseconds(time))
 }

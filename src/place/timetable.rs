@@ -24,7 +24,7 @@ pub(super) struct Send {
     pub from: usize,
     /// The firing that takes them. None if it is in the next iteration.
     pub to: Option<usize>,
-    /// Empty if the message stays on one endpoint.
+    /// The channels that it holds. It is empty if the message stays on one endpoint.
     pub channels: Vec<Channel>,
     pub span: Span,
     pub is_critical: bool,
@@ -50,7 +50,7 @@ enum Step {
 }
 
 impl Timetable {
-    /// Fails if a message has no route.
+    /// Schedules a solution. It fails if a message has no route.
     pub fn new(
         fabric: &Fabric,
         program: &Program,
@@ -200,6 +200,6 @@ fn no_route(fabric: &Fabric, program: &Program, endpoints: &[Device], batch: Bat
     let name = program.graph.message_name(message);
     Diagnostic::error("no-route", format!("no placement was found in which `{name}` has a route"))
         .at(program.graph.source.excerpt(message.span.clone()), "")
-        .note(format!("the best one sends it from `{from}` to `{to}`, which have none"))
+        .note(format!("the best one sends it from `{from}` to `{to}`, and that pair has no route"))
         .help("route that pair, or pin the two tasks to endpoints that have a route")
 }

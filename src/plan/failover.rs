@@ -34,11 +34,12 @@ pub fn failover<'a>(
     }
     let description = whole.description_with_only(|link| !outage.cuts(link));
     let fabric = description.build("the fabric after the failure")?;
-    let routes = reroute_what_is_left(whole, running.routes(), &fabric, options)?;
+    let (routes, lost_pairs) = reroute_what_is_left(whole, running.routes(), &fabric, options)?;
     let is_lost = |&it: &Device| outage.lacks(it) && !parts.contains(&Part::Device(it));
     let lost: Vec<Device> = whole.devices().filter(is_lost).collect();
     let mut warnings =
         if lost.is_empty() { Vec::new() } else { vec![cut_off_warning(whole, &lost)] };
+    warnings.extend(lost_pairs);
     warnings.extend(moved_senders::warnings(running, &fabric, &routes));
     Ok(Failover { running, description, fabric, routes, warnings })
 }
@@ -65,8 +66,8 @@ impl Failover<'_> {
         &self.routes
     }
 
-    /// Names the devices that the failure takes with it, and the senders that have to move to
-    /// another port.
+    /// Names the devices that the failure takes with it, the pairs that get no route, and the
+    /// senders that have to move to another port.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
     }

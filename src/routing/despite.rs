@@ -3,7 +3,7 @@
 //! A degraded `apply`, the monitor and `failures --must-survive` all get their routes here, so that
 //! what one of them calls survivable the others survive.
 
-use super::reroute::after_failure;
+use super::reroute::{after_failure, leave_unrouted};
 use super::{RouteOptions, add_trees, forwarding, route};
 use crate::chip::{Chip, always_fits, encode_all};
 use crate::error::Result;
@@ -91,7 +91,7 @@ fn reroute<'f>(
     let attempt = |seen_as: &Fabric| {
         let mut routes = route(seen_as, &options)?;
         leave_unrouted(fabric, plan, &mut routes);
-        forwarding::keep_to_planned_ranges(fabric, plan, &mut routes)?;
+        forwarding::keep_to_planned_ranges(fabric, plan, fabric, &mut routes)?;
         accept(fabric, routes, outage, allow_deadlock)
     };
     let needless_moves = |(scheme, _): &(Admissible<'_>, usize)| {
@@ -210,11 +210,15 @@ pub(crate) fn with_lost_pairs(planned: &Admissible<'_>, in_use: &Routes) -> Rout
     routes
 }
 
-/// Takes the pairs that the plan does not route out of other routes.
-fn leave_unrouted(fabric: &Fabric, plan: &Routes, routes: &mut Routes) {
-    for (old, new) in plan.funnels.iter().zip(&mut routes.funnels) {
-        let unrouted = fabric.endpoints().filter(|&source| old.first(fabric, source).is_none());
-        unrouted.for_each(|source| new.set_start(fabric, source, None));
+impl Outage {
+    /// Adds the endpoints that have lost all their links.
+    pub fn with_unlinked_endpoints(mut self, fabric: &Fabric) -> Self {
+        for endpoint in fabric.endpoints().filter(|&it| fabric.outputs(it).next().is_some()) {
+            if fabric.outputs(endpoint).all(|link| self.cuts(link)) {
+                self.add_device(fabric, endpoint);
+            }
+        }
+        self
     }
 }
 
@@ -222,10 +226,7 @@ impl Routes {
     /// These routes without the pairs and the multicast branches of the endpoints that are missing.
     pub(crate) fn without(&self, fabric: &Fabric, outage: &Outage) -> Self {
         let mut routes = self.clone();
-        for (destination, funnel) in fabric.endpoints().zip(&mut routes.funnels) {
-            let is_gone = |&source: &_| outage.lacks(source) || outage.lacks(destination);
-            fabric.endpoints().filter(is_gone).for_each(|it| funnel.set_start(fabric, it, None));
-        }
+        routes.remove_pairs(fabric, |_, from, to| outage.lacks(from) || outage.lacks(to));
         let trees = self.trees.iter().filter(|tree| !outage.lacks(tree.sender));
         routes.trees = trees.map(|it| it.leading_to(fabric, |it| !outage.lacks(it))).collect();
         routes.trees.retain(|tree| !tree.channels.is_empty());

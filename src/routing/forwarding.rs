@@ -5,9 +5,10 @@
 
 use super::model::Net;
 use super::stand_ins::View;
-use super::{Effort, RouteOptions, refine, refusal, suiting};
+use super::{Effort, RouteOptions, programmable, refine, refusal};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, End, Fabric, Outage};
+use crate::graph::Sets;
 use crate::scheme::Routes;
 use crate::tables::Tables;
 
@@ -18,13 +19,13 @@ const MOST_OPENINGS: usize = 32;
 /// with no way, rings of forwarding endpoints are used as chains, in which a pair has one path.
 pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -> Result<Routes> {
     if !fabric.has_forwarders() {
-        return suiting::routes(fabric, unused, options);
+        return programmable::routes(fabric, unused, options);
     }
     refusal::refuse_cut_groups(&Net::new(fabric, unused), options)?;
     let view = View::new(fabric);
     let attempt = |idle: &Outage, options: &RouteOptions| -> Result<(Routes, (usize, usize))> {
         let (idle, viewed) = (view.outage(idle), view.options(options));
-        let routes = suiting::routes(&view.fabric, &idle, &viewed)?;
+        let routes = programmable::routes(&view.fabric, &idle, &viewed)?;
         let routes = refine::relieve(&view.fabric, &idle, &viewed, routes);
         let mut routes = view.real_routes(&routes);
         options.given.iter().for_each(|given| restore_own_routes(fabric, given, &mut routes));
@@ -45,7 +46,9 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
         {
             continue;
         }
-        log::info!("the routes do not suit the forwarding endpoints: trying their rings as chains");
+        log::info!(
+            "Use the rings of forwarding DSPs as chains, as the shortest routes do not suit them"
+        );
         // Only the first try is worth a long search, as the others differ just in the chains.
         let effort = if tried.len() == 1 { options.effort } else { Effort::Fast };
         let other = attempt(&idle, &RouteOptions { effort, ..options.clone() });
@@ -93,10 +96,10 @@ fn with_rings_opened(fabric: &Fabric, unused: &Outage, links: &[Channel]) -> Out
     let is_inner = |link: &Channel| ends(*link).iter().all(|&device| fabric.relays(device));
     let of_switches =
         fabric.links().filter(|&link| fabric.joins_switches(link) && !unused.cuts(link));
-    let (mut islands, mut idle) = (Vec::from_iter(fabric.devices()), unused.clone());
+    let (mut islands, mut idle) = (Sets::new(fabric.device_count()), unused.clone());
     for link in of_switches.chain(links.iter().copied().filter(is_inner)) {
-        let [one, other] = ends(link).map(|device| island_of(&mut islands, device));
-        islands[one.index()] = other;
+        let [one, other] = ends(link).map(|device| islands.lowest(device.index()));
+        islands.join(one, other);
         if one == other && !fabric.joins_switches(link) {
             idle.add_link(link);
         }
@@ -104,10 +107,10 @@ fn with_rings_opened(fabric: &Fabric, unused: &Outage, links: &[Channel]) -> Out
     // An endpoint that does not forward needs one way into each island. A host keeps its own.
     for &link in links.iter().filter(|link| !is_inner(link)) {
         let output = if fabric.relays(ends(link)[0]) { link.reverse() } else { link };
-        let island = island_of(&mut islands, fabric.head(output).device);
+        let island = islands.lowest(fabric.head(output).device.index());
         let mut others = fabric.outputs(fabric.tail(output).device).filter(|&it| it != output);
         let is_way_in = |it: Channel| {
-            !idle.cuts(it) && island_of(&mut islands, fabric.head(it).device) == island
+            !idle.cuts(it) && islands.lowest(fabric.head(it).device.index()) == island
         };
         if others.any(is_way_in) && !fabric.hosts.contains(&fabric.tail(output)) {
             idle.add_link(link);
@@ -116,37 +119,27 @@ fn with_rings_opened(fabric: &Fabric, unused: &Outage, links: &[Channel]) -> Out
     idle
 }
 
-/// `islands` gives each device another of its island, except for one that gives itself.
-fn island_of(islands: &mut [Device], mut device: Device) -> Device {
-    while islands[device.index()] != device {
-        islands[device.index()] = islands[islands[device.index()].index()];
-        device = islands[device.index()];
-    }
-    device
-}
-
-/// Takes out the routes that would need other ranges than those of `plan`. The DSPs have written
-/// those themselves, and no host can change them.
+/// Takes out the `routes` that would need other ranges than those of `plan`. The DSPs have written
+/// those themselves, and no host can change them. `routes` belong to `left`, which is either the
+/// `whole` fabric of the plan or a part of it.
 pub(super) fn keep_to_planned_ranges(
-    fabric: &Fabric,
+    whole: &Fabric,
     plan: &Routes,
+    left: &Fabric,
     routes: &mut Routes,
 ) -> Result<()> {
-    if !fabric.has_forwarders() {
+    if !left.has_forwarders() {
         return Ok(());
     }
-    let ranges = Tables::new(fabric, plan).forwarding()?;
-    for (destination, funnel) in fabric.endpoints().zip(&mut routes.funnels) {
-        let is_served = |exit: Channel| {
-            let End { device, port } = fabric.tail(exit);
-            let holds = |id: u16| ranges.find(device, id).is_some_and(|it| it.1.port == port);
-            fabric.is_switch(device) || fabric.ids(destination).all(holds)
-        };
-        for source in fabric.endpoints() {
-            if !funnel.path(fabric, source).skip(1).all(is_served) {
-                funnel.set_start(fabric, source, None);
-            }
-        }
-    }
+    let ranges = Tables::new(whole, plan).forwarding()?;
+    let in_whole = Vec::from_iter(left.devices().map(|device| whole.same_as(left, device)));
+    let is_served = |exit: Channel, to: Device| {
+        let End { device, port } = left.tail(exit);
+        let port_for = |id: u16| Some(ranges.find(in_whole[device.index()]?, id)?.1.port);
+        left.is_switch(device) || left.ids(to).all(|id| port_for(id) == Some(port))
+    };
+    routes.remove_pairs(left, |funnel, from, to| {
+        !funnel.path(left, from).skip(1).all(|exit| is_served(exit, to))
+    });
     Ok(())
 }

@@ -19,8 +19,7 @@ pub(crate) fn routes_keeping<'f>(
 ) -> Result<Admissible<'f>> {
     let (fabric, plan) = (planned.fabric(), planned.routes());
     let mut held = routes_held(network, plan, is_open);
-    let is_cold =
-        |to: Device| fabric.endpoints().all(|it| held.to(fabric, to).first(fabric, it).is_none());
+    let is_cold = |to: Device| fabric.endpoints().all(|it| !held.has_route(fabric, it, to));
     if fabric.endpoints().all(is_cold) {
         return Ok(planned.clone());
     }

@@ -24,8 +24,8 @@ pub(crate) fn numbering_advice(
         return None;
     }
     let numberings = [
-        ("one domain for all", fabric.in_one_domain()),
-        ("several small domains for each switch", fabric.in_small_domains()),
+        ("a numbering with one domain for all", fabric.in_one_domain()),
+        ("a numbering with several small domains for each switch", fabric.in_small_domains()),
     ];
     let remedy = numberings.into_iter().find_map(|(how, other)| {
         let other = other?;
@@ -33,12 +33,13 @@ pub(crate) fn numbering_advice(
         let lower = max_load(&other, &routes);
         (is_much_higher(load, lower) && require_fit(&other, &routes).is_ok()).then(|| {
             format!(
-                "renumber: {how} fits, and gives a load of {lower}:\n{}",
+                "renumber the endpoints; {how} fits the chips, and gives a max load of {lower}:\n{}",
                 list_ids(fabric, &other)
             )
         })
     });
-    let cause = format!("the numbering of the 16-bit IDs raises the load from {free} to {load}");
+    let cause =
+        format!("the numbering of the 16-bit IDs raises the max load from {free} to {load}");
     let warning = Diagnostic::warning("id-numbering", cause).note(
         "this is no fault: the switches route most IDs by their high byte, the domain, \
          so all endpoints of one domain have to share their paths",

@@ -172,7 +172,7 @@ pub(super) fn refuse_impossible_pairs(
                         format!("the shortest path {} crosses {} switches", pair(), distance + 1),
                     )
                     .help(format!(
-                        "a route may cross {MOST_SWITCHES}: add a link that shortens it"
+                        "a route may cross at most {MOST_SWITCHES} switches; add a link that shortens the path"
                     )),
                     _ => continue,
                 };
@@ -217,20 +217,24 @@ pub(super) fn last_resort(problem: &Problem, stranded: Stranded) -> Result<Route
             "add a link that shortens the longest loops",
         ),
     };
-    let cause = format!("found no deadlock-free {} {limit}", describe(problem, stranded));
+    let cause =
+        format!("the router found no deadlock-free {} {limit}", describe(problem, stranded));
     let fault = Diagnostic::error("deadlock", cause)
-        .note("the best completion that was found has the cycle shown next")
+        .note("the best routes that it found can deadlock in the cycle that is shown next")
         .help(remedy);
     Err(deadlocks.iter().fold(fault.into_verdict(), |error, it| error.and(it.diagnostic(fabric))))
 }
 
-/// For what has no way even if deadlock is accepted.
+/// The error for a pair or a group that has no path, even if deadlock is accepted.
 pub(super) fn no_way(problem: &Problem, stranded: Stranded) -> Error {
     let fabric = problem.net.fabric;
-    let fault = Diagnostic::error("no-path", format!("found no {}", describe(problem, stranded)));
+    let fault = Diagnostic::error(
+        "no-path",
+        format!("the router found no {}", describe(problem, stranded)),
+    );
     match stranded {
         Stranded::Source { .. } => fault.help(format!(
-            "joining the other routes to that endpoint takes it over {MOST_SWITCHES} switches: shorten those"
+            "it has to follow the other routes to that endpoint, and would then cross more than {MOST_SWITCHES} switches; shorten those routes"
         )),
         Stranded::Group(group) => fault
             .at(fabric.group_declaration(&fabric.groups[group]), "")

@@ -1,7 +1,9 @@
 //! Carrying routes over from a fabric to what is left of it.
 
+use crate::error::Diagnostic;
 use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::{Funnel, MulticastTree, Routes, check_group};
+use crate::text::counted;
 
 /// A map from a fabric's devices and channels to those of what is left of it.
 pub(super) struct Renumbering<'a> {
@@ -42,12 +44,31 @@ impl<'a> Renumbering<'a> {
 
     /// Takes the pairs that had no route `before` out of the routes of what is left.
     pub fn leave_unrouted(&self, before: &Routes, after: &mut Routes) {
-        for ((destination, _), new) in self.endpoints().zip(&mut after.funnels) {
-            let old = before.to(self.whole, destination);
+        for (old_to, funnel) in self.endpoints().map(|it| it.0).zip(&mut after.funnels) {
             let unrouted =
-                self.endpoints().filter(|&(was, _)| old.first(self.whole, was).is_none());
-            unrouted.for_each(|(_, source)| new.set_start(self.left, source, None));
+                self.endpoints().filter(|it| !before.has_route(self.whole, it.0, old_to));
+            unrouted.for_each(|(_, source)| funnel.set_start(self.left, source, None));
         }
+    }
+
+    /// A warning that names the pairs which had a route `before` and have none `after`, although
+    /// both of their endpoints are left.
+    pub fn lost_pairs_warning(&self, before: &Routes, after: &Routes) -> Option<Diagnostic> {
+        let pairs = self.endpoints().flat_map(|to| self.endpoints().map(move |from| (from, to)));
+        let mut lost = pairs.filter(|(from, to)| {
+            before.has_route(self.whole, from.0, to.0) && !after.has_route(self.left, from.1, to.1)
+        });
+        let (from, to) = lost.next()?;
+        let cause = format!(
+            "this failure leaves {} without a route, such as {} -> {}",
+            counted(1 + lost.count(), "pair"),
+            self.left.name(from.1),
+            self.left.name(to.1)
+        );
+        Some(Diagnostic::warning("unrouted", cause).help(
+            "this is a fault that no write to a switch can mend, as no path is left or a \
+             forwarding DSP would need other ranges; repair the failed part",
+        ))
     }
 
     fn funnel(&self, old: &Funnel) -> Funnel {
@@ -61,11 +82,11 @@ impl<'a> Renumbering<'a> {
                 );
             }
         }
-        for was in whole.switches() {
-            if let Some((switch, port)) = self.devices[was.index()].zip(old.exit(was))
-                && self.left.channel_from(switch, port).is_some()
+        for was in whole.switches().chain(whole.forwarders()) {
+            if let Some((device, port)) = self.devices[was.index()].zip(old.exit(was))
+                && self.left.channel_from(device, port).is_some()
             {
-                new.set_exit(switch, port);
+                new.set_exit(device, port);
             }
         }
         for &(input, port) in old.exceptions() {

@@ -7,8 +7,8 @@ use super::start::Start;
 use crate::progress::Progress;
 use crate::threads::map_in_parallel;
 
-/// As many as there are cores on the machines that this is tuned for. It is fixed, so that
-/// every machine finds the same routes.
+/// How many starts get the remaining passes. It is the number of cores that this is tuned for, and
+/// is fixed so that every machine finds the same routes.
 const FINALISTS: usize = 2;
 
 /// How the passes that a problem can afford are shared out.
@@ -54,8 +54,8 @@ impl Budget {
     }
 }
 
-/// A gentle cost evens out all loads, and a steep one presses the peak down. Going from one to
-/// the other, again and again, also shakes a solution out of a dead end.
+/// The steepness of the cost in one pass. A gentle cost evens out all loads, and a steep one lowers
+/// the peak. Going from one to the other, again and again, also gets a solution out of a dead end.
 fn steepness(pass: usize, passes: usize) -> u32 {
     const CYCLE: [u32; 8] = [3, 3, 4, 4, 5, 5, 6, 6];
     let length = passes.min(CYCLE.len());
@@ -133,7 +133,14 @@ impl<'a> Search<'a> {
     fn build(&self, start: &Start) -> Result<Solution<'a>, Stranded> {
         let rounds = if self.problem.keeps_routes() { 16 } else { 3 };
         let outcome = build(self.problem, start, rounds, false, &|| self.advance());
-        log::debug!("start {}: {:?}", start.seed, outcome.as_ref().ok().map(Solution::score));
+        match &outcome {
+            Ok(it) => log::debug!(
+                "Start {} has a weighted peak load of {}",
+                start.seed,
+                it.score().peak as u64
+            ),
+            Err(_) => log::debug!("Start {} leaves a pair or a group without a route", start.seed),
+        }
         outcome
     }
 
@@ -170,7 +177,7 @@ impl<'a> Search<'a> {
                 break;
             }
         }
-        log::debug!("after {passes} passes: {:?}", best.score());
+        log::debug!("Improvement has brought a weighted peak load to {}", best.score().peak as u64);
         best
     }
 

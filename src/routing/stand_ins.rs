@@ -56,7 +56,8 @@ impl<'f> View<'f> {
         outage
     }
 
-    /// The options' outages are left as they are: only `route` itself reads those.
+    /// The options with their routes carried over. Their outages are left as they are, as only
+    /// `route` itself reads those.
     pub fn options(&self, real: &RouteOptions) -> RouteOptions {
         let [given, previous] =
             [&real.given, &real.previous].map(|it| it.as_ref().map(|routes| self.routes(routes)));
@@ -75,7 +76,8 @@ impl<'f> View<'f> {
         }
     }
 
-    /// It leaves out an endpoint's own route if that starts by another port than it forwards by.
+    /// The routes of a real funnel, as the router sees them. It leaves out an endpoint's own route
+    /// if that starts by another port than it forwards by.
     fn funnel(&self, destination: Device, real: &Funnel) -> Funnel {
         let mut funnel = self.with_exits_of_switches(real, &self.fabric);
         for source in self.real.endpoints() {

@@ -35,7 +35,8 @@ impl Task<'_> {
         Ok(Task { options, ..self }.in_tiers(&rest).unwrap_or(routes))
     }
 
-    /// Per-port entries cost register writes, so they are only used where they do better.
+    /// Routes that are balanced for `flows`. Per-port entries cost register writes, so they are
+    /// only used where they do better.
     fn balanced_for(self, flows: &[Flow]) -> Result<Routes> {
         let Self { net, options, bound, grouping } = self;
         let demand = Demand::new(net, options, grouping, flows);

@@ -3,7 +3,7 @@
 
 use super::RouteOptions;
 use super::model::RateWeights;
-use crate::fabric::{Device, Fabric, Flow};
+use crate::fabric::{Fabric, Flow};
 use crate::scheme::{MulticastTree, Routes};
 
 /// Divides flows into those that the router weighs first, and the rest. None if it weighs neither
@@ -35,14 +35,9 @@ pub(super) fn keeping(
     part.trees.retain(|&MulticastTree { group, .. }| {
         fabric.groups[group].rate.is_some() || is_given(group)
     });
-    for (destination, funnel) in fabric.endpoints().zip(&mut part.funnels) {
-        let stays = |&source: &Device| {
-            flows.binary_search_by_key(&(source, destination), |it| (it.from, it.to)).is_ok()
-                || given
-                    .is_some_and(|it| it.to(fabric, destination).first(fabric, source).is_some())
-        };
-        let others = fabric.endpoints().filter(|source| !stays(source));
-        others.for_each(|source| funnel.set_start(fabric, source, None));
-    }
+    part.remove_pairs(fabric, |_, from, to| {
+        flows.binary_search_by_key(&(from, to), |it| (it.from, it.to)).is_err()
+            && !given.is_some_and(|it| it.has_route(fabric, from, to))
+    });
     RouteOptions { given: Some(part), ..options.clone() }
 }

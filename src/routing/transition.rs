@@ -42,7 +42,7 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
     if options.allow_deadlock || goes_with_old(&balanced) || !old.cycles().is_empty() {
         return Ok(balanced);
     }
-    log::info!("looking for routes that cannot deadlock with the previous ones");
+    log::info!("Look for routes that cannot deadlock together with the previous ones");
     let excess = |routes: &Routes| ChannelUse::of(fabric, routes).excess();
     let faults = |routes: &Routes| IdFit::of(fabric, routes, unused).faults();
     match with(Transition::OneStep) {

@@ -16,22 +16,22 @@ pub(crate) struct Deadlock {
 impl Deadlock {
     pub fn diagnostic(&self, fabric: &Fabric) -> Diagnostic {
         let names: Vec<String> = self.cycle.iter().map(|&it| fabric.channel_name(it)).collect();
-        let message =
-            format!("packets can wait for ever round {} -> {}", names.join(" -> "), names[0]);
+        let message = format!("packets can wait for ever round {}", fabric.show_cycle(&self.cycle));
         let steps = names.iter().zip(names.iter().cycle().skip(1)).zip(&self.causes);
         steps
             .map(|((held, wanted), cause)| format!("{cause} holds {held} and waits for {wanted}"))
             .fold(Diagnostic::error("deadlock", message), Diagnostic::note)
-            .help("send one of them another way, or accept the risk with --allow-deadlock")
+            .help("send one of these routes another way, or accept the risk with --allow-deadlock")
     }
 
-    /// As a warning, for a user who has accepted the risk.
+    /// The deadlock as a warning, for a user who has accepted the risk.
     pub fn accepted(&self, fabric: &Fabric) -> Diagnostic {
         self.diagnostic(fabric).into_warning().help("this is a fault unless your traffic cannot fill the cycle; send one of these routes another way")
     }
 }
 
-/// Looks through the routes a second time, which spares remembering one for every arc.
+/// The search for a route that takes each step of some cycles. It goes through the routes a second
+/// time, which spares remembering one for every arc.
 pub(super) struct CauseSearch<'f> {
     fabric: &'f Fabric,
     cycles: Vec<Vec<Channel>>,
@@ -59,7 +59,7 @@ impl<'f> CauseSearch<'f> {
         self.missing == 0
     }
 
-    /// `line_of` gives the line of a source's route.
+    /// Looks through the routes to one destination. `line_of` gives the line of a source's route.
     pub fn look_in_funnel(
         &mut self,
         destination: Device,

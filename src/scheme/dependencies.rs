@@ -30,7 +30,7 @@ impl<'f> Dependencies<'f> {
         Self { fabric, arcs: FixedBitSet::with_capacity(rows[fabric.channel_count()]), rows }
     }
 
-    /// `to` leaves the device that `from` enters.
+    /// Adds an arc. `to` leaves the device that `from` enters.
     pub fn add(&mut self, from: Channel, to: Channel) {
         debug_assert_eq!(self.fabric.head(from).device, self.fabric.tail(to).device);
         self.arcs.insert(self.bit(from, to));

@@ -197,7 +197,7 @@ fn describe(fabric: &Fabric, pair: Pair, breach: Breach) -> String {
         Breach::NeverLeft(it) => format!("enters the switch `{}` and never leaves", entered(it)),
         Breach::NeverEntered(it) => format!("leaves the switch `{}` but never enters", left(it)),
         Breach::TouchesEndpoint(_, it) => format!("touches the endpoint `{}`", fabric.name(it)),
-        Breach::TooLong(count) => format!("has {count} channels"),
+        Breach::TooLong(count) => format!("has {count} channels, and the limit is {MOST_CHANNELS}"),
         Breach::DetachedCycle(it) => format!("has a detached cycle through `{}`", left(it)),
     }
 }
@@ -223,9 +223,7 @@ fn remedy(fabric: &Fabric, pair: Pair, breach: Breach) -> String {
         }
         Breach::NeverEntered(it) => format!("add the channel before {}, or remove it", name(it)),
         Breach::TouchesEndpoint(..) => "endpoints do not forward, except a KeyStone with `forwards = true`: go through switches".to_owned(),
-        Breach::TooLong(_) => {
-            format!("the hop count allows {MOST_CHANNELS} channels: take a shorter way")
-        }
+        Breach::TooLong(_) => "take a shorter way; the limit comes from the 8 bits of the hop count".to_owned(),
         Breach::DetachedCycle(it) => format!("remove {} and the rest of its cycle", name(it)),
     }
 }

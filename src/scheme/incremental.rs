@@ -204,7 +204,7 @@ impl<'f> Checker<'f> {
         let fabric = self.fabric;
         let used_inputs = |before: Channel| {
             let switch = Some(fabric.tail(before).device).filter(|&it| fabric.relays(it));
-            let inputs = switch.into_iter().flat_map(|it| fabric.outputs(it)).map(Channel::reverse);
+            let inputs = switch.into_iter().flat_map(|it| fabric.inputs(it));
             inputs.filter(|&input| usage.channels.get(input).is_some())
         };
         let input = used_inputs(exit).find(|&input| self.slots.after(input) == slot);

@@ -75,9 +75,7 @@ impl Loss {
         excused: &Outage,
     ) -> Self {
         let has_route = |routes: &Routes, gone: &Outage, from: Device, to: Device| {
-            !gone.lacks(from)
-                && !gone.lacks(to)
-                && routes.to(fabric, to).first(fabric, from).is_some()
+            !gone.lacks(from) && !gone.lacks(to) && routes.has_route(fabric, from, to)
         };
         let count_copies = |routes: &Routes, gone: &[&Outage], group: usize| {
             let is_there = |it: Device| gone.iter().all(|outage| !outage.lacks(it));

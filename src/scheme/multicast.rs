@@ -86,13 +86,13 @@ pub(super) fn faults(
     fabric.groups.iter().enumerate().filter_map(fault).collect()
 }
 
-/// `trees` is sorted by group.
+/// The trees of one group, out of `trees` that are sorted by group.
 pub(super) fn of_group(trees: &[MulticastTree], group: usize) -> &[MulticastTree] {
     let start = trees.partition_point(|tree| tree.group < group);
     &trees[start..start + trees[start..].partition_point(|tree| tree.group == group)]
 }
 
-/// `trees` is sorted by sender. The error is the first cause found.
+/// Checks one group's trees, which are sorted by sender. The error is the first cause found.
 pub(crate) fn check_group(
     fabric: &Fabric,
     group: &Group,
@@ -168,7 +168,8 @@ fn check_mask(fabric: &Fabric, crossings: &[(Device, Device, Crossing)]) -> Resu
     ))
 }
 
-/// A mask for each input still cannot tell apart two senders that come in by one port.
+/// Checks a switch with a mask for each input, which still cannot tell apart two senders that come
+/// in by one port.
 fn check_input_masks(
     fabric: &Fabric,
     crossings: &[(Device, Device, Crossing)],

@@ -30,7 +30,7 @@ impl<'f> Pairs<'f> {
         Self { fabric, sources: vec![Sources::None; fabric.endpoint_count()], count: 0 }
     }
 
-    /// Takes each destination once, with the first channel's source of each of its routes.
+    /// Notes the sources that have a route to a destination. It takes each destination once.
     pub fn add(&mut self, destination: Device, sources: impl ExactSizeIterator<Item = Device>) {
         let fabric = self.fabric;
         self.count += sources.len() as u64;

@@ -150,6 +150,26 @@ impl Routes {
         })
     }
 
+    pub(crate) fn has_route(&self, fabric: &Fabric, from: Device, to: Device) -> bool {
+        self.to(fabric, to).first(fabric, from).is_some()
+    }
+
+    /// Takes out the route of each pair that `is_removed`, which is given the pair's funnel, its
+    /// source and its destination.
+    pub(crate) fn remove_pairs(
+        &mut self,
+        fabric: &Fabric,
+        is_removed: impl Fn(&Funnel, Device, Device) -> bool,
+    ) {
+        for (to, funnel) in fabric.endpoints().zip(&mut self.funnels) {
+            for from in fabric.endpoints() {
+                if is_removed(funnel, from, to) {
+                    funnel.set_start(fabric, from, None);
+                }
+            }
+        }
+    }
+
     /// The tree by which `sender` reaches the multicast group with that ID.
     pub(crate) fn tree(&self, fabric: &Fabric, id: u16, sender: Device) -> Option<&MulticastTree> {
         self.trees.iter().find(|tree| tree.sender == sender && fabric.groups[tree.group].id == id)

@@ -3,7 +3,9 @@
 use crate::fabric::{Channel, Device, Fabric};
 
 /// The hop count has 8 bits, so a packet reaches 256 switches (RapidIO 4.1 Part 3, §2.5).
-pub(crate) const MOST_CHANNELS: usize = 257;
+pub(crate) const MOST_SWITCHES: usize = 256;
+/// The channels of the longest route.
+pub(super) const MOST_CHANNELS: usize = MOST_SWITCHES + 1;
 
 /// A source and a destination.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,7 +20,7 @@ impl Pair {
         format!("{} -> {}", fabric.name(self.source), fabric.name(self.destination))
     }
 
-    /// As a line of a routes file.
+    /// The pair's route, as a line of a routes file.
     pub fn route_text(self, fabric: &Fabric, path: &[Channel]) -> String {
         let words = path.iter().map(|&channel| format!(" {}", fabric.channel_name(channel)));
         format!("{}:{}", self.name(fabric), words.collect::<String>())

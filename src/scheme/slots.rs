@@ -34,7 +34,7 @@ impl<'f> Slots<'f> {
             fabric.channels().map(|channel| Slot(fabric.head(channel).device.0)).collect();
         let inputs: Vec<Channel> = (fabric.switches())
             .filter(|&switch| fabric.switch(switch).per_port_tables)
-            .flat_map(|switch| fabric.outputs(switch).map(Channel::reverse))
+            .flat_map(|switch| fabric.inputs(switch))
             .collect();
         for (slot, input) in (fabric.device_count() as u32..).zip(&inputs) {
             after[input.index()] = Slot(slot);
@@ -55,7 +55,8 @@ impl<'f> Slots<'f> {
         self.after[input.index()]
     }
 
-    /// None if `input` leads to an endpoint that does not forward, whose slot is for its own routes.
+    /// The slot that passes on the packets of `input`. There is none if it leads to an endpoint
+    /// that does not forward.
     pub fn at_switch_after(&self, input: Channel) -> Option<Slot> {
         self.fabric.relays(self.fabric.head(input).device).then(|| self.after(input))
     }
@@ -104,7 +105,7 @@ impl<'f> Slots<'f> {
     }
 }
 
-/// `choices` is not empty.
+/// The exit that most inputs take, and of several such the lowest port. `choices` is not empty.
 pub(crate) fn commonest_exit(choices: &[(Channel, Port)]) -> Port {
     let mut counts = [0u8; 256];
     let mut best = choices[0].1;

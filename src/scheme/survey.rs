@@ -47,7 +47,11 @@ pub(crate) fn channel_loads(fabric: &Fabric, routes: &Routes) -> Vec<u64> {
 
 /// The most routes on one channel between switches.
 pub(crate) fn max_load(fabric: &Fabric, routes: &Routes) -> u64 {
-    let loads = channel_loads(fabric, routes);
+    highest_between_switches(fabric, &channel_loads(fabric, routes))
+}
+
+/// The highest of the `loads`, which are by channel, on a channel between switches.
+pub(crate) fn highest_between_switches(fabric: &Fabric, loads: &[u64]) -> u64 {
     let between_switches = fabric.channels().filter(|&it| fabric.joins_switches(it));
     between_switches.map(|channel| loads[channel.index()]).max().unwrap_or(0)
 }
@@ -104,7 +108,7 @@ impl<'f> Survey<'f> {
         self
     }
 
-    /// Takes each destination at most once.
+    /// Adds the routes to one destination. It takes each destination at most once.
     pub fn add(&mut self, destination: Device, funnel: &Funnel) {
         let fabric = self.fabric;
         if !self.tree.follow(fabric, destination, funnel) {
@@ -154,8 +158,8 @@ impl<'f> Survey<'f> {
     }
 }
 
-/// A funnel made for type B switches can leave a type A switch in two ways. `kept` holds, by
-/// switch, a route that crosses it.
+/// The conflict of a route with an earlier one at a type A switch, which a funnel made for type B
+/// switches can hold. `kept` has, by switch, a route that crosses it.
 fn conflict_at_shared_table(
     fabric: &Fabric,
     funnel: &Funnel,

@@ -2,7 +2,7 @@
 
 use super::deadlock::{CauseSearch, Deadlock};
 use super::fault::RouteFault;
-use super::survey::Survey;
+use super::survey::{Survey, highest_between_switches};
 use super::{MulticastTree, Routes, multicast};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Channel, Fabric};
@@ -56,10 +56,9 @@ impl Findings {
         for (held, next) in trees.iter().flat_map(|tree| tree.turns(fabric)) {
             survey.dependencies.add(held, next);
         }
-        let between_switches = fabric.channels().filter(|&channel| fabric.joins_switches(channel));
         let findings = Self {
             route_count: survey.pairs.count() + survey.faults.len() as u64,
-            max_load: between_switches.map(|it| survey.loads[it.index()]).max().unwrap_or(0),
+            max_load: highest_between_switches(fabric, &survey.loads),
             warnings: survey.pairs.missing_routes_back().into_iter().collect(),
             unrouted: survey.pairs.unrouted(),
             unrouted_count: survey.pairs.missing_count(),
@@ -100,7 +99,7 @@ impl<'f> Verdict<'f> {
         self.findings.deadlocks.is_empty()
     }
 
-    /// How many pairs have a route.
+    /// How many routes there are, faulty ones included.
     pub fn route_count(&self) -> u64 {
         self.findings.route_count
     }

@@ -17,6 +17,7 @@ pub use outcome::{
 use crate::error::{Diagnostic, Result};
 use crate::progress::Progress;
 use crate::scheme::Admissible;
+use crate::text::counted;
 use crate::threads::map_in_parallel;
 use model::Model;
 
@@ -46,12 +47,12 @@ pub fn sweep(scheme: &Admissible<'_>, options: &SimulateOptions, runs: u32) -> R
     if options.packets as f64 * f64::from(runs) / frequency > LONGEST_RUN {
         return Err(Diagnostic::error(
             "limit",
-            "at these rates the packets would take more than a day",
+            "at these rates the packets would take more than a day of simulated time",
         )
         .help("create fewer packets, or raise the rates")
         .into_input_error());
     }
-    log::info!("Send {} packets in each run", options.packets);
+    log::info!("Send {} in each run", counted(options.packets, "packet"));
     let progress = Progress::new("simulating", runs as usize);
     let results = map_in_parallel(&Vec::from_iter(1..=runs), |&run| {
         let scale = f64::from(run) / f64::from(runs);

@@ -131,13 +131,13 @@ pub struct SimulatedChannel {
 #[derive(Clone, Copy, Debug, Serialize)]
 #[non_exhaustive]
 pub struct SweepPoint {
-    /// As in [`Simulation`].
+    /// The load that was offered, as in [`Simulation::offered`].
     pub offered: f64,
-    /// As in [`Simulation`].
+    /// The load that has arrived, as in [`Simulation::accepted`].
     pub accepted: f64,
-    /// As in [`Simulation`].
+    /// The latencies of the run, if any was measured.
     pub latency_ns: Option<Latency>,
-    /// As in [`Simulation`].
+    /// Whether the run has deadlocked.
     pub deadlocked: bool,
 }
 

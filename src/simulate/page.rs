@@ -26,7 +26,8 @@ impl Simulation {
     }
 }
 
-/// Past saturation the latency grows without bound, so its axis is logarithmic.
+/// A plot of latency against load. Past saturation the latency grows without bound, so its axis is
+/// logarithmic.
 struct Plot {
     points: Vec<(f64, Latency)>,
     most_load: f64,

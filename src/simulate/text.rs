@@ -12,9 +12,7 @@ const CHANNELS_SHOWN: usize = 8;
 
 impl fmt::Display for Simulation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.summary().iter().try_for_each(|sentence| writeln!(out, "{sentence}"))?;
-        writeln!(out)?;
-        table::write_all(out, &self.tables())
+        table::write_with_summary(out, &self.summary(), &self.tables())
     }
 }
 
@@ -39,22 +37,22 @@ impl Simulation {
             sentences.push("Every latency budget is met.".to_owned());
         }
         sentences.push(format!(
-            "{} of {} have arrived. One takes {} ns on a link, for {} bytes with its header and control symbols.",
+            "The fabric has delivered {} of {}. A packet takes {} ns on a link, for {} bytes with its header and control symbols.",
             self.delivered, counted(self.created, "packet"), decimal(self.packet_ns), self.packet_bytes
         ));
         sentences.push(format!(
-            "In the mean, a sender offers {:.3} of its link's time, and the fabric accepts {:.3}.",
+            "On average, a sender offers {:.3} of its link's time, and the fabric accepts {:.3}.",
             self.offered, self.accepted
         ));
         if let Some(Latency { mean, p50, p99, max, .. }) = self.latency_ns {
             sentences.push(format!(
-                "The latency is {mean:.0} ns in the mean; the median is {p50:.0} ns, 99% stay within {p99:.0} ns, and the worst is {max:.0} ns."
+                "The mean latency is {mean:.0} ns; the median is {p50:.0} ns, 99% stay within {p99:.0} ns, and the worst is {max:.0} ns."
             ));
         }
         let control = self.flow_control;
         if control.xoff_sent > 0 {
             sentences.push(format!(
-                "The switches sent {} XOFF and {} XON packets, of which {} were lost. A timeout restarted a flow {}.",
+                "The switches sent {} XOFF and {} XON packets, and the fabric lost {} of them. A timeout restarted a flow {}.",
                 control.xoff_sent, control.xon_sent, control.lost, counted(control.timeouts, "time")
             ));
         }
@@ -62,16 +60,18 @@ impl Simulation {
     }
 
     pub(super) fn tables(&self) -> Vec<Table> {
-        let mut tables =
-            vec![self.sweep_table(), self.flow_table(), self.link_table(), self.buffer_table()];
-        tables.retain(|table| !table.rows.is_empty());
-        tables
+        table::without_empty(vec![
+            self.sweep_table(),
+            self.flow_table(),
+            self.link_table(),
+            self.buffer_table(),
+        ])
     }
 
     fn sweep_table(&self) -> Table {
         let mut table = Table::new(
             "Latency against load",
-            &["offered", "accepted", "mean (ns)", "99% (ns)", ""],
+            &["offered", "accepted", "mean (ns)", "99% (ns)", "remark"],
         );
         for point in &self.sweep {
             let [mean, _, p99, _] = latencies(point.latency_ns);
@@ -110,7 +110,7 @@ impl Simulation {
             "median",
             "99%",
             "worst",
-            "budget",
+            "budget (ns)",
         ];
         let mut table = Table::new(title, heading);
         for flow in flows {
@@ -149,7 +149,7 @@ impl Simulation {
         let mut channels = Vec::from_iter(self.channels.iter().filter(|it| it.most_buffered > 0));
         channels.sort_by(|one, other| other.mean_buffered.total_cmp(&one.mean_buffered));
         let mut table =
-            Table::new("The fullest buffers", &["input", "packets in the mean", "at most"]);
+            Table::new("The fullest buffers", &["input", "mean packets", "most packets"]);
         for channel in channels.into_iter().take(CHANNELS_SHOWN) {
             table.row([
                 &channel.to,

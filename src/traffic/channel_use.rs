@@ -47,7 +47,7 @@ pub(crate) fn has_rates(fabric: &Fabric) -> bool {
 }
 
 impl ChannelUse {
-    /// The routes are admissible.
+    /// Puts the rates on routes that are admissible.
     pub fn of(fabric: &Fabric, routes: &Routes) -> Self {
         Self::despite(fabric, routes, &Outage::none(fabric))
     }
@@ -142,7 +142,7 @@ impl ChannelUse {
     }
 
     /// The channels that carry a stream.
-    pub fn channels_of(&self, stream: &Stream) -> &[Channel] {
+    pub(super) fn channels_of(&self, stream: &Stream) -> &[Channel] {
         &self.channels[stream.channels.clone()]
     }
 
@@ -168,7 +168,7 @@ impl Receiver {
         }
     }
 
-    /// As `Stream::name`.
+    /// The name of the flow from `from` to this receiver, as `Stream::name` gives it.
     pub fn flow_name(self, fabric: &Fabric, from: Device) -> String {
         let (from, to) = (fabric.name(from), self.name(fabric));
         match self {

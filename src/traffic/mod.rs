@@ -19,7 +19,6 @@ pub(crate) use timing::{LinkTimes, Timing, Transit};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Device, Fabric, Flow};
 use crate::graph::{Graph, UNREACHED};
-use crate::text::counted;
 
 /// A pattern as it falls on one fabric's endpoints.
 pub(crate) struct Traffic {
@@ -29,26 +28,31 @@ pub(crate) struct Traffic {
 }
 
 impl Traffic {
-    /// Without a pattern, the file's flows if it has any, else uniform.
+    /// The traffic of a pattern. Without one it is the file's flows if it has any, and otherwise
+    /// uniform.
     pub fn new(fabric: &Fabric, pattern: Option<TrafficPattern>) -> Result<Self> {
         let usual =
             if fabric.flows.is_empty() { TrafficPattern::Uniform } else { TrafficPattern::Flows };
         let pattern = pattern.unwrap_or(usual);
         let count = fabric.endpoint_count();
         let (side, bits) = (count.isqrt(), count.ilog2());
-        let unfit = |need: &str| Err(needs(pattern, need, &counted(count, "endpoint")));
+        let unfit = |need: &str| Err(needs(pattern, need, &count.to_string()));
         let mut flows = match pattern {
             TrafficPattern::Uniform => return Ok(Self { pattern, flows: None }),
             TrafficPattern::Flows if fabric.flows.is_empty() => {
                 return Err(needs(pattern, "[[flows]]", "none"));
             }
             TrafficPattern::Flows => fabric.flows.iter().map(with_rate_as_load).collect(),
-            TrafficPattern::Transpose if side * side != count => return unfit("a square number"),
+            TrafficPattern::Transpose if side * side != count => {
+                return unfit("a square number of endpoints");
+            }
             TrafficPattern::Transpose => permutation(fabric, |at| at % side * side + at / side),
-            TrafficPattern::Shuffle if !count.is_multiple_of(2) => return unfit("an even number"),
+            TrafficPattern::Shuffle if !count.is_multiple_of(2) => {
+                return unfit("an even number of endpoints");
+            }
             TrafficPattern::Shuffle => permutation(fabric, |at| 2 * at % count + 2 * at / count),
             TrafficPattern::BitReversal if !count.is_power_of_two() => {
-                return unfit("a power of two");
+                return unfit("a number of endpoints that is a power of two");
             }
             TrafficPattern::BitReversal => {
                 permutation(fabric, |at| at.reverse_bits().unbounded_shr(usize::BITS - bits))
@@ -59,12 +63,13 @@ impl Traffic {
         Ok(Self { pattern, flows: Some(flows) })
     }
 
-    /// None for uniform traffic.
+    /// The flows, sorted by destination. Uniform traffic has no such list.
     pub(crate) fn flows(&self) -> Option<&[Flow]> {
         self.flows.as_deref()
     }
 
-    /// For uniform traffic that is every endpoint, routed or not.
+    /// The endpoints that send to `destination`. In uniform traffic that is every endpoint, routed
+    /// or not.
     pub(crate) fn senders_to(&self, fabric: &Fabric, destination: Device) -> Vec<Device> {
         let Some(flows) = self.flows() else { return fabric.endpoints().collect() };
         let rest = &flows[flows.partition_point(|flow| flow.to < destination)..];
@@ -85,7 +90,7 @@ fn needs(pattern: TrafficPattern, need: &str, found: &str) -> Error {
         .into_input_error()
 }
 
-/// An endpoint that maps to itself sends nothing.
+/// A flow from each endpoint to its partner. One that is its own partner sends nothing.
 fn permutation(fabric: &Fabric, partner: impl Fn(usize) -> usize) -> Vec<Flow> {
     let endpoints: Vec<Device> = fabric.endpoints().collect();
     let flow = |(at, &from)| Flow::weighing(from, endpoints[partner(at)], 1.0);

@@ -36,7 +36,7 @@ pub(crate) fn overload_warning(scheme: &Admissible<'_>) -> Option<Diagnostic> {
     let warning =
         Diagnostic::warning("overload", rates.describe_overload(fabric, *overloaded.first()?));
     Some(warning.help(format!(
-        "the routes work, but flows that cross it will not get their rates; \
+        "this is a fault: the routes work, but the flows on this channel will not get their rates; \
          `rioroute check` lists the flows of the {}",
         counted(overloaded.len(), "overloaded channel")
     )))

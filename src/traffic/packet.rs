@@ -17,12 +17,12 @@ impl Packet {
     }
 
     /// All the bytes that a link sends for the packet, before the line code.
-    pub fn bytes_on(self, link: LinkRate) -> u32 {
+    fn bytes_on(self, link: LinkRate) -> u32 {
         self.frame().bytes_on(link.uses_64b67b())
     }
 
     /// The time from the start of one packet to the start of the next on a full link.
-    pub fn time_ns(self, link: LinkRate) -> f64 {
+    fn time_ns(self, link: LinkRate) -> f64 {
         f64::from(self.bytes_on(link)) * 8000.0 / f64::from(link.megabits_per_second())
     }
 

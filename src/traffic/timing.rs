@@ -22,16 +22,16 @@ pub(crate) struct LinkTimes<'f> {
 /// Some channels in a row, reduced to what the time along them depends on.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Transit {
-    /// For one byte to cross them all.
+    /// The time for one byte to cross them all.
     byte_ns: f64,
-    /// For one byte to cross the slowest.
+    /// The time for one byte to cross the slowest.
     slowest_byte_ns: f64,
     /// The channels that leave a switch, or an endpoint that forwards.
     switches: u32,
 }
 
 impl<'f> LinkTimes<'f> {
-    /// None unless every link has a rate.
+    /// The times, if every link has a rate.
     pub fn of(fabric: &'f Fabric) -> Option<Self> {
         let byte_ns = |it| Some(8000.0 / f64::from(fabric.rate(it)?.megabits_per_second()));
         Some(Self { fabric, byte_ns: fabric.channels().map(byte_ns).collect::<Option<_>>()? })

@@ -5,7 +5,9 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::fabric::{Device, Fabric, Outage, Part};
+use crate::fabric::{Fabric, Outage, Part};
+use crate::progress::Progress;
+use crate::threads::map_in_parallel;
 
 /// One link, switch or card.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -14,13 +16,14 @@ pub(in crate::design) struct Casualty {
     /// The switch, the card's slot, or one end of the link.
     pub name: String,
     pub other_end: Option<String>,
-    /// Never empty.
+    /// The link or the switch, or all the devices of the card. It is never empty.
     #[serde(skip)]
     pub parts: Vec<Part>,
 }
 
 impl Casualty {
-    /// Those that `names` stand for, or all if there are no names: cards, switches, then links.
+    /// The parts that `names` stand for, or all parts if there are no names. Cards come first, then
+    /// switches, then links.
     pub fn list(fabric: &Fabric, names: &[String]) -> Result<Vec<Self>> {
         let named = names.iter().map(|name| Part::all_avoidable_named(fabric, name));
         let named: Vec<Vec<Part>> = named.collect::<Result<_>>()?;
@@ -55,11 +58,22 @@ impl Casualty {
 
     /// Adds the part to `outage`, with every endpoint that then has no link left.
     pub fn added_to(&self, fabric: &Fabric, outage: &Outage) -> Outage {
-        let outage = outage.clone().with(fabric, self.parts.iter().copied());
-        let is_stranded = |&it: &Device| fabric.outputs(it).all(|link| outage.cuts(link));
-        let stranded = Vec::from_iter(fabric.endpoints().filter(is_stranded).map(Part::Device));
-        outage.with(fabric, stranded)
+        outage.clone().with(fabric, self.parts.iter().copied()).with_unlinked_endpoints(fabric)
     }
+}
+
+/// What `reroute` gives for each of the parts, worked out on all cores with a progress bar.
+pub(in crate::design) fn reroute_for_each<R: Send>(
+    casualties: &[Casualty],
+    reroute: impl Fn(&Casualty) -> R + Send + Sync,
+) -> Vec<R> {
+    log::info!("Reroute round each failed part in turn ({} in all)", casualties.len());
+    let progress = Progress::new("rerouting", casualties.len());
+    map_in_parallel(casualties, |casualty| {
+        let result = reroute(casualty);
+        progress.advance(1);
+        result
+    })
 }
 
 impl fmt::Display for Casualty {

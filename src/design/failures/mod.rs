@@ -1,7 +1,7 @@
 //! What the failure of each single link, switch and card does. The names of the fields are the keys
 //! of the JSON.
 
-mod bench;
+mod baseline;
 mod casualty;
 mod obstacles;
 mod survival;
@@ -11,18 +11,16 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fabric::Fabric;
-use crate::progress::Progress;
 use crate::routing::RouteOptions;
 use crate::scheme::Admissible;
-use crate::threads::map_in_parallel;
 use crate::traffic::{Traffic, TrafficPattern};
-use bench::Bench;
-pub(super) use casualty::Casualty;
+use baseline::Baseline;
+pub(super) use casualty::{Casualty, reroute_for_each};
 pub use survival::Survival;
 #[cfg(feature = "pictures")]
-pub(super) use survival::{Ordeal, Outcome};
+pub(super) use survival::{FailureTrial, Outcome};
 
 /// The version of the JSON.
 const FORMAT: u32 = 1;
@@ -116,20 +114,15 @@ impl FailureStudy {
     pub fn new(scheme: &Admissible<'_>, options: &FailureOptions) -> Result<Self> {
         let parts = Casualty::list(scheme.fabric(), &options.only)?;
         let traffic = Traffic::new(scheme.fabric(), options.traffic)?;
-        let bench = Bench::new(scheme, &options.routing, &traffic);
-        let progress = Progress::new("rerouting", parts.len());
-        let mut failures = map_in_parallel(&parts, |part| {
-            let failure = bench.fail(part);
-            progress.advance(1);
-            failure
-        });
+        let baseline = Baseline::new(scheme, &options.routing, &traffic);
+        let mut failures = reroute_for_each(&parts, |part| baseline.fail(part));
         failures.sort_by_key(|it| {
             Reverse((it.is_single_point_of_failure, it.pairs_lost, it.max_load, it.pairs_cut))
         });
         Ok(Self {
             format: FORMAT,
-            routes: bench.before.routes,
-            max_load: bench.before.max_load,
+            routes: baseline.before.routes,
+            max_load: baseline.before.max_load,
             single_points_of_failure: failures
                 .iter()
                 .filter(|it| it.is_single_point_of_failure)
@@ -157,4 +150,9 @@ impl FailureStudy {
     pub fn single_points_of_failure(&self) -> &[Failure] {
         &self.failures[..self.single_points_of_failure]
     }
+}
+
+/// The first message of an error, for a cell of a table.
+pub(super) fn first_cause(error: &Error) -> String {
+    error.diagnostics().first().map(|it| it.message().to_owned()).unwrap_or_default()
 }

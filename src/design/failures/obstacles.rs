@@ -1,4 +1,5 @@
-//! What the router may find on paper, but no write to a switch can bring about.
+//! The new routes that no write to a switch can put to use: those that start from another port of
+//! their sender, and those that cross a switch which the host cannot reach.
 
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::Routes;
@@ -56,8 +57,8 @@ impl Obstacles {
         found
     }
 
-    /// None if there is no obstacle.
-    pub fn in_words(&self, fabric: &Fabric) -> Option<String> {
+    /// A sentence for each kind of obstacle that was met.
+    pub fn in_words(&self, fabric: &Fabric) -> impl Iterator<Item = String> {
         let unreached = self.unreached.map(|switch| {
             format!("the host cannot reach `{}` to write the new routes", fabric.name(switch))
         });
@@ -67,6 +68,6 @@ impl Obstacles {
                 fabric.channel_name(start)
             )
         });
-        unreached.into_iter().chain(new_start).reduce(|one, other| format!("{one}; {other}"))
+        unreached.into_iter().chain(new_start)
     }
 }

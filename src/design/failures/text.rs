@@ -31,7 +31,7 @@ impl fmt::Display for FailureStudy {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut summary = Table::new("With everything working", &[]);
         summary.fact("routed pairs", self.routes);
-        summary.fact("worst load", self.max_load);
+        summary.fact("max load", self.max_load);
         let mut tables = vec![summary];
         let (fatal, others) = self.failures.split_at(self.single_points_of_failure);
         for (title, failures) in
@@ -39,7 +39,7 @@ impl fmt::Display for FailureStudy {
         {
             let heading: &[&str] = match failures {
                 [] => &[],
-                _ => &["part", "pairs cut", "restored", "lost", "worst load", "throughput", ""],
+                _ => &["part", "pairs cut", "restored", "lost", "max load", "throughput", "notes"],
             };
             let mut table = Table::new(format!("{title}: {}", failures.len()), heading);
             failures.iter().for_each(|failure| failure.add_to(&mut table));

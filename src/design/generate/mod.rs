@@ -76,7 +76,7 @@ fn id_width(endpoints: usize, wanted: Option<IdWidth>) -> Result<IdWidth> {
             "out-of-ids",
             format!("8-bit IDs are enough for {narrow_ids} endpoints, not for {endpoints}"),
         )
-        .help("leave `--id-bits` out")
+        .help("use `--id-bits 16`, or leave that option out")
         .into_input_error()),
         _ => Ok(wanted.unwrap_or_default()),
     }
@@ -120,7 +120,7 @@ fn choose_ports(
     Ok(needs.iter().map(lowest_first).collect())
 }
 
-/// Endpoints take a switch's lowest ports.
+/// Describes the switches, endpoints and links. Endpoints take a switch's lowest ports.
 fn connect(
     wiring: &Wiring,
     options: &GenerateOptions,
@@ -156,11 +156,14 @@ fn connect(
     description
 }
 
-/// Real chips hold only some sets of 16-bit IDs.
+/// Routes the fabric once, to prove that the chips can hold its 16-bit IDs.
 fn require_ids_to_fit(fabric: &Fabric, model: &Model) -> Result<()> {
     let routes = route(fabric, &RouteOptions { effort: Effort::Fast, ..RouteOptions::default() })?;
     require_fit(fabric, &routes).map_err(|misfit| {
-        let cause = format!("no 16-bit IDs were found for this fabric that a {} holds", model.name);
+        let cause = format!(
+            "no numbering of this fabric's 16-bit IDs was found that fits the tables of a {}",
+            model.name
+        );
         let first = misfit.diagnostics().iter().take(1).map(Diagnostic::message);
         first
             .fold(Diagnostic::error("id-collision", cause), Diagnostic::note)
@@ -170,7 +173,10 @@ fn require_ids_to_fit(fabric: &Fabric, model: &Model) -> Result<()> {
 }
 
 fn too_many(what: &str, limit: usize) -> Error {
-    Diagnostic::error("limit", format!("that would take more than {limit} {what}"))
-        .help("choose a smaller size; `rioroute generate --help` says what a size counts")
-        .into_input_error()
+    Diagnostic::error(
+        "limit",
+        format!("the fabric would have more than {limit} {what}, which is the limit"),
+    )
+    .help("choose a smaller size; `rioroute generate --help` says what a size counts")
+    .into_input_error()
 }

@@ -72,7 +72,7 @@ impl Shape {
         NAMES.iter().find(|&&(shape, ..)| shape == self).map_or("", |&(_, name, _)| name)
     }
 
-    /// `size` is numbers joined by `x`.
+    /// The wiring of this shape in that `size`, which is numbers joined by `x`.
     pub(super) fn wiring(self, size: &str) -> Result<Wiring> {
         let numbers: Option<Vec<usize>> =
             size.split(['x', 'X', '×', '*', ',']).map(count).collect();
@@ -123,7 +123,8 @@ impl Shape {
     }
 }
 
-/// A number too large for the machine stays too large for the limits, whatever its word size.
+/// One number of a size. A huge one is capped far above the limits, so that every machine refuses
+/// it alike.
 fn count(word: &str) -> Option<usize> {
     const FAR_TOO_MANY: usize = 1 << 30;
     let word = word.trim();

@@ -6,9 +6,7 @@ use super::too_many;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Port;
 use crate::limits;
-
-/// The hop count has 8 bits (RapidIO 4.1 Part 3, §2.5).
-const SWITCHES_ON_A_ROUTE: usize = 256;
+use crate::scheme::MOST_SWITCHES;
 
 #[derive(Default)]
 pub(super) struct Wiring {
@@ -19,17 +17,18 @@ pub(super) struct Wiring {
 
 pub(super) struct Site {
     pub name: String,
-    /// How many it has unless the user says otherwise; none on an inner switch.
+    /// Its number of endpoints, unless the user asks for another. An inner switch has none.
     pub endpoints: usize,
 }
 
 impl Wiring {
-    /// A side of 2 has one link even if it wraps, so a 2x2x2 torus is a cube.
+    /// A mesh, or a torus if it `wraps`. A side of 2 has one link even then, so a 2x2x2 torus is a
+    /// cube.
     pub fn grid(sides: &[usize], wraps: bool) -> Result<Self> {
         let mut wiring = Self::default();
         let count = sides.iter().fold(1, |count: usize, &side| count.saturating_mul(side));
         wiring.add_switches("sw", count, 1)?;
-        // One lane cannot use a whole ring without deadlock, so a torus is crossed as a mesh is.
+        // Routes that used a whole ring could deadlock, so those of a torus can be as long as in a mesh.
         require_short_routes(1 + sides.iter().map(|side| side - 1).sum::<usize>())?;
         let mut stride = 1;
         for &side in sides {
@@ -148,7 +147,8 @@ impl Wiring {
         Ok(first..first + count)
     }
 
-    /// `next` takes a switch's place in `from` and one of its exits to a place in `to`.
+    /// Links each switch of `from` to some of `to`. `next` takes a switch's place in `from` and one
+    /// of its exits to a place in `to`.
     fn join(
         &mut self,
         from: &Range<usize>,
@@ -172,11 +172,11 @@ fn with_digit(number: usize, place: usize, radix: usize, digit: usize) -> usize 
 }
 
 fn require_short_routes(switches: usize) -> Result<()> {
-    if switches <= SWITCHES_ON_A_ROUTE {
+    if switches <= MOST_SWITCHES {
         return Ok(());
     }
     let message = format!(
-        "routes across this fabric may pass {switches} switches; RapidIO allows {SWITCHES_ON_A_ROUTE}"
+        "routes across this fabric may pass {switches} switches; RapidIO allows {MOST_SWITCHES}"
     );
     Err(Diagnostic::error("limit", message)
         .help("choose shorter sides, in more dimensions if need be")

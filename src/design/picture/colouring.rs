@@ -18,7 +18,8 @@ pub(super) struct Colouring {
 }
 
 impl Colouring {
-    /// `chosen` is the traffic that the user asked for in place of the file's.
+    /// Shades every channel. `chosen` is the traffic that the user asked for in place of the
+    /// file's.
     pub fn new(scheme: &Admissible<'_>, load: &Load, chosen: Option<TrafficPattern>) -> Self {
         let (fabric, routes) = (scheme.fabric(), scheme.routes());
         let mut trees = vec![0_usize; fabric.channel_count()];
@@ -40,7 +41,7 @@ impl Colouring {
         colouring
     }
 
-    /// `trees` counts the multicast trees on each channel.
+    /// Shades by the share of capacity. `trees` counts the multicast trees on each channel.
     fn by_capacity(
         scheme: &Admissible<'_>,
         rates: &ChannelUse,

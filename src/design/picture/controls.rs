@@ -18,7 +18,8 @@ struct Choice {
 }
 
 impl Picture<'_> {
-    /// `unicast` is None if the page has no room for the routes of all pairs.
+    /// The menus, the caption and the script's data. `unicast` is None if the page has no room for
+    /// the routes of all pairs.
     pub(super) fn controls(&self, unicast: Option<&Routes>, study: Option<&Study>) -> Markup {
         let (fabric, highlight) = (self.fabric, self.highlight());
         let pair = unicast.and(highlight.as_ref()).and_then(|it| it.pair);

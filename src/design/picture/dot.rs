@@ -40,7 +40,7 @@ impl Picture<'_> {
     }
 }
 
-/// For a quoted string, where Graphviz expands both backslash escapes and HTML entities.
+/// Text for a quoted string, in which Graphviz expands both backslash escapes and HTML entities.
 fn escaped(text: &str) -> String {
     plain(text).replace('&', "&amp;").replace('\\', "\\\\").replace('"', "\\\"")
 }

@@ -7,13 +7,14 @@ use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric};
 use crate::graph::Graph;
 
-/// Placing takes time that grows with the square of these, and nobody could read more.
+/// The limits of a drawing. Its layout takes time that grows with their square, and nobody could
+/// read more.
 const MOST_BOXES: usize = 1024;
 const MOST_LINKS: usize = 4096;
 
 /// Monospaced letters are at most this share of their size wide.
 const LETTER_WIDTH: f64 = 0.62;
-pub(super) const NAME_SIZE: f64 = 13.0;
+const NAME_SIZE: f64 = 13.0;
 pub(super) const SMALL_SIZE: f64 = 11.0;
 const LONGEST_NAME: usize = 24;
 
@@ -124,14 +125,19 @@ fn require_drawable(graph: &Graph) -> Result<()> {
     if graph.nodes().len() <= MOST_BOXES && graph.links.len() <= MOST_LINKS {
         return Ok(());
     }
-    let message =
-        format!("a drawing holds {MOST_BOXES} switches and {MOST_LINKS} links between them");
+    let message = format!(
+        "the drawing would have {} boxes and {} links; the limits are {MOST_BOXES} boxes and {MOST_LINKS} links",
+        graph.nodes().len(),
+        graph.links.len()
+    );
     Err(Diagnostic::error("limit", message)
-        .help("use `--dot` and lay it out with Graphviz's `sfdp`")
+        .help(
+            "draw the fabric with `rioroute report --dot`, and lay that out with Graphviz's `sfdp`",
+        )
         .into_input_error())
 }
 
-/// Centred on the origin.
+/// The box of one node, centred on the origin.
 fn block(
     fabric: &Fabric,
     graph: &Graph,
@@ -180,7 +186,7 @@ fn block(
     Block { device, bounds: Rect { centre: Point::default(), size }, rows }
 }
 
-/// Each label slides along its line until it is clear of everything before it.
+/// Places the port numbers. Each slides along its line until it is clear of everything before it.
 fn port_labels(
     fabric: &Fabric,
     wires: &[(Channel, Line)],
@@ -202,7 +208,7 @@ fn port_labels(
     wires.iter().filter_map(label).collect()
 }
 
-/// A frame names its slot, so the devices in it need not.
+/// A device's label. A frame names its slot, so the devices in it leave that out.
 pub(super) fn short_name(fabric: &Fabric, device: Device, has_frames: bool) -> String {
     let slot = if has_frames { fabric.slot_of(device) } else { None };
     shortened(&fabric.name(device)[slot.map_or(0, |slot| slot.len() + 1)..])
@@ -212,7 +218,7 @@ pub(super) fn subtitle(fabric: &Fabric, device: Device) -> String {
     shortened(&kind(fabric, device))
 }
 
-/// Names that are alike usually differ at one end, so the middle goes.
+/// A name cut to length. Names that are alike usually differ at one end, so the middle goes.
 fn shortened(text: &str) -> String {
     let text = plain(text);
     let letters: Vec<char> = text.chars().collect();
@@ -224,7 +230,7 @@ fn shortened(text: &str) -> String {
     start.iter().chain(&['…']).chain(end).collect()
 }
 
-/// Letters beyond Latin, Greek and Cyrillic may be twice as wide.
+/// The width of a text. Letters beyond Latin, Greek and Cyrillic may be twice as wide.
 pub(super) fn width(text: &str, size: f64) -> f64 {
     let cells: u32 = text.chars().map(|letter| if letter < '\u{530}' { 1 } else { 2 }).sum();
     f64::from(cells) * size * LETTER_WIDTH

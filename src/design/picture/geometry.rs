@@ -45,18 +45,18 @@ impl Point {
         self.dot(self).sqrt()
     }
 
-    /// Of length 1; to the right if it had no length.
+    /// The vector of length 1 that points the same way, or to the right if this one has no length.
     pub fn direction(self) -> Self {
         let length = self.length();
         if length > 1e-9 { self * (1.0 / length) } else { point(1.0, 0.0) }
     }
 
-    /// Turned a quarter, from right to up.
+    /// The vector turned by a quarter, from right to up.
     pub fn normal(self) -> Self {
         point(self.y, -self.x)
     }
 
-    /// As a complex number, which doubles its angle.
+    /// Its square as a complex number, which doubles its angle.
     pub fn squared(self) -> Self {
         point(self.x * self.x - self.y * self.y, 2.0 * self.x * self.y)
     }

@@ -5,7 +5,8 @@ use crate::fabric::Fabric;
 use crate::scheme::{Funnel, MulticastTree, Routes};
 use crate::text::checksum;
 
-/// The hashes are of what the files mean, so comments and the order of lines do not count.
+/// The version and the hashes. They are hashes of what the files mean, so comments and spacing do
+/// not count.
 pub(super) fn inputs(fabric: &Fabric, routes: Option<&Routes>) -> Table {
     let mut table = Table::new("Version and inputs", &[]);
     table.fact("version", concat!("rioroute ", env!("CARGO_PKG_VERSION")));
@@ -20,7 +21,8 @@ pub(super) fn inputs(fabric: &Fabric, routes: Option<&Routes>) -> Table {
     table
 }
 
-/// Each route is followed until it joins an earlier one. Entries that no route uses do not count.
+/// The hash of the routes to one destination. Each is followed until it joins an earlier one, so
+/// entries that no route uses do not count.
 fn of_funnel(fabric: &Fabric, funnel: &Funnel) -> u64 {
     let (mut is_seen, mut bytes) = (vec![false; fabric.channel_count()], Vec::new());
     for source in fabric.endpoints() {

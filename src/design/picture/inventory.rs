@@ -29,7 +29,8 @@ pub(super) fn id_map(fabric: &Fabric) -> Table {
     table
 }
 
-/// With `has_trees`, each ID is a button that shows the group in the drawing.
+/// The table of the groups. With `has_trees`, each ID is a button that shows the group in the
+/// drawing.
 pub(super) fn groups(fabric: &Fabric, has_trees: bool) -> Markup {
     let names = |devices: &[Device]| {
         plain(&Vec::from_iter(devices.iter().map(|&it| fabric.name(it))).join(", "))

@@ -48,13 +48,13 @@ pub struct Picture<'a> {
     fabric: &'a Fabric,
     report: Report,
     scheme: Option<&'a Admissible<'a>>,
-    /// None without routes.
+    /// The shade of each channel, if there are routes.
     colouring: Option<Colouring>,
     /// The parts that the routes were made to avoid, which stay unused after a failure.
     avoided: Vec<String>,
     /// How much the study of failures may cost.
     most_work: usize,
-    /// None for the first deadlock, if there is one.
+    /// What the caller has highlighted. Without it, the first deadlock cycle is highlighted.
     chosen: Option<Highlight>,
     /// Further parts of the page, which follow the drawing.
     sections: Vec<maud::Markup>,
@@ -119,7 +119,8 @@ impl<'a> Picture<'a> {
         self.highlight_tree_as_typed(&self.fabric.width.show(id), sender)
     }
 
-    /// The error quotes the ID as the user wrote it, even if it is no number.
+    /// As `highlight_tree`, for an ID as the user wrote it. The error quotes it, even if it is no
+    /// number.
     pub(crate) fn highlight_tree_as_typed(&mut self, id: &str, sender: &str) -> Result<()> {
         self.chosen = Some(Highlight::tree(self.fabric, self.routes(), id, sender)?);
         Ok(())

@@ -1,6 +1,7 @@
 
 "use strict";
 const byId = (id) => document.getElementById(id);
+const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const picture = document.querySelector("svg.fabric");
 const [from, to, others, failed] = ["from", "to", "others", "failed"].map(byId);
 
@@ -68,7 +69,7 @@ function showOther(failure) {
   const { dataset, text } = others.selectedOptions[0];
   const numbers = (list) => list.split(" ").filter(Boolean).map(Number);
   const trees = numbers(dataset.trees).flatMap((place) => tree(place, failure));
-  return [[...numbers(dataset.channels), ...trees], [text]];
+  return [[...numbers(dataset.channels), ...trees], [`Highlighted: ${text}${failure ? ", after this failure" : ""}.`]];
 }
 
 function showDetours(failure) {
@@ -85,15 +86,14 @@ function showDetours(failure) {
     }
   });
   const trees = [...failure.trees].filter(([place, after]) => hasMoved(data.trees[place], after)).length;
-  const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
   const moved = [routes && counted(routes, "route"), trees && counted(trees, "multicast tree")].filter(Boolean);
   if (moved.length) return [[...detours], [`The detours of ${moved.join(" and ")} are highlighted.`]];
-  return [[], [endpointCount ? "No route takes a detour." : "The routes are too many to show."]];
+  return [[], [endpointCount ? "No route is moved." : "The fabric is too large for the page to show its routes."]];
 }
 
 function aboutFailure() {
-  const [part, survived, , headroom, remarks] = [...byId("failure" + failed.value).cells].map((it) => it.textContent);
-  const facts = [survived === "yes" ? "survived" : "not survived", headroom !== "-" && `headroom ${headroom}`, remarks];
+  const [part, survived, lost, headroom, remarks] = [...byId("failure" + failed.value).cells].map((it) => it.textContent);
+  const facts = [survived === "yes" ? "survived" : "not survived", lost > 0 && `${counted(Number(lost), "pair")} lost`, headroom !== "-" && `headroom ${headroom}`, remarks];
   return `Loss of ${part} (red): ${facts.filter(Boolean).join("; ")}.`;
 }
 

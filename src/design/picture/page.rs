@@ -1,13 +1,13 @@
 //! One page for a design review, which loads nothing from elsewhere.
 
-use maud::{DOCTYPE, Markup, PreEscaped, html};
+use maud::{Markup, html};
 
 use super::drawing::Drawing;
 use super::inputs::inputs;
 use super::study::Study;
 use super::switch_tables::switch_tables;
-use super::{Picture, inventory, plain};
-use crate::design::markup::table;
+use super::{Picture, inventory};
+use crate::design::markup::{figures, page, table};
 use crate::error::{Diagnostic, Error};
 use crate::scheme::Routes;
 use crate::text::counted;
@@ -15,17 +15,21 @@ use crate::text::counted;
 /// Endpoints times devices. Beyond this, routes and tables would make a page too large to open.
 const MOST_ENTRIES: usize = 2_000_000;
 
-const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+/// A drawing that is wider than this many pixels is too small to read on an upright sheet.
+const WIDEST_UPRIGHT: f64 = 1000.0;
 
 impl Picture<'_> {
     /// One HTML page that loads nothing else: the verdict, the drawing, the IDs and groups, the
     /// single failures, the figures and each switch's tables. It runs the router once for each
     /// failure. It comes with a warning for each part that the fabric is too large for.
     pub fn html(&self, title: &str) -> (String, Vec<Diagnostic>) {
-        let (fabric, title) = (self.fabric, plain(title));
-        let mut left_out = Vec::new();
+        let (fabric, mut left_out) = (self.fabric, Vec::new());
         let mut leave_out = |error: Error| {
-            left_out.extend(error.diagnostics().iter().map(|it| it.clone().into_warning()));
+            for fault in error.diagnostics() {
+                let remedy = fault.remedy().unwrap_or_default();
+                let remedy = format!("this is no fault, but the page goes without it; {remedy}");
+                left_out.push(fault.clone().into_warning().help(remedy));
+            }
         };
         let drawing = Drawing::new(fabric).map_err(&mut leave_out).ok();
         let study = self.scheme.and_then(|scheme| {
@@ -35,50 +39,34 @@ impl Picture<'_> {
         let is_small =
             fabric.endpoint_count().saturating_mul(fabric.device_count()) <= MOST_ENTRIES;
         if self.scheme.is_some() && !is_small {
-            let cause = "the routes and tables of this fabric are too many for a page";
+            let cause = "the fabric is too large for the page to hold its routes and switch tables";
             let remedy = "this is no fault; `rioroute route` lists the routes";
             left_out.push(Diagnostic::warning("limit", cause).help(remedy));
         }
         let routes = if is_small { self.routes() } else { None };
         let (id_map, inputs) = (inventory::id_map(fabric), inputs(fabric, self.routes()));
-        let page = html! {
-            (DOCTYPE)
-            html lang="en" {
-                head {
-                    meta charset="utf-8";
-                    meta name="viewport" content="width=device-width, initial-scale=1";
-                    meta http-equiv="Content-Security-Policy" content=(POLICY);
-                    title { (title) }
-                    style { (PreEscaped(include_str!("page.css"))) }
-                }
-                body {
-                    h1 { (title) }
-                    p.note { (self.contents()) }
-                    (self.verdict(study.as_ref()))
-                    @for it in &left_out { p.notice { "Left out: " (it.message()) "." } }
-                    @if let Some(drawing) = &drawing { (self.figure(drawing, routes, study.as_ref())) }
-                    @for section in &self.sections { (section) }
-                    div.lists {
-                        section #ids { h2 { (id_map.title) } div.long { (table(&id_map)) } }
-                        section #groups {
-                            h2 { "Multicast groups" }
-                            @if fabric.groups.is_empty() { p { "The fabric has none." } } @else {
-                                div.long { (inventory::groups(fabric, drawing.is_some() && self.scheme.is_some())) }
-                            }
-                        }
+        let body = html! {
+            p.note { (self.contents()) }
+            (self.verdict(study.as_ref()))
+            @for it in &left_out { (notice(it)) }
+            @if let Some(drawing) = &drawing { (self.figure(drawing, routes, study.as_ref())) }
+            @for section in &self.sections { (section) }
+            div.lists {
+                section #ids { h2 { (id_map.title) } div.long { (table(&id_map)) } }
+                section #groups {
+                    h2 { "Multicast groups" }
+                    @if fabric.groups.is_empty() { p { "The fabric has none." } } @else {
+                        div.long { (inventory::groups(fabric, drawing.is_some() && self.scheme.is_some())) }
                     }
-                    @if let Some(study) = &study { (failures(study, drawing.is_some())) }
-                    div.figures {
-                        @for it in &self.report.tables() { section { h2 { (it.title) } (table(it)) } }
-                    }
-                    @if let Some(routes) = routes { (self.tables(routes)) }
-                    footer { h2 { (inputs.title) } (table(&inputs)) }
-                    @if drawing.is_some() { script { (PreEscaped(include_str!("page.js"))) } }
                 }
             }
-            "\n"
+            @if let Some(study) = &study { (failures(study, drawing.is_some())) }
+            (figures(&self.report.tables()))
+            @if let Some(routes) = routes { (self.tables(routes)) }
+            footer { h2 { (inputs.title) } (table(&inputs)) }
         };
-        (page.into_string(), left_out)
+        let script = drawing.map(|_| include_str!("page.js"));
+        (page(title, include_str!("page.css"), script, body), left_out)
     }
 
     fn contents(&self) -> String {
@@ -87,18 +75,27 @@ impl Picture<'_> {
             (fabric.slots().len(), "card"),
             (fabric.switch_count(), "switch"),
             (fabric.endpoint_count(), "endpoint"),
-            (fabric.links().count(), "link"),
+            (fabric.link_count(), "link"),
         ];
         let counts = counts.iter().filter(|it| it.0 > 0).map(|&(count, noun)| counted(count, noun));
         format!("RapidIO fabric: {}", Vec::from_iter(counts).join(", "))
     }
 
     fn figure(&self, drawing: &Drawing, routes: Option<&Routes>, study: Option<&Study>) -> Markup {
+        let size = drawing.bounds().size;
         html! {
-            section #picture {
+            section #picture .wide[size.x > WIDEST_UPRIGHT && size.x > 1.2 * size.y] {
                 h2 { "Picture" }
                 div.controls { (self.controls(routes, study)) }
-                figure { (self.markup(drawing, self.highlight().as_ref(), false)) }
+                figure { (self.markup(drawing, false)) }
+                @if let Some(colouring) = &self.colouring {
+                    p.legend {
+                        (colouring.title) ":"
+                        @for it in &colouring.scale {
+                            " " span { i style={"border-top:" (it.width) "px solid " (it.colour)} {} (it.label) }
+                        }
+                    }
+                }
                 p.note {
                     "Each half of a link shows the channel that leaves that end, and the numbers are ports. "
                     "Under a switch, ▲ is the channel from an endpoint and ▼ the one to it."
@@ -125,6 +122,22 @@ impl Picture<'_> {
     }
 }
 
+/// Says what the page leaves out, and how to get it.
+fn notice(warning: &Diagnostic) -> Markup {
+    let remedy = warning.remedy().unwrap_or_default();
+    let (first, rest) = remedy.split_at(remedy.ceil_char_boundary(1));
+    html! {
+        p.notice {
+            b { "This report is incomplete: " (warning.message()) ". " }
+            (first.to_uppercase())
+            @for (index, part) in rest.split('`').enumerate() {
+                @if index % 2 == 1 { code { (part) } } @else { (part) }
+            }
+            "."
+        }
+    }
+}
+
 fn failures(study: &Study, has_drawing: bool) -> Markup {
     html! {
         section #failures {
@@ -132,7 +145,11 @@ fn failures(study: &Study, has_drawing: bool) -> Markup {
             p.note {
                 "A failure is survived if a host can still reprogram the fabric, all remaining pairs and groups are connected, and the rates still fit. "
                 "An endpoint that loses its last link goes with the failed part. "
-                "The table has " (study.cases.len()) " of the " (study.part_count) " failures, the worst first."
+                "The worst failures come first. "
+                @if study.cases.len() < study.part_count {
+                    b { "The table has only " (study.cases.len()) " of the " (study.part_count) " failures: " }
+                    "those of the host's own link, switch and card, and of the parts that carry the most routes."
+                }
             }
             @if !study.cases.is_empty() { div.long { (study.table(has_drawing)) } }
         }

@@ -29,7 +29,7 @@ pub(super) const OF_BUSIEST: [Shade; 4] = [
     Shade { label: "≤ 100%", colour: "#0b3a75", width: 3.9 },
 ];
 
-/// As in `svg.css`.
+/// The shade of a highlighted channel, which `svg.css` repeats.
 pub(super) const HIGHLIGHT: Shade = Shade { label: "highlighted", colour: "#6d28d9", width: 4.0 };
 
 /// The step of `scale` that holds a share between 0 and 1.

@@ -6,18 +6,16 @@ use maud::{Markup, html};
 
 use super::plain;
 use super::route_data::Changes;
-use crate::design::failures::{Casualty, Ordeal, Outcome};
+use crate::design::failures::{Casualty, FailureTrial, Outcome, reroute_for_each};
 use crate::design::markup::heading;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Outage, Part};
-use crate::progress::Progress;
 use crate::routing::RouteOptions;
 use crate::scheme::{Admissible, channel_loads};
-use crate::threads::map_in_parallel;
 use crate::traffic::in_hundredths;
 
-/// Failures times endpoints times switches. It is enough for a full shelf of 25 switches and
-/// 200 endpoints.
+/// The default limit on failures times endpoints times switches. It is enough for a full shelf of
+/// 25 switches and 200 endpoints.
 pub(super) const USUAL_WORK: usize = 2_000_000;
 /// A partial study can only find faults, so it is not worth much time.
 const MOST_IN_PARTIAL_STUDY: usize = 12;
@@ -27,12 +25,12 @@ pub(super) struct Study {
     pub part_count: usize,
     /// Whether the tables and the rates fit while every part works.
     pub works_when_whole: bool,
-    /// The worst first.
+    /// Each failure that was studied and its effect on the routes, the worst first.
     pub cases: Vec<(Outcome, Changes)>,
 }
 
 impl Study {
-    /// If studying all parts takes more than `most_work`, only the most important are studied.
+    /// Lets each part fail, or only the most important if all would take more than `most_work`.
     pub fn new(scheme: &Admissible<'_>, avoided: &[String], most_work: usize) -> Result<Self> {
         let (fabric, routes) = (scheme.fabric(), scheme.routes());
         let mut casualties = Casualty::list(fabric, &[])?;
@@ -42,17 +40,15 @@ impl Study {
             casualties = most_important(scheme, &casualties, affordable.min(MOST_IN_PARTIAL_STUDY));
         }
         let options = RouteOptions { avoided: avoided.to_vec(), ..RouteOptions::default() };
-        let ordeal = Ordeal::new(scheme, &options)?;
-        let progress = Progress::new("rerouting", casualties.len());
-        let mut cases = map_in_parallel(&casualties, |casualty| {
-            let (outcome, rerouted) = ordeal.outcome_of(casualty);
+        let trial = FailureTrial::new(scheme, &options)?;
+        let mut cases = reroute_for_each(&casualties, |casualty| {
+            let (outcome, rerouted) = trial.outcome_of(casualty);
             let after = rerouted.as_ref().map_or(routes, Admissible::routes);
             let failed = casualty.added_to(fabric, &Outage::none(fabric));
-            progress.advance(1);
             (outcome, Changes::between(fabric, routes, after, &failed))
         });
         cases.sort_by(|one, other| one.0.worst_first(&other.0));
-        let works_when_whole = ordeal.problems_of_whole_fabric().is_empty();
+        let works_when_whole = trial.problems_of_whole_fabric().is_empty();
         Ok(Self { part_count, works_when_whole, cases })
     }
 
@@ -60,18 +56,19 @@ impl Study {
         self.cases.iter().map(|case| &case.0)
     }
 
-    /// None if every part was studied.
+    /// The warning that only some parts were studied, if that is so.
     pub fn warning(&self) -> Option<Diagnostic> {
-        let (left_out, all) = (self.part_count - self.cases.len(), self.part_count);
+        let (studied, all) = (self.cases.len(), self.part_count);
         let cause = format!(
-            "{left_out} of the {all} single failures are not studied, as the fabric is large"
+            "the study of single failures covers only {studied} of the {all} parts, as the fabric is large"
         );
-        let remedy = "this is no fault; `rioroute report --html --all-failures` studies them all, \
-                      which can take minutes";
-        (left_out > 0).then(|| Diagnostic::warning("limit", cause).help(remedy))
+        let remedy = "this is no fault, but the fabric may not survive the loss of another part; \
+                      for the full answer, which can take minutes, run \
+                      `rioroute report FABRIC --html --all-failures` or `rioroute failures FABRIC --must-survive`";
+        (studied < all).then(|| Diagnostic::warning("limit", cause).help(remedy))
     }
 
-    /// With `has_drawing`, each part is a button that shows its failure.
+    /// The table of the failures. With `has_drawing`, each part is a button that shows it there.
     pub fn table(&self, has_drawing: bool) -> Markup {
         html! {
             table {
@@ -137,6 +134,7 @@ mod tests {
         let mut picture = Picture::new(&scheme, &ReportOptions::default()).unwrap();
         picture.most_work = 2 * fabric.endpoint_count() * fabric.switch_count();
         let (page, warnings) = picture.html("");
+        assert!(page.contains("<code>rioroute report FABRIC --html --all-failures</code>"));
         let row = page.split_once("<th>Survival</th>").unwrap().1.lines().next().unwrap();
         (row.to_owned(), warnings.iter().map(|it| it.code().to_owned()).collect())
     }
@@ -154,13 +152,13 @@ mod tests {
     #[test]
     fn a_partial_study_leaves_survival_open() {
         let (row, warnings) = after_two_failures(&dual_star("['z:1', 'x:2']"));
-        assert!(row.contains("grade open") && row.contains("were studied, out of 8"), "{row}");
+        assert!(row.contains("grade open") && row.contains("covers only 2 of the 8"), "{row}");
         assert_eq!(warnings, ["limit"]);
     }
 
     #[test]
     fn a_partial_study_finds_that_the_host_has_one_way_in() {
         let (row, _) = after_two_failures(&dual_star("['x:2', 'y:3']"));
-        assert!(row.contains("grade fail") && row.contains("not survive 2 of the 2"), "{row}");
+        assert!(row.contains("grade fail") && row.contains("not survive 2 of 2 single"), "{row}");
     }
 }

@@ -22,17 +22,12 @@ impl Picture<'_> {
     /// The drawing as an SVG document. It fails for more than 1,024 switches, or more than 4,096
     /// links between them.
     pub fn svg(&self) -> Result<String> {
-        let (drawing, highlight) = (Drawing::new(self.fabric)?, self.highlight());
-        Ok(self.markup(&drawing, highlight.as_ref(), true).into_string() + "\n")
+        Ok(self.markup(&Drawing::new(self.fabric)?, true).into_string() + "\n")
     }
 
-    /// A page names the highlight by itself, since its reader can change it.
-    pub(super) fn markup(
-        &self,
-        drawing: &Drawing,
-        highlight: Option<&Highlight>,
-        names_it: bool,
-    ) -> Markup {
+    /// The `svg` element. A page has its own legend, which keeps its size when the drawing shrinks.
+    pub(super) fn markup(&self, drawing: &Drawing, has_legend: bool) -> Markup {
+        let highlight = self.highlight();
         let painter = Painter {
             picture: self,
             has_frames: !drawing.frames.is_empty(),
@@ -40,7 +35,8 @@ impl Picture<'_> {
         };
         let bounds = drawing.bounds();
         let corner = point(bounds.top_left().x, bounds.bottom_right().y + MARGIN / 2.0);
-        let (legend, legend_end) = self.legend(corner, highlight.filter(|_| names_it));
+        let (legend, legend_end) =
+            if has_legend { self.legend(corner, highlight.as_ref()) } else { (html! {}, corner) };
         let page =
             Rect::around([bounds.top_left(), bounds.bottom_right(), legend_end]).grown(MARGIN);
         let [x, y, width, height] = numbers(page);
@@ -64,7 +60,7 @@ impl Picture<'_> {
         }
     }
 
-    /// Also gives the corner opposite `corner`.
+    /// The legend whose top left is `corner`, and its bottom right.
     fn legend(&self, corner: Point, highlight: Option<&Highlight>) -> (Markup, Point) {
         let mut lines: Vec<Vec<(Option<Shade>, String)>> = Vec::new();
         if let Some(colouring) = &self.colouring {
@@ -181,7 +177,7 @@ fn rectangle(class: &str, place: Rect) -> Markup {
     html! { rect class=(class) x=(x) y=(y) width=(width) height=(height) {} }
 }
 
-/// `at` is level with the middle of the letters.
+/// A label. `at` is level with the middle of its letters.
 fn text(class: &str, at: Point, words: &str) -> Markup {
     html! { text class=(class) x=(number(at.x)) y=(number(at.y + DROP)) { (words) } }
 }

@@ -10,7 +10,7 @@ use crate::tables::{Action, Tables};
 /// A larger fabric gets ranges of IDs instead.
 const MOST_NAMED: usize = 256;
 
-/// By switch.
+/// A table for each switch.
 pub(super) fn switch_tables(fabric: &Fabric, routes: &Routes) -> Vec<Table> {
     let tables = Tables::new(fabric, routes);
     let names: BTreeMap<u16, &str> =
@@ -26,7 +26,8 @@ pub(super) fn switch_tables(fabric: &Fabric, routes: &Routes) -> Vec<Table> {
     fabric.switches().map(table).collect()
 }
 
-/// The inputs are told apart only for an ID whose action depends on them.
+/// The IDs for each action of a switch. The inputs are told apart only for an ID whose action
+/// depends on them.
 fn ids_by_action(
     tables: &Tables<'_>,
     switch: Device,

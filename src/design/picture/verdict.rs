@@ -4,6 +4,7 @@ use maud::{Markup, html};
 
 use super::study::Study;
 use super::{Picture, plain};
+use crate::design::failures::first_cause;
 use crate::routing::check_fit;
 use crate::scheme::Admissible;
 use crate::text::counted;
@@ -45,14 +46,20 @@ impl Picture<'_> {
             None => CHECKS
                 .map(|_| (Grade::Open, "Not checked, as this report has no routes.".to_owned())),
         };
-        let count = |grade: Grade| findings.iter().filter(|it| it.0 == grade).count();
-        let (grade, summary) = match (count(Grade::Fail), count(Grade::Open)) {
+        let checks = |grade: Grade| {
+            let graded = CHECKS.iter().zip(&findings).filter(|it| it.1.0 == grade);
+            let names = Vec::from_iter(graded.map(|it| it.0.to_lowercase()));
+            (names.len(), names.join(", "))
+        };
+        let ((failed, failed_names), (open, open_names)) =
+            (checks(Grade::Fail), checks(Grade::Open));
+        let fails = format!("The design fails {failed} of the five checks: {failed_names}.");
+        let leaves = format!("leaves {open} of the five open: {open_names}.");
+        let (grade, summary) = match (failed, open) {
             (0, 0) => (Grade::Pass, "The design passes all five checks.".to_owned()),
-            (0, open) => (
-                Grade::Open,
-                format!("No check fails, but the report leaves {open} of the five open."),
-            ),
-            (failed, _) => (Grade::Fail, format!("The design fails {failed} of the five checks.")),
+            (0, _) => (Grade::Open, format!("No check fails, but the report {leaves}")),
+            (_, 0) => (Grade::Fail, fails),
+            _ => (Grade::Fail, format!("{fails} The report {leaves}")),
         };
         html! {
             section #verdict {
@@ -68,6 +75,7 @@ impl Picture<'_> {
                         "\n"
                     }
                 }
+                @if open > 0 { p.note { "A check is open if it was not made, or was made only in part." } }
             }
         }
     }
@@ -80,7 +88,10 @@ fn routes(scheme: &Admissible<'_>, routed: u64) -> Finding {
     let (mut grade, mut reason) = if routed == pairs {
         (Grade::Pass, format!("All {pairs} pairs of endpoints have a valid route."))
     } else {
-        (Grade::Open, format!("Only {routed} of the {pairs} pairs of endpoints have a route."))
+        (
+            Grade::Open,
+            format!("The routes connect only {routed} of the {pairs} pairs of endpoints."),
+        )
     };
     if !routes.left_out.is_empty() {
         grade = Grade::Open;
@@ -89,10 +100,9 @@ fn routes(scheme: &Admissible<'_>, routed: u64) -> Finding {
     } else if !fabric.groups.is_empty() {
         let (trees, groups) =
             (counted(routes.trees.len(), "tree"), counted(fabric.groups.len(), "group"));
-        reason += &format!(" Multicast takes {trees} for {groups}.");
+        reason += &format!(" Each multicast sender has a valid tree ({trees} for {groups}).");
     }
-    let unrouted =
-        fabric.flows.iter().filter(|it| routes.to(fabric, it.to).first(fabric, it.from).is_none());
+    let unrouted = fabric.flows.iter().filter(|it| !routes.has_route(fabric, it.from, it.to));
     if let count @ 1.. = unrouted.count() {
         grade = Grade::Fail;
         reason += &format!(" No route carries {} of the fabric file.", counted(count, "flow"));
@@ -105,8 +115,8 @@ fn deadlock(scheme: &Admissible<'_>) -> Finding {
         let reason = "The routes cannot deadlock: no channels can wait for each other in a cycle.";
         return (Grade::Pass, reason.to_owned());
     };
-    let names = Vec::from_iter(cycle.iter().map(|&it| scheme.fabric().channel_name(it)));
-    (Grade::Fail, format!("The routes can deadlock in the cycle {}.", names.join(" → ")))
+    let cycle = scheme.fabric().show_cycle(cycle);
+    (Grade::Fail, format!("The routes can deadlock in the cycle {cycle}."))
 }
 
 fn fit(scheme: &Admissible<'_>) -> Finding {
@@ -115,17 +125,17 @@ fn fit(scheme: &Admissible<'_>) -> Finding {
             Grade::Pass,
             "Every switch can hold its routing tables and multicast masks.".to_owned(),
         ),
-        Err(misfit) => {
-            let cause = misfit.diagnostics().first().map_or("", |it| it.message());
-            (Grade::Fail, format!("The routes do not fit the chips: {cause}."))
-        }
+        Err(it) => (Grade::Fail, format!("The routes do not fit the chips: {}.", first_cause(&it))),
     }
 }
 
 fn headroom(scheme: &Admissible<'_>) -> Finding {
     let fabric = scheme.fabric();
     if !has_rates(fabric) {
-        return (Grade::Open, "Not checked, as no flow or multicast group has a rate.".to_owned());
+        return (
+            Grade::Open,
+            "Not checked, as the fabric file gives no flow or multicast group a rate.".to_owned(),
+        );
     }
     let rates = ChannelUse::of(fabric, scheme.routes());
     if let overloaded @ [worst, ..] = &rates.overloaded()[..] {
@@ -151,16 +161,19 @@ fn headroom(scheme: &Admissible<'_>) -> Finding {
 
 fn survival(study: &Study) -> Finding {
     let (studied, all) = (study.cases.len(), study.part_count);
-    let scope = match studied == all {
-        true => format!("the {all} single failures of a link, switch or card"),
-        false => format!("the {studied} single failures that were studied, out of {all}"),
+    let failures = counted(studied, "single failure");
+    let gap = match studied < all {
+        true => format!(
+            " The study covers only {studied} of the {all} parts, and nothing is known of the others."
+        ),
+        false => String::new(),
     };
     let fatal = study.outcomes().filter(|it| !it.causes.is_empty()).count();
     match study.outcomes().next() {
         Some(worst) if fatal > 0 => {
             let (part, cause) = (&worst.casualty, &worst.causes[0]);
             let reason = format!(
-                "The fabric does not survive {fatal} of {scope}. The worst is the loss of {part}: {cause}."
+                "The fabric does not survive {fatal} of {failures}. The worst is the loss of {part}: {cause}.{gap}"
             );
             (Grade::Fail, reason)
         }
@@ -170,7 +183,7 @@ fn survival(study: &Study) -> Finding {
         ),
         None => (Grade::Open, "No failure was studied, as the fabric is large.".to_owned()),
         Some(_) if studied < all => {
-            (Grade::Open, format!("The fabric survives {scope}. Nothing is known of the others."))
+            (Grade::Open, format!("The fabric survives {studied} of {failures}.{gap}"))
         }
         Some(tightest) => {
             let least = tightest.headroom.map(|it| {
@@ -179,7 +192,10 @@ fn survival(study: &Study) -> Finding {
             });
             (
                 Grade::Pass,
-                format!("The fabric survives each of {scope}.{}", least.unwrap_or_default()),
+                format!(
+                    "The fabric survives the loss of any one link, switch or card ({failures}).{}",
+                    least.unwrap_or_default()
+                ),
             )
         }
     }

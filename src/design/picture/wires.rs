@@ -73,7 +73,8 @@ struct Board<'a> {
 }
 
 impl Board<'_> {
-    /// Straight if that crosses no box, else the nearest free detour; else straight, behind boxes.
+    /// The line of one of `count` parallel links. It is straight if that crosses no box, and
+    /// otherwise the nearest free detour. If there is none, it runs straight behind the boxes.
     fn line(&mut self, ends: [usize; 2], place: usize, count: usize) -> Line {
         let [from, to] = ends.map(|end| self.boxes[end]);
         let along = (to.centre - from.centre).direction();
@@ -118,7 +119,8 @@ impl Board<'_> {
     }
 }
 
-/// `points` start inside one box and end inside the other.
+/// The part of a line that lies between two boxes. `points` start inside one and end inside the
+/// other.
 fn clipped(from: Rect, to: Rect, mut points: Vec<Point>) -> Line {
     let last = points.len() - 1;
     (points[0], points[last]) =

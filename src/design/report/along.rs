@@ -18,7 +18,7 @@ impl<'f, T: Copy + Default, F: Fn(Channel, T) -> T> Sums<'f, T, F> {
         Self { fabric, add, known: vec![None; fabric.channel_count()], touched: Vec::new() }
     }
 
-    /// Call this before turning to another funnel.
+    /// Forgets the known sums, as is needed before turning to another funnel.
     pub fn forget(&mut self) {
         self.touched.drain(..).for_each(|channel| self.known[channel.index()] = None);
     }

@@ -16,7 +16,7 @@ pub(super) struct Latency {
     #[serde(flatten)]
     timing: Timing,
     end_to_end: Times,
-    /// Without the endpoints' own links, as textbooks count.
+    /// The times without the endpoints' own links, as textbooks count.
     between_switches: Times,
 }
 
@@ -33,7 +33,7 @@ struct Spread {
 }
 
 impl Latency {
-    /// None unless every link has a rate.
+    /// The latencies, if every link has a rate.
     pub fn of(fabric: &Fabric, routes: &Routes, traffic: &Traffic, timing: Timing) -> Option<Self> {
         let links = LinkTimes::of(fabric)?;
         let times = |counts: &(dyn Fn(Channel) -> bool + Sync)| {
@@ -55,8 +55,9 @@ impl Latency {
 
     pub fn table(&self) -> Table {
         let Timing { packet_bytes, switch_delay_ns } = self.timing;
-        let title =
-            format!("Unloaded latency of {packet_bytes} bytes, at {switch_delay_ns} ns a switch");
+        let title = format!(
+            "Unloaded latency of {packet_bytes} bytes, with {switch_delay_ns} ns in each switch"
+        );
         let mut table = Table::new(title, &["", "store-and-forward", "cut-through"]);
         let show = |it: &Spread| format!("mean {} ns, worst {} ns", it.mean_ns, it.max_ns);
         for (name, times) in

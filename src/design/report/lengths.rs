@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::along::Sums;
 use crate::design::table::{Table, decimal};
-use crate::fabric::{Device, Fabric};
+use crate::fabric::{Channel, Device, Fabric};
 use crate::graph::{Graph, Tally};
 use crate::scheme::Routes;
 use crate::text::counted;
@@ -97,8 +97,12 @@ fn measure(
     residents: &[Vec<Device>],
 ) -> Measured {
     let mut measured = Measured::default();
-    // Only the first and the last channel of a route touch an endpoint.
-    let mut channels = Sums::new(fabric, |_, rest: u32| rest + 1);
+    // An endpoint that forwards counts as a switch, as it does in the shortest paths.
+    let is_inner = |it: Channel| {
+        [fabric.tail(it), fabric.head(it)].iter().all(|end| fabric.relays(end.device))
+    };
+    let inner = Vec::from_iter(fabric.channels().map(|it| u32::from(is_inner(it))));
+    let mut channels = Sums::new(fabric, |it: Channel, rest: u32| rest + inner[it.index()]);
     for &home in homes {
         let hops = graph.packet_hops(home);
         for &to in &residents[home] {
@@ -106,7 +110,7 @@ fn measure(
             channels.forget();
             for from in fabric.endpoints() {
                 let Some(first) = funnel.first(fabric, from) else { continue };
-                let length = channels.from(funnel, first).saturating_sub(2);
+                let length = channels.from(funnel, first);
                 let start = graph.homes[from.index()];
                 let shortest = graph.switch_hops([start, home], hops[start]);
                 measured.lengths.add(length.into(), 1);

@@ -16,9 +16,9 @@ pub(in crate::design) struct Load {
     /// Pairs whose traffic is carried.
     pairs: u64,
     unrouted_pairs: u64,
-    /// Unless this is zero, all links are taken to be equally fast.
+    /// The links without a rate. If there is one, all links are taken to be equally fast.
     links_without_rate: usize,
-    /// None if nothing is carried.
+    /// The traffic at which the first channel is full, if any is carried.
     saturation: Option<Saturation>,
     /// By channel.
     pub channels: Vec<ChannelLoad>,
@@ -49,7 +49,7 @@ pub(in crate::design) struct ChannelLoad {
 }
 
 impl Load {
-    /// `route_counts` is by channel.
+    /// Puts the traffic on the routes. `route_counts` is the number of routes on each channel.
     pub fn of(fabric: &Fabric, routes: &Routes, traffic: &Traffic, route_counts: &[u64]) -> Self {
         let (loads, pairs, unrouted_pairs) = match traffic.flows() {
             Some(flows) => of_flows(fabric, routes, flows),
@@ -105,6 +105,8 @@ impl Load {
         }
         if let Some(Saturation { unit, total, bottleneck, .. }) = &self.saturation {
             let total = decimal(*total);
+            let unit =
+                if self.links_without_rate > 0 { "times the rate of one link" } else { unit };
             summary.fact(
                 "saturation",
                 format!("{total} {unit} in all, when the first channel is full"),
@@ -113,7 +115,10 @@ impl Load {
         }
         if self.links_without_rate > 0 {
             let links = counted(self.links_without_rate, "link");
-            summary.fact("rates", format!("not given for {links}: all count as equal; no latency"));
+            let text = format!(
+                "not given for {links}, so all links count as equal and latency is left out"
+            );
+            summary.fact("link rates", text);
         }
         let heading = &["from", "to", "routes", "load", "use at saturation"];
         let mut busiest = Table::new("Busiest channels between switches", heading);
@@ -146,7 +151,7 @@ fn of_flows(fabric: &Fabric, routes: &Routes, flows: &[Flow]) -> (Vec<f64>, u64,
 
 /// What an endpoint sends itself. The load on its links also holds what it forwards.
 fn own_load(fabric: &Fabric, routes: &Routes, traffic: &Traffic, source: Device) -> f64 {
-    let is_routed = |to: Device| routes.to(fabric, to).first(fabric, source).is_some();
+    let is_routed = |to: Device| routes.has_route(fabric, source, to);
     match traffic.flows() {
         Some(flows) => {
             flows.iter().filter(|it| it.from == source && is_routed(it.to)).map(|it| it.load).sum()
@@ -156,12 +161,22 @@ fn own_load(fabric: &Fabric, routes: &Routes, traffic: &Traffic, source: Device)
 }
 
 fn of_all_pairs(fabric: &Fabric, routes: &Routes, route_counts: &[u64]) -> (Vec<f64>, u64, u64) {
+    let (carried, endpoints) =
+        (routed_pairs(fabric, routes, route_counts), fabric.endpoint_count() as u64);
+    let loads = route_counts.iter().map(|&count| count as f64).collect();
+    (loads, carried, endpoints * (endpoints - 1) - carried)
+}
+
+/// How many pairs have a route. `route_counts` is by channel, and gives the answer at once for an
+/// endpoint whose links carry only its own routes.
+pub(in crate::design) fn routed_pairs(
+    fabric: &Fabric,
+    routes: &Routes,
+    route_counts: &[u64],
+) -> u64 {
     let routes_from = |source: Device| match fabric.is_forwarder(source) {
         true => routes.funnels.iter().filter_map(|it| it.first(fabric, source)).count() as u64,
         false => fabric.outputs(source).map(|channel| route_counts[channel.index()]).sum(),
     };
-    let carried: u64 = fabric.endpoints().map(routes_from).sum();
-    let endpoints = fabric.endpoint_count() as u64;
-    let loads = route_counts.iter().map(|&count| count as f64).collect();
-    (loads, carried, endpoints * (endpoints - 1) - carried)
+    fabric.endpoints().map(routes_from).sum()
 }

@@ -17,12 +17,12 @@ use super::table::{self, Table};
 use crate::error::Result;
 use crate::fabric::{Channel, Fabric};
 use crate::graph::{Graph, Planes};
-use crate::scheme::{Admissible, channel_loads};
+use crate::scheme::{Admissible, channel_loads, highest_between_switches};
 use crate::text::counted;
 use crate::traffic::{RoundTripCount, Traffic, TrafficPattern};
 use latency::Latency;
 use lengths::Lengths;
-pub(super) use load::Load;
+pub(super) use load::{Load, routed_pairs};
 pub use options::ReportOptions;
 use rates::Rates;
 use shape::Shape;
@@ -62,15 +62,15 @@ struct Routed {
     deadlock_free: bool,
     deadlock_cycles: Vec<Vec<String>>,
     route_lengths: Lengths,
-    /// None unless the fabric is a dual star.
+    /// The round trips, if the fabric is a dual star.
     round_trips: Option<RoundTripCount>,
-    /// None unless every link has a rate.
+    /// The latencies, if every link has a rate.
     latency: Option<Latency>,
     table_use: Vec<SwitchUse>,
     traffic: Load,
-    /// None unless some rate is carried over a link with a rate.
+    /// The headroom, if some rate is carried over a link with a rate.
     headroom: Option<f64>,
-    /// None unless some flow or group has a rate.
+    /// The use of the channels, if some flow or group has a rate.
     rates: Option<Rates>,
     /// Whether the rates take the place of `traffic` in the tables.
     #[serde(skip)]
@@ -93,7 +93,6 @@ impl Report {
         let route_lengths = Lengths::of(fabric, &graph, routes);
         let names =
             |cycle: &Vec<Channel>| cycle.iter().map(|&it| fabric.channel_name(it)).collect();
-        let between_switches = fabric.channels().filter(|&it| fabric.joins_switches(it));
         let rates = Rates::of(fabric, routes);
         let headroom = rates.as_ref().and_then(|rates| rates.headroom);
         let is_all_rated = fabric.flows.iter().all(|flow| flow.rate.is_some());
@@ -103,7 +102,7 @@ impl Report {
             rates,
             shows_only_rates: headroom.is_some() && is_all_rated && is_of_the_file,
             routes: route_lengths.routes,
-            max_load: between_switches.map(|it| route_counts[it.index()]).max().unwrap_or(0),
+            max_load: highest_between_switches(fabric, &route_counts),
             deadlock_free: cycles.is_empty(),
             deadlock_cycles: cycles.iter().map(names).collect(),
             route_lengths,
@@ -200,8 +199,7 @@ impl Report {
             tables.extend(routed.latency.as_ref().map(Latency::table));
             tables.push(usage::table(&routed.table_use));
         }
-        tables.retain(|table| !table.rows.is_empty());
-        tables
+        table::without_empty(tables)
     }
 }
 
@@ -211,7 +209,7 @@ impl Routed {
         table.fact("routed pairs", self.routes);
         self.route_lengths.describe(&mut table);
         let most = counted(self.max_load, "route");
-        table.fact("worst load", format!("{most} on one channel between switches"));
+        table.fact("max load", format!("{most} on one channel between switches"));
         if let Some(RoundTripCount { total, on_both_planes }) = self.round_trips {
             let text = format!("{on_both_planes} of {total} need both planes of the dual star");
             table.fact("round trips", text);

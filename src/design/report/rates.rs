@@ -34,7 +34,7 @@ struct ChannelRate {
 }
 
 impl Rates {
-    /// None unless some flow or group has a rate.
+    /// The use of the channels, if some flow or group has a rate.
     pub fn of(fabric: &Fabric, routes: &Routes) -> Option<Self> {
         if !has_rates(fabric) {
             return None;

@@ -46,7 +46,7 @@ impl Shape {
         let degrees = (fabric.switches())
             .map(|switch| fabric.outputs(switch).filter(|&it| fabric.joins_switches(it)).count());
         let switch_links = degrees.clone().sum::<usize>() / 2;
-        let distances = distances(graph);
+        let distances = distances(graph, fabric.switch_count());
         let bisection = bisect(graph);
         let cut = bisection.as_ref();
         // Of all that an endpoint on one side sends, the other side's share has to cross.
@@ -55,7 +55,7 @@ impl Shape {
         Self {
             switches: fabric.switch_count(),
             endpoints: fabric.endpoint_count(),
-            links: fabric.links().count(),
+            links: fabric.link_count(),
             switch_links,
             degree: Degree {
                 min: degrees.clone().min().unwrap_or(0),
@@ -105,7 +105,9 @@ impl Shape {
             let limit = decimal(limit);
             table.fact(
                 "bisection limit",
-                format!("{limit} link rates for each endpoint, in uniform traffic"),
+                format!(
+                    "in uniform traffic, each endpoint can send {limit} times the rate of one link"
+                ),
             );
         }
         for (what, paths) in
@@ -127,7 +129,7 @@ impl Shape {
         let size = if found == bound {
             format!("{} (exact)", counted(found, "link"))
         } else {
-            format!("{bound} to {found} links (a proved bound, and the best cut found)")
+            format!("{bound} to {found} links (a proved lower bound, and the best cut found)")
         };
         format!("{size}, between {a} and {b} endpoints")
     }

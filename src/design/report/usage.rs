@@ -46,7 +46,7 @@ pub(super) fn of_switches(fabric: &Fabric, routes: &Routes) -> Vec<SwitchUse> {
     fabric.switches().zip(usage(fabric, routes)).map(describe).collect()
 }
 
-/// Neighbours in the list that are used alike share a row.
+/// The table of table use. Neighbours in the list that are used alike share a row.
 pub(super) fn table(switches: &[SwitchUse]) -> Table {
     let heading =
         &["switch", "model", "routed IDs", "per-port entries", "masks", "low-byte tables"];

@@ -60,7 +60,8 @@ struct Search<'g> {
 }
 
 impl Search<'_> {
-    /// `least` counts the links cut so far, and for each node left the fewer of its links to either side.
+    /// Tries both sides for each of the nodes that are `left`. `least` is a bound on the cut: the
+    /// links cut so far, and for each node left the fewer of its links to either side.
     fn place(&mut self, left: &[usize], least: usize) {
         if least >= self.size_to_beat || self.steps_left == 0 {
             return;
@@ -87,7 +88,8 @@ impl Search<'_> {
         }
     }
 
-    /// Returns by how much the neighbours' smaller counts change.
+    /// Counts a node's links towards a side, or takes them away. It gives by how much the
+    /// neighbours' smaller counts change.
     fn count_links(&mut self, node: usize, side: usize, change: isize) -> usize {
         let mut changed = 0;
         for arc in self.graph.arcs(node).iter().filter(|arc| self.sides[arc.to()].is_none()) {

@@ -23,7 +23,7 @@ pub(crate) struct Bisection {
     pub sides: [usize; 2],
 }
 
-/// None if every endpoint hangs off the same switch.
+/// Searches for the bisection. There is none if all endpoints are on one switch.
 pub(crate) fn bisect(graph: &Graph) -> Option<Bisection> {
     let (even_split, half) = most_even_split(&graph.weights);
     if half == 0 {

@@ -35,7 +35,7 @@ impl<'g> Cut<'g> {
         cut
     }
 
-    /// Lower is better, and balance comes first.
+    /// How good the cut is: first its imbalance, then its size. Lower is better.
     pub fn score(&self) -> (usize, usize) {
         (self.weight.abs_diff(self.goal), self.size)
     }

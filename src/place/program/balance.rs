@@ -107,7 +107,7 @@ fn inconsistency(graph: &Graph, tree: &[Reached], message: &Message) -> Diagnost
     let Ratio(from_above, from_below) = tree[message.from].ratio;
     let Ratio(produce, consume) = tree[message.to].ratio.times(from_below, from_above);
     fault
-        .note("however often the tasks fire, one of these queues runs dry or grows without end")
+        .note("however often the tasks fire, the queue of one of these messages runs empty or grows without end")
         .help(format!(
             "`{}` would fit the others with `produce = {produce}, consume = {consume}`",
             graph.message_name(message)

@@ -159,7 +159,7 @@ impl Reader<'_> {
         task
     }
 
-    /// The default of each key is the least value that it may have.
+    /// Reads a number that has to be in `range`. Its default is the least value that it may have.
     fn number(&mut self, key: &str, number: Option<&Number>, range: RangeInclusive<u64>) -> u64 {
         let (least, most) = (*range.start(), *range.end());
         let Some(number) = number else { return least };

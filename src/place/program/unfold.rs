@@ -32,7 +32,8 @@ pub(super) fn require_small_enough(graph: &Graph, repetitions: &[u64]) -> Result
     require_at_most(bytes, limits::BYTES, "bytes sent in one iteration")
 }
 
-/// `order` has the task of each firing, in an order in which they can fire.
+/// Lists the transfers between the firings. `order` has the task of each firing, in an order in
+/// which they can fire.
 pub(super) fn unfold(graph: &Graph, repetitions: &[u64], order: Vec<usize>) -> Iteration {
     let of_task = Firings::by_task(graph.tasks.len(), &order);
     let in_turn = of_task.iter().flat_map(|firings| firings.windows(2));

@@ -101,7 +101,8 @@ impl Calendar {
     }
 }
 
-/// Most bookings are near the end, so a few gaps are tried from there before the rest is searched.
+/// The first gap that ends at `time` or later. Most bookings are near the end, so a few gaps are
+/// tried from there before the rest is searched.
 fn first_that_lasts_until(gaps: &[Span], time: Time) -> usize {
     const NEAR_THE_END: usize = 4;
     let mut index = gaps.len() - 1;

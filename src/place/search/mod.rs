@@ -1,4 +1,7 @@
 //! Searching for a short schedule. Work is counted in steps, so that results repeat.
+//!
+//! A *processor* is an endpoint that can run some task. A task's *seat* is a processor together with
+//! the task's time there.
 
 mod anneal;
 mod bound;

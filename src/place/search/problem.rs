@@ -20,7 +20,7 @@ pub(crate) struct Transfer {
 /// The way from one processor to another.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Path {
-    /// Empty if there is no route.
+    /// The channels of the route. It is empty if there is no route.
     pub channels: Vec<u32>,
     /// The rate of the slowest channel, after the line code.
     pub megabits_per_second: u32,

@@ -18,7 +18,7 @@ struct Loads<'a> {
 }
 
 impl Loads<'_> {
-    /// Returns what this adds to the sum of squares.
+    /// Adds to one busy time, and gives what that adds to the sum of squares.
     fn add(&mut self, index: usize, time: f64) -> f64 {
         let before = self.busy[index];
         self.busy[index] += time;

@@ -5,11 +5,8 @@ use serde_json::{Value, json};
 use crate::chip::{Chip, Network, SwitchAccess, add_ways_to_switches, encode_all};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
-use crate::scheme::Routes;
+use crate::scheme::{MOST_SWITCHES, Routes};
 use crate::tables::Tables;
-
-/// The most links that a request crosses, as its hop count has 8 bits.
-const LONGEST_WAY: usize = 256;
 
 /// What the maintenance requests from one port of a host can reach, by the planned tables.
 #[derive(Debug)]
@@ -25,7 +22,8 @@ pub(super) struct ManagementPaths {
 }
 
 impl ManagementPaths {
-    /// It is empty for a fabric with one host that has one port. The chips can hold the routes.
+    /// The paths from each port of each host, for routes that fit the chips. It is empty for a
+    /// fabric with one host that has one port.
     pub fn of_every_port(fabric: &Fabric, routes: &Routes) -> Result<Vec<Self>> {
         let (ports, whole) = (fabric.host_ports(), Outage::none(fabric));
         if ports.len() == 1 || !fabric.has_host() {
@@ -96,7 +94,7 @@ fn unreachable_from(fabric: &Fabric, first: Channel) -> Vec<Device> {
     let mut is_reached = vec![false; fabric.device_count()];
     is_reached[fabric.tail(first).device.index()] = true;
     let mut entrances = vec![first];
-    for _ in 0..LONGEST_WAY {
+    for _ in 0..MOST_SWITCHES {
         let devices = std::mem::take(&mut entrances).into_iter().map(|it| fabric.head(it).device);
         for device in devices {
             if !std::mem::replace(&mut is_reached[device.index()], true) {

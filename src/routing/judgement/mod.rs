@@ -10,7 +10,7 @@ use super::{RouteOptions, lower_bound, numbering_advice, route};
 use crate::chip::{judge_fit, needs_no_judging};
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::Fabric;
-use crate::scheme::{Findings, Routes, RoutesFile};
+use crate::scheme::{Deadlock, Findings, Routes, RoutesFile};
 use crate::traffic::{ChannelUse, has_rates};
 
 /// What `rioroute check` finds: whether routes are admissible, cannot deadlock, fit the chips
@@ -31,16 +31,16 @@ use crate::traffic::{ChannelUse, has_rates};
 #[derive(Debug)]
 pub struct Judgement<'f> {
     fabric: &'f Fabric,
-    /// False if the router found none. The findings are then empty.
+    /// Whether there are routes to judge. If the router found none, the findings are empty.
     has_routes: bool,
     findings: Findings,
     /// Problems that leave the routes admissible, such as a chip that cannot hold them.
     refusals: Vec<Diagnostic>,
-    /// None unless the fabric has rates and the routes are admissible.
+    /// The use of the channels, if the fabric has rates and the routes are admissible.
     rates: Option<ChannelUse>,
     /// The problems that `rates` shows.
     overloads: Vec<Diagnostic>,
-    /// For each host port, if there are several and the chips can hold the routes.
+    /// The paths from each host port, if there are several and the chips can hold the routes.
     management: Vec<ManagementPaths>,
     lower_bound: Option<u64>,
     accepts_deadlock: bool,
@@ -74,17 +74,7 @@ impl<'f> Judgement<'f> {
                 findings.warnings.extend(numbering_advice(fabric, &routes, options));
                 Self::with_fit(fabric, &routes, findings)
             }
-            Err(error) => Ok(Self {
-                fabric,
-                has_routes: false,
-                findings: Findings::default(),
-                refusals: refusals_in(error)?,
-                rates: None,
-                overloads: Vec::new(),
-                management: Vec::new(),
-                lower_bound: None,
-                accepts_deadlock: false,
-            }),
+            Err(error) => Ok(Self::without_routes(fabric, refusals_in(error)?)),
         }
     }
 
@@ -117,15 +107,19 @@ impl<'f> Judgement<'f> {
         findings.warnings.extend([fabric.rate_warnings(), fabric.tag_warnings()].concat());
         // The bound is for all pairs over all links.
         let lower_bound = findings.unrouted.is_none().then(|| lower_bound(fabric));
+        Self { has_routes: true, findings, lower_bound, ..Self::without_routes(fabric, refusals) }
+    }
+
+    fn without_routes(fabric: &'f Fabric, refusals: Vec<Diagnostic>) -> Self {
         Self {
             fabric,
-            has_routes: true,
-            findings,
+            has_routes: false,
+            findings: Findings::default(),
             refusals,
             rates: None,
             overloads: Vec::new(),
             management: Vec::new(),
-            lower_bound,
+            lower_bound: None,
             accepts_deadlock: false,
         }
     }
@@ -147,13 +141,9 @@ impl<'f> Judgement<'f> {
     /// overloads. Each is put into words only when it is reached, since there can be very many.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let (fabric, findings) = (self.fabric, &self.findings);
-        let deadlocks = findings.deadlocks.iter().map(move |deadlock| {
-            if self.accepts_deadlock {
-                deadlock.accepted(fabric)
-            } else {
-                deadlock.diagnostic(fabric)
-            }
-        });
+        let in_words =
+            if self.accepts_deadlock { Deadlock::accepted } else { Deadlock::diagnostic };
+        let deadlocks = findings.deadlocks.iter().map(move |it| in_words(it, fabric));
         let warnings = findings.warnings.iter().cloned();
         warnings
             .chain(findings.faults(fabric))

@@ -9,7 +9,7 @@ impl fmt::Display for Judgement<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let problems = counted(self.problem_count(), "problem");
         if !self.has_routes {
-            return write!(out, "no routes: {problems}");
+            return write!(out, "no routes were found: {problems}");
         }
         out.write_str(&counted(self.route_count(), "route"))?;
         if !self.fabric.groups.is_empty() {
@@ -22,7 +22,7 @@ impl fmt::Display for Judgement<'_> {
             (false, false) => ": not admissible, and can deadlock",
         })?;
         if !self.refusals.is_empty() {
-            out.write_str("; the switches cannot be set up so")?;
+            out.write_str("; the fabric cannot be programmed with them")?;
         }
         if !self.overloads.is_empty() {
             out.write_str("; the rates do not fit")?;
@@ -44,7 +44,7 @@ impl fmt::Display for Judgement<'_> {
             write!(out, "\nevery device can be managed from {}", ports.join(", "))?;
         }
         if self.unrouted_pairs() > 0 {
-            write!(out, "\n{} without a sound route", counted(self.unrouted_pairs(), "pair"))?;
+            write!(out, "\n{} without a valid route", counted(self.unrouted_pairs(), "pair"))?;
         }
         Ok(())
     }

@@ -11,13 +11,13 @@ use crate::routing::RouteOptions;
 /// Which destinations must leave a switch by the same exit.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::routing) enum Grouping {
-    /// None.
+    /// Each destination is routed by itself.
     Free,
-    /// Those on one switch, which saves time.
+    /// The destinations on one switch are routed together, which saves time.
     BySwitch,
-    /// Those of one 16-bit domain, outside it, as real chips need.
+    /// The destinations of one 16-bit domain are routed together outside it, as real chips need.
     ByDomain,
-    /// The same, where the routes that are kept are known to agree within each domain.
+    /// As `ByDomain`, where the routes that are kept are known to agree within each domain.
     ByWholeDomain,
 }
 
@@ -36,7 +36,8 @@ impl Grouping {
 pub(in crate::routing) struct Target {
     pub members: Vec<Device>,
     pub root: Node,
-    /// What every source sends, in all, unless only listed pairs are routed.
+    /// What each source sends to all the members together. It is zero if only listed pairs are
+    /// routed.
     pub from_everyone: i64,
     /// What some send besides.
     pub from_some: Vec<(Device, i64)>,
@@ -53,7 +54,7 @@ pub(in crate::routing) struct Demand {
     listed_sources: Option<Vec<Vec<Device>>>,
     /// Whether flows or groups weigh more than the other pairs.
     pub has_flows: bool,
-    /// With these, only what has a rate is weighed.
+    /// The weights of the rates. If there are any, only what has a rate is weighed.
     pub rates: Option<RateWeights>,
     pub is_one_piece: bool,
 }
@@ -142,8 +143,9 @@ fn listed_sources(net: &Net, options: &RouteOptions) -> Vec<Vec<Device>> {
     sources
 }
 
-/// By destination. A pair without a flow weighs 1, and all of those together weigh about a
-/// thousandth of the heaviest flow, so they only decide where the flows do not.
+/// By destination: the source and the weight of each flow. A pair without a flow weighs 1, and all
+/// of those together weigh about a thousandth of the heaviest flow, so they only decide where the
+/// flows do not.
 fn flow_weights(
     fabric: &Fabric,
     flows: &[Flow],

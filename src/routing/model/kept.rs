@@ -15,7 +15,8 @@ pub(in crate::routing) struct Kept {
 }
 
 impl Kept {
-    /// The routes to the members of one target must not part before its root.
+    /// Takes in the routes, if there are any. Those to the members of one target must not part
+    /// before its root.
     pub fn new(net: &Net, slots: &Slots, targets: &[Target], routes: Option<&Routes>) -> Self {
         let Some(routes) = routes else { return Self::default() };
         let mut users = vec![0u32; net.turn_count];

@@ -1,4 +1,13 @@
 //! What is to be routed, on dense indices. Nothing here changes during a search.
+//!
+//! The router's words:
+//!
+//! - A *node* is a switch, or an endpoint with a choice of ports. A *hop* is a channel between nodes.
+//! - A *target* is a set of destinations that share one tree of routes. The tree ends at its *root*.
+//! - A *slot* is a place where an exit is chosen for each target: a node, or one input of a switch
+//!   that is *split* by input. It has nothing to do with the slot of a card.
+//! - A *tie* makes several targets take the same exits, as those of one 16-bit domain may have to.
+//! - A hop with a *toll* is only for routes that have no other way.
 
 mod demand;
 mod domains;

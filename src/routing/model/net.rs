@@ -16,8 +16,8 @@ pub(in crate::routing) struct HopFacts {
     pub tail: Node,
     pub head: Node,
     pub reverse: Hop,
-    /// Only for routes that have no other way: it enters a slot that may be empty, or the
-    /// host by a spare port.
+    /// Whether only routes that have no other way may take it. That is so if it enters an optional
+    /// switch, or a host by a spare port.
     pub has_toll: bool,
     /// How many times slower it is than the fastest link.
     pub slowness: f64,
@@ -176,7 +176,7 @@ impl<'f> Net<'f> {
         self.first_hops[node]..self.first_hops[node + 1]
     }
 
-    /// A switch at the end of parallel links comes once for each.
+    /// The switches that a node has a hop to. One at the end of parallel links comes once for each.
     pub fn switches_beside(&self, node: Node) -> impl Iterator<Item = Node> + '_ {
         self.heads[self.hops_from(node)]
             .iter()
@@ -192,7 +192,7 @@ impl<'f> Net<'f> {
         self.is_switch(self.hops[hop].tail) && self.is_switch(self.hops[hop].head)
     }
 
-    /// Endpoints never forward.
+    /// Whether a route to `root` may take a hop. It may enter no other endpoint.
     pub fn may_take(&self, hop: Hop, root: Node) -> bool {
         self.is_switch(self.hops[hop].head) || self.hops[hop].head == root
     }
@@ -205,7 +205,7 @@ impl<'f> Net<'f> {
         self.uplinks[self.fabric.endpoint_index(endpoint)]
     }
 
-    /// None for an endpoint without a usable link.
+    /// The node where an endpoint's routes begin and end, if it has a usable link.
     pub fn home(&self, endpoint: Device) -> Option<Node> {
         self.homes[self.fabric.endpoint_index(endpoint)]
     }
@@ -217,7 +217,7 @@ impl<'f> Net<'f> {
         own.into_iter().chain(beside.into_iter().flatten())
     }
 
-    /// An endpoint counts at each switch that it is linked to.
+    /// By switch: its endpoints. An endpoint counts at each switch that it is linked to.
     pub fn endpoints_by_switch(&self) -> Vec<u64> {
         let mut counts = vec![0; self.switch_count()];
         let homes = self.homes.iter().flatten();

@@ -29,7 +29,7 @@ impl Past {
 
 impl Net<'_> {
     /// The same net, for a search that keeps the previous routes in mind as the options say.
-    pub fn minding(mut self, options: &RouteOptions) -> Self {
+    pub fn with_previous_routes(mut self, options: &RouteOptions) -> Self {
         let Some(previous) = &options.previous else { return self };
         if options.transition != Transition::Any {
             self.past.tree_hops = vec![Vec::new(); self.fabric.groups.len()];

@@ -19,8 +19,8 @@ pub(in crate::routing) struct RateWeights {
 }
 
 impl RateWeights {
-    /// None if no rate is left to route: none of `flows` has one, and every group with a rate has
-    /// its trees given.
+    /// The weights, unless no rate is left to route: none of `flows` has one, and every group with
+    /// a rate has its trees given.
     pub fn new(fabric: &Fabric, options: &RouteOptions, flows: &[Flow]) -> Option<Self> {
         let is_open = |group: usize| {
             options.given.as_ref().is_none_or(|given| {

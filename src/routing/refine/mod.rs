@@ -8,7 +8,7 @@ mod ring;
 pub(super) use overload::relieve;
 
 use super::model::{Demand, Grouping, Hop, Net, Problem, Split, domains_share_routes};
-use super::solve::Press;
+use super::solve::Rebalance;
 use super::{Effort, RouteOptions};
 use crate::chip::{IdFit, holds_any_unicast};
 use crate::fabric::{Fabric, Flow, Outage};
@@ -49,7 +49,8 @@ struct Refiner<'a> {
     net: &'a Net<'a>,
     unused: &'a Outage,
     routes: Routes,
-    /// It takes long to find, so it waits until there are other routes to compare.
+    /// How well the routes suit the chips. That takes long to find, so it waits until there are
+    /// other routes to compare.
     fit: Option<IdFit>,
 }
 
@@ -82,12 +83,12 @@ impl<'a> Refiner<'a> {
 
     /// Lets `change` work on the routes with each way of dividing the switches' tables in turn. It
     /// is given the number of passes that the effort allows.
-    fn press(
+    fn rebalance(
         &mut self,
         options: &RouteOptions,
         flows: &[Flow],
         splits: [Split; 2],
-        change: &dyn Fn(Press, usize) -> Option<Routes>,
+        change: &dyn Fn(Rebalance, usize) -> Option<Routes>,
     ) {
         const FEWEST_PASSES: u64 = 8;
         const MOST_PASSES: u64 = 512;
@@ -108,7 +109,7 @@ impl<'a> Refiner<'a> {
                 let problem = Problem::around(net, &demand, options, split, &self.routes);
                 let passes = work / problem.pass_work().max(1);
                 let passes = passes.clamp(FEWEST_PASSES, MOST_PASSES) as usize;
-                let changed = change(Press::new(&problem, &self.routes), passes);
+                let changed = change(Rebalance::new(&problem, &self.routes), passes);
                 if changed.is_none_or(|routes| self.offer(routes)) {
                     break;
                 }

@@ -4,7 +4,7 @@ use super::Refiner;
 use crate::fabric::{Fabric, Outage};
 use crate::routing::RouteOptions;
 use crate::routing::model::{Net, Split};
-use crate::routing::solve::Press;
+use crate::routing::solve::Rebalance;
 use crate::scheme::Routes;
 use crate::traffic::{ChannelUse, has_rates};
 
@@ -25,16 +25,16 @@ pub(in crate::routing) fn relieve(
         Some(_) => [Split::Everywhere, Split::WhereKeptRoutesDiffer],
         None => [Split::WhereKeptRoutesDiffer, Split::Everywhere],
     };
-    let change = |mut press: Press, passes: usize| {
-        options.previous.iter().for_each(|previous| press.respect(previous));
-        press.within_capacity(passes)
+    let change = |mut rebalance: Rebalance, passes: usize| {
+        options.previous.iter().for_each(|previous| rebalance.respect(previous));
+        rebalance.within_capacity(passes)
     };
     let mut net = Net::new(fabric, unused);
     loop {
         let mut refiner = Refiner::new(&net, unused, routes.clone());
-        refiner.press(options, &fabric.flows, splits, &change);
+        refiner.rebalance(options, &fabric.flows, splits, &change);
         if excess(&refiner.routes) < excess(&routes) {
-            log::info!("moved routes off the channels that cannot carry their rates");
+            log::info!("Move routes off the channels that cannot carry their rates");
             routes = Routes { remarks: routes.remarks, ..refiner.routes };
         }
         if ChannelUse::of(fabric, &routes).fits() || !net.open_spare_host_ports() {

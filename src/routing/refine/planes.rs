@@ -5,7 +5,7 @@ use super::Refiner;
 use crate::fabric::Fabric;
 use crate::graph::Planes;
 use crate::routing::model::Split;
-use crate::routing::solve::Press;
+use crate::routing::solve::Rebalance;
 use crate::routing::{RouteOptions, tiers};
 use crate::scheme::{Routes, max_load};
 use crate::traffic::{ChannelUse, RoundTripCount};
@@ -27,15 +27,18 @@ pub(super) fn pair_round_trips(refiner: &mut Refiner, planes: &Planes, options: 
     let peak = refiner.peak_of_pairs();
     let pair_the_rest = |refiner: &mut Refiner| {
         let options = tiers::keeping(fabric, options, &refiner.routes, &fabric.flows);
-        let change = |press: Press, passes| press.onto_one_plane(planes, &[], Some(peak), passes);
-        refiner.press(&options, &[], SPLITS, &change);
+        let change = |rebalance: Rebalance, passes| {
+            rebalance.onto_one_plane(planes, &[], Some(peak), passes)
+        };
+        refiner.rebalance(&options, &[], SPLITS, &change);
     };
     if let Some((first, rest)) = tiers::first_and_rest(fabric, options, &fabric.flows)
         && !first.is_empty()
     {
         let options = tiers::keeping(fabric, options, &before, &rest);
-        let change = |press: Press, passes| press.onto_one_plane(planes, &first, None, passes);
-        refiner.press(&options, &first, SPLITS, &change);
+        let change =
+            |rebalance: Rebalance, passes| rebalance.onto_one_plane(planes, &first, None, passes);
+        refiner.rebalance(&options, &first, SPLITS, &change);
     }
     let flows_have_moved = refiner.routes != before;
     pair_the_rest(refiner);
@@ -53,5 +56,7 @@ pub(super) fn pair_round_trips(refiner: &mut Refiner, planes: &Planes, options: 
         (refiner.routes, refiner.fit) = (before.clone(), None);
     }
     let (now, then) = (count(&refiner.routes), count(&before));
-    log::info!("{now} round trips need both planes of the dual star, in place of {then}");
+    log::info!(
+        "Keep round trips on one plane of the dual star: those that need both go from {then} to {now}"
+    );
 }

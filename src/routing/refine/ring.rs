@@ -4,7 +4,7 @@ use super::Refiner;
 use crate::routing::RouteOptions;
 use crate::routing::model::{Demand, Grouping, Net, Problem, Split};
 use crate::routing::search::Search;
-use crate::routing::solve::Press;
+use crate::routing::solve::Rebalance;
 use crate::routing::start::Start;
 
 /// On a longer ring the gain is a smaller share of the load, and never worthwhile.
@@ -27,7 +27,7 @@ pub(super) fn skew(refiner: &mut Refiner, options: &RouteOptions) {
     let problem = Problem::new(net, &demand, options, Split::WhereKeptRoutesDiffer);
     let present =
         Problem::around(net, &demand, options, Split::WhereKeptRoutesDiffer, &refiner.routes);
-    let present = Press::new(&present, &refiner.routes).score();
+    let present = Rebalance::new(&present, &refiner.routes).score();
     if let Some(skewed) = Search::new(&problem, 0).run_from(&Start::skewed_ring(net))
         && skewed.score().tolls <= present.tolls
         && skewed.score().peak < present.peak * WORTHWHILE

@@ -8,7 +8,7 @@ use super::tree::{MOST_SWITCHES, Rule, Tree};
 use super::turns::Turn;
 use crate::routing::model::{Hop, Problem, Slot};
 
-/// For each unit of traffic. Smaller gains may be rounding errors.
+/// The least gain of a move, for each unit of traffic. Smaller gains may be rounding errors.
 const LEAST_GAIN: f64 = 1e-6;
 /// A per-port entry costs a register write, so it has to relieve a hop near the peak, and by
 /// a share of it that matters.
@@ -35,7 +35,8 @@ pub(super) struct Balancer<'a> {
     pub least_flow: i64,
     /// Slots near the sources go first, so that a move takes few routes with it.
     pub starts_at_sources: bool,
-    /// With these, a move also gains by taking the plane of the routes back.
+    /// The round trips to keep on one plane. With these, a move also gains by taking the plane of
+    /// the routes back.
     pub round_trips: Option<RoundTrips>,
 }
 
@@ -183,7 +184,8 @@ impl<'a> Balancer<'a> {
         (stamp, saving)
     }
 
-    /// None if the new way crosses a switch twice or is too long.
+    /// What a slot gains by leaving by `first`. None if the new way crosses a switch twice or is
+    /// too long.
     fn gain(
         &mut self,
         solution: &Solution,
@@ -215,7 +217,7 @@ impl<'a> Balancer<'a> {
         (tolls <= 0 && self.heights[slot] + length <= MOST_SWITCHES).then_some(gain)
     }
 
-    /// Fails if the new turns would close a cycle.
+    /// Gives a slot another exit, unless the new turns would close a cycle. Tells whether it did.
     fn make_move(&mut self, solution: &mut Solution, slot: Slot, hop: Hop) -> bool {
         let next = self.tree.problem.slots.after(hop);
         let mut turns = std::mem::take(&mut self.turns);

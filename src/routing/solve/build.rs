@@ -16,7 +16,8 @@ pub(in crate::routing) enum Stranded {
     Group(usize),
 }
 
-/// What is stranded in one round is routed first in the next.
+/// Builds a solution in at most that many `rounds`. What is stranded in one round is routed first
+/// in the next.
 pub(in crate::routing) fn build<'a>(
     problem: &'a Problem<'a>,
     start: &Start,

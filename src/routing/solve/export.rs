@@ -72,8 +72,7 @@ impl Solution<'_> {
             };
             Some((input, self.exit_port(exits, slot)?))
         };
-        let choices: Vec<(Channel, Port)> =
-            fabric.outputs(device).map(Channel::reverse).filter_map(choice).collect();
+        let choices: Vec<(Channel, Port)> = fabric.inputs(device).filter_map(choice).collect();
         if !choices.is_empty() {
             let usual = commonest_exit(&choices);
             funnel.set_exit(device, usual);

@@ -34,7 +34,7 @@ pub(super) struct Loads<'a> {
     steepness: u32,
     /// Whether the loads are rates. An endpoint's ports then fill up like any other hop.
     are_rates: bool,
-    /// If there is one, it alone decides the costs.
+    /// The limits of the hops. If there are any, they alone decide the costs.
     ceiling: Option<Ceiling>,
 }
 

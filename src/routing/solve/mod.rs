@@ -7,15 +7,15 @@ mod export;
 mod loads;
 mod multicast;
 mod path;
-mod press;
 mod rated_trees;
+mod rebalance;
 mod round_trips;
 mod tree;
 mod turns;
 
 pub(super) use build::{Stranded, build};
 pub(super) use multicast::Groups;
-pub(super) use press::Press;
+pub(super) use rebalance::Rebalance;
 pub(super) use tree::MOST_SWITCHES;
 pub(super) use turns::Turns;
 
@@ -44,8 +44,8 @@ pub(super) struct Solution<'a> {
     moved: u64,
 }
 
-/// Lower is better, in the order of the fields.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+/// How good a solution is. Lower is better, in the order of the fields.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(super) struct Score {
     pub moved: u64,
     pub tolls: i64,

@@ -14,15 +14,17 @@ use crate::fabric::{Channel, Device};
 use crate::routing::model::{Hop, Kept, Net, Node};
 use crate::scheme::{MulticastTree, check_group};
 
-/// Step costs.
+/// What a step over one hop costs.
 const HOP_COST: u64 = 16;
-/// For a hop that the group's previous tree has.
+/// What it costs if the group's previous tree has that hop.
 const KEPT_HOP_COST: u64 = 1;
 const REORDERING_COST: u64 = 4 * HOP_COST;
-/// For a switch whose masks are used up. A tree that only passes through needs none.
+/// The further cost of a switch whose masks are used up. A tree that only passes through needs
+/// none.
 const PASSING_WITHOUT_MASK_COST: u64 = 2 * HOP_COST;
 const FORKING_WITHOUT_MASK_COST: u64 = 1 << 24;
-/// For a price of 1, which is about that of the fullest hop. No price outweighs a missing mask.
+/// The cost of a price of 1, which is about that of the fullest hop. No price outweighs a missing
+/// mask.
 const PRICE_COST: f64 = 1024.0;
 const HIGHEST_PRICE_COST: u64 = 1 << 22;
 
@@ -146,10 +148,7 @@ impl<'a> Groups<'a> {
                     path.map(|turns| held.extend(turns)).is_some()
                 });
             for &sender in senders.iter().filter(|_| is_complete) {
-                let channels = channels_from(net, &skeleton, sender, &facts.members);
-                let mut tree = MulticastTree { group, sender, channels };
-                tree.arrange(net.fabric);
-                trees.push(tree);
+                trees.push(tree_from(net, &skeleton, (group, sender), &facts.members));
             }
         }
         // Where a failure cuts members off, the trees do what they can.
@@ -228,7 +227,7 @@ impl<'a> Groups<'a> {
         Some(path.turns)
     }
 
-    /// `hop` leads towards the senders.
+    /// What it costs to add a hop that leads towards the senders.
     fn cost(&self, group: usize, hop: Hop, forks: bool) -> u64 {
         let (net, facts) = (self.net, self.net.hops[hop]);
         let lacks_mask = net.is_switch(facts.head)
@@ -282,12 +281,12 @@ fn replicates(net: &Net, node: Node) -> bool {
 }
 
 /// The part of a skeleton that leads from a sender to the other members.
-fn channels_from(
+fn tree_from(
     net: &Net,
     skeleton: &Skeleton,
-    sender: Device,
+    (group, sender): (usize, Device),
     members: &[Device],
-) -> Vec<Channel> {
+) -> MulticastTree {
     let fabric = net.fabric;
     let is_member = |device: Device| device != sender && members.binary_search(&device).is_ok();
     let onward = |device: Device, input: Option<Channel>| {
@@ -309,13 +308,7 @@ fn channels_from(
         channels.extend(device.into_iter().flat_map(|switch| onward(switch, Some(input))));
         done += 1;
     }
-    let mut feeds_member = BTreeSet::new();
-    channels.reverse();
-    channels.retain(|&channel| {
-        let end = fabric.head(channel).device;
-        let is_needed = is_member(end) || feeds_member.contains(&end);
-        feeds_member.extend(is_needed.then_some(fabric.tail(channel).device));
-        is_needed
-    });
-    channels
+    let mut tree = MulticastTree { group, sender, channels }.leading_to(fabric, is_member);
+    tree.arrange(fabric);
+    tree
 }

@@ -5,9 +5,8 @@ use std::collections::BinaryHeap;
 
 use super::Solution;
 use crate::routing::model::{Exits, Hop, Node, Problem, Slot};
-use crate::scheme::MOST_CHANNELS;
 
-pub(in crate::routing) const MOST_SWITCHES: u32 = MOST_CHANNELS as u32 - 1;
+pub(in crate::routing) const MOST_SWITCHES: u32 = crate::scheme::MOST_SWITCHES as u32;
 
 /// What a slot may choose.
 #[derive(Clone, Copy, PartialEq, Eq)]

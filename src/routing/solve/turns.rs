@@ -88,7 +88,7 @@ impl<'a> Turns<'a> {
         !self.is_in_order(turn) && self.refused.contains(self.net.turn_number(turn.0, turn.1))
     }
 
-    /// For when turns have been given up.
+    /// Forgets which turns close a cycle, as some may no longer once others have been released.
     pub fn forget_refusals(&mut self) {
         self.refused.clear();
     }
@@ -111,14 +111,12 @@ impl<'a> Turns<'a> {
     }
 
     /// As `hold`, except that a turn which closes a cycle is left out of order, where it
-    /// constrains nothing. Tells whether none did.
-    pub fn hold_regardless(&mut self, turns: &[Turn]) -> bool {
-        let mut are_in_order = true;
+    /// constrains nothing.
+    pub fn hold_regardless(&mut self, turns: &[Turn]) {
         for &turn in turns {
-            are_in_order &= self.put_in_order(turn);
+            self.put_in_order(turn);
             self.add(turn, 1);
         }
-        are_in_order
     }
 
     pub fn release(&mut self, turns: &[Turn]) {

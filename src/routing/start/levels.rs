@@ -9,7 +9,7 @@ use crate::routing::model::{Hop, Net, Node};
 pub(in crate::routing) struct Levels(Vec<u32>);
 
 impl Levels {
-    /// None if all switches are leaves. A host on a spine does not make that a leaf.
+    /// The levels, unless all switches are leaves. A host on a spine does not make that a leaf.
     pub(super) fn of(net: &Net) -> Option<Self> {
         let endpoints = net.endpoints_by_switch();
         let most = *endpoints.iter().max()?;

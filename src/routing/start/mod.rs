@@ -21,7 +21,7 @@ pub(super) struct Start {
     /// Every hop, once.
     pub order: Vec<Hop>,
     pub shape: Shape,
-    /// For the random choices that follow.
+    /// The seed of the random choices that follow.
     pub seed: u64,
 }
 
@@ -38,7 +38,7 @@ impl Start {
         starts.into_iter().map(|(order, shape)| Self { order, shape, seed: 0 }).collect()
     }
 
-    /// One that connects all that can be connected, in any fabric.
+    /// An up/down start, which connects all that can be connected in any fabric.
     pub fn up_down(net: &Net, seed: u64) -> Self {
         let places = up_down::places(net, |_| true, &mut fastrand::Rng::with_seed(seed));
         Self {

@@ -23,7 +23,7 @@ pub(super) struct Claim {
     pub port: Port,
     /// The index of the route's source among the endpoints.
     pub source: u16,
-    /// Never zero.
+    /// The line of that route, which is never zero.
     pub line: u32,
 }
 
@@ -57,7 +57,7 @@ impl Claims {
         Some(self.by_slot[slot.index()]).filter(|&bits| bits != 0).map(Claim::unpack)
     }
 
-    /// `slot` is free.
+    /// Claims a slot that is free.
     pub fn insert(&mut self, slot: Slot, claim: Claim) {
         self.by_slot[slot.index()] = claim.pack();
         self.taken.push(slot);

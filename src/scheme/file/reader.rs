@@ -20,7 +20,7 @@ use crate::scheme::slots::{Slot, Slots};
 use crate::scheme::{MulticastTree, multicast};
 use crate::text::{EndMarks, Line, Lines, counted};
 
-/// Each is held in memory until the end.
+/// The limit on faulty routes, each of which is held in memory until the end.
 const MOST_FAULTY_ROUTES: usize = 2_000_000;
 
 /// A harmless slip that a file may make on every line, so it is told once.
@@ -191,8 +191,8 @@ impl<'f, 'c> Reader<'f, 'c> {
             .into_input_error()
     }
 
-    /// This waits for the end, and claims each offer for a while, so that all the offers fit
-    /// with all the sound routes and with each other.
+    /// Finds a replacement for each route that conflicts. This waits for the end, and claims each
+    /// offer for a while, so that all the offers fit with all the sound routes and with each other.
     fn make_offers(&mut self) -> Result<()> {
         let RoutesFile { fabric, slots, ledger, faults, .. } = &mut self.file;
         let mut conflicts: Vec<(Pair, &mut Conflict)> = (faults.iter_mut())
@@ -220,7 +220,8 @@ impl<'f, 'c> Reader<'f, 'c> {
         Ok(())
     }
 
-    /// A group's trees share masks, so they are kept or dropped together.
+    /// Keeps the saved trees that still serve their groups. A group's trees share masks, so they
+    /// are kept or dropped together.
     fn keep_fitting_trees(&mut self) {
         let RoutesFile { fabric, trees, left_out, warnings, .. } = &mut self.file;
         for ((group, sender), channels) in std::mem::take(&mut self.trees) {

@@ -22,7 +22,7 @@ pub struct RoutesFile<'f> {
     pub(super) faults: Vec<RouteFault>,
     /// At first, the saved trees that still fit their groups.
     pub(crate) trees: Vec<MulticastTree>,
-    /// As in `Routes`.
+    /// The senders and members that the trees do without, as in `Routes`.
     pub(super) left_out: Vec<Device>,
     pub(crate) warnings: Vec<Diagnostic>,
 }

@@ -55,7 +55,7 @@ pub(in crate::scheme) fn route(
     let pair =
         Pair { source: endpoint(source.trim())?, destination: endpoint(destination.trim())? };
     if pair.source == pair.destination {
-        let message = format!("a route from `{}` to itself", fabric.name(pair.source));
+        let message = format!("this route leads from `{}` to itself", fabric.name(pair.source));
         return Err(Diagnostic::error("self-route", message)
             .at(line.excerpt(destination.trim()), "")
             .help("a route joins two different endpoints: remove the line"));
@@ -77,7 +77,7 @@ fn read_channels(
     Ok(())
 }
 
-/// Whatever does not have the form of a known directive is the comment that others take it for.
+/// Reads a line that starts with `#!`. One that has the form of no known directive is a comment.
 fn directive(fabric: &Fabric, line: Line, text: &str) -> Result<Statement, Diagnostic> {
     let (head, channels) = text.split_once(':').unwrap_or((text, ""));
     let is = |word: &str, keyword| word.eq_ignore_ascii_case(keyword);

@@ -10,7 +10,7 @@ const ONES: u128 = u128::MAX / 0xff;
 
 pub(super) struct Vocabulary {
     sources: Words<Device>,
-    /// With their colons.
+    /// The names of the endpoints, each with its colon.
     destinations: Words<Device>,
     channels: Words<Channel>,
     /// The current line, and enough spaces after it that a window fits at every word.
@@ -36,7 +36,8 @@ impl Vocabulary {
         }
     }
 
-    /// None for any other line, which `syntax` then reads or explains.
+    /// Reads a route that is spelt in the usual way. For any other line it gives None, and `syntax`
+    /// then reads or explains that.
     pub fn route(&mut self, text: &str, channels: &mut Vec<Channel>) -> Option<Pair> {
         self.padded.clear();
         self.padded.extend_from_slice(text.as_bytes().trim_ascii_start());

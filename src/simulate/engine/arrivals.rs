@@ -20,7 +20,8 @@ pub(super) struct Arrivals {
 }
 
 impl Arrivals {
-    /// `flows` has the running sums of the flows' frequencies.
+    /// Starts the process at its first arrival. `flows` has the running sums of the flows'
+    /// frequencies.
     pub fn new(flows: &[(f64, u32)], scale: f64, random: Rng) -> Self {
         let frequency = flows.last().map_or(0.0, |last| last.0) * scale;
         let mut arrivals = Self { random, mean_gap: 1.0 / frequency, time: 0, flow: 0 };

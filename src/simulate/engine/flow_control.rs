@@ -118,7 +118,7 @@ impl Engine<'_> {
         has_further && has_room
     }
 
-    /// At the end of its way, it counts up or down at the sender (§2.4.2.3).
+    /// Lets an XOFF or XON that has reached the sender count up or down there (§2.4.2.3).
     pub(super) fn finish_control_hop(&mut self, packet: Packet, hop: u32) {
         if self.control.ways[hop as usize + 1].is_some() {
             return;
@@ -148,7 +148,8 @@ impl Engine<'_> {
         self.unpark(index);
     }
 
-    /// It goes back along the path that the flow has taken, which §2.4.1 allows.
+    /// Where in `ways` the way of an XOFF or XON from that input starts. It goes back along the
+    /// path that the flow has taken, which §2.4.1 allows.
     fn way_back(&mut self, flow: u32, input: u32) -> u32 {
         let (hops, ways) = (&self.model.hops, &mut self.control.ways);
         *self.control.way_starts.entry((flow, input)).or_insert_with(|| {

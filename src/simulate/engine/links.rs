@@ -10,7 +10,7 @@ use crate::simulate::model::{PRIORITIES, Time};
 #[derive(Clone, Copy)]
 pub(super) struct Departure {
     pub packet: Packet,
-    /// For an XOFF or XON it is a place in the list of their ways.
+    /// The hop, or for an XOFF or XON a place in the list of their ways.
     pub hop: u32,
     pub stay: Option<u32>,
 }
@@ -80,7 +80,8 @@ impl Engine<'_> {
         }
     }
 
-    /// The highest priority goes first, and its claimants take turns.
+    /// Takes the next packet for a channel. The highest priority goes first, and its claimants take
+    /// turns.
     fn choose(&mut self, channel: usize) -> Option<Departure> {
         if let Some(departure) = self.outputs[channel].control.pop_front() {
             self.outputs[channel].waiting -= 1;
@@ -104,8 +105,8 @@ impl Engine<'_> {
         None
     }
 
-    /// The times are those of `report`: with cut-through, a packet follows its first byte at the
-    /// pace of the slowest link so far.
+    /// Sends a packet over a channel. The times are those of `report`: with cut-through, a packet
+    /// follows its first byte at the pace of the slowest link so far.
     pub(super) fn start_crossing(&mut self, channel: usize, departure: Departure) {
         let (wire, Departure { packet, hop, stay }) = (self.model.wires[channel], departure);
         let whole_at =

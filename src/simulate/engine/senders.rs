@@ -128,7 +128,8 @@ impl Engine<'_> {
         }
     }
 
-    /// A class saves up no claim on the link while it has nothing that it may send.
+    /// Makes a queue ready that was empty or parked. Its class has saved up no claim on the link in
+    /// that time.
     fn make_ready_after_a_pause(&mut self, queue: usize) {
         let index = self.model.queues.queues[queue].class;
         let class = self.model.queues.classes[index];

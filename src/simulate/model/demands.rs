@@ -7,7 +7,7 @@ use crate::simulate::SimulateOptions;
 use crate::text::counted;
 use crate::traffic::{Receiver, Traffic, TrafficPattern, has_rates};
 
-/// Each has its own queue and figures, so this bounds the memory.
+/// The limit on flows. Each has its own queue and figures, so this bounds the memory.
 const MOST_FLOWS: usize = 1 << 20;
 
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +27,7 @@ impl Demand {
     }
 }
 
-/// Sorted by sender, and never empty.
+/// The traffic to simulate, sorted by sender. It is never empty.
 pub(super) fn list(
     scheme: &Admissible<'_>,
     options: &SimulateOptions,
@@ -64,8 +64,7 @@ fn of_pattern(scheme: &Admissible<'_>, options: &SimulateOptions) -> Result<Vec<
             require_few_enough(fabric.endpoint_count() * (fabric.endpoint_count() - 1))?;
             let pairs =
                 fabric.endpoints().flat_map(|to| fabric.endpoints().map(move |from| (from, to)));
-            let routed = pairs
-                .filter(|&(from, to)| scheme.routes().to(fabric, to).first(fabric, from).is_some());
+            let routed = pairs.filter(|&(from, to)| scheme.routes().has_route(fabric, from, to));
             routed
                 .map(|(from, to)| Demand::of(&fabric::Flow::weighing(from, to, 1.0), 1.0))
                 .collect()

@@ -47,7 +47,7 @@ impl Flow {
     }
 }
 
-/// The demands are sorted by sender.
+/// Makes a flow of each demand. The demands are sorted by sender.
 pub(super) fn build(
     fabric: &Fabric,
     demands: &[Demand],

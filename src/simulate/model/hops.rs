@@ -31,7 +31,7 @@ impl Hop {
 /// Routes to one destination share their hops from where they meet.
 pub(super) struct HopBuilder<'a> {
     scheme: &'a Admissible<'a>,
-    /// Only the ways of responses need them.
+    /// The switches' tables, which only the ways of responses need.
     tables: OnceCell<Tables<'a>>,
     hops: Vec<Hop>,
     turns: Vec<[u32; 2]>,
@@ -108,7 +108,8 @@ impl<'a> HopBuilder<'a> {
         Some((first as u32, self.hops[first..].iter().filter(|it| it.delivers).count() as u32))
     }
 
-    /// None unless the channels end at the destination.
+    /// Adds the hops of a route, and gives the first. None unless the channels end at the
+    /// destination.
     fn chain(&mut self, to: Device, channels: &[Channel]) -> Option<u32> {
         let fabric = self.scheme.fabric();
         let arrives = |channel: Channel| fabric.head(channel).device == to;

@@ -104,7 +104,8 @@ fn assumed_rates(fabric: &Fabric) -> Option<Diagnostic> {
     (count > 0).then(|| Diagnostic::warning("no-link-rate", cause).help(remedy))
 }
 
-/// An input keeps one buffer for each higher priority (Part 6, §6.12), here for each that is in use.
+/// By priority: the buffers to leave free. An input keeps one for each higher priority (Part 6,
+/// §6.12), here for each that is in use.
 fn kept_room(flows: &[Flow], options: &SimulateOptions) -> Result<[u32; PRIORITIES]> {
     let mut is_used = [false; PRIORITIES];
     for flow in flows {
@@ -117,7 +118,7 @@ fn kept_room(flows: &[Flow], options: &SimulateOptions) -> Result<[u32; PRIORITI
     let needed = is_used.iter().filter(|&&it| it).count() as u32;
     if needed > options.buffer_packets {
         let cause = format!(
-            "the traffic has {needed} priorities, and a switch input has room for only {}",
+            "the traffic uses {needed} priorities, and a switch input has room for only {}",
             counted(options.buffer_packets, "packet")
         );
         return Err(Diagnostic::error("out-of-range", cause)

@@ -92,7 +92,7 @@ impl Queues {
         Ok(all)
     }
 
-    /// It belongs to the class that is added next.
+    /// Adds a queue to the class that is added next.
     fn add_queue(&mut self, members: &[(Key, usize)], flows: &[Flow]) {
         let mut queue = Queue { class: self.classes.len(), flows: Vec::new() };
         let mut sum = 0.0;

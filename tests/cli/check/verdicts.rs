@@ -123,7 +123,7 @@ fn a_missing_route_back_is_a_warning() {
     check(&ring("generic-a"), there, "")
         .exits(0)
         .says("warning[no-route-back]: no route back for 1 route: missing b -> a")
-        .prints("11 pairs without a sound route");
+        .prints("11 pairs without a valid route");
     let outcome = check(&ring("generic-a"), format!("{there}b -> a: b:0 x:2 w:0"), "").exits(0);
     assert_eq!(outcome.stderr, "");
 }

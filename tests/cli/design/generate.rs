@@ -84,5 +84,5 @@ fn wide_ids_fit_real_chips() {
         }
     }
     let too_many = Folder::new().run("generate mesh 8x8 --endpoints 9 --model tsi568");
-    assert_eq!(too_many.exits(1).says("no 16-bit IDs were found").stdout, "");
+    assert_eq!(too_many.exits(1).says("no numbering of this fabric").stdout, "");
 }

@@ -40,7 +40,7 @@ fn only_what_was_checked_in_full_passes() {
     assert!(sound.contains("The design passes all five checks."));
     let unrated = page(&redundant(""), "");
     assert_eq!(grades(&unrated), "pass pass pass open pass");
-    assert!(unrated.contains("leaves 1 of the five open"));
+    assert!(unrated.contains("leaves 1 of the five open: headroom."));
     let partial = redundant("").with("one.routes", "a -> c: a:0 x:2\n");
     assert!(grades(&page(&partial, "--routes one.routes")).starts_with("open pass"));
     assert_eq!(grades(&page(&redundant(""), "--no-routes")), "open open open open open");
@@ -50,7 +50,7 @@ fn only_what_was_checked_in_full_passes() {
 fn faults_fail_their_checks() {
     let overloaded = page(&redundant(", rate = '20 Gbit/s'"), "");
     assert_eq!(grades(&overloaded), "pass pass pass fail fail");
-    assert!(overloaded.contains("The design fails 2 of the five checks."));
+    assert!(overloaded.contains("The design fails 2 of the five checks: headroom, survival."));
     let unrouted_flow = redundant("").with("one.routes", "a -> b: a:0 x:1\n");
     assert!(grades(&page(&unrouted_flow, "--routes one.routes")).starts_with("fail pass"));
     let ring = page(&one_way_ring(""), "--routes ring.routes");

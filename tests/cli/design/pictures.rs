@@ -219,10 +219,10 @@ fn extent(text: Node<'_, '_>) -> [f64; 4] {
 #[test]
 fn a_fabric_too_large_to_draw_still_gets_a_page_and_dot() {
     let folder = generated("mesh 33x32");
-    folder.run("report fabric.toml --no-routes --svg").exits(2).says("use `--dot`");
+    folder.run("report fabric.toml --no-routes --svg").exits(2).says("report --dot`");
     folder.run("report fabric.toml --no-routes --dot").exits(0).prints("sw1055");
     let page = folder.run("report fabric.toml --no-routes --html").exits(0).says("warning[limit]");
-    page.prints("Left out").prints("diameter");
+    page.prints("This report is incomplete").prints("report --dot</code>").prints("diameter");
 }
 
 #[test]

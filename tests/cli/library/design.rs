@@ -255,7 +255,7 @@ fn the_routers_refusal_is_a_problem_of_the_judgement() {
     let judgement = Judgement::of_computed(&fabric, &avoiding(&fabric, &["x", "z"])).unwrap();
     assert!(!judgement.is_admissible() && !judgement.is_deadlock_free());
     assert_eq!(codes_of(&judgement), ["cut-apart"]);
-    assert_eq!(judgement.to_string(), "no routes: 1 problem");
+    assert_eq!(judgement.to_string(), "no routes were found: 1 problem");
 }
 
 #[test]

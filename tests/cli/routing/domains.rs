@@ -69,8 +69,8 @@ fn a_numbering_that_raises_the_load_is_named_with_a_better_one() {
         folder
             .run(&format!("{command} fabric.toml"))
             .exits(0)
-            .says("warning[id-numbering]: the numbering of the 16-bit IDs raises the load from 12")
-            .says("one domain for all fits, and gives a load of 12")
+            .says("warning[id-numbering]: the numbering of the 16-bit IDs raises the max load from 12")
+            .says("one domain for all fits the chips, and gives a max load of 12")
             .says("e15 = 0x000f");
     }
 }

@@ -215,8 +215,17 @@ fn the_commands_follow_a_packet_through_a_ring() {
     header.prints("#define RIOROUTE_FORWARDING { \\\n    0xffffffffu, 0x00001010u,");
     folder.run("route f.toml --avoid dsp1:1").exits(0).prints("dsp1 -> dsp2: dsp1:0 dsp0:0 dsp5:0");
     let report = folder.run("report f.toml --json").exits(0).json();
-    assert_eq!(report["diameter"], 3);
-    folder.run("failures f.toml").exits(0);
+    assert_eq!([&report["diameter"], &report["diameter_all_links"]], [3, 3]);
+    // Shortest paths would have 54 links in all, and two routes go the long way round.
+    let lengths = &report["route_lengths"];
+    assert_eq!([&lengths["max"], &lengths["detours"]], [4, 2]);
+    assert_eq!((lengths["mean"].as_f64().unwrap() * 30.0).round(), 58.0);
+    // No switch can mend a ring of DSPs, so exactly the routes that cross a link are lost.
+    let study = folder.run("failures f.toml --json").exits(0).json();
+    assert_eq!(study["routes"], 30);
+    for failure in study["failures"].as_array().unwrap() {
+        assert_eq!(failure["pairs_lost"], failure["pairs_cut"], "{failure}");
+    }
     folder.run("mock new f.toml -o m").exits(0);
     folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("mock send m dsp0:1 dsp2").exits(0).prints("crosses dsp0:1 dsp1:1\nreaches dsp2");
@@ -248,6 +257,36 @@ fn a_degraded_fabric_keeps_exactly_the_pairs_that_the_ranges_still_carry() {
     };
     let lost = pairs.filter(is_lost).count();
     assert!(lost < 20 && said.contains(&format!("lost: {lost} of 20 pairs")), "{lost}\n{said}");
+}
+
+#[test]
+fn a_failover_script_needs_no_other_ranges_than_the_dsps_hold() {
+    let mut builder = chain("cpu", &[0x10, 0x11, 0x12]);
+    builder.switch("a", "cps1848");
+    builder.switch("b", "cps1848");
+    builder.endpoint("cpu").id(0);
+    builder.link(("cpu", 0), ("a", 0));
+    builder.link(("a", 1), ("b", 1));
+    builder.link(("a", 2), ("b", 2));
+    builder.link(("b", 3), ("d0", 0));
+    builder.link(("d2", 1), ("a", 3));
+    let folder = Folder::new().with("f.toml", builder.to_string());
+    for (link, is_mended) in [("a:1", true), ("d1:1", false)] {
+        folder.run("mock new f.toml -o m").exits(0);
+        folder.run("apply f.toml --target mock:m").exits(0);
+        folder.run(&format!("mock cut m {link}")).exits(0);
+        let script = format!("failures f.toml --script {link} -o s --routes-out -");
+        let outcome = folder.run(&script).exits(0);
+        assert_eq!(outcome.stderr.contains("warning[unrouted]"), !is_mended, "{}", outcome.stderr);
+        folder.run("run s --target mock:m").exits(0);
+        let routes = Vec::from_iter(outcome.stdout.lines().filter(|it| !it.starts_with('#')));
+        assert_eq!(routes.len() == 12, is_mended);
+        for route in routes {
+            let words = Vec::from_iter(route.split(' '));
+            let (to, port) = (words[2].trim_end_matches(':'), words[3]);
+            folder.run(&format!("mock send m {port} {to}")).exits(0);
+        }
+    }
 }
 
 #[test]

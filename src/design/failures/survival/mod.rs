@@ -1,19 +1,16 @@
 //! The verdict of `failures --must-survive`. The names of the fields are the keys of the JSON.
 
-mod ordeal;
 mod text;
+mod trial;
 
 use std::cmp::Ordering;
 
 use serde::Serialize;
 
-use super::casualty::Casualty;
-use super::{FORMAT, FailureOptions};
+use super::{Casualty, FORMAT, FailureOptions, reroute_for_each};
 use crate::error::Result;
-use crate::progress::Progress;
 use crate::scheme::Admissible;
-use crate::threads::map_in_parallel;
-pub(in crate::design) use ordeal::Ordeal;
+pub(in crate::design) use trial::FailureTrial;
 
 /// Whether a fabric survives the loss of any one link, switch or card, as
 /// `rioroute failures --must-survive` judges it. `Display` prints the verdict, and `Serialize`
@@ -56,7 +53,7 @@ pub(in crate::design) struct Outcome {
     pub host: Option<String>,
     /// Whether that is not the port which the description names.
     pub needs_other_host: bool,
-    /// Of the endpoints that do not go with the part.
+    /// The pairs that are lost, among the endpoints that do not go with the part.
     pub pairs_lost: u64,
     groups_lost: Vec<u16>,
     pub headroom: Option<f64>,
@@ -66,7 +63,7 @@ pub(in crate::design) struct Outcome {
 }
 
 impl Outcome {
-    /// Lower is worse. Among the hosts for one failure, the highest is chosen.
+    /// A key that orders outcomes from the worst to the best.
     fn rank(&self) -> impl PartialOrd + use<> {
         let losses = std::cmp::Reverse((self.pairs_lost, self.groups_lost.len()));
         let headroom = self.headroom.unwrap_or(f64::INFINITY);
@@ -83,16 +80,11 @@ impl Survival {
     /// avoids. It fails only for a name that the fabric does not have.
     pub fn new(scheme: &Admissible<'_>, options: &FailureOptions) -> Result<Self> {
         let casualties = Casualty::list(scheme.fabric(), &options.only)?;
-        let ordeal = Ordeal::new(scheme, &options.routing)?;
-        let progress = Progress::new("rerouting", casualties.len());
-        let mut failures = map_in_parallel(&casualties, |casualty| {
-            let (outcome, _) = ordeal.outcome_of(casualty);
-            progress.advance(1);
-            outcome
-        });
+        let trial = FailureTrial::new(scheme, &options.routing)?;
+        let mut failures = reroute_for_each(&casualties, |it| trial.outcome_of(it).0);
         failures.sort_by(Outcome::worst_first);
         let survived = failures.split_off(failures.partition_point(|it| !it.causes.is_empty()));
-        let problems = ordeal.problems_of_whole_fabric();
+        let problems = trial.problems_of_whole_fabric();
         let survives = problems.is_empty() && failures.is_empty();
         Ok(Self { format: FORMAT, survives, problems, failures, survived })
     }

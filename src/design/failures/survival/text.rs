@@ -11,7 +11,8 @@ impl fmt::Display for Survival {
         for problem in &self.problems {
             writeln!(out, "The fabric has a fault while every part works:\n  {problem}\n")?;
         }
-        let studied = counted(self.failures.len() + self.survived.len(), "single failure");
+        let total = self.failures.len() + self.survived.len();
+        let studied = counted(total, "single failure");
         if !self.failures.is_empty() {
             let count = self.failures.len();
             writeln!(
@@ -25,9 +26,9 @@ impl fmt::Display for Survival {
             return Ok(());
         }
         if !self.survives {
-            return writeln!(out, "Rerouting finds no further fault after {studied}.");
+            return writeln!(out, "The study of {studied} has found no further fault.");
         }
-        writeln!(out, "The fabric survives all of {studied}.")?;
+        writeln!(out, "The fabric survives {total} of {studied}.")?;
         if let Some(tightest) = self.survived.first()
             && let Some(headroom) = tightest.headroom
         {
@@ -36,7 +37,7 @@ impl fmt::Display for Survival {
         }
         let mut takeovers = self.survived.iter().filter(|it| it.needs_other_host).peekable();
         if takeovers.peek().is_some() {
-            writeln!(out, "These need another host, or another port of the host:")?;
+            writeln!(out, "These failures need another host, or another port of the host:")?;
         }
         takeovers.try_for_each(|it| {
             writeln!(

@@ -27,10 +27,10 @@ const ABOVE: usize = 2;
 
 pub(in crate::design::picture) struct Shelf<'g> {
     graph: &'g Graph,
-    /// The nodes of each unit. A node that is in no slot is a unit by itself. Those come first, and
-    /// the slots follow in natural order.
+    /// The nodes of each unit, which is a card or a node that is on none. The lone nodes come
+    /// first, and the slots follow in natural order.
     pub units: Vec<Vec<usize>>,
-    /// Its nodes are the units.
+    /// The graph that has one node for each unit.
     backplane: Graph,
     /// By unit: its row. None if the fabric is no star.
     rows: Option<Vec<usize>>,
@@ -57,7 +57,8 @@ impl<'g> Shelf<'g> {
         Some(levels)
     }
 
-    /// Such a unit has all its links at the top, so its name goes at the bottom.
+    /// Whether a unit is in the bottom row. All its links are then at its top, so its name goes at
+    /// the bottom.
     pub fn is_below(&self, unit: usize) -> bool {
         self.rows.as_ref().is_some_and(|rows| rows[unit] == BELOW)
     }

@@ -22,7 +22,8 @@ pub(super) fn cells(graph: &Graph) -> Option<Vec<Point>> {
     Some(graph.nodes().map(place).collect())
 }
 
-/// By doubling a tiny angle, since `sin` and `cos` may differ between machines.
+/// The point at that angle. It is found by doubling a tiny angle, since `sin` and `cos` may differ
+/// between machines.
 fn on_unit_circle(angle: f64) -> Point {
     const DOUBLINGS: u32 = 16;
     let tiny = point(1.0, angle / f64::from(1 << DOUBLINGS)).direction();

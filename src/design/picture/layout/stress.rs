@@ -33,7 +33,8 @@ pub(super) fn cells(graph: &Graph) -> Vec<Point> {
     places.into_iter().map(|place| place * (1.0 / closest)).collect()
 }
 
-/// Returns the stress that is left, and the places.
+/// Moves nodes from random places towards their wanted distances. It gives the stress that is left,
+/// and the places.
 fn relax(count: usize, pairs: &mut [Pair], random: &mut fastrand::Rng) -> (f64, Vec<Point>) {
     let mut places: Vec<Point> = (0..count).map(|_| point(random.f64(), random.f64())).collect();
     let diameter = pairs.iter().map(|pair| pair.2).fold(1.0, f64::max);

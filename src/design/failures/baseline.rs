@@ -2,17 +2,19 @@
 
 use std::borrow::Cow;
 
-use super::Failure;
 use super::casualty::Casualty;
 use super::obstacles::Obstacles;
-use crate::design::report::Load;
+use super::{Failure, first_cause};
+use crate::design::report::{Load, routed_pairs};
 use crate::fabric::{Channel, Device, Fabric, Outage, Part};
 use crate::routing::{RouteOptions, reroute_around};
-use crate::scheme::{Admissible, Findings, Funnel, Routes, channel_loads};
+use crate::scheme::{
+    Admissible, Findings, Funnel, Routes, channel_loads, highest_between_switches,
+};
 use crate::traffic::{ChannelUse, Traffic};
 
 /// The working fabric, which each failure is compared with.
-pub(super) struct Bench<'a> {
+pub(super) struct Baseline<'a> {
     fabric: &'a Fabric,
     routes: &'a Routes,
     options: &'a RouteOptions,
@@ -33,18 +35,16 @@ pub(super) struct State {
 
 impl State {
     fn of(fabric: &Fabric, routes: &Routes, traffic: &Traffic, route_counts: &[u64]) -> Self {
-        let count = |channel: Channel| route_counts[channel.index()];
-        let between_switches = fabric.channels().filter(|&it| fabric.joins_switches(it));
         Self {
-            routes: fabric.endpoints().flat_map(|it| fabric.outputs(it)).map(count).sum(),
-            max_load: between_switches.map(count).max().unwrap_or(0),
+            routes: routed_pairs(fabric, routes, route_counts),
+            max_load: highest_between_switches(fabric, route_counts),
             throughput: Load::of(fabric, routes, traffic, route_counts).throughput(),
             headroom: ChannelUse::of(fabric, routes).headroom(),
         }
     }
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Baseline<'a> {
     pub fn new(
         scheme: &'a Admissible<'_>,
         options: &'a RouteOptions,
@@ -111,7 +111,7 @@ impl<'a> Bench<'a> {
         views.min_by_key(unreached).map_or(Cow::Borrowed(fabric), Cow::Owned)
     }
 
-    /// The routes that cross the failed `parts`.
+    /// How many routes cross the failed `parts`.
     fn pairs_cut(&self, parts: &[Part], outage: &Outage) -> u64 {
         let (fabric, count) = (self.fabric, |it: Channel| self.route_counts[it.index()]);
         match *parts {
@@ -131,18 +131,16 @@ impl<'a> Bench<'a> {
         }
     }
 
-    /// Nothing can be rerouted, so the router is spared.
+    /// The figures once an endpoint has lost its only link. That leaves nothing to reroute.
     fn without(&self, endpoint: Device) -> State {
-        let (fabric, mut routes) = (self.fabric, self.routes.clone());
-        routes.funnels.iter_mut().for_each(|funnel| funnel.set_start(fabric, endpoint, None));
-        routes.funnels[fabric.endpoint_index(endpoint)] = Funnel::empty(fabric);
-        routes.trees.retain(|tree| tree.sender != endpoint);
-        routes.trees.iter_mut().for_each(|it| *it = it.leading_to(fabric, |it| it != endpoint));
+        let fabric = self.fabric;
+        let routes = self.routes.without(fabric, &Outage::of(fabric, [Part::Device(endpoint)]));
         State::of(fabric, &routes, self.traffic, &channel_loads(fabric, &routes))
     }
 
-    /// The figures afterwards, any problem, and the pairs that need another port. Multicast members
-    /// that the failure cuts off are no fault of the new routes.
+    /// Reroutes round a failure. It gives the figures afterwards, any problem, and the number of
+    /// pairs that need another port. Multicast members that the failure cuts off are no fault of
+    /// the new routes.
     fn reroute(
         &self,
         view: &Fabric,
@@ -151,9 +149,8 @@ impl<'a> Bench<'a> {
     ) -> Result<(State, Option<String>, u64), String> {
         let fabric = self.fabric;
         let options = RouteOptions { outage: Some(outage.clone()), ..self.options.clone() };
-        let mut routes = reroute_around(fabric, self.routes, part, &options).map_err(|error| {
-            error.diagnostics().first().map(|it| it.message().to_owned()).unwrap_or_default()
-        })?;
+        let mut routes =
+            reroute_around(fabric, self.routes, part, &options).map_err(|it| first_cause(&it))?;
         let findings = Findings::of(fabric, &routes);
         let faults = findings.faulty_routes.iter().map(|it| it.diagnostic(fabric));
         let deadlocks = findings.deadlocks.iter().map(|it| it.diagnostic(fabric));
@@ -163,14 +160,14 @@ impl<'a> Bench<'a> {
         let obstacles = Obstacles::remove(view, outage, self.routes, &mut routes);
         let rates = ChannelUse::of(fabric, &routes);
         let overload = rates.overloaded().first().map(|&it| rates.describe_overload(fabric, it));
-        let problems = obstacles.in_words(fabric).into_iter().chain(overload);
+        let problems = obstacles.in_words(fabric).chain(overload);
         let state = State::of(fabric, &routes, self.traffic, &channel_loads(fabric, &routes));
         let problem = problems.reduce(|one, other| format!("{one}; {other}"));
         Ok((state, problem, obstacles.pairs_needing_another_port))
     }
 }
 
-/// The endpoint that has no link but this one.
+/// If the failed part is the only link of an endpoint, that endpoint.
 fn stranded_endpoint(fabric: &Fabric, parts: &[Part]) -> Option<Device> {
     let &[Part::Link(link)] = parts else { return None };
     let ends = [fabric.tail(link).device, fabric.head(link).device];

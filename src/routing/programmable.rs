@@ -15,7 +15,8 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
     const ROUNDS: usize = 3;
     /// The chips may hold the routes to one port of an endpoint, and not those to another.
     const PORTS_TRIED: usize = 2;
-    let mut best = for_chips(&Net::new(fabric, unused).minding(options), unused, options)?;
+    let mut best =
+        for_chips(&Net::new(fabric, unused).with_previous_routes(options), unused, options)?;
     // Fresh routes answer every request, even if the IDs then have to change for them to fit.
     let is_fresh = options.given.is_none() && options.previous.is_none();
     let rank = |fit: &IdFit| (is_fresh && !fit.silent.is_empty(), fit.faults());
@@ -36,8 +37,11 @@ pub(super) fn routes(fabric: &Fabric, unused: &Outage, options: &RouteOptions) -
             if idle == before {
                 continue;
             }
-            log::debug!("responses find no way: holding {} endpoints to one port", silent.len());
-            let Ok(other) = for_chips(&Net::new(fabric, &idle).minding(options), unused, options)
+            log::debug!(
+                "Some responses have no route, so try again with their endpoints held to one port"
+            );
+            let Ok(other) =
+                for_chips(&Net::new(fabric, &idle).with_previous_routes(options), unused, options)
             else {
                 break;
             };
@@ -69,7 +73,7 @@ fn for_chips(net: &Net, unused: &Outage, options: &RouteOptions) -> Result<(Rout
     if free.1 == IdFit::default() || holds_any_unicast(net.fabric) {
         return Ok(free);
     }
-    log::debug!("routes for each ID do not suit the chips: routing each domain as one");
+    log::debug!("Route each domain as a whole, as routes for each ID do not fit the chips");
     // Where neither fits, the compiler's refusal should name only what cannot be helped. Routes
     // that fit give way to ones that also let every unassigned ID be dropped.
     let is_better =

@@ -1,4 +1,4 @@
-//! Taking up finished routes, and changing them while each hop's load is pressed below a limit.
+//! Changing finished routes, so that each hop's load gets below a limit or stays there.
 
 use fastrand::Rng;
 
@@ -15,14 +15,14 @@ use crate::routing::start::Start;
 use crate::scheme::Routes;
 
 /// Routes that are being changed.
-pub(in crate::routing) struct Press<'a> {
+pub(in crate::routing) struct Rebalance<'a> {
     solution: Solution<'a>,
     groups: Groups<'a>,
     balancer: Balancer<'a>,
 }
 
-impl<'a> Press<'a> {
-    /// The routes serve the problem's demand, cannot deadlock, and suit its slots.
+impl<'a> Rebalance<'a> {
+    /// Takes up routes that serve the problem's demand, cannot deadlock, and suit its slots.
     pub fn new(problem: &'a Problem<'a>, routes: &Routes) -> Self {
         let Problem { net, slots, demand, .. } = problem;
         let kept = Kept::new(net, slots, &demand.targets, Some(routes));

@@ -1,15 +1,15 @@
 //! Lets one part fail, and does on paper what a degraded `apply` would do from each host.
 
 use super::Outcome;
-use crate::design::failures::casualty::Casualty;
-use crate::error::{Error, Result};
-use crate::fabric::{Device, End, Fabric, Outage};
+use crate::design::failures::{Casualty, first_cause};
+use crate::error::Result;
+use crate::fabric::{Device, Fabric, Outage};
 use crate::routing::{RouteOptions, check_fit, routes_despite};
-use crate::scheme::{Admissible, Loss, Routes};
+use crate::scheme::{Admissible, Loss};
 use crate::text::counted;
 use crate::traffic::ChannelUse;
 
-pub(in crate::design) struct Ordeal<'a> {
+pub(in crate::design) struct FailureTrial<'a> {
     planned: &'a Admissible<'a>,
     /// The parts that the plan does without.
     avoided: Outage,
@@ -17,16 +17,15 @@ pub(in crate::design) struct Ordeal<'a> {
     views: Vec<Fabric>,
 }
 
-impl<'a> Ordeal<'a> {
+impl<'a> FailureTrial<'a> {
     pub fn new(planned: &'a Admissible<'a>, options: &RouteOptions) -> Result<Self> {
         let fabric = planned.fabric();
         let avoided = Outage::none(fabric).with_named(fabric, &options.avoided)?;
-        let views =
-            fabric.host_ports().into_iter().map(|port: End| fabric.seen_from(port)).collect();
+        let views = fabric.host_ports().into_iter().map(|port| fabric.seen_from(port)).collect();
         Ok(Self { planned, avoided, views })
     }
 
-    /// A fabric that does not work while it is whole has survived nothing.
+    /// What does not fit while every part works. A fabric with such a problem has survived nothing.
     pub fn problems_of_whole_fabric(&self) -> Vec<String> {
         let fabric = self.planned.fabric();
         let misfit = check_fit(self.planned).err().map(|error| first_cause(&error));
@@ -62,7 +61,8 @@ impl<'a> Ordeal<'a> {
         (best, best_routes)
     }
 
-    /// Nothing can be rerouted, so every route that crosses the part is lost.
+    /// The outcome if no host is left. Nothing can be rerouted, so every route that crosses the
+    /// part is lost.
     fn without_host(&self, casualty: &Casualty, failed: &Outage) -> Outcome {
         let loss = self.loss_without_rerouting(failed);
         Outcome {
@@ -79,19 +79,16 @@ impl<'a> Ordeal<'a> {
 
     fn loss_without_rerouting(&self, failed: &Outage) -> Loss {
         let (fabric, planned) = (self.planned.fabric(), self.planned.routes());
-        let mut left: Routes = planned.without(fabric, failed);
-        for funnel in &mut left.funnels {
-            for source in fabric.endpoints() {
-                if funnel.path(fabric, source).any(|channel| failed.cuts(channel)) {
-                    funnel.set_start(fabric, source, None);
-                }
-            }
-        }
+        let mut left = planned.without(fabric, failed);
+        left.remove_pairs(fabric, |funnel, from, _| {
+            funnel.path(fabric, from).any(|it| failed.cuts(it))
+        });
         left.trees.retain(|tree| tree.channels.iter().all(|&channel| !failed.cuts(channel)));
         Loss::between(fabric, planned, &left, failed, failed)
     }
 
-    /// `dead` is `failed`, and all that it cuts off from the host of `view`.
+    /// The outcome if the host of `view` reprograms the fabric. `dead` is `failed` together with
+    /// all that it cuts off from that host.
     fn with_host(
         &self,
         casualty: &Casualty,
@@ -120,7 +117,7 @@ impl<'a> Ordeal<'a> {
             }
         };
         if !loss.is_empty() {
-            causes.push(format!("it loses {loss}"));
+            causes.push(format!("the fabric loses {loss}"));
         }
         causes.extend(rates.as_ref().and_then(|rates| worst_overload(fabric, rates)));
         let outcome = Outcome {
@@ -140,8 +137,4 @@ impl<'a> Ordeal<'a> {
 fn worst_overload(fabric: &Fabric, rates: &ChannelUse) -> Option<String> {
     let worst = *rates.overloaded().first()?;
     Some(format!("overload: {}", rates.describe_overload(fabric, worst)))
-}
-
-fn first_cause(error: &Error) -> String {
-    error.diagnostics().first().map(|it| it.message().to_owned()).unwrap_or_default()
 }
