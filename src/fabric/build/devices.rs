@@ -85,14 +85,11 @@ impl Assembler {
 
     pub(super) fn check_name(&mut self, name: &Word) {
         if !is_usable_name(&name.value) {
-            let fault = Diagnostic::error(
-                "bad-name",
-                "this name cannot be used, since a routes file needs each name as one word",
-            )
-            .help(format!(
-                "use 1 to {} bytes with no spaces, control characters, `:`, `#` or `->`",
-                limits::NAME_BYTES
-            ));
+            let fault = Diagnostic::error("bad-name", "a name has to be one word, and this is not")
+                .help(format!(
+                    "use 1 to {} bytes with no spaces, control characters, `:`, `#` or `->`",
+                    limits::NAME_BYTES
+                ));
             self.report(name.place(), fault);
         }
     }
