@@ -98,15 +98,15 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     if args.dry_run {
         let script = if plan.switch.is_some() { compile(&scheme, &plan)? } else { script };
         output::tell_each(script.warnings());
-        let routes = output::prepare_extra(unless_it_exists(routes_out, "dry run"), save_routes)?;
-        output::write(args.result.path(), |out| script.write_script(out))?;
+        let routes = output::prepare_extra(unless_it_exists(routes_out, "dry run"), &save_routes)?;
+        output::write(args.result.path(), &|out| script.write_script(out))?;
         return routes.commit().map(|()| Status::Done);
     }
     drop(script);
     args.result.require_writable()?;
     let routes_out =
         if args.preview { unless_it_exists(routes_out, "preview") } else { routes_out };
-    let routes = output::prepare_extra(routes_out, save_routes)?;
+    let routes = output::prepare_extra(routes_out, &save_routes)?;
     let options = LiveOptions {
         keep_routes: args.keep_routes.then(|| keeping_options(args, &scheme)).transpose()?,
         retag: args.retag,
@@ -136,7 +136,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         }
         _ if kept.is_some() => {
             drop(routes);
-            output::prepare_extra(routes_out, |out| planned.routes().write(&fabric, out))?
+            output::prepare_extra(routes_out, &|out| planned.routes().write(&fabric, out))?
                 .commit()?;
         }
         _ => routes.commit()?,
@@ -187,7 +187,7 @@ fn save_detours(args: &Args, planned: &Admissible<'_>, in_use: &Routes) -> Resul
     } else {
         with_lost_pairs(planned, in_use)
     };
-    output::prepare_extra(path, |out| routes.write(fabric, out))?.commit()
+    output::prepare_extra(path, &|out| routes.write(fabric, out))?.commit()
 }
 
 pub(super) fn report(applied: &Applied, wants_summary: bool, result: &ResultArgs) -> Result<()> {

@@ -13,7 +13,7 @@ use super::routes_args::RoutesArgs;
 use crate::emit::{Firmware, Header, too_many_steps};
 use crate::error::{Diagnostic, Error, Result};
 use crate::plan::{Plan, PlanOptions, compile, compile_change};
-use crate::text::is_standard_stream;
+use crate::text::{Content, is_standard_stream};
 
 /// Print the register writes that set a fabric up
 #[derive(clap::Args)]
@@ -107,8 +107,8 @@ fn compile_and_write(args: &Args) -> Result<()> {
         out_of_band: args.out_of_band,
         ..args.writing.options(&args.goal)
     };
-    let deliver = |write: &dyn Fn(&mut dyn Write) -> io::Result<()>| {
-        let routes = output::prepare_extra(routes_out, |out| scheme.routes().write(&fabric, out))?;
+    let deliver = |write: Content<'_>| {
+        let routes = output::prepare_extra(routes_out, &|out| scheme.routes().write(&fabric, out))?;
         output::write(Some(main_out), write)?;
         routes.commit()
     };

@@ -23,5 +23,5 @@ pub(super) fn run(args: &Args) -> Result<()> {
     // The generator panics if it cannot write, so it writes to memory.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut super::command(), "rioroute", &mut script);
-    output::write(None, |out| out.write_all(&script))
+    output::write(None, &|out| out.write_all(&script))
 }

@@ -59,7 +59,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     args.result.require_writable()?;
     let file =
         prometheus.filter(|&path| !path.exists() && !to_stream || output::replaces_a_file(path));
-    output::prepare_extra(file, |_| Ok(())).map(drop)?;
+    output::prepare_extra(file, &|_| Ok(())).map(drop)?;
     let mut problems = Vec::new();
     args.live.target.with(Some(&fabric), |transport| {
         read_into(&mut counters, transport, file)?;
@@ -75,7 +75,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     problems.retain(|it| !counters.problems().contains(it));
     problems.extend_from_slice(counters.problems());
     if prometheus.is_some() && file.is_none() {
-        output::write(prometheus, |out| counters.write_prometheus(out))?;
+        output::write(prometheus, &|out| counters.write_prometheus(out))?;
     }
     if !to_stream || result_path.is_some() {
         args.result.print(&counters, &|| {
@@ -102,7 +102,7 @@ fn read_into(
         counters.carry_on_from(&name, &text)?;
     }
     let outcome = counters.read(transport);
-    outcome.and(output::write(file, |out| counters.write_prometheus(out)))
+    outcome.and(output::write(file, &|out| counters.write_prometheus(out)))
 }
 
 fn pause(interval: Duration, stop: &AtomicBool) {

@@ -89,7 +89,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     }
     let is_complete = gap.is_none() && missing.is_empty();
     args.partial.write(&args.result, gap, &|| match args.result.json {
-        false => output::write(args.result.path(), |out| snapshot.write(out)),
+        false => output::write(args.result.path(), &|out| snapshot.write(out)),
         true => args.result.print_object(&json!({
             "complete": is_complete,
             "missing_switches": missing,

@@ -128,7 +128,7 @@ fn write_script(
     };
     let plan = failover.plan(&options)?;
     output::tell_each(plan.warnings());
-    let routes = output::prepare_extra(routes_out.as_deref(), |out| {
+    let routes = output::prepare_extra(routes_out.as_deref(), &|out| {
         failover.routes().write(failover.fabric(), out)
     })?;
     let fabric = fabric_out.as_deref().map(|path| {
@@ -136,7 +136,7 @@ fn write_script(
             .prepare(&failover.description)
     });
     let fabric = fabric.transpose()?;
-    output::write(args.result.path(), |out| plan.write_script(out))?;
+    output::write(args.result.path(), &|out| plan.write_script(out))?;
     fabric.map_or(Ok(()), output::Prepared::commit)?;
     routes.commit()
 }

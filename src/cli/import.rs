@@ -54,7 +54,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     }
     let imported = import(&args.conf, &options)?;
     let routes =
-        output::prepare_extra(args.routes_out.as_deref(), |out| imported.write_routes(out))?;
+        output::prepare_extra(args.routes_out.as_deref(), &|out| imported.write_routes(out))?;
     args.file.write("import", &imported.description, &|| Ok(object(&imported)))?;
     routes.commit()?;
     output::tell_each(imported.warnings().iter().chain(imported.faults()));

@@ -25,7 +25,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
     // The file is there to be edited, so it gets no checksum.
     let file = args.file.result.path().filter(|path| !is_standard_stream(path));
     args.file.require_replaceable("init")?;
-    output::write(file, |out| out.write_all(STARTER.as_bytes()))?;
+    output::write(file, &|out| out.write_all(STARTER.as_bytes()))?;
     if let Some(name) = file.map(|path| path.display()) {
         output::tell(format_args!("wrote {name}; edit it, then run `rioroute check {name}`"));
     }

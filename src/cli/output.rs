@@ -7,15 +7,13 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::error::{Diagnostic, Error, Result};
 use crate::text::{
-    Replacement, Source, is_sealed, is_standard_stream, seal, would_replace, write_buffered,
+    Content, Replacement, Source, is_sealed, is_standard_stream, seal, would_replace,
+    write_buffered,
 };
 
 /// Writes a result to a file, or to standard output for none or `-`. A file is replaced
 /// whole or not at all. A reader that closes its pipe early has what it wanted.
-pub(super) fn write(
-    path: Option<&Path>,
-    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<()> {
+pub(super) fn write(path: Option<&Path>, content: Content<'_>) -> Result<()> {
     prepare(path, content)?.commit()
 }
 
@@ -23,7 +21,7 @@ pub(super) fn write(
 /// stays as it was if the main result cannot be written.
 pub(super) fn prepare_extra<'a>(
     path: Option<&'a Path>,
-    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    content: Content<'_>,
 ) -> Result<Prepared<'a>> {
     if path.is_some() { prepare(path, content) } else { Ok(Prepared { path, replacement: None }) }
 }
@@ -70,17 +68,14 @@ impl<'a> FabricOutput<'a> {
     pub fn prepare(&self, fabric: &dyn Display) -> Result<Prepared<'a>> {
         self.require_replaceable()?;
         let text = fabric.to_string();
-        prepare(self.path, |out| writeln!(out, "{text}\n{}", seal(self.command, &text)))
+        prepare(self.path, &|out| writeln!(out, "{text}\n{}", seal(self.command, &text)))
     }
 }
 
-fn prepare<'a>(
-    path: Option<&'a Path>,
-    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> Result<Prepared<'a>> {
+fn prepare<'a>(path: Option<&'a Path>, content: Content<'_>) -> Result<Prepared<'a>> {
     let path = path.filter(|path| !is_standard_stream(path));
     let written = match path {
-        None => write_buffered(io::stdout().lock(), content).map(|()| None),
+        None => write_buffered(&mut io::stdout().lock(), content).map(|()| None),
         Some(path) => Replacement::prepare(path, content),
     };
     match written {

@@ -95,14 +95,16 @@ pub(super) fn run(args: &Args) -> Result<Status> {
     let is_in_time = matches!(placement.deadline_verdict(), None | Some(DeadlineVerdict::Met));
 
     let title = display_name(args.program.file_name().map_or(&*args.program, Path::new));
-    let mut files: Vec<Prepared<'_>> =
-        vec![output::prepare_extra(gantt, |out| out.write_all(placement.html(&title).as_bytes()))?];
+    let mut files: Vec<Prepared<'_>> = vec![output::prepare_extra(gantt, &|out| {
+        out.write_all(placement.html(&title).as_bytes())
+    })?];
     if is_in_time {
-        files
-            .push(output::prepare_extra(routes_out, |out| placement.routes().write(&fabric, out))?);
+        files.push(output::prepare_extra(routes_out, &|out| {
+            placement.routes().write(&fabric, out)
+        })?);
         if header.is_some() {
             let text = placement.header()?;
-            files.push(output::prepare_extra(header, |out| out.write_all(text.as_bytes()))?);
+            files.push(output::prepare_extra(header, &|out| out.write_all(text.as_bytes()))?);
         }
         if fabric_out.is_some() {
             files.push(fabric_file.prepare(&placement.fabric_with_flows(*period)?.description())?);

@@ -142,7 +142,7 @@ fn draw(
     }
     let path = args.result.path();
     if args.picture.dot {
-        return output::write(path, |out| picture.write_dot(out));
+        return output::write(path, &|out| picture.write_dot(out));
     }
     let text = if args.picture.svg {
         picture.svg()?
@@ -152,7 +152,7 @@ fn draw(
         output::tell_each(&left_out);
         page
     };
-    output::write(path, |out| out.write_all(text.as_bytes()))
+    output::write(path, &|out| out.write_all(text.as_bytes()))
 }
 
 #[cfg(not(feature = "pictures"))]

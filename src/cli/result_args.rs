@@ -2,7 +2,6 @@
 
 use std::cell::Cell;
 use std::fmt::Display;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -10,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::output;
 use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::text::Content;
 
 /// The value of `format` in the objects that the commands make. A new key does not change it.
 const FORMAT: u32 = 1;
@@ -39,7 +39,7 @@ impl ResultArgs {
     /// A command that changes hardware asks this first, so that it cannot fail at its very end.
     pub fn require_writable(&self) -> Result<()> {
         let file = self.path().filter(|&path| !path.exists() || output::replaces_a_file(path));
-        output::prepare_extra(file, |_| Ok(())).map(drop)
+        output::prepare_extra(file, &|_| Ok(())).map(drop)
     }
 
     /// Prints `text`, which has its own line ends, or else the object with `format` added.
@@ -58,13 +58,9 @@ impl ResultArgs {
     }
 
     /// Prints `text`, or else what `object` writes and a line end.
-    pub fn write(
-        &self,
-        text: &dyn Display,
-        object: &dyn Fn(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<()> {
+    pub fn write(&self, text: &dyn Display, object: Content<'_>) -> Result<()> {
         self.is_printed.set(true);
-        output::write(self.path(), |out| {
+        output::write(self.path(), &|out| {
             if !self.json {
                 return write!(out, "{text}");
             }
@@ -94,7 +90,7 @@ pub(super) fn with_format(mut object: Value) -> Value {
 }
 
 /// The text of a file, for an object that holds it.
-pub(super) fn file_text(write: &dyn Fn(&mut dyn Write) -> io::Result<()>) -> Value {
+pub(super) fn file_text(write: Content<'_>) -> Value {
     let mut bytes = Vec::new();
     write(&mut bytes).expect("writing to memory cannot fail");
     String::from_utf8_lossy(&bytes).into()

@@ -73,7 +73,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
             "routes_file": file_text(&|out| scheme.routes().write(&fabric, out)),
         }))?;
     } else {
-        output::write(args.result.path(), |out| scheme.routes().write(&fabric, out))?;
+        output::write(args.result.path(), &|out| scheme.routes().write(&fabric, out))?;
     }
     output::tell(summary);
     Ok(())

@@ -143,7 +143,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         let (page, left_out) =
             picture.html(&display_name(args.fabric.file_name().map_or(&*args.fabric, Path::new)));
         output::tell_each(&left_out);
-        output::write(args.result.path(), |out| out.write_all(page.as_bytes()))?;
+        output::write(args.result.path(), &|out| out.write_all(page.as_bytes()))?;
     } else {
         args.result.print_serialized(&simulation)?;
     }

@@ -37,7 +37,7 @@ impl StoredMock {
     /// Makes or replaces a mock file: fresh from reset, or with the garbage of a seed.
     pub fn create(path: impl AsRef<Path>, fabric: &Fabric, garbage: Option<u64>) -> Result<()> {
         let path = path.as_ref();
-        replace_file(path, |out| write_header(out, fabric, garbage))
+        replace_file(path, &|out| write_header(out, fabric, garbage))
             .map_err(|fault| unwritable(&path.display().to_string(), &fault).into_input_error())
     }
 

@@ -23,7 +23,7 @@ pub(crate) use file_kind::FileKind;
 pub(crate) use seal::checksum;
 pub(crate) use seal::{is_sealed, seal};
 pub(crate) use toml_file::in_any_case;
-pub(crate) use write::{Replacement, replace_file, would_replace, write_buffered};
+pub(crate) use write::{Content, Replacement, replace_file, would_replace, write_buffered};
 
 /// A text file held whole.
 #[derive(Clone, Debug)]

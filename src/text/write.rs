@@ -10,20 +10,18 @@ use tempfile::NamedTempFile;
 
 use super::destination::Destination;
 
-pub(crate) fn write_buffered(
-    out: impl Write,
-    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+/// Writes a file's content. It is no type parameter, since a copy of this module for each caller
+/// would take room on a board.
+pub(crate) type Content<'a> = &'a dyn Fn(&mut dyn Write) -> io::Result<()>;
+
+pub(crate) fn write_buffered(out: &mut dyn Write, content: Content<'_>) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, out);
     content(&mut out)?;
     out.flush()
 }
 
 /// Replaces a file whole or not at all.
-pub(crate) fn replace_file(
-    path: &Path,
-    content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
+pub(crate) fn replace_file(path: &Path, content: Content<'_>) -> io::Result<()> {
     Replacement::prepare(path, content)?.map_or(Ok(()), Replacement::commit)
 }
 
@@ -40,24 +38,20 @@ pub(crate) struct Replacement {
 
 impl Replacement {
     /// None for a device, a pipe or an open descriptor, which is written at once.
-    pub fn prepare(
-        path: &Path,
-        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<Option<Self>> {
+    pub fn prepare(path: &Path, content: Content<'_>) -> io::Result<Option<Self>> {
         let written = match Destination::of(path)? {
             Destination::File(path) => return Self::beside(path, content).map(Some),
-            Destination::Stream => write_buffered(File::create(path)?, content),
-            Destination::Descriptor(1) => write_buffered(io::stdout().lock(), content),
-            Destination::Descriptor(2) => write_buffered(io::stderr().lock(), content),
-            Destination::Descriptor(number) => write_buffered(reopen_to_append(number)?, content),
+            Destination::Stream => write_buffered(&mut File::create(path)?, content),
+            Destination::Descriptor(1) => write_buffered(&mut io::stdout().lock(), content),
+            Destination::Descriptor(2) => write_buffered(&mut io::stderr().lock(), content),
+            Destination::Descriptor(number) => {
+                write_buffered(&mut reopen_to_append(number)?, content)
+            }
         };
         written.map(|()| None)
     }
 
-    fn beside(
-        path: PathBuf,
-        content: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> io::Result<Self> {
+    fn beside(path: PathBuf, content: Content<'_>) -> io::Result<Self> {
         let existing = fs::metadata(&path).ok();
         if let Some(existing) = &existing {
             // Renaming asks only for the folder's permission, and root needs none.
@@ -73,7 +67,7 @@ impl Replacement {
             let _ = fchown(file.as_file(), Some(existing.uid()), Some(existing.gid()));
             file.as_file().set_permissions(existing.permissions())?;
         }
-        write_buffered(file.as_file(), content)?;
+        write_buffered(&mut file.as_file(), content)?;
         file.as_file().sync_all()?;
         Ok(Self { file, path })
     }
