@@ -112,7 +112,7 @@ pub(super) fn replay(replay: &mut Replay<'_>, offset: u32, value: u32) {
     let (setting, new) = match (offset, selection) {
         (MaskPort::OFFSET, _) => {
             let (setting, port) = (Setting::Mask(MaskPort(value).mask()), MaskPort(value).port());
-            let old = replay.image.get(setting, 0).and_then(Value::ports);
+            let old = replay.image.ports(setting, 0);
             let ports = match (MaskPort(value).command(), old) {
                 (DELETE_ALL_PORTS, _) => PortSet::default(),
                 (ADD_PORT, Some(old)) => old.union(PortSet::from_iter([port])),

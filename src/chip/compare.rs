@@ -8,7 +8,8 @@ use super::{Chip, Image, Setting, Value};
 use crate::fabric::{Port, PortSet};
 use crate::tables::Action;
 
-/// One assigned ID, or a run of unassigned ones, on the inputs where it goes wrong alike.
+/// One assigned ID, or a run of unassigned ones, with the inputs that all treat it in the same
+/// wrong way.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Mismatch {
     pub ids: RangeInclusive<u16>,
@@ -34,7 +35,8 @@ impl std::fmt::Display for Behaviour {
 }
 
 impl Chip {
-    /// Images that differ only in mask numbers, modes and the like have no mismatch.
+    /// The IDs that `found` treats differently from `goal`. A difference in mask numbers, modes and
+    /// the like is none.
     pub fn mismatches(&self, found: &Image, goal: &Image) -> Vec<Mismatch> {
         let differs = |&setting: &Setting| {
             let copies = self.pending(found, goal, setting).copies;
@@ -104,7 +106,7 @@ impl Chip {
             else {
                 continue;
             };
-            // The way back is no exit, so only the other outputs can tell two actions apart.
+            // No route returns by its input, so only the other outputs can tell two actions apart.
             let exits = |action: Action| match action {
                 Action::Forward(_) => action.outputs().without(input),
                 _ => action.outputs(),
@@ -126,8 +128,8 @@ impl Chip {
         all
     }
 
-    /// None where the image does not say.
-    pub fn behaviour(&self, image: &Image, input: Port, id: u16) -> Option<Behaviour> {
+    /// What a switch does with a packet, if the image tells.
+    fn behaviour(&self, image: &Image, input: Port, id: u16) -> Option<Behaviour> {
         let decision = self.lookup(image, input, id).ok()?;
         Some(match image.get(decision.decider, input)? {
             value @ (Value::Raw(_) | Value::Flat) => Behaviour::Undefined(value),
@@ -135,7 +137,7 @@ impl Chip {
         })
     }
 
-    /// `0x10 (dsp0) from ports 2-4: found drop, expected port 5`
+    /// `0x10 (dsp0) from input ports 2-4: found drop, expected port 5`
     pub fn show_mismatch(&self, Mismatch { ids, inputs, wanted, found }: &Mismatch) -> String {
         let ids = match (*ids.start(), *ids.end()) {
             (first, last) if first == last => self.show_id(first),

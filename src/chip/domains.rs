@@ -102,7 +102,7 @@ impl Chip {
             .or_else(|_| divide(Need::Route))
     }
 
-    /// Meets every need down to `least`.
+    /// Divides the tables of some inputs so that every need is met that is at least as strong as `least`.
     fn divide(
         &self,
         rows: &[WantedRow],

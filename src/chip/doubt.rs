@@ -26,7 +26,7 @@ pub(crate) struct Doubt {
 impl Doubt {
     pub fn covers(&self, setting: Setting, input: Port) -> bool {
         self.inputs.contains(input)
-            && matches!(setting, Setting::Entry(_) | Setting::Domain(_))
+            && setting.is_route_entry()
             && [None, Some(input)].iter().all(|&copy| !self.written.contains(&(setting, copy)))
     }
 
@@ -53,7 +53,8 @@ impl Chip {
         self.driver.port_0_power().is_some() && !self.linked.contains(0)
     }
 
-    /// Reads whether they do. The caller then sets `hides_shared_registers`.
+    /// Reads whether the chip-wide registers read as 0 now. The caller then sets
+    /// `hides_shared_registers`.
     pub fn read_whether_hidden(&self, bus: &mut dyn Registers) -> Result<bool> {
         let Some((register, is_down)) = self.driver.port_0_power() else { return Ok(false) };
         Ok(bus.read(register.offset)? & is_down != 0)

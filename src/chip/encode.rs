@@ -15,6 +15,7 @@ pub(crate) enum Lookup {
     Hierarchical { base: u8 },
 }
 
+/// An entry of a row, with its action as a value of this chip.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Want {
     pub input: Option<Port>,
@@ -135,7 +136,7 @@ impl Chip {
         image
     }
 
-    /// Looks every route up in the finished image.
+    /// Returns the finished image, if a lookup of every route in it gives the wanted value.
     fn confirm(&self, rows: &[WantedRow], image: Image) -> Result<Image, Misfit> {
         let is_met = |id: u16, want: &Want| {
             let is_met_on = |input: Port| {

@@ -1,6 +1,4 @@
-//! Whether a scheme fits its chips, how much of them it uses, and what to do if it does not.
-
-use std::collections::BTreeSet;
+//! Whether a scheme fits its chips, and what to do if it does not.
 
 use super::encode::Misfit;
 use super::loops::break_loops;
@@ -10,10 +8,11 @@ use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Device, Fabric, WideIds, one_domain_per_switch};
 use crate::limits;
 use crate::scheme::Routes;
-use crate::tables::{Need, Response, Row, Tables};
+use crate::tables::{Response, Tables};
 use crate::text::counted;
 
-/// Whether any admissible routes fit, so that a large file need not be held to find out.
+/// Whether the chips can hold whatever routes are admissible. A large routes file then need not be
+/// kept in memory to find out.
 pub(crate) fn always_fits(fabric: &Fabric) -> bool {
     fabric.groups.is_empty() && !fabric.has_forwarders() && holds_any_unicast(fabric)
 }
@@ -56,8 +55,8 @@ pub(crate) fn judge_fit(fabric: &Fabric, routes: &Routes) -> Result<Option<Diagn
     Ok(Response::warning(fabric, tables.responses_without_way()))
 }
 
-/// The image of each switch, in which no ID circles; empty for one that is absent. A switch keeps
-/// its entry of `lookups` if the rows fit that.
+/// The image of each switch, chosen so that no ID circles. That of an absent switch is empty. A
+/// switch keeps the lookup that `lookups` gives it, if its rows fit that.
 pub(crate) fn encode_all(
     tables: &Tables<'_>,
     chips: &[Chip],
@@ -125,7 +124,10 @@ fn numbering_that_fits(fabric: &Fabric) -> String {
         .map(|(group, id)| format!("multicast {:#06x} becomes {id:#06x}", group.id));
     let ids: Vec<String> = endpoints.chain(groups).collect();
     let lines: Vec<String> = ids.chunks(4).map(|line| line.join(", ")).collect();
-    format!("renumber, or leave the IDs out to have them chosen; {how} fits:\n{}", lines.join("\n"))
+    format!(
+        "leave the IDs out to have them chosen, or renumber the endpoints; this numbering with {how} fits:\n{}",
+        lines.join("\n")
+    )
 }
 
 impl Misfit {
@@ -138,14 +140,18 @@ impl Misfit {
                 let ids: Vec<String> = groups.iter().map(|&id| fabric.width.show(id)).collect();
                 let cause = format!("`{name}` needs {needed}{place}, and a {model} has {has}");
                 Diagnostic::error("out-of-masks", cause)
-                    .note(format!("one each for {}", ids.join(", ")))
+                    .note(format!(
+                        "it needs a separate mask for each of these groups: {}",
+                        ids.join(", ")
+                    ))
                     .help(
                         "merge groups, move their members to other switches, or use a larger chip",
                     )
             }
             Self::OutOfReach(_) if chip.facts.wide_ids == WideIds::Unconfirmed => {
-                let cause =
-                    format!("`{name}` is a {model}, whose tables for 16-bit IDs are unconfirmed");
+                let cause = format!(
+                    "`{name}` is a {model}, and no source confirms how that chip routes 16-bit IDs"
+                );
                 Diagnostic::error("no-wide-ids", cause).help("set `id_bits = 8`")
             }
             Self::OutOfReach(id) => {
@@ -170,57 +176,6 @@ impl Misfit {
     }
 }
 
-/// How much of a switch a scheme takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Usage {
-    /// IDs whose routes or trees cross the switch.
-    pub routed_ids: usize,
-    /// Entries that one input holds apart from the rest.
-    pub per_port_entries: usize,
-    /// Masks in use, and masks that the chip has.
-    pub masks: (usize, usize),
-    /// The same for tables of low bytes; none where the chip cannot run out of them.
-    pub low_byte_tables: Option<(usize, usize)>,
-}
-
-/// By switch; none for one that cannot hold the routes, which are admissible.
-pub(crate) fn usage(fabric: &Fabric, routes: &Routes) -> Vec<Option<Usage>> {
-    let tables = Tables::new(fabric, routes);
-    let is_plain = fabric.groups.is_empty()
-        && routes.join_all_pairs(fabric)
-        && fabric.endpoints().all(|to| routes.to(fabric, to).exceptions().is_empty());
-    let of_switch = |(switch, chip): (Device, Chip)| {
-        let has_room = chip.facts.wide_ids == WideIds::Any && chip.holds_any_unicast();
-        // All inputs agree and nothing can run out, so the slow encoding would tell nothing.
-        if is_plain && has_room {
-            let exit = |to| fabric.channel_from(switch, routes.to(fabric, to).exit(switch)?);
-            let crosses = |&to: &Device| exit(to).is_some_and(|exit| tables.carries(to, exit));
-            return Some(Usage {
-                routed_ids: fabric.endpoints().filter(crosses).count(),
-                per_port_entries: 0,
-                masks: (0, chip.mask_count.into()),
-                low_byte_tables: None,
-            });
-        }
-        let rows = tables.rows(switch);
-        let image = chip.encode(&rows).ok()?;
-        let is_routed = |row: &&Row| row.entries.iter().any(|entry| entry.need <= Need::Response);
-        let exceptions = |setting: Setting| image.cell(setting).exceptions.len();
-        let table_of =
-            |setting: Setting| if let Setting::Entry(at) = setting { Some(at >> 8) } else { None };
-        let low_byte_tables: BTreeSet<u16> = image.table_settings().filter_map(table_of).collect();
-        let masks = image.cells.settings().filter(|setting| matches!(setting, Setting::Mask(_)));
-        Some(Usage {
-            routed_ids: rows.iter().filter(is_routed).count(),
-            per_port_entries: image.table_settings().map(exceptions).sum(),
-            masks: (masks.count(), chip.mask_count.into()),
-            low_byte_tables: (!has_room && image.cells.contains(Setting::Domain(0)))
-                .then(|| (low_byte_tables.len(), chip.table_count())),
-        })
-    };
-    fabric.switches().zip(Chip::all(fabric)).map(of_switch).collect()
-}
-
 impl Chip {
     /// Whether `image` uses a table of low bytes that the vendor's library takes for a drop.
     pub fn uses_table_unknown_to_vendor(&self, image: &Image) -> bool {
@@ -229,6 +184,7 @@ impl Chip {
         self.facts.vendor_reads_one_table && values.any(|it| matches!(it, Some(Value::Table(1..))))
     }
 
+    /// Whether it can give each assigned ID an entry of its own.
     pub(super) fn holds_any_unicast(&self) -> bool {
         let domains = || 256 - self.unused_domains().count();
         self.entries_are_ids()

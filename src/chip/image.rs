@@ -30,6 +30,13 @@ pub(crate) enum Setting {
     Association(u16),
 }
 
+impl Setting {
+    /// Whether it is an entry of a route table, for an ID, a low byte or a domain.
+    pub fn is_route_entry(self) -> bool {
+        matches!(self, Self::Entry(_) | Self::Domain(_))
+    }
+}
+
 /// What a setting holds, whatever code its chip has for that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Value {
@@ -52,6 +59,12 @@ pub(crate) enum Value {
     Raw(u32),
 }
 
+impl Value {
+    pub fn ports(self) -> Option<PortSet> {
+        if let Self::Ports(ports) = self { Some(ports) } else { None }
+    }
+}
+
 /// A setting's values on all inputs. In the state of a switch, `None` is a value that is not known;
 /// in a goal, it is one that does not matter.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -66,7 +79,7 @@ impl Cell {
         Self { common: Some(value), exceptions: Vec::new() }
     }
 
-    /// Inputs that are not named take the commonest value.
+    /// The cell with these values. Inputs that are not named take the commonest.
     pub fn of(values: &[(Option<Port>, Value)]) -> Self {
         if let [(_, first), rest @ ..] = values
             && rest.iter().all(|(_, value)| value == first)
@@ -84,6 +97,15 @@ impl Cell {
         at.map_or(self.common, |at| self.exceptions[at].1)
     }
 
+    /// One input's value, or for `None` the value that all inputs have, if they agree.
+    pub fn value_of(&self, copy: Option<Port>) -> Option<Value> {
+        match copy {
+            Some(input) => self.get(input),
+            None if self.exceptions.is_empty() => self.common,
+            None => None,
+        }
+    }
+
     /// Sets one input's value, or every input's.
     pub fn set(&mut self, input: Option<Port>, value: Option<Value>) {
         let Some(input) = input else { return *self = Self { common: value, ..Self::default() } };
@@ -95,7 +117,7 @@ impl Cell {
     }
 }
 
-/// What the settings of each numerous kind hold if they have no cell.
+/// What the entries, masks and associations hold if they have no cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Defaults {
     pub entries: Option<Value>,
@@ -108,7 +130,7 @@ pub(crate) struct Defaults {
 pub(crate) struct Image {
     pub cells: CellMap,
     pub defaults: Defaults,
-    /// As a goal it is met only by these very values, not by others that route as well.
+    /// Whether, as a goal, it is met only by these very values, and not by others that route alike.
     pub is_exact: bool,
     pub doubt: Doubt,
 }
@@ -116,6 +138,11 @@ pub(crate) struct Image {
 impl Image {
     pub fn get(&self, setting: Setting, input: Port) -> Option<Value> {
         self.cells.get(setting).map_or_else(|| self.default_of(setting), |cell| cell.get(input))
+    }
+
+    /// The ports of a mask or a filter, if they are known.
+    pub fn ports(&self, setting: Setting, input: Port) -> Option<PortSet> {
+        self.get(setting, input)?.ports()
     }
 
     pub fn cell(&self, setting: Setting) -> Cell {

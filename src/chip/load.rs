@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::place::Place;
 use super::{Chip, Image, Setting, Value};
 use crate::device::Op;
 use crate::fabric::Port;
@@ -18,7 +19,8 @@ pub(crate) struct Load {
 
 /// The values that one copy of the tables is to get.
 type Batch = Vec<(Setting, Value)>;
-/// Is told, after each batch, the image, the copy, the batch and the number of writes so far.
+/// A function that is called after each batch, with the image, the copy, the batch and the number
+/// of writes so far.
 type AfterBatch<'a> = &'a mut dyn FnMut(&Image, Option<Port>, &Batch, usize);
 
 impl Load {
@@ -101,6 +103,36 @@ pub(super) fn entry_number(setting: Setting) -> u16 {
 }
 
 impl Chip {
+    /// The accesses that confirm the `settings` that have just been written to one copy of the
+    /// tables. `now` is what the switch holds after those writes.
+    fn read_back(&self, now: &Image, copy: Option<Port>, settings: &[(Setting, Value)]) -> Vec<Op> {
+        let mut ops = Vec::new();
+        // A table is read input by input and any other setting across the inputs, as both fold well.
+        let is_same_table = |one: &(Setting, Value), next: &(Setting, Value)| {
+            use Setting::{Domain, Entry};
+            matches!((one.0, next.0), (Entry(_), Entry(_)) | (Domain(_), Domain(_)))
+        };
+        for run in settings.chunk_by(is_same_table) {
+            let inputs = self.copies_in_use(run[0].0, copy);
+            for (input, setting) in inputs.flat_map(|at| run.iter().map(move |it| (at, it.0))) {
+                let own_copy = self.copy_for(setting, input);
+                match (setting, self.place(now, setting, own_copy), now.get(setting, input)) {
+                    // What was written is known exactly, and one mask lets a whole table fold.
+                    (Setting::Entry(_) | Setting::Domain(_), Place::Word(word), Some(value)) => {
+                        let meaning = self.assignment(setting, own_copy, value);
+                        let raw = self.encode_value(setting, value);
+                        ops.extend(word.selection(&self.show_setting(setting)));
+                        ops.push(word.register.expect(raw, word.mask, meaning));
+                    }
+                    // An empty mask is not read: that takes a question for each port, and no ID uses it.
+                    (_, Place::MaskCommands(_), Some(Value::Ports(ports))) if ports.is_empty() => {}
+                    _ => ops.extend(self.expectations(now, setting, input)),
+                }
+            }
+        }
+        ops
+    }
+
     /// The writes that make a switch's lookups predictable, so that single entries can steer a
     /// packet through it. A [`Load`] needs them done. It sets those inputs whose local
     /// domain differs itself, after its broadcasts.

@@ -40,14 +40,15 @@ pub(super) fn entry_by_domain(chip: &Chip, image: &Image, input: Port, id: u16) 
     })
 }
 
-/// Of two readings, one that forwards. A domain's entry that does was set on purpose.
+/// The one of two `readings` that forwards. If both do it is the rival, since a domain's entry
+/// forwards only if it was set on purpose.
 fn onward((own, rival): (Decision, Option<Decision>)) -> Decision {
     rival.filter(|rival| rival.action != Action::Drop).unwrap_or(own)
 }
 
 impl Chip {
-    /// What the switch does with a packet. Where that is in dispute it gives the worse case: an
-    /// assigned ID is lost, and any other goes on.
+    /// What the switch does with a packet. If that depends on how a CPS Gen2 treats domain 0, which
+    /// the sources leave open, it gives the worse case: an assigned ID is lost, and any other goes on.
     pub fn lookup(&self, image: &Image, input: Port, id: u16) -> Known<Decision> {
         Ok(match self.readings(image, input, id)? {
             (own, Some(rival)) if self.is_assigned(id) => Decision {
@@ -72,7 +73,7 @@ impl Chip {
         self.facts.domain_zero_may_be_local && self.width == IdWidth::Dev16 && id <= 0xff
     }
 
-    /// The decision, and that of the rival entry if it is another.
+    /// The decision of the ID's own entry, and that of the `rival_entry` if it differs.
     fn readings(&self, image: &Image, input: Port, id: u16) -> Known<(Decision, Option<Decision>)> {
         if let Some(setting) = self.claim(image, id)? {
             return Ok((self.decide(image, input, id, setting)?, None));
@@ -83,8 +84,8 @@ impl Chip {
         Ok((own, rival.filter(|rival| rival.action != own.action)))
     }
 
-    /// The entry that decides in place of `entry_for`, on a chip that has no special rule for
-    /// domain 0 after all.
+    /// The entry that would decide instead of `entry_for`, if the chip turned out to have no special
+    /// rule for domain 0.
     fn rival_entry(&self, image: &Image, input: Port, id: u16) -> Known<Option<Setting>> {
         let entry = Setting::Domain(0);
         let is_open = self.may_be_disputed(id)
@@ -248,7 +249,7 @@ impl Chip {
             return Ok(Some((entry, Value::Port(output))));
         }
         let Some(rival) = self.rival_entry(image, input, id)? else { return Ok(None) };
-        // The rest of a domain that is routed whole would be lost in the table of low bytes.
+        // A domain that is routed whole stays so, as the table of low bytes would lose its other IDs.
         Ok(match known(image, rival, input)? {
             Value::Port(port) => (port != output).then_some((rival, Value::Port(output))),
             _ => Some((rival, Value::Table(0))),

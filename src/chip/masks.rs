@@ -40,8 +40,7 @@ impl Chip {
         }
         if self.has_control(Setting::SelfMulticast) {
             for (&(_, copy), &mask) in &numbers {
-                let ports =
-                    |input: Port| image.get(Setting::Mask(mask), input).and_then(Value::ports);
+                let ports = |input: Port| image.ports(Setting::Mask(mask), input);
                 let inputs = self.linked.iter().filter(|&it| copy.is_none_or(|copy| copy == it));
                 let echoing: Vec<Port> =
                     inputs.filter(|&it| ports(it).is_some_and(|mask| mask.contains(it))).collect();
@@ -53,8 +52,8 @@ impl Chip {
         Ok(wanted)
     }
 
-    /// An input that had no room to keep a group out takes that group's mask too. No copy may
-    /// return by it.
+    /// Turns self-multicast off at each input that can reach a mask with its own port. That happens
+    /// if the input's tables had no room to drop the group's ID.
     pub(super) fn forbid_stray_echoes(&self, image: &mut Image) {
         let has_masks =
             image.cells.range(Setting::Mask(0)..=Setting::Mask(u16::MAX)).next().is_some();
@@ -86,7 +85,8 @@ impl Chip {
         WantedRow { id: row.id, wants: wants.collect() }
     }
 
-    /// Changes `image` only on success.
+    /// Gives each group a mask, with the same number at all inputs if that fits. It changes `image`
+    /// only on success.
     fn number_masks(&self, fanouts: &[Fanout], image: &mut Image) -> Result<Numbers, Misfit> {
         // A mask with an ID register serves exactly one ID.
         let keys = fanouts
@@ -167,7 +167,7 @@ fn fanouts(rows: &[Row], fewest_ports: usize) -> Vec<Fanout> {
     rows.iter().filter_map(fanout).collect()
 }
 
-/// No copy leaves by its input, so senders on different ports can often share one value.
+/// The cell of a group's mask. No copy leaves by its own input, so inputs can often share a value.
 fn whole_mask(fanout: &Fanout) -> Cell {
     let all = fanout.outputs.iter().fold(PortSet::default(), |all, it| all.union(it.1));
     let value = |&(input, ports): &(Option<Port>, PortSet)| {

@@ -2,9 +2,7 @@
 
 mod associations;
 mod cell_map;
-mod cells;
 mod compare;
-mod direct;
 mod domains;
 mod doubt;
 mod driver;
@@ -13,17 +11,19 @@ mod family;
 mod fence;
 mod fit;
 mod holds;
+mod id_fit;
 mod image;
 mod load;
 mod lookup;
 mod loops;
 mod masks;
 mod network;
+mod offsets;
 mod place;
+mod port_field;
 mod port_tables;
 mod read;
 mod read_assigned;
-mod read_back;
 mod replay;
 mod sharing;
 mod spread;
@@ -32,7 +32,9 @@ mod switch_access;
 mod switch_ways;
 #[cfg(test)]
 mod tests;
+mod usage;
 mod words;
+mod writes;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -51,19 +53,19 @@ pub(crate) use family::{
     port_events, read_speed, set_up_links,
 };
 pub(crate) use fit::{
-    Usage, always_fits, encode_all, holds_any_unicast, judge_fit, needs_no_judging, require_fit,
-    usage,
+    always_fits, encode_all, holds_any_unicast, judge_fit, needs_no_judging, require_fit,
 };
+pub(crate) use id_fit::IdFit;
 pub(crate) use image::{Cell, Image, Setting, Value};
 pub(crate) use load::Load;
 pub(crate) use lookup::FLAT_IDS;
 pub(crate) use network::Network;
-pub(crate) use read_back::PortField;
+pub(crate) use port_field::PortField;
 pub(crate) use replay::Replay;
 pub(crate) use spread::{Crossing, Spread};
-pub(crate) use strays::IdFit;
 pub(crate) use switch_access::{MOST_CHANNELS, SwitchAccess};
 pub(crate) use switch_ways::add_ways_to_switches;
+pub(crate) use usage::{Usage, usage};
 
 /// One switch, as its registers see it.
 #[derive(Clone, Debug)]
@@ -140,7 +142,7 @@ impl Chip {
         self.names.keys().copied()
     }
 
-    /// An endpoint's name, or `multicast`.
+    /// The name of the endpoint that has an ID, or `multicast` for a group's.
     pub fn owner_of(&self, id: u16) -> Option<&str> {
         self.names.get(&id).map(String::as_str)
     }
@@ -174,6 +176,15 @@ impl Chip {
     /// Whether the chip has a mode, a local domain, a filter or self-multicast.
     fn has_control(&self, control: Setting) -> bool {
         self.driver.controls().contains(&control)
+    }
+
+    /// The settings besides entries and masks that lookups can depend on at this width of IDs.
+    fn general_settings(&self) -> Vec<Setting> {
+        let has_local_domain = self.width == IdWidth::Dev16 || self.entries_move_with_mode();
+        let mut settings = self.driver.controls().to_vec();
+        settings.retain(|&it| it != Setting::LocalDomain || has_local_domain);
+        settings.push(Setting::Default);
+        settings
     }
 
     /// Whether the number of each `Setting::Entry` is a whole ID.

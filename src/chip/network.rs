@@ -1,5 +1,7 @@
 //! Following packets through the images of a fabric's switches.
 
+use fixedbitset::FixedBitSet;
+
 use super::{Chip, Image, Spread};
 use crate::fabric::{Channel, Fabric};
 
@@ -23,8 +25,8 @@ impl<'a> Network<'a> {
         ports.iter().filter_map(move |it| self.fabric.channel_from(end.device, it))
     }
 
-    /// The channel after `input`, if there is exactly one. It is never the way back, which no
-    /// source confirms either, so no delivery may rely on it.
+    /// The channel after `input`, if there is exactly one. It is never the way back: no source says
+    /// that a packet does return, so no delivery may rely on that.
     pub fn next(self, input: Channel, id: u16) -> Option<Channel> {
         let mut outputs = self.outputs(input, id);
         let first = outputs.next()?;
@@ -46,6 +48,25 @@ impl<'a> Network<'a> {
             self.fabric.channel_from(end.device, chip.sure_exit(image, end.port, id)?)
         };
         std::iter::successors(Some(first), next).take(self.fabric.switch_count() + 2)
+    }
+
+    /// Each channel that packets reach from `pending` on, with each channel that follows it. Only
+    /// the turns that `is_allowed` are taken. Each comes after one that feeds it.
+    pub fn turns_from(
+        self,
+        mut pending: Vec<Channel>,
+        id: u16,
+        is_allowed: &dyn Fn((Channel, Channel)) -> bool,
+    ) -> Vec<(Channel, Channel)> {
+        let mut is_seen = FixedBitSet::with_capacity(self.fabric.channel_count());
+        let mut turns = Vec::new();
+        while let Some(held) = pending.pop() {
+            for next in self.outputs(held, id).filter(|&next| is_allowed((held, next))) {
+                turns.push((held, next));
+                pending.extend((!is_seen.put(next.index())).then_some(next));
+            }
+        }
+        turns
     }
 
     /// Follows every copy, over the channels that `is_open`.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::associations::{self, Question};
 use super::place::Place;
 use super::{Cell, Chip, Image, Setting, Value};
-use crate::device::{Access, Registers};
+use crate::device::Registers;
 use crate::error::Result;
 use crate::fabric::{IdWidth, Port, PortSet};
 
@@ -88,39 +88,9 @@ impl Chip {
         Ok(Value::Off)
     }
 
-    /// Writes the global table and masks back, which copies them to the hidden tables of all
-    /// ports. After that, reading them tells the truth.
-    pub fn copy_table_to_ports(&self, bus: &mut dyn Registers, image: &mut Image) -> Result<()> {
-        self.read(bus, image, 0, (0..self.mask_count).map(Setting::Mask))?;
-        for mask in 0..self.mask_count {
-            let ports =
-                image.get(Setting::Mask(mask), 0).and_then(Value::ports).unwrap_or_default();
-            for op in associations::mask_writes(mask, Some(self.ports.minus(ports)), ports) {
-                if let Access::Write { offset, value } = op.access {
-                    bus.write(offset, value)?;
-                }
-            }
-        }
-        let settings = (0..=u8::MAX).map(|low| Setting::Entry(low.into()));
-        self.read(bus, image, 0, settings.clone())?;
-        settings.filter_map(|setting| Some((setting, image.get(setting, 0)?))).try_for_each(
-            |(setting, value)| {
-                bus.write(
-                    self.register_of(image, setting, 0).offset,
-                    self.encode_value(setting, value),
-                )
-            },
-        )
-    }
-
     /// Reads whatever it takes to look `ids` up on every linked input.
     pub fn read_ids(&self, bus: &mut dyn Registers, image: &mut Image, ids: &[u16]) -> Result<()> {
-        for input in self.linked.iter() {
-            self.read_until_known(bus, image, input, |image| {
-                ids.iter().filter_map(|&id| self.lookup(image, input, id).err()).collect()
-            })?;
-        }
-        Ok(())
+        self.linked.iter().try_for_each(|input| self.read_ids_at(bus, image, input, ids))
     }
 
     /// As `read_ids`, on one linked input.
@@ -130,7 +100,16 @@ impl Chip {
         image: &mut Image,
         ids: &[u16],
     ) -> Result<()> {
-        let input = self.first_input();
+        self.read_ids_at(bus, image, self.first_input(), ids)
+    }
+
+    fn read_ids_at(
+        &self,
+        bus: &mut dyn Registers,
+        image: &mut Image,
+        input: Port,
+        ids: &[u16],
+    ) -> Result<()> {
         self.read_until_known(bus, image, input, |image| {
             ids.iter().filter_map(|&id| self.lookup(image, input, id).err()).collect()
         })
@@ -170,7 +149,8 @@ impl Chip {
         Ok(masks().any(|it| image.get(it, 0) != Some(Value::Ports(PortSet::default()))))
     }
 
-    /// Each round learns a setting further down every lookup, so there are few.
+    /// Reads the `unknown` settings until there are none. Each round gets every lookup one setting
+    /// further, so there are few rounds.
     fn read_until_known(
         &self,
         bus: &mut dyn Registers,
@@ -187,15 +167,15 @@ impl Chip {
         }
     }
 
-    /// Reads all that can affect a packet on a linked input; the other inputs are taken to
-    /// be like most, or like `goal` if the linked ones are.
-    /// Associations that `read_ids` has not read are looked for only among the
-    /// masks with ports, here or in `goal`, and stay unknown if even those are too many.
+    /// Reads all that can affect a packet on a linked input, and then `generalise`s it. The
+    /// associations that are not yet known are looked for only among the masks that have ports, here
+    /// or in `goal`. They stay unknown if even that would take too many questions.
     pub fn read_all(&self, bus: &mut dyn Registers, image: &mut Image, goal: &Image) -> Result<()> {
         for input in self.linked.iter() {
             self.read_until_known(bus, image, input, |image| {
                 let mut settings = self.reachable_settings(image, input);
-                // What no lookup reaches yet may be as the goal wants it all the same.
+                // The goal's entries and masks are read even if no lookup reaches them yet, since
+                // they may need no write.
                 let has_places = !self.facts.reports_its_layout()
                     || settings.contains(&Setting::Entry(0))
                     || settings.contains(&Setting::Domain(0));
@@ -218,8 +198,8 @@ impl Chip {
         Ok(())
     }
 
-    /// Takes the inputs without a link to be like most of those with one, or like `goal` if the
-    /// linked ones are.
+    /// Fills in the inputs without a link, which are never read. They get the values of `goal` if the
+    /// linked inputs have those, and otherwise the commonest value of the linked inputs.
     pub fn generalise(&self, image: &mut Image, goal: &Image) {
         for (setting, cell) in image.cells.clone().iter().filter(|it| !it.1.exceptions.is_empty()) {
             let mut cell = cell.clone();
@@ -247,10 +227,7 @@ impl Chip {
         goal: &Image,
     ) -> Result<()> {
         let has_ports = |image: &Image, mask: u16| {
-            image
-                .get(Setting::Mask(mask), 0)
-                .and_then(Value::ports)
-                .is_some_and(|it| !it.is_empty())
+            image.ports(Setting::Mask(mask), 0).is_some_and(|it| !it.is_empty())
         };
         let masks: Vec<u16> = (0..self.mask_count)
             .filter(|&it| has_ports(image, it) || has_ports(goal, it))
@@ -270,16 +247,13 @@ impl Chip {
 
     /// The settings, associations aside, that some ID's lookup touches as far as `image` shows.
     pub fn reachable_settings(&self, image: &Image, input: Port) -> BTreeSet<Setting> {
-        let mut settings = BTreeSet::from([Setting::Default]);
+        let mut settings = BTreeSet::new();
+        settings.extend(self.general_settings());
         if self.has_associations() {
             settings.extend((0..self.mask_count).map(Setting::Mask));
         }
         settings.extend(self.group_id_settings());
-        settings.extend(self.driver.controls());
         let is_wide = self.width == IdWidth::Dev16;
-        if !is_wide && !self.entries_move_with_mode() {
-            settings.remove(&Setting::LocalDomain);
-        }
         let last_domain = self.width.all_ones() & 0xff00;
         for first in (0..=last_domain).step_by(0x100) {
             match self.entry_for(image, input, first) {

@@ -1,4 +1,4 @@
-//! What a list of register writes leaves in a switch. This undoes what `cells` and `load` do.
+//! What a list of register writes leaves in a switch. This is the reverse of `writes` and `load`.
 
 use rustc_hash::FxHashMap;
 
@@ -34,7 +34,8 @@ impl<'c> Replay<'c> {
         let (image, mut effects) = (Image::default(), FxHashMap::default());
         for setting in chip.fixed_settings() {
             let is_per_input = chip.is_per_input(setting);
-            let inputs = chip.linked.iter().filter(|_| is_per_input).map(Some);
+            let inputs =
+                if is_per_input { chip.linked } else { PortSet::default() }.iter().map(Some);
             let has_one_for_all = !is_per_input || chip.can_broadcast(&image, setting);
             for copy in inputs.chain(has_one_for_all.then_some(None)) {
                 let is_shared = chip.inputs_share_table() && setting != Setting::Mode;
@@ -64,12 +65,7 @@ impl<'c> Replay<'c> {
             }
             return chip.driver.replay_selected(self, offset, value);
         };
-        let cell = self.image.cell(setting);
-        let old = match copy {
-            Some(input) => cell.get(input),
-            None if cell.exceptions.is_empty() => cell.common,
-            None => None,
-        };
+        let old = self.image.cell(setting).value_of(copy);
         match effect {
             Effect::Replaces { bits } => {
                 let kept = old.map_or(0, |old| chip.encode_value(setting, old)) & !mask;
@@ -94,7 +90,8 @@ impl<'c> Replay<'c> {
         self.chip.record(&mut self.image, setting, copy, Some(value));
     }
 
-    /// A mask is known once each of its ports has been added or removed.
+    /// Adds ports to a mask, or removes them. An unknown mask becomes known once that has been done
+    /// with each port.
     fn change_mask(
         &mut self,
         key: (Setting, Option<Port>),

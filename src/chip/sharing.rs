@@ -7,12 +7,12 @@ use super::encode::Misfit;
 use super::{Chip, Value};
 use crate::fabric::{Port, WideIds};
 
-/// Sharing four tables is graph colouring, so the search has to stop somewhere.
+/// The limit on the search for a way to share the tables, which is a graph colouring problem.
 const MOST_TRIALS: u32 = 200_000;
 const MOST_REASONS: usize = 8;
 
-/// By high byte: whether a domain that can do without a table of low bytes is to have one all the
-/// same, where that is not left to the usual rule.
+/// By high byte: whether to give a table of low bytes to a domain that can do without one. A domain
+/// that is not listed follows the usual rule.
 pub(super) type TableChoices = BTreeMap<u8, bool>;
 
 /// What is wanted for the IDs with one high byte.
@@ -48,7 +48,8 @@ impl Domain {
         Some((input, format!("{cause}, so domain {:#04x} needs a table of low bytes", self.high)))
     }
 
-    /// Routed whole, it would deliver its unassigned IDs to an endpoint.
+    /// Whether it has an endpoint or a group at this switch. If it were routed whole, its unassigned
+    /// IDs would then be delivered too.
     fn is_local(&self, chip: &Chip) -> bool {
         self.wants.iter().any(|&(.., value)| match value {
             Value::Port(port) => chip.edge.contains(port),

@@ -12,8 +12,8 @@ use crate::fabric::{Channel, Device, End, Fabric, Outage, SwitchIds};
 use crate::scheme::{Dependencies, Routes};
 use crate::tables::Action;
 
-/// How many ways to one switch are tried before one is taken whose turns the routes could close to
-/// a cycle. Requests are sent one at a time, so that is no worse than borrowing the same way.
+/// How many ways to one switch are tried. If each closes a cycle with the routes, the shortest is
+/// taken. Requests are sent one at a time, so that is no worse than borrowing the same way.
 const MOST_TRIES: usize = 8;
 
 /// What is known while ways are added to the images.
@@ -82,9 +82,9 @@ impl WayFinder<'_> {
         })
     }
 
-    /// For a switch whose neighbours all send the host's ID back to it, as those of the first plane
-    /// do with the responses for a port on the second. No packet can use an entry that names its own
-    /// input, so a neighbour with a table for each input can send the responses on instead.
+    /// As `lead`, after making a way back for the responses. The neighbours of a switch on the first
+    /// plane may all send the host's ID back to it, although the host asks by the second plane. No
+    /// packet can use an entry that names its own input, so such an entry can be given another exit.
     fn lead_with_new_way_back(&mut self, first: Channel, switch: Device, ids: &[u16]) -> bool {
         let (fabric, host_id) = (self.fabric, self.fabric.id(self.fabric.tail(first).device));
         for input in fabric.outputs(switch).filter(|&it| fabric.joins_switches(it)) {
@@ -189,7 +189,7 @@ impl WayFinder<'_> {
         let (chip, image) = (&self.chips[switch.index()], &self.images[switch.index()]);
         let dropping_entry = |input| {
             let found = chip.lookup_onward(image, input, id).ok()?;
-            let is_entry = matches!(found.entry, Setting::Entry(_) | Setting::Domain(_));
+            let is_entry = found.entry.is_route_entry();
             (is_entry && found.action == Action::Drop).then_some(found.entry)
         };
         let mut entries = chip.linked.iter().map(dropping_entry);

@@ -9,8 +9,8 @@ use crate::device::Access;
 use crate::plan::{Plan, Section};
 
 const HEADER: &str = "\
-# The registers that rioroute writes, by device and in each device's own order.
-# A mask means that only its bits change. The checks are left out: this is not a script.";
+# The registers that rioroute writes, listed by device in the order in which they are written.
+# A row with a mask changes only those bits. The checks are left out, so this cannot be run.";
 
 impl Plan {
     /// Writes each switch's register writes, then each endpoint's, with names and meanings.
@@ -32,7 +32,7 @@ impl Plan {
     }
 }
 
-/// Nothing for a device that is not written.
+/// Lists the writes to one device under a title. It prints nothing if there are none.
 fn write_device(out: &mut impl Write, title: &str, sections: &[&Section]) -> io::Result<()> {
     let mut title = Some(title);
     for section in sections {

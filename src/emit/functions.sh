@@ -12,7 +12,7 @@ stop_with() { # STATUS CAUSE
     exit "$1"
 }
 
-# Leaves 0x and eight digits in rio_found.
+# Reads a register into rio_found, as 0x and eight digits.
 do_read() { # OFFSET
     rio_tries_left=3
     until rio_reply=$($RIO_READ $rio_target "$1" </dev/null); do
@@ -33,13 +33,13 @@ do_write() { # OFFSET VALUE
     $RIO_WRITE $rio_target "$1" "$2" </dev/null || stop_with 3 "cannot write register $1"
 }
 
-# The write may take effect and yet get no answer. A later check tells.
+# The write may take effect and yet get no answer. A later check shows whether it did.
 do_attempt() { # OFFSET VALUE
     $RIO_WRITE $rio_target "$1" "$2" </dev/null 2>/dev/null || :
 }
 
-# Leaves in rio_merged what was read, with the bits of MASK taken from VALUE. It works on
-# halves, since a shell's arithmetic may be signed and 32 bits wide.
+# Sets rio_merged to the value that was read, with the bits of MASK taken from VALUE.
+# It works on halves, since a shell's arithmetic may be signed and 32 bits wide.
 merge_bits() { # VALUE MASK
     rio_merged=$(printf '0x%04x%04x' \
         $((${rio_found%????} & ~${2%????} | ${1%????} & ${2%????})) \

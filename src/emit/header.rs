@@ -74,8 +74,8 @@ fn group_name(fabric: &Fabric, group: &Group) -> String {
     group.name.clone().unwrap_or_else(|| fabric.width.show(group.id).split_off("0x".len()))
 }
 
-/// No prefix of a macro that ends in a name starts another such prefix, so only names of one kind
-/// can collide, with each other or with a fixed macro.
+/// Refuses names that would give the same macro. Each kind of name has a prefix of its own, so a name
+/// can collide only with one of its kind, or with a fixed macro.
 fn refuse_collisions(fabric: &Fabric) -> Result<()> {
     let mut owners = HashMap::from([
         ("RIOROUTE_ID_BITS".to_owned(), "the width of the IDs".to_owned()),
@@ -121,14 +121,16 @@ impl Macros {
         let width = fabric.width;
         self.heading(&format!("The rest is for {}. This is its own ID.", fabric.name(endpoint)));
         self.define("ID", &width.show(fabric.id(endpoint)));
-        self.heading("The further IDs of its own, which its software has to make it accept.");
+        self.heading("Its `more_ids`, which its software has to make it accept.");
         let more_ids = fabric.ids(endpoint).skip(1).map(|id| width.show(id));
         self.list("MORE_ID", more_ids.collect(), "0");
         self.heading("The groups that it is in, whose IDs its software has to make it accept.");
         let groups = fabric.groups.iter().filter(|group| group.members.contains(&endpoint));
         self.list("ACCEPTED_GROUP", groups.map(|group| width.show(group.id)).collect(), "0");
 
-        self.heading("The port to send by. A destination that it has no route to is left out.");
+        self.heading(
+            "The port to send by to each destination. One that it has no route to is left out.",
+        );
         let mut table: Vec<(u16, Port)> = Vec::new();
         for destination in fabric.endpoints() {
             if let Some(first) = routes.to(fabric, destination).first(fabric, endpoint) {
@@ -144,7 +146,9 @@ impl Macros {
             self.define(&format!("PORT_FOR_GROUP_{name}"), &port);
             table.push((group.id, port));
         }
-        self.heading("The same for an array of struct rioroute_destination.");
+        self.heading(
+            "The same ports by destination ID, for an array of struct rioroute_destination.",
+        );
         let entries = table.iter().map(|&(id, port)| format!("{{{}, {port}}}", width.show(id)));
         self.list("DESTINATION", entries.collect(), "{0, 0}");
     }

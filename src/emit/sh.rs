@@ -8,7 +8,8 @@ use crate::device::Access;
 use crate::plan::Plan;
 
 const FUNCTIONS: &str = include_str!("functions.sh");
-/// It stands on the second line, in braces so that half of it is a syntax error.
+/// The trap that reports a script which is cut short. It is on the second line, and in braces so that
+/// half of it is a syntax error.
 const GUARD: &str = "{ trap 'echo \"error: this script has been cut short\" >&2; exit 2' EXIT; }";
 /// A shell may recurse for each command of a function, so the steps are spread over many.
 const STEPS_IN_A_PART: usize = 500;
@@ -98,7 +99,7 @@ impl Plan {
     }
 }
 
-/// Nothing is special within single quotes but the quote itself.
+/// The text as one word of the shell. Nothing is special within single quotes but the quote itself.
 fn quoted(text: &str) -> String {
     format!("'{}'", on_one_line(text).replace('\'', r"'\''"))
 }

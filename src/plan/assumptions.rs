@@ -1,8 +1,8 @@
 //! The checks by which a change script shows that the fabric is as it assumes.
 //!
-//! That no packet is lost, and that the routes cannot deadlock, was proved for the whole fabric. So
-//! the script checks every setting that a packet meets, before and after, unless `footprint` shows
-//! that the proof rests on fewer packets.
+//! The order of the writes was found safe for the tables of the whole fabric. So the script checks
+//! every setting that a packet meets on the old or the new routes, unless `footprint` shows that a
+//! few packets are enough.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,18 +10,19 @@ use fixedbitset::FixedBitSet;
 
 use super::footprint::Footprint;
 use super::job::Assumptions;
+use super::traffic::written_inputs;
 use super::{Change, Goal, Job, PlanOptions, RunningState};
-use crate::chip::{Chip, Image, Network, Setting, Value};
+use crate::chip::{Chip, Image, Network, Setting};
 use crate::device::{Access, Op, Serial, expect_id};
 use crate::fabric::{Channel, Device, Port};
 
-/// By switch: settings, each with an input whose copy matters.
+/// By switch: the settings to check, each with the input whose copy is read.
 type Copies = BTreeMap<Device, BTreeSet<(Setting, Port)>>;
 
 /// What a change is planned from.
 pub(super) struct Basis<'a> {
     pub before: &'a RunningState<'a>,
-    /// By switch: what it holds instead if the empty slots were still full when it was written.
+    /// By switch: what it holds instead if the cards that are now missing were there when it was written.
     pub with_cards: &'a [Image],
     /// The chips as a script sees them.
     pub chips: &'a [Chip],
@@ -32,6 +33,7 @@ pub(super) struct Basis<'a> {
 }
 
 impl Basis<'_> {
+    /// The checks of the tables, of the endpoints in service, and of the links that the routes need.
     pub fn assumptions(&self, options: &PlanOptions) -> Assumptions {
         let (fabric, mut assumptions) = (self.goal.fabric, Assumptions::new());
         for (switch, copies) in self.settings_relied_on() {
@@ -115,7 +117,7 @@ impl Basis<'_> {
                 .extend(inputs.filter(is_sure).map(|it| (setting, it)));
         }
         for (switch, copies) in &mut copies {
-            // An entry that uses the default port passes for a drop.
+            // An entry that names the default port is accepted as a drop, so that port has to drop.
             let inputs = self.chips[switch.index()].copies_in_use(Setting::Default, None);
             copies.extend(inputs.map(|input| (Setting::Default, input)));
         }
@@ -123,7 +125,7 @@ impl Basis<'_> {
         copies
     }
 
-    /// A detour may rely on entries that neither the old nor the new routes meet.
+    /// Adds the settings of the intermediate routes, which neither the old nor the new ones may meet.
     fn follow_intermediate_routes(&self, copies: &mut Copies) {
         let fabric = self.goal.fabric;
         let mut images = self.before.network.images.to_vec();
@@ -132,8 +134,7 @@ impl Basis<'_> {
             let &Change::Write { switch, setting, copy, value } = change else { continue };
             let chip = &self.chips[switch.index()];
             chip.record(&mut images[switch.index()], setting, copy, Some(value));
-            let inputs = fabric.inputs(switch);
-            let inputs = inputs.filter(|&it| copy.is_none_or(|port| port == fabric.head(it).port));
+            let inputs = written_inputs(fabric, switch, copy);
             let (network, wanted) = (
                 Network { images: &images, ..self.before.network },
                 &self.goal.images[switch.index()],
@@ -158,7 +159,7 @@ impl Basis<'_> {
         let mut is_seen = FixedBitSet::with_capacity(fabric.channel_count());
         while let Some(channel) = pending.pop() {
             let end = fabric.head(channel);
-            let is_open = self.before.carries[channel.link()] || !self.goal.outage.cuts(channel);
+            let is_open = self.before.is_open_during_change(self.goal, channel);
             if !is_open || !fabric.is_switch(end.device) || is_seen.put(channel.index()) {
                 continue;
             }
@@ -179,13 +180,14 @@ impl Basis<'_> {
         copies.entry(end.device).or_default().extend(settings.into_iter().filter_map(copy));
     }
 
-    /// A mask may or may not still have the ports that led to cards which are gone.
+    /// The checks of one copy of a setting. In a mask they ignore the ports of missing cards, which
+    /// it may or may not still have.
     fn expectations(&self, switch: Device, (setting, input): (Setting, Port)) -> Vec<Op> {
         let chip = &self.chips[switch.index()];
         let (image, other) =
             (&self.before.network.images[switch.index()], &self.with_cards[switch.index()]);
         let mut ops = chip.expectations(image, setting, input);
-        let ports = |image: &Image| image.get(setting, input).and_then(Value::ports);
+        let ports = |image: &Image| image.ports(setting, input);
         if let (Setting::Mask(_), Some(few), Some(many)) = (setting, ports(image), ports(other))
             && few.minus(many).is_empty()
         {

@@ -38,9 +38,13 @@ pub(super) fn warnings(goal: &Goal<'_>, options: &PlanOptions) -> Vec<Diagnostic
     };
     if let Some(switch) = fabric.switches().find(is_unconfirmed) {
         let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
-        let cause =
-            format!("`{name}` is written in full: a {model}'s tables after reset are unconfirmed");
-        warnings.push(Diagnostic::warning("reset-state", cause).help("this is no fault and needs no action; --from-reset only saves no writes on this switch"));
+        let cause = format!(
+            "every route entry of `{name}` is written, as no source says what a {model}'s entries hold after a reset"
+        );
+        warnings
+            .push(Diagnostic::warning("reset-state", cause).help(
+                "this is no fault and needs no action; --from-reset only saves fewer writes",
+            ));
     }
     warnings
 }

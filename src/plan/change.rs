@@ -19,12 +19,11 @@ pub fn compile_change(
     new.fabric().require_host()?;
     options.require_in_band()?;
     if old.fabric().width != new.fabric().width {
-        return Err(Diagnostic::error(
-            "transient-loss",
-            "no traffic survives a change of the ID width",
-        )
-        .help("stop the traffic, and compile without --from")
-        .into_verdict());
+        let [from, to] = [old, new].map(|it| it.fabric().width.bits());
+        let cause =
+            format!("the IDs would change from {from} to {to} bits, which interrupts all traffic");
+        let remedy = "stop the traffic, and compile without --from";
+        return Err(Diagnostic::error("transient-loss", cause).help(remedy).into_verdict());
     }
     let fabric = &new.fabric().with_remains_of(old.fabric());
     let same_sink =
@@ -34,19 +33,19 @@ pub fn compile_change(
     let dead = Outage::named(new.fabric(), &options.without)?;
     let goal = extend(Goal::new(new, options)?, fabric);
 
-    let former = |device: Device| {
-        let former = old.fabric.same_as(fabric, device)?;
+    let counterpart = |device: Device| {
+        let counterpart = old.fabric.same_as(fabric, device)?;
         let chip = |fabric: &Fabric, it: Device| {
             let switch = fabric.switch(it);
             (switch.model.family, switch.model.identity, switch.ports, switch.layout)
         };
-        Some(former)
+        Some(counterpart)
             .filter(|&it| !fabric.is_switch(device) || chip(old.fabric, it) == chip(fabric, device))
     };
     let is_old_link = |link: Channel| {
         let ends = [fabric.tail(link), fabric.head(link)];
         old.fabric.same_channel_as(fabric, link).is_some()
-            && ends.iter().all(|end| former(end.device).is_some())
+            && ends.iter().all(|end| counterpart(end.device).is_some())
     };
     let is_dead = |link: Channel| match link.index() < new.fabric().channel_count() {
         true => dead.cuts(link),
@@ -54,14 +53,15 @@ pub fn compile_change(
     };
     // A device that has none of its links left has been moved, and so perhaps reset.
     let stays = |device: Device| {
-        if fabric.outputs(device).any(is_old_link) { former(device) } else { None }
+        if fabric.outputs(device).any(is_old_link) { counterpart(device) } else { None }
     };
     let images_of = |old: &Goal<'_>| -> Vec<Image> {
         let image = |switch: Device| stays(switch).map(|it| old.images[it.index()].clone());
         fabric.switches().map(|it| image(it).unwrap_or_default()).collect()
     };
     let (images, mut with_cards) = (images_of(&old), images_of(&with_cards));
-    // An earlier version wrote no entries that lead to switches, so the script must not insist on them.
+    // A fabric that an earlier release set up lacks the entries that only lead to switches, so the
+    // script must not check them.
     for &(was, entry) in &old.switch_entries {
         if let Some(at) = fabric.same_as(old.fabric, was).filter(|&it| stays(it).is_some()) {
             let wanted = goal.images[at.index()].cell(entry);
@@ -70,7 +70,7 @@ pub fn compile_change(
             }
         }
     }
-    let old_id = |it: Device| Some((it, old.fabric.id(former(it)?)));
+    let old_id = |it: Device| Some((it, old.fabric.id(counterpart(it)?)));
     keep_running_ids(fabric, fabric.endpoints().filter(|&it| goal.manages(it)).filter_map(old_id))?;
     let renamed =
         |&(first, id): &(Channel, u16)| Some((fabric.same_channel_as(old.fabric, first)?, id));
@@ -172,8 +172,8 @@ fn old_goals<'f>(
 fn has_only_a_new_name(old: &Fabric, fabric: &Fabric, endpoint: Device) -> bool {
     fabric.outputs(endpoint).map(|it| fabric.head(it)).any(|end| {
         let link = old.same_as(fabric, end.device).and_then(|it| old.channel_from(it, end.port));
-        let former = link.map(|link| old.head(link).device);
-        former.is_some_and(|it| !old.is_switch(it) && old.id(it) == fabric.id(endpoint))
+        let counterpart = link.map(|link| old.head(link).device);
+        counterpart.is_some_and(|it| !old.is_switch(it) && old.id(it) == fabric.id(endpoint))
     })
 }
 
@@ -184,7 +184,7 @@ fn clear_routes_to_cards(
     goal: &Goal<'_>,
     images: [&[Image]; 2],
 ) -> Result<()> {
-    nav.begin("Take out any routes that are left to the missing cards");
+    nav.begin("Remove the routes that may still lead to the missing cards");
     for switch in goal.fabric.switches().filter(|&it| goal.manages(it)) {
         let (chip, wanted) = (&goal.chips[switch.index()], &goal.images[switch.index()]);
         let [without, with] = images.map(|it| &it[switch.index()]);
@@ -213,8 +213,9 @@ fn clear_routes_to_cards(
     nav.return_loans()
 }
 
-/// The same goal on a fabric that has the old one's remains too. They count as absent.
-fn extend<'f>(goal: Goal<'_>, fabric: &'f Fabric) -> Goal<'f> {
+/// The same goal on a `fabric` that also has the devices and links which the change removes. Those
+/// count as absent.
+fn extend<'f>(goal: Goal<'f>, fabric: &'f Fabric) -> Goal<'f> {
     let own = goal.fabric;
     let mut outage = Outage::none(fabric);
     for device in fabric.devices() {
@@ -224,27 +225,8 @@ fn extend<'f>(goal: Goal<'_>, fabric: &'f Fabric) -> Goal<'f> {
     }
     let is_cut = |link: &Channel| link.index() >= own.channel_count() || goal.outage.cuts(*link);
     fabric.links().filter(is_cut).for_each(|link| outage.add_link(link));
-    let Goal {
-        mut images,
-        mut links_in_use,
-        replies_only,
-        port_writes,
-        switch_entries,
-        warnings,
-        ..
-    } = goal;
+    let (mut images, mut links_in_use) = (goal.images, goal.links_in_use);
     images.resize(fabric.switch_count(), Image::default());
     links_in_use.resize(fabric.link_count(), false);
-    let chips = Chip::all(fabric);
-    Goal {
-        fabric,
-        chips,
-        images,
-        outage,
-        links_in_use,
-        replies_only,
-        port_writes,
-        switch_entries,
-        warnings,
-    }
+    Goal { fabric, chips: Chip::all(fabric), images, outage, links_in_use, ..goal }
 }

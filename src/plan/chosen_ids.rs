@@ -18,7 +18,7 @@ pub(crate) fn keep_running_ids(
     let Some(&(first, held)) = shifted.first() else { return Ok(()) };
     let (held, chosen) = (fabric.width.show(held), fabric.width.show(fabric.id(first)));
     let cause = format!(
-        "`{}` is running with the ID {held}, and would get {chosen} only because the file gives it none",
+        "`{}` is running with the ID {held}, but the fabric file gives it no `id`, and rioroute would now choose {chosen}",
         fabric.name(first)
     );
     let mut fault = Diagnostic::error("chosen-id", cause).at(fabric.declaration(first), "");
@@ -32,7 +32,7 @@ pub(crate) fn keep_running_ids(
     Err(fault.help("give each running endpoint an `id` in the fabric file").into_verdict())
 }
 
-/// The warning of a script that cannot see which IDs the endpoints hold, if it gives chosen ones.
+/// The warning for a script that gives an endpoint a chosen ID. It cannot see which ID that holds.
 pub(super) fn script_warning(
     fabric: &Fabric,
     is_written: impl Fn(Device) -> bool,
@@ -41,8 +41,8 @@ pub(super) fn script_warning(
         fabric.endpoints().find(|&it| is_written(it) && !fabric.endpoint(it).id_is_given)?;
     let (name, id) = (fabric.name(first), fabric.width.show(fabric.id(first)));
     let cause = format!(
-        "the script gives `{name}` the chosen ID {id}, and renumbers it if it is running with another"
+        "`{name}` has no `id`, so the script gives it {id}, even if it is running with another ID"
     );
-    let remedy = "this is no fault on a new fabric, but give every endpoint an `id`, as chosen ones shift when an endpoint is added or removed";
+    let remedy = "this is no fault on a new fabric; still, give every endpoint an `id`, as the IDs that rioroute chooses can change when an endpoint is added or removed";
     Some(Diagnostic::warning("chosen-id", cause).at(fabric.declaration(first), "").help(remedy))
 }

@@ -1,12 +1,12 @@
-//! What leaving parts out costs beyond those parts.
+//! The devices that are cut off when other parts are avoided or missing.
 
 use super::PlanOptions;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, Fabric, Outage};
 
 impl PlanOptions {
-    /// Refuses avoided parts that cut the host off from endpoints other than their own. For parts
-    /// that are not there nothing can be done, so that is only a warning.
+    /// Refuses to avoid parts if that cuts the host off from an endpoint that still has a link. If
+    /// missing parts do so, nothing can be done about it, and the result is a warning.
     pub(super) fn judge_cuts(&self, fabric: &Fabric) -> Result<Option<Diagnostic>> {
         let lost = |after: &Outage, named: &Outage| -> Vec<Device> {
             let has_link = |it: Device| fabric.outputs(it).any(|link| !named.cuts(link));
@@ -19,12 +19,15 @@ impl PlanOptions {
             return Err(named.cut_apart(fabric, fabric.host, &cut_apart).into_verdict());
         }
         let behind = lost(&absent, &Outage::none(fabric).with_named(fabric, &self.without)?);
-        Ok((!behind.is_empty()).then(|| {
-            let side = if fabric.has_host() { "the host" } else { "the rest" };
-            let cause =
-                format!("what is absent cuts {side} off from {}", fabric.some_names(&behind));
-            Diagnostic::warning("cut-off", cause)
-                .help("these devices are out of service until that part is back; they are left as they are, and their routes are taken out of the rest")
-        }))
+        Ok(cut_off_warning(fabric, &format!("the absence of {}", self.without.join(", ")), &behind))
     }
+}
+
+/// The warning that some `event` leaves the `lost` devices out of reach, if there are any.
+pub(super) fn cut_off_warning(fabric: &Fabric, event: &str, lost: &[Device]) -> Option<Diagnostic> {
+    lost.first()?;
+    let side = if fabric.has_host() { "the host" } else { "the rest of the fabric" };
+    let cause = format!("{event} cuts {side} off from {}", fabric.some_names(lost));
+    let remedy = "this is a fault if you need these devices before that part is back; they are not written to, and their routes are removed from the other switches";
+    Some(Diagnostic::warning("cut-off", cause).help(remedy))
 }

@@ -45,8 +45,9 @@ impl Admissible<'_> {
     }
 }
 
-/// As `order`. Chips with one mask for all inputs cannot always move a tree without losing copies.
-/// If a dead link has cut that tree already, this is no reason to leave the whole fabric unmended.
+/// As `order`, but a multicast tree that a dead link has already cut may lose copies while it moves.
+/// Chips with one mask for all inputs cannot always avoid that, and a refusal would leave the whole
+/// fabric unmended.
 pub(crate) fn order_after_failure(
     mut before: RunningState<'_>,
     goal: &Goal<'_>,
@@ -65,12 +66,12 @@ pub(crate) fn order_after_failure(
     let ids =
         Vec::from_iter(before.interruptible_groups.iter().map(|&id| goal.fabric.width.show(id)));
     let cause = format!(
-        "more members of the multicast groups that the fault has cut ({}) may have missed copies while their trees moved",
-        ids.join(", ")
+        "the failure cut the tree of multicast {}; while the tree is moved, the members that still got their copies may miss some",
+        ids.join(" and of ")
     );
     risks.push(
         Diagnostic::warning("group-interrupted", cause)
-            .help("this is no further fault, and the groups work again"),
+            .help("this is no further fault and needs no action; multicast works again once the change is made"),
     );
     Ok((changes, risks))
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use super::cuts::cut_off_warning;
 use super::{Plan, PlanOptions, compile_change, moved_senders};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Description, Device, Fabric, Outage, Part};
@@ -37,17 +38,10 @@ pub fn failover<'a>(
     let (routes, lost_pairs) = reroute_what_is_left(whole, running.routes(), &fabric, options)?;
     let is_lost = |&it: &Device| outage.lacks(it) && !parts.contains(&Part::Device(it));
     let lost: Vec<Device> = whole.devices().filter(is_lost).collect();
-    let mut warnings =
-        if lost.is_empty() { Vec::new() } else { vec![cut_off_warning(whole, &lost)] };
+    let mut warnings = Vec::from_iter(cut_off_warning(whole, "this failure", &lost));
     warnings.extend(lost_pairs);
     warnings.extend(moved_senders::warnings(running, &fabric, &routes));
     Ok(Failover { running, description, fabric, routes, warnings })
-}
-
-fn cut_off_warning(fabric: &Fabric, lost: &[Device]) -> Diagnostic {
-    let names = fabric.some_names(lost);
-    Diagnostic::warning("cut-off", format!("this failure cuts the host off from {names}"))
-        .help("the script leaves them as they are, and takes their routes out of the rest")
 }
 
 impl Failover<'_> {

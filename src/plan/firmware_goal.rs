@@ -6,9 +6,10 @@ use crate::fabric::{Outage, PortSet};
 use crate::scheme::Admissible;
 
 impl<'f> Goal<'f> {
-    /// The tables for the whole fabric, but for drops at the ports that lead to the parts of
-    /// `outage`. If those are only the parts that `options` leave out, the firmware is taken to have
-    /// been compiled with them. None if nothing is missing, or if there are no such tables.
+    /// The tables that firmware writes when it finds the parts of `outage` missing. They are the
+    /// planned ones, except that the ports to those parts drop. If `options` leave out exactly those
+    /// parts, the firmware is assumed to have been compiled without that option. None if the firmware
+    /// skips nothing, or if the planned routes do not compile.
     pub fn of_firmware(
         scheme: &Admissible<'f>,
         options: &PlanOptions,

@@ -1,12 +1,11 @@
 //! The part of a fabric's tables that a small change relies on.
 //!
-//! No packet is lost if the IDs that the change touches are routed as it assumes. It cannot cause a
-//! deadlock if every turn that it uses is in use already, and one route for each turn shows that.
-//! A change that adds a turn relies on what all the other routes do, and has no footprint.
-
-use fixedbitset::FixedBitSet;
+//! A change loses no packet if the IDs that it touches are routed as it assumes. It cannot cause a
+//! deadlock if every turn that it uses is in use already, so the script checks one running route for
+//! each such turn. A change that adds a turn depends on all the other routes, and has no footprint.
 
 use super::assumptions::Basis;
+use super::traffic::written_inputs;
 use super::{Change, multicast_starts};
 use crate::chip::{Network, Setting};
 use crate::fabric::{Channel, Device};
@@ -24,10 +23,10 @@ pub(super) struct Footprint {
 }
 
 impl Basis<'_> {
-    /// None if the change relies on the whole fabric.
+    /// The packets that the change relies on, or none if it relies on the whole fabric.
     pub(super) fn footprint(&self) -> Option<Footprint> {
         let (fabric, before, job) = (self.goal.fabric, self.before, self.job);
-        // A pair may also start to work, or change its port, with no write that shows it.
+        // In these cases a pair can start to work, or change its port, without a write to its entries.
         if !self.routed_all_pairs
             || fabric.endpoints_with_several_ports().next().is_some()
             || job.loads.contains(&true)
@@ -90,8 +89,7 @@ impl Basis<'_> {
             let chip = &self.chips[switch.index()];
             chip.record(&mut later[switch.index()], setting, copy, Some(value));
             let [old, new] = [&earlier, &later].map(|images| Network { images, ..before.network });
-            let inputs = fabric.inputs(switch);
-            let inputs = inputs.filter(|&it| copy.is_none_or(|port| port == fabric.head(it).port));
+            let inputs = written_inputs(fabric, switch, copy);
             let is_for_groups = matches!(setting, Setting::Mask(_) | Setting::GroupId(_));
             for &id in ids.iter().filter(|&&id| chip.may_use(setting, id)) {
                 let is_turned =
@@ -120,26 +118,18 @@ impl Basis<'_> {
         }
     }
 
-    /// Adds the turns between switches that packets take from the `pending` channels on.
+    /// Adds the turns between switches that packets take from `starts` on.
     fn add_turns(
         &self,
         network: Network<'_>,
         id: u16,
-        mut pending: Vec<Channel>,
+        starts: Vec<Channel>,
         turns: &mut Dependencies<'_>,
     ) {
-        let fabric = self.goal.fabric;
-        let mut is_seen = FixedBitSet::with_capacity(fabric.channel_count());
-        let is_open = |it: &Channel| self.before.carries[it.link()] || !self.goal.outage.cuts(*it);
-        pending.retain(is_open);
-        while let Some(held) = pending.pop() {
-            for next in
-                network.outputs(held, id).filter(|it| is_open(it) && fabric.joins_switches(*it))
-            {
-                if fabric.joins_switches(held) {
-                    turns.add(held, next);
-                }
-                pending.extend((!is_seen.put(next.index())).then_some(next));
+        let is_open = |it: Channel| self.before.is_open_during_change(self.goal, it);
+        for (held, next) in network.turns_from(starts, id, &|it| is_open(it.0) && is_open(it.1)) {
+            if network.fabric.joins_switches(held) && network.fabric.joins_switches(next) {
+                turns.add(held, next);
             }
         }
     }

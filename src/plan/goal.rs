@@ -7,7 +7,7 @@ use crate::chip::{
     Chip, Image, Lookup, Network, Setting, Value, add_ways_to_switches, encode_all, port_driver,
 };
 use crate::device::{EndpointKind, Op};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::Admissible;
 use crate::tables::Tables;
@@ -23,9 +23,10 @@ pub(crate) struct Goal<'f> {
     pub outage: Outage,
     /// By link: whether a route, a response or a tree uses it.
     pub links_in_use: Vec<bool>,
-    /// An endpoint's channel and an ID that it reaches only because responses need the entries.
+    /// The pairs of an endpoint's channel and an ID that have no route, but that the tables connect
+    /// for the sake of maintenance responses and port-writes.
     pub replies_only: BTreeSet<(Channel, u16)>,
-    /// By switch: the accesses that aim its port-writes. Empty if none were asked for.
+    /// By switch: the accesses that set its port-write target. Empty if none were asked for.
     pub port_writes: Vec<Vec<Op>>,
     /// The entries that only lead maintenance requests to a switch. A fabric that an earlier
     /// version set up lacks them, and carries its traffic all the same.
@@ -112,18 +113,15 @@ impl<'f> Goal<'f> {
     pub fn managed_switch(&self, name: &str) -> Result<Device> {
         let switch = self.fabric.switch_named(name.trim()).map_err(Diagnostic::into_input_error)?;
         if !self.manages(switch) {
-            return Err(Diagnostic::error(
-                "usage",
-                format!("`{name}` is among the parts that are left out"),
-            )
-            .help("name another switch, or take it out of --without and --avoid")
-            .into_input_error());
+            let cause = format!("`{name}` is among the parts that are left out");
+            let remedy = "name another switch, or take it out of --without and --avoid";
+            return Err(Error::usage(cause, remedy));
         }
         Ok(switch)
     }
 
-    /// The image that a switch may hold instead of its own, if `found` lacks entries that only lead
-    /// requests to other switches. None if it lacks none.
+    /// A switch's image without those of the `switch_entries` that `found` lacks. None if it lacks
+    /// none.
     pub fn image_without_missing_ways(&self, switch: Device, found: &Image) -> Option<Image> {
         let (chip, mut image) = (&self.chips[switch.index()], None);
         for &(_, entry) in self.switch_entries.iter().filter(|it| it.0 == switch) {
@@ -146,11 +144,12 @@ impl<'f> Goal<'f> {
         let (name, id) = (self.fabric.name(switch), self.fabric.width.show(id));
         let cause =
             format!("`{name}` cannot drop every unassigned ID: for example, it delivers {id}");
-        let note = "the chip has one entry for that ID and an assigned one";
+        let note = "the chip looks that ID up in the same entry as an assigned one";
         let remedy = "this is no fault as long as software sends only to assigned IDs; to have the others dropped, keep all IDs below 0x0100";
         Some(Diagnostic::warning("stray-id", cause).note(note).help(remedy))
     }
 
+    /// The warning for a switch whose tables IDT's software would misread.
     fn vendor_warning(&self) -> Option<Diagnostic> {
         let is_beyond = |at: &Device| {
             self.chips[at.index()].uses_table_unknown_to_vendor(&self.images[at.index()])
@@ -175,8 +174,9 @@ impl<'f> Goal<'f> {
         self.warnings.extend(kind.and_then(|it| it.port_write_warning(fabric.name(sink))));
         if let Some(switch) = fabric.switches().find(|it| self.port_writes[it.index()].is_empty()) {
             let (name, model) = (fabric.name(switch), &fabric.switch(switch).model.name);
-            let cause =
-                format!("`{name}` keeps its port-write target: a {model}'s register is unknown");
+            let cause = format!(
+                "the port-write target of `{name}` is not set, as no source says where a {model} has that register"
+            );
             let remedy = "this is a fault only if you need its reports; then set the target with `rioroute write`, at 0x28 in the Error Management block";
             self.warnings.push(Diagnostic::warning("port-writes", cause).help(remedy));
         }

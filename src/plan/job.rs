@@ -13,7 +13,7 @@ use crate::reach::{Assignment, Bus, Navigator};
 /// By device: the checks that have to hold before anything is changed.
 pub(super) type Assumptions = BTreeMap<Device, Vec<Op>>;
 
-/// What there is to do.
+/// The work that a script or `apply` has to do on a fabric.
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
     /// By device: give it its tag and ID, and enable it and its ports.
@@ -69,7 +69,7 @@ impl Job {
         walk.set_up()?;
         let keeps_id = |it: Device| !self.changes.contains(&Change::Renumber(it));
         let unchecked = check_assumptions(walk.nav, unchecked, &keeps_id, true)?;
-        walk.nav.begin("Change the entries in use, in an order that keeps packets flowing");
+        walk.nav.begin("Change the entries in use, in the safest order that was found");
         for &change in &self.changes {
             match change {
                 Change::Write { switch, setting, copy, value } => {
@@ -90,9 +90,9 @@ impl Job {
     }
 }
 
-/// Returns the checks that have to come later. Those are of the devices that only a new link leads
-/// to, unless `links_are_open`, and of the endpoints that `may_wait` and cannot be addressed without
-/// disturbing traffic. That happens while the host's route to one crosses a link that is drained.
+/// Makes the checks that can be made now, and returns the others. A device that only a new link leads
+/// to has to wait until `links_are_open`. An endpoint that `may_wait` does so if it cannot be reached
+/// without disturbing traffic, as when the host's route to it crosses a link that is being drained.
 fn check_assumptions<B: Bus>(
     nav: &mut Navigator<'_, B>,
     assumptions: Assumptions,

@@ -7,7 +7,7 @@ use crate::fabric::{Channel, Device, Fabric};
 use crate::limits;
 use crate::scheme::{Admissible, Routes};
 
-/// A warning for each port that a sender has to move to, for `routes` of what is `left`.
+/// A warning for each port that a sender has to move to. `routes` belong to the fabric that is `left`.
 pub(super) fn warnings(
     running: &Admissible<'_>,
     left: &Fabric,
@@ -49,7 +49,7 @@ pub(super) fn warnings(
             to[0]
         );
         Diagnostic::warning("sender-port", cause).help(
-            "only the sender's own software can do that; --routes-out saves the port for each pair",
+            "this is a fault until the sender's own software changes the port; --routes-out saves the port for each pair",
         )
     };
     destinations.into_iter().take(limits::FAULTS_SHOWN).map(warning).collect()

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::fabric::{Fabric, Outage};
 
 /// Choices for compiling and applying. Start from `PlanOptions::default()`.
@@ -51,7 +51,7 @@ impl PlanOptions {
         self.out_of_band || self.switch.is_some() || !fabric.has_host()
     }
 
-    /// For work that is done with maintenance packets, whose own path a change of rate could cut.
+    /// Refuses the options that do not go with maintenance packets. Setting a rate could cut their path.
     pub(crate) fn require_in_band(&self) -> Result<()> {
         let (cause, remedy) = if self.set_links {
             (
@@ -60,20 +60,20 @@ impl PlanOptions {
             )
         } else if self.out_of_band {
             (
-                "this cannot be done out of band",
-                "`rioroute apply --target i2c` changes only what differs",
+                "this work needs maintenance packets, so it cannot be done out of band",
+                "use `rioroute apply --target i2c`, which reads the switches and changes only what differs",
             )
         } else {
             return Ok(());
         };
-        Err(Diagnostic::error("usage", cause).help(remedy).into_input_error())
+        Err(Error::usage(cause, remedy))
     }
 
     pub(crate) fn with_checks(&self) -> Self {
         Self { records_checks: true, ..self.clone() }
     }
 
-    /// Without the assumptions that only a script needs.
+    /// These options without the assumptions that only a script needs, as `apply` reads the fabric.
     pub(crate) fn for_live_use(&self) -> Self {
         Self { tables_only: false, from_reset: false, ..self.clone() }
     }

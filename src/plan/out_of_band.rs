@@ -1,5 +1,5 @@
-//! The plan for a way into the switches that needs no routing, such as I2C or JTAG. Its targets
-//! mean nothing.
+//! The plan for switches that are reached out of band, as by I2C or JTAG. The targets of its
+//! accesses mean nothing.
 
 use super::{Goal, Plan, PlanOptions};
 use crate::chip::{Chip, Image, Load, Setting, set_up_links};
@@ -18,17 +18,18 @@ impl Goal<'_> {
             Some(name) => vec![self.managed_switch(name)?],
             None => fabric.switches().filter(|&it| self.manages(it)).collect(),
         };
+        if !options.set_links {
+            return Ok(switches);
+        }
         let mut quadrants = 0;
-        for &switch in switches.iter().filter(|_| options.set_links) {
+        for &switch in &switches {
             quadrants += fabric.quadrants(switch)?.len();
         }
-        if options.set_links && quadrants == 0 {
-            return Err(Diagnostic::error(
-                "link-rate",
-                "the fabric file gives no rate for the links of these switches",
-            )
-            .help("add a line such as `link_rate = \"4x 5.0 Gbaud\"`, or give each link its rate")
-            .into_input_error());
+        if quadrants == 0 {
+            let cause = "the fabric file gives no rate for the links of these switches";
+            let remedy =
+                "add a line such as `link_rate = \"4x 5.0 Gbaud\"`, or give each link its rate";
+            return Err(Diagnostic::error("link-rate", cause).help(remedy).into_input_error());
         }
         Ok(switches)
     }

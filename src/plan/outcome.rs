@@ -4,6 +4,7 @@ use super::Goal;
 use crate::chip::{Chip, Image};
 use crate::fabric::{Device, I2cAddress};
 
+/// A switch, and what it holds once a plan has run.
 #[derive(Clone, Debug)]
 pub(crate) struct Outcome {
     pub switch: String,
@@ -15,18 +16,15 @@ pub(crate) struct Outcome {
 }
 
 impl Goal<'_> {
-    /// Of the switches that the plan manages, or of one of them.
+    /// The outcome of each switch that the plan manages, or of `only` one.
     pub(super) fn into_outcomes(mut self, only: Option<Device>) -> Vec<Outcome> {
         let (fabric, images) = (self.fabric, std::mem::take(&mut self.images));
-        let outcome = |(switch, image): (Device, Image)| {
-            let model = &fabric.switch(switch).model;
-            Outcome {
-                switch: fabric.name(switch).to_owned(),
-                model: model.label.as_ref().unwrap_or(&model.name).clone(),
-                i2c: fabric.switch(switch).i2c,
-                chip: self.chips[switch.index()].clone(),
-                image,
-            }
+        let outcome = |(switch, image): (Device, Image)| Outcome {
+            switch: fabric.name(switch).to_owned(),
+            model: fabric.switch(switch).model.chip_name().to_owned(),
+            i2c: fabric.switch(switch).i2c,
+            chip: self.chips[switch.index()].clone(),
+            image,
         };
         (fabric.switches().zip(images))
             .filter(|&(switch, _)| self.manages(switch) && only.is_none_or(|it| it == switch))

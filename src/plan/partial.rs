@@ -10,10 +10,10 @@ use crate::fabric::{Channel, Device};
 use crate::scheme::Dependencies;
 use crate::text::counted;
 
-const REMEDY: &str = "the other switches are not as described: give the --routes that they run, or leave out --switch";
+const REMEDY: &str = "the other switches do not hold these routes; give the routes that they run with --routes, or leave out --switch to write them all";
 
-/// Refuses a change that takes something from the fabric. If it leaves something of `intended`
-/// undone, the result says what.
+/// Refuses a change that would break a working flow, or bring a deadlock or a loop. If the fabric
+/// would still fall short of `intended`, the result is the error to report afterwards.
 pub(crate) fn judge_partial_change(
     before: &RunningState<'_>,
     after: &RunningState<'_>,

@@ -16,7 +16,7 @@ pub struct Plan {
     /// The oldest script format that can hold it.
     pub(crate) format: u32,
     pub(crate) sections: Vec<Section>,
-    /// It is for a way in that needs no routing, and its targets mean nothing.
+    /// It is for switches that are reached out of band, so its targets mean nothing.
     pub(crate) is_out_of_band: bool,
     /// It is out of band, and for all switches, so each access has to say which it is for.
     pub(crate) names_switches: bool,
@@ -95,7 +95,7 @@ impl Section {
         ops.chunk_by(|one, next| !is_poll(one) && !is_poll(next)).map(part).collect()
     }
 
-    /// None for the loading of a switch, and for checks.
+    /// The first access, unless the section loads a switch or reads writes back.
     pub(super) fn first_access(&self) -> Option<Access> {
         if let Body::Ops(ops) = &self.body { Some(ops.first()?.access) } else { None }
     }

@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::Goal;
 use crate::chip::Network;
-use crate::fabric::{Channel, Device, Fabric, Outage};
+use crate::fabric::{Channel, Device, Fabric, Outage, Port};
 use crate::scheme::Dependencies;
 
 /// A fabric as a change finds it.
@@ -26,13 +26,14 @@ pub(crate) struct RunningState<'a> {
     pub is_foreign: Vec<bool>,
 }
 
-/// How hard a change tries to keep a stream.
+/// How hard a change tries to keep a stream, which is the packets from one port for one ID.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum StreamPriority {
-    /// The new tables do not carry it, so it goes as late as it can.
+    /// The new tables do not carry it. It is kept for as long as that holds nothing up.
     Retiring,
-    /// It crosses a switch that seems to hold garbage.
+    /// It crosses a switch that seems to hold random entries, so it may carry no traffic.
     Doubtful,
+    /// It works before and after, and must not be interrupted.
     Firm,
 }
 
@@ -50,6 +51,7 @@ pub(super) struct Inbound {
     pub wanted: FixedBitSet,
 }
 
+/// The stream from one port of a sender to a group.
 #[derive(Clone)]
 pub(super) struct Multicast {
     pub first: Channel,
@@ -58,14 +60,15 @@ pub(super) struct Multicast {
     pub receivers: BTreeSet<Device>,
 }
 
+/// The streams that a change guards, and the turns that they take.
 #[derive(Clone)]
 pub(super) struct Traffic<'f> {
     /// By the ID in use.
     pub unicast: BTreeMap<u16, Inbound>,
     pub multicast: Vec<Multicast>,
-    /// Of the old and new routes, and of each mix that the change passes through.
+    /// The turns of the old and new routes, and of each mix that the change passes through.
     pub dependencies: Dependencies<'f>,
-    /// Of the new routes alone.
+    /// The turns of the new routes alone.
     pub goal_dependencies: Dependencies<'f>,
     /// The new routes can deadlock by themselves, which the user has accepted.
     pub deadlock_is_accepted: bool,
@@ -85,6 +88,15 @@ pub(super) fn delivery(
     (arrives || fabric.may_be_forwarded_to(last, destination)).then_some(path)
 }
 
+/// The channels into a switch that a write to one input's copy, or to all, can redirect.
+pub(super) fn written_inputs(
+    fabric: &Fabric,
+    switch: Device,
+    copy: Option<Port>,
+) -> impl Iterator<Item = Channel> + Clone + '_ {
+    fabric.inputs(switch).filter(move |&it| copy.is_none_or(|port| fabric.head(it).port == port))
+}
+
 /// Each group's ID, with every channel that one of its senders has.
 pub(crate) fn multicast_starts(fabric: &Fabric) -> impl Iterator<Item = (Channel, u16)> + '_ {
     fabric.groups.iter().flat_map(move |group| {
@@ -100,7 +112,12 @@ fn starts_towards(fabric: &Fabric, destination: Device) -> impl Iterator<Item = 
 }
 
 impl RunningState<'_> {
-    /// The channels of a packet that an endpoint in service gets.
+    /// Whether data crosses a link before the change to `goal`, or after it.
+    pub(super) fn is_open_during_change(&self, goal: &Goal<'_>, link: Channel) -> bool {
+        self.carries[link.link()] || !goal.outage.cuts(link)
+    }
+
+    /// The path from `first` to an endpoint, if that is in service and the packet arrives.
     pub fn path(&self, first: Channel, destination: Device) -> Option<Vec<Channel>> {
         let id = self.ids[self.network.fabric.endpoint_index(destination)]?;
         self.path_by_id((first, id), destination)
@@ -192,7 +209,7 @@ impl<'f> Traffic<'f> {
         for (new_id, destination) in fabric.unicast_ids() {
             let is_further_id = new_id != fabric.id(destination);
             let held_id = before.ids[fabric.endpoint_index(destination)];
-            // A further ID that some endpoint still holds as its own is guarded as that.
+            // If another endpoint still holds this further ID as its own, it is guarded for that one.
             let old_id = match is_further_id {
                 true if before.ids.contains(&Some(new_id)) => None,
                 true => held_id.and(Some(new_id)),

@@ -34,12 +34,10 @@ pub(crate) fn tree(goal: &Goal<'_>) -> Result<Vec<Option<Channel>>> {
 
 fn out_of_reach(fabric: &Fabric, device: Device) -> Error {
     let (name, port) = (fabric.name(device), fabric.channel_name(fabric.host_channel()));
-    Diagnostic::error(
-        "out-of-reach",
-        format!("no maintenance packet from `{port}` can reach `{name}`"),
-    )
+    let cause = format!("no maintenance packet from `{port}` can reach `{name}`");
+    Diagnostic::error("out-of-reach", cause)
     .at(fabric.declaration(device), "")
     .note("no endpoint passes on maintenance packets, and a request crosses at most 255 switches")
-    .help("link it to the host's switches, or program that part with a fabric file of its own; an endpoint that sets itself up takes `configure = false`")
+    .help("link it to the host's switches, or program that part with a fabric file of its own; if it is an endpoint that sets itself up, give it `configure = false`")
     .into_verdict()
 }

@@ -40,7 +40,7 @@ pub(crate) struct Forwarding {
 }
 
 impl Forwarding {
-    /// None if nothing is known of the endpoint.
+    /// The ranges of an endpoint, if it forwards and they are known.
     pub fn of(&self, endpoint: Device) -> Option<&[IdRange]> {
         let place = self.ranges.binary_search_by_key(&endpoint, |it| it.0).ok()?;
         Some(&self.ranges[place].1)
@@ -104,7 +104,7 @@ impl Tables<'_> {
     }
 }
 
-/// At most eight ranges, or else the fewest that would do.
+/// The ranges that hold the forwarded IDs, if eight are enough. The error has the fewest that would do.
 ///
 /// A range spans IDs that need no forwarding only where eight are too few otherwise, and then
 /// the narrowest gaps. A stray packet for such an ID cannot circle: both of its neighbours in the
@@ -151,12 +151,9 @@ impl Admissible<'_> {
         let fabric = self.fabric();
         let device = fabric.endpoint_named(endpoint).map_err(Diagnostic::into_input_error)?;
         if !fabric.is_forwarder(device) {
-            return Err(Diagnostic::error(
-                "cannot-forward",
-                format!("`{endpoint}` does not forward"),
-            )
-            .help("name an endpoint that has `forwards = true`")
-            .into_input_error());
+            let cause = format!("`{endpoint}` does not forward packets");
+            let remedy = "name an endpoint that has `forwards = true`";
+            return Err(Diagnostic::error("cannot-forward", cause).help(remedy).into_input_error());
         }
         Ok(Tables::new(fabric, self.routes()).forwarding()?.words(device, fabric.width))
     }

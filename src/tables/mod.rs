@@ -21,7 +21,8 @@ pub(crate) use responses::Response;
 use responses::Responses;
 pub(crate) use row::{Action, Entry, Need, Row, commonest};
 
-/// The rows are made one switch at a time, as a large fabric has millions.
+/// What every switch has to do with each ID. The rows are made for one switch at a time, as a large
+/// fabric has millions.
 pub(crate) struct Tables<'a> {
     pub fabric: &'a Fabric,
     routes: &'a Routes,
@@ -36,12 +37,12 @@ pub(crate) struct Tables<'a> {
 }
 
 impl<'a> Tables<'a> {
-    /// The routes are admissible.
+    /// The tables of admissible routes.
     pub fn new(fabric: &'a Fabric, routes: &'a Routes) -> Self {
         Self::despite(fabric, routes, &Outage::none(fabric))
     }
 
-    /// For routes that keep off what is absent.
+    /// The tables of routes that are known to keep off `outage`.
     pub fn despite(fabric: &'a Fabric, routes: &'a Routes, outage: &Outage) -> Self {
         Self::build(fabric, routes, outage).0
     }
@@ -82,8 +83,10 @@ impl<'a> Tables<'a> {
     fn channels_to(&self, destination: Device, fault: &mut Option<Error>) -> FixedBitSet {
         let fabric = self.fabric;
         let mut used = FixedBitSet::with_capacity(fabric.channel_count());
-        let is_present = |&endpoint: &Device| !self.outage.lacks(endpoint);
-        for source in fabric.endpoints().filter(is_present).filter(|_| is_present(&destination)) {
+        if self.outage.lacks(destination) {
+            return used;
+        }
+        for source in fabric.endpoints().filter(|&it| !self.outage.lacks(it)) {
             let path = self.routes.to(fabric, destination).path(fabric, source);
             for channel in path.take_while(|channel| !used.put(channel.index())) {
                 if self.outage.cuts(channel) && fault.is_none() {
@@ -118,16 +121,17 @@ impl<'a> Tables<'a> {
         }
     }
 
+    /// The error for a route, a tree or a response that crosses a part of the outage.
     fn needed(&self, user: &str, channel: Channel) -> Error {
         let fabric = self.fabric;
         let ends = [fabric.head(channel).device, fabric.tail(channel).device];
         let (part, state) = match ends.into_iter().find(|&device| self.outage.lacks(device)) {
-            Some(device) => (fabric.name(device).to_owned(), "is absent"),
-            None => (fabric.channel_name(channel), "has no link"),
+            Some(device) => (fabric.name(device).to_owned(), "which is missing or left out"),
+            None => (fabric.channel_name(channel), "whose link is down or left out"),
         };
-        Diagnostic::error("needed", format!("{user} needs `{part}`, which {state}"))
+        Diagnostic::error("needed", format!("{user} needs `{part}`, {state}"))
             .help(format!(
-                "put it back, or have routes computed round it: say `--without {part}`, and give any routes file to --reroute-from in place of --routes"
+                "bring it back, or add `--without {part}` to have routes computed round it; if you give a routes file, use --reroute-from instead of --routes"
             ))
             .into_verdict()
     }

@@ -13,12 +13,12 @@ use super::commonest;
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::{Dependencies, Routes};
 
-/// What a hop costs. A turn that nothing takes yet limits the turns that others can add.
+/// The cost of a hop, and of a turn that nothing takes yet, which limits the turns that others can add.
 const HOP_COST: u64 = 1;
 const NEW_TURN_COST: u64 = 4;
-/// For a link that may be out of order, a slot that may be empty, or a spare port of the host.
+/// The cost of a link that may be out of order, a slot that may be empty, or a spare port of the host.
 const DOUBTFUL_HOP_COST: u64 = 1 << 20;
-/// Each try rules out one turn that would close a cycle.
+/// How many ways are tried. Each failed try rules out one turn that would close a cycle.
 const MOST_TRIES: usize = 64;
 
 /// The responses to one endpoint from one port of another.
@@ -163,6 +163,7 @@ impl Ways<'_> {
         fabric.outputs(switch).filter(|&it| !self.outage.cuts(it)).filter(leads_on).collect()
     }
 
+    /// A way from `start` onto the routes that closes no cycle. Its turns are added to `turns`.
     pub fn search(&self, start: Channel, turns: &mut Turns<'_>) -> Option<Vec<Channel>> {
         for _ in 0..MOST_TRIES {
             let way = self.cheapest(start, turns)?;

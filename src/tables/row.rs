@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::fabric::{Port, PortSet};
 
+/// What a switch does with a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Action {
     Forward(Port),
@@ -25,6 +26,7 @@ impl fmt::Display for Action {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Forward(port) => write!(out, "port {port}"),
+            Self::Replicate(ports) if ports.len() == 1 => write!(out, "a copy to port {ports}"),
             Self::Replicate(ports) => write!(out, "copies to ports {ports}"),
             Self::Drop => out.write_str("drop"),
         }
@@ -36,9 +38,9 @@ impl fmt::Display for Action {
 pub(crate) enum Need {
     /// A route or multicast tree passes here.
     Route,
-    /// The responses to a route do.
+    /// The responses to a route's requests pass here.
     Response,
-    /// A maintenance response or a port-write may.
+    /// A maintenance response or a port-write may pass here.
     Reply,
     /// It keeps out a packet that has no route.
     Fence,
@@ -52,7 +54,7 @@ pub(crate) struct Entry {
     pub need: Need,
 }
 
-/// No packet for `id` arrives by an input that has no entry.
+/// The entries of one switch for one ID. No packet for it arrives by an input that has none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Row {
     pub id: u16,

@@ -35,7 +35,7 @@ impl Tables<'_> {
         let leads_to_it = |output: Channel| fabric.head(output).device == destination;
         let is_absent = self.outage.lacks(destination);
         let has_empty_slot = is_absent && fabric.outputs(switch).any(leads_to_it);
-        let reply = self.exit_to_sink(switch, destination).filter(|_| !is_absent);
+        let reply = if is_absent { None } else { self.exit_to_sink(switch, destination) };
         let entry = |output: Channel| {
             let (input, source) = (output.reverse(), fabric.head(output).device);
             let is_stray_source = !fabric.is_switch(source)
@@ -65,7 +65,7 @@ impl Tables<'_> {
         Row { id: fabric.id(destination), entries }
     }
 
-    /// By rising ID.
+    /// The groups' rows, by rising ID.
     pub fn group_rows(&self, switch: Device) -> Vec<Row> {
         self.group_rows_of(switch, self.fabric.switch(switch).per_port_tables)
     }

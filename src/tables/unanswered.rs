@@ -59,14 +59,14 @@ impl Response {
         let (asker, port) = (fabric.name(first.asker), fabric.channel_name(first.start));
         let responder = fabric.name(fabric.tail(first.start).device);
         let cause = format!(
-            "no route back for {}: {} has no way",
+            "no route back for {}: the tables cannot carry {}",
             counted(lost.len(), "route"),
             first.name(fabric)
         );
-        let note = "a response leaves by the port that its request came in by; a way from there \
-                    must not deadlock, open a pair that has no route, or overfill a chip";
+        let note = "a response leaves by the port that its request came in by; every path found from \
+                    there could deadlock, would connect a pair that has no route, or does not fit a chip";
         let remedy = format!(
-            "start the route {responder} -> {asker} at `{port}`, in a routes file that has both"
+            "this is a fault unless `{asker}` sends only writes without a response; start the route {responder} -> {asker} at `{port}`, in a routes file that has both directions"
         );
         Some(Diagnostic::warning("no-route-back", cause).note(note).help(remedy))
     }

@@ -57,7 +57,7 @@ pub(crate) struct CounterDriver {
     pub examine: fn(&mut dyn Registers, Port, bool) -> Result<PortCounters>,
 }
 
-/// It is none for a switch whose counters are unknown.
+/// How a switch counts, or none if no source describes its counters.
 pub(crate) fn counter_driver(fabric: &Fabric, switch: Device) -> Option<CounterDriver> {
     match fabric.switch(switch).model.family {
         Family::CpsGen2 => Some(CounterDriver { clears_on_read: true, examine: examine_cps }),

@@ -139,9 +139,8 @@ impl TableDriver for CpsGen2 {
 }
 
 impl PortDriver for CpsGen2 {
-    /// From IDT's `CPS1848.h`.
     fn error_management_block(&self) -> Option<u32> {
-        Some(0x1000)
+        Some(super::ERROR_MANAGEMENT)
     }
 
     fn recovery(&self) -> &'static dyn Recovery {

@@ -35,8 +35,9 @@ impl LinkSetUp {
     }
 }
 
-/// With the switch's `registers`, only what differs is written, and the other links stay up.
-/// Without them, everything is. The ports of shut links and of the `outage` are never enabled.
+/// Plans the writes that give a switch's links their rates. With its `registers`, only what differs
+/// is written, and the other links stay up. Without them, everything is.
+/// The ports of shut links and of the `outage` are never enabled.
 pub(crate) fn set_up_links(
     fabric: &Fabric,
     switch: Device,

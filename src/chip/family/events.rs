@@ -1,5 +1,6 @@
 //! How each family of switches detects a dead link, discards its traffic and reports it.
 
+use super::ERROR_MANAGEMENT;
 use crate::device::events::{Enabling, EventDriver, PortEvents};
 use crate::device::{Access, Op, Register, Serial, register};
 use crate::fabric::{Device, Fabric, Family, Port};
@@ -13,8 +14,6 @@ use crate::regs::standard::{
     PortWriteControl,
 };
 use crate::regs::tsi::{IndependentControl, InterruptStatus, MacControl, PortMode};
-
-use super::recovery::ERROR_MANAGEMENT;
 
 /// A register of the Error Management block.
 macro_rules! error_register {

@@ -23,6 +23,10 @@ pub(crate) use cps_lanes::{LinkSetUp, set_up_links};
 pub(crate) use events::port_events;
 pub(crate) use speed::read_speed;
 
+/// Where a CPS Gen2, an RXS and a Tsi57x have their Error Management block (IDT's `CPS1848.h`,
+/// `RXS2448.h` and `Tsi578.h`).
+const ERROR_MANAGEMENT: u32 = 0x1000;
+
 pub(super) fn drivers(family: Family) -> (&'static dyn TableDriver, &'static dyn PortDriver) {
     match family {
         Family::GenericA => (&generic_a::GenericA, &StandardPorts),

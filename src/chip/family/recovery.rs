@@ -3,15 +3,13 @@
 use std::thread::sleep;
 use std::time::Duration;
 
+use super::ERROR_MANAGEMENT;
 use crate::device::repair::{AckIds, LinkPort, Recovery};
 use crate::error::Result;
 use crate::fabric::Port;
 use crate::regs::cps::{ResetControl, VendorErrorDetect};
 use crate::regs::rxs::{AckIdCapture, PhysicalControl, PortResetEvents};
 use crate::regs::tsi::SendSymbol;
-
-/// Where these chips have their Error Management block (IDT's headers).
-pub(super) const ERROR_MANAGEMENT: u32 = 0x1000;
 
 /// A CPS Gen2 frees a stuck input only by a port reset (IDT's `CPS_rio_pc_clr_errs`). IDT's
 /// function also sends reset-device to the partner, which the reset does not need.

@@ -65,9 +65,8 @@ impl TableDriver for Rxs {
 }
 
 impl PortDriver for Rxs {
-    /// From IDT's `RXS2448.h`.
     fn error_management_block(&self) -> Option<u32> {
-        Some(0x1000)
+        Some(super::ERROR_MANAGEMENT)
     }
 
     /// IDT's library clears it while it changes a port (`rxs_pc_set_cfg_halt_traffic`).

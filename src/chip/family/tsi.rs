@@ -210,9 +210,9 @@ impl TableDriver for Tsi {
 }
 
 impl PortDriver for Tsi {
-    /// From IDT's `Tsi578.h`. No source gives the Tsi568's.
+    /// No source gives the Tsi568's.
     fn error_management_block(&self) -> Option<u32> {
-        (*self == Self::Tsi57x).then_some(0x1000)
+        (*self == Self::Tsi57x).then_some(super::ERROR_MANAGEMENT)
     }
 
     fn recovery(&self) -> &'static dyn Recovery {

@@ -27,7 +27,7 @@ pub(super) struct Circling {
     cycle: Vec<Channel>,
 }
 
-struct Untangler<'a> {
+struct LoopBreaker<'a> {
     tables: &'a Tables<'a>,
     chips: &'a [Chip],
     lookups: &'a [Option<Lookup>],
@@ -39,8 +39,8 @@ struct Untangler<'a> {
     walk: Walk,
     /// The channels at which the last walk stopped because a low byte is looked at.
     low_byte_inputs: Vec<Channel>,
-    /// Whether a chip whose inputs are to be alike may drop for one of them, as the last resort.
-    may_part_inputs: bool,
+    /// Whether a switch with `tables = "shared"` may get a drop at one input, as the last resort.
+    may_differ_by_input: bool,
 }
 
 /// Changes the images, which carry `tables`, so that no packet circles in them.
@@ -50,11 +50,11 @@ pub(super) fn break_loops(
     lookups: &[Option<Lookup>],
     images: &mut [Image],
 ) -> Result<(), Circling> {
-    // Every entry then leads onto a route of its own domain, which ends.
+    // No two IDs then share an entry, so every packet follows a route or is dropped.
     if chips.iter().all(Chip::holds_any_unicast) {
         return Ok(());
     }
-    let mut untangler = Untangler {
+    let mut breaker = LoopBreaker {
         tables,
         chips,
         lookups,
@@ -63,12 +63,12 @@ pub(super) fn break_loops(
         needs: BTreeMap::new(),
         walk: Walk::new(tables.fabric.channel_count()),
         low_byte_inputs: Vec::new(),
-        may_part_inputs: false,
+        may_differ_by_input: false,
     };
     // Each round settles one more choice for good, so this ends.
-    while let Err(circling) = untangler.scan() {
-        if !untangler.divide_anew(&circling)
-            && std::mem::replace(&mut untangler.may_part_inputs, true)
+    while let Err(circling) = breaker.scan() {
+        if !breaker.divide_anew(&circling)
+            && std::mem::replace(&mut breaker.may_differ_by_input, true)
         {
             return Err(circling);
         }
@@ -76,21 +76,21 @@ pub(super) fn break_loops(
     Ok(())
 }
 
-impl Untangler<'_> {
+impl LoopBreaker<'_> {
     fn decision(&self, input: Channel, id: u16) -> Option<Decision> {
         let End { device, port } = self.tables.fabric.head(input);
         self.chips.get(device.index())?.lookup_onward(&self.images[device.index()], port, id).ok()
     }
 
     /// The entry that an ID selects, if no other input shares it.
-    fn own_entry(&self, input: Channel, id: u16, may_part_inputs: bool) -> Option<Setting> {
+    fn own_entry(&self, input: Channel, id: u16, may_differ_by_input: bool) -> Option<Setting> {
         let (fabric, entry) = (self.tables.fabric, self.decision(input, id)?.entry);
         let switch = fabric.switch(fabric.head(input).device);
         // A generic switch that is said to have one table may really have only one.
         let facts = switch.model.facts();
         let has_hidden_tables = facts.has_per_port_tables && !facts.is_generic;
-        let is_own = (switch.per_port_tables || may_part_inputs && has_hidden_tables)
-            && matches!(entry, Setting::Entry(_) | Setting::Domain(_));
+        let is_own = (switch.per_port_tables || may_differ_by_input && has_hidden_tables)
+            && entry.is_route_entry();
         is_own.then_some(entry)
     }
 
@@ -100,17 +100,17 @@ impl Untangler<'_> {
         self.images[device.index()].set(entry, Some(port), Some(drop));
     }
 
-    /// Drops the packet where nothing else is lost; failing that, where only the answers to
-    /// maintenance requests are, for which entries can be borrowed.
+    /// Breaks a loop by a drop at an entry that nothing needs. Failing that, it takes one that only
+    /// maintenance responses need, since entries can be borrowed for those.
     fn cut(&mut self, Circling { id, approach, cycle }: &Circling) -> bool {
-        let (id, may_part_inputs) = (*id, self.may_part_inputs);
+        let (id, may_differ_by_input) = (*id, self.may_differ_by_input);
         let mut inputs = cycle.iter().rev().chain(approach.iter().rev());
-        inputs.any(|&input| self.drop_if_unneeded(input, id, may_part_inputs))
-            || cycle.iter().any(|&it| self.drop_if(it, id, may_part_inputs, Some(Need::Reply)))
+        inputs.any(|&input| self.drop_if_unneeded(input, id, may_differ_by_input))
+            || cycle.iter().any(|&it| self.drop_if(it, id, may_differ_by_input, Some(Need::Reply)))
     }
 
-    fn drop_if_unneeded(&mut self, input: Channel, id: u16, may_part_inputs: bool) -> bool {
-        self.drop_if(input, id, may_part_inputs, None)
+    fn drop_if_unneeded(&mut self, input: Channel, id: u16, may_differ_by_input: bool) -> bool {
+        self.drop_if(input, id, may_differ_by_input, None)
     }
 
     /// Drops an ID at one input, if its entry there has exactly that `need`.
@@ -118,10 +118,10 @@ impl Untangler<'_> {
         &mut self,
         input: Channel,
         id: u16,
-        may_part_inputs: bool,
+        may_differ_by_input: bool,
         need: Option<Need>,
     ) -> bool {
-        let Some(entry) = self.own_entry(input, id, may_part_inputs) else { return false };
+        let Some(entry) = self.own_entry(input, id, may_differ_by_input) else { return false };
         let may_drop = self.need(input, entry) == need;
         if may_drop {
             self.drop_at(input, entry);
@@ -203,7 +203,7 @@ impl Circling {
         Diagnostic::error("stray-loop", cause)
             .at(fabric.declaration(fabric.head(self.cycle[0]).device), "")
             .note(format!("it goes round {}", fabric.show_cycle(&self.cycle)))
-            .note("each entry on that way also serves an ID that has a route there")
+            .note("no entry on that way can be made to drop it, as each also serves an ID that has a route")
             .help(renumbering)
     }
 }

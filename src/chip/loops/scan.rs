@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Circling, Untangler};
+use super::{Circling, LoopBreaker};
 use crate::chip::{Network, Setting, Value};
 use crate::fabric::{Channel, Device};
 use crate::tables::Action;
@@ -17,7 +17,7 @@ pub(super) enum Stop {
     AtLowByte,
 }
 
-impl Untangler<'_> {
+impl LoopBreaker<'_> {
     /// Breaks each loop that a drop can break, up to the first that none can.
     pub(super) fn scan(&mut self) -> Result<(), Circling> {
         let (fabric, outage) = (self.tables.fabric, &self.tables.outage);
@@ -40,7 +40,7 @@ impl Untangler<'_> {
         (0..=u8::MAX).try_for_each(|high| self.scan_domain(high, &starts))
     }
 
-    /// A packet that has no route from its port need not arrive, but should reach nobody else.
+    /// Drops a packet that has no route from `start`, if it would reach the wrong endpoint.
     fn keep_from_strangers(&mut self, start: Channel, id: u16, endpoint: Device) {
         let fabric = self.tables.fabric;
         if self.tables.carries(endpoint, start) {
@@ -55,14 +55,15 @@ impl Untangler<'_> {
         }
     }
 
-    /// A sender that has nobody left to send to must not reach anybody, least of all itself.
+    /// Drops a group's ID at the port of a sender that has no tree, so that its packets reach nobody.
     fn keep_out(&mut self, start: Channel, id: u16) {
         if self.decision(start, id).is_some_and(|it| it.action != Action::Drop) {
             self.drop_if_unneeded(start, id, true);
         }
     }
 
-    /// A domain's unassigned IDs go the same way until a switch looks at the low byte.
+    /// Keeps a domain's unassigned IDs from circling. They all go the same way until a switch looks
+    /// at the low byte, so one stands for all up to there.
     fn scan_domain(&mut self, high: u8, starts: &[Channel]) -> Result<(), Circling> {
         let chips = self.chips;
         let id = |low: u8| u16::from_be_bytes([high, low]);

@@ -6,7 +6,7 @@ use super::Circling;
 use crate::chip::Network;
 use crate::fabric::Channel;
 
-/// The packets of one ID at a time.
+/// A search for loops, which is reused for one ID after another.
 #[derive(Default)]
 pub(super) struct Walk {
     id: u16,
@@ -24,8 +24,8 @@ impl Walk {
         (self.id, self.round) = (id, self.round + 1);
     }
 
-    /// It goes depth first, since a mask can send a packet several ways. `exits` gives the channels
-    /// after one, and may give fewer as time goes on.
+    /// Searches depth first from `start`, since a mask can send a packet several ways. `exits` gives
+    /// the channels that follow one, and may give fewer as time goes on.
     pub fn find_loop(
         &mut self,
         start: Channel,

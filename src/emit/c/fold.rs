@@ -5,8 +5,8 @@ use super::steps::{Guard, Shape, Step};
 use crate::chip::PortField;
 
 /// The most accesses in one round of a repeat. Removing a multicast association takes three.
-const MOST_LANES: usize = 3;
-/// A repeat needs forms of its own, which a shorter run does not pay for.
+const MOST_STRANDS: usize = 3;
+/// The shortest run that is folded. A repeat needs forms of its own, which cost more than it saves below this.
 const FEWEST_ACCESSES: usize = 5;
 const FEWEST_ROUNDS: usize = 3;
 /// The registers of a series lie in one aligned block of this size, so one byte can number them.
@@ -26,7 +26,7 @@ pub(super) enum Source {
 
 /// One access of a repeat, as it is in the first round.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Lane {
+pub(super) struct Strand {
     pub shape: Shape,
     pub source: Source,
     pub offset: u32,
@@ -55,58 +55,63 @@ pub(super) enum Manner {
 }
 
 impl Manner {
-    /// Whether the lane at this place in a row has a form of its own.
-    pub fn has_form(self, lane: usize) -> bool {
-        self != Self::Series || lane == 0
+    /// Whether the strand at this place in a row has a form of its own.
+    pub fn has_form(self, strand: usize) -> bool {
+        self != Self::Series || strand == 0
     }
 }
 
 /// Makes a row part of the one before it, if they form a series or a repeat on several tables.
-pub(super) fn join(earlier: (&mut Manner, &mut Vec<Lane>), manner: Manner, lanes: &[Lane]) -> bool {
-    let ((earlier, earlier_lanes), lane) = (earlier, lanes[0]);
-    let first = earlier_lanes[0];
+pub(super) fn join(
+    earlier: (&mut Manner, &mut Vec<Strand>),
+    manner: Manner,
+    strands: &[Strand],
+) -> bool {
+    let ((earlier, earlier_strands), strand) = (earlier, strands[0]);
+    let first = earlier_strands[0];
     let (rounds, count, distance) = match (*earlier, manner) {
         (Manner::Once | Manner::Series, Manner::Once) => {
-            let joins = matches!(lane.shape.ports, Some(PortField::Entries { .. }))
-                && lane.shape == first.shape
-                && lane.offset / SERIES_BYTES == first.offset / SERIES_BYTES
-                && lane.value <= u8::MAX.into()
-                && earlier_lanes.len() < u8::MAX.into();
+            let joins = matches!(strand.shape.ports, Some(PortField::Entries { .. }))
+                && strand.shape == first.shape
+                && strand.offset / SERIES_BYTES == first.offset / SERIES_BYTES
+                && strand.value <= u8::MAX.into()
+                && earlier_strands.len() < u8::MAX.into();
             if joins {
                 *earlier = Manner::Series;
-                earlier_lanes.push(lane);
+                earlier_strands.push(strand);
             }
             return joins;
         }
-        (Manner::Repeat { rounds }, _) => (rounds, 1, lane.offset.wrapping_sub(first.offset)),
+        (Manner::Repeat { rounds }, _) => (rounds, 1, strand.offset.wrapping_sub(first.offset)),
         (Manner::Tables { rounds, count, distance }, _) => (rounds, count, distance),
         _ => return false,
     };
     let joins = manner == Manner::Repeat { rounds }
-        && (earlier_lanes.len(), lanes.len()) == (1, 1)
+        && (earlier_strands.len(), strands.len()) == (1, 1)
         && count < u8::MAX
         && distance / 4 <= u16::MAX.into()
-        && lane == Lane { offset: first.offset + u32::from(count) * distance, ..first };
+        && strand == Strand { offset: first.offset + u32::from(count) * distance, ..first };
     if joins {
         *earlier = Manner::Tables { rounds, count: count + 1, distance };
     }
     joins
 }
 
-/// The longest repeat that `steps` starts with, as its lanes and its number of rounds. One access
+/// The longest repeat that `steps` starts with, as its strands and its number of rounds. One access
 /// by itself is a repeat of one round.
-pub(super) fn first_repeat(steps: &[Step], lists: &mut Lists) -> (Vec<Lane>, usize) {
+pub(super) fn first_repeat(steps: &[Step], lists: &mut Lists) -> (Vec<Strand>, usize) {
     let (mut period, mut rounds) = (1, 1);
-    for lanes in 1..=MOST_LANES.min(steps.len()) {
-        let count = (0..lanes).map(|lane| rounds_of(&steps[lane..], lanes)).min().unwrap_or(0);
-        if count >= FEWEST_ROUNDS && count * lanes > (period * rounds).max(FEWEST_ACCESSES - 1) {
-            (period, rounds) = (lanes, count);
+    for strands in 1..=MOST_STRANDS.min(steps.len()) {
+        let count =
+            (0..strands).map(|strand| rounds_of(&steps[strand..], strands)).min().unwrap_or(0);
+        if count >= FEWEST_ROUNDS && count * strands > (period * rounds).max(FEWEST_ACCESSES - 1) {
+            (period, rounds) = (strands, count);
         }
     }
-    let mut lane = |index: usize| {
+    let mut strand = |index: usize| {
         let own: Vec<&Step> = steps[index..].iter().step_by(period).take(rounds).collect();
         let (first, second) = (own[0], own[1.min(rounds - 1)]);
-        let mut lane = Lane {
+        let mut strand = Strand {
             shape: first.shape,
             source: Source::Number,
             offset: first.offset,
@@ -114,13 +119,14 @@ pub(super) fn first_repeat(steps: &[Step], lists: &mut Lists) -> (Vec<Lane>, usi
             offset_stride: second.offset - first.offset,
             value_stride: second.value.wrapping_sub(first.value),
         };
-        if !own.array_windows().all(|[one, next]| moves_by(one, next, lane.value_stride)) {
+        if !own.array_windows().all(|[one, next]| moves_by(one, next, strand.value_stride)) {
             let (position, bytes) = lists.add(&own);
-            (lane.source, lane.value, lane.value_stride) = (Source::List { bytes }, position, 0);
+            (strand.source, strand.value, strand.value_stride) =
+                (Source::List { bytes }, position, 0);
         }
-        lane
+        strand
     };
-    ((0..period).map(&mut lane).collect(), rounds)
+    ((0..period).map(&mut strand).collect(), rounds)
 }
 
 /// Whether the value grows by a stride that a form can hold.
@@ -129,7 +135,7 @@ fn moves_by(one: &Step, next: &Step, stride: u32) -> bool {
     fits && next.value.wrapping_sub(one.value) == stride
 }
 
-/// For how many rounds every `period`th step can be one lane. Only route entries go into lists.
+/// For how many rounds every `period`th step can be one strand. Only route entries go into lists.
 fn rounds_of(steps: &[Step], period: usize) -> usize {
     let (first, Some(second)) = (&steps[0], steps.get(period)) else { return 1 };
     let offset_stride = second.offset.wrapping_sub(first.offset);

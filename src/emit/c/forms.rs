@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fold::{Lane, Manner};
+use super::fold::{Manner, Strand};
 use super::rows::{Row, Table};
 use super::steps::Guard;
 use crate::plan::Procedure;
@@ -19,7 +19,7 @@ pub(super) const NAMES_IN_A_STRING: usize = 16;
 
 pub(super) struct Form {
     /// The lowest offset and the lowest value of its accesses, and all that they have in common.
-    pub base: Lane,
+    pub base: Strand,
     pub offset_bytes: usize,
     pub value_bytes: usize,
     /// How many low bits are the same in all its values.
@@ -28,7 +28,7 @@ pub(super) struct Form {
 
 pub(super) struct Layout {
     pub forms: Vec<Form>,
-    numbers: FxHashMap<Lane, usize>,
+    numbers: FxHashMap<Strand, usize>,
     /// The bytes that number a form or a device.
     pub index_bytes: usize,
     /// The bytes that give the position of a row.
@@ -38,10 +38,11 @@ pub(super) struct Layout {
 }
 
 /// What the accesses of one form have in common.
-fn family(lane: &Lane) -> Lane {
-    let fixed_bits = if lane.value_stride == 0 { 0 } else { lane.value_stride.trailing_zeros() };
-    let value = lane.value & ((1 << fixed_bits) - 1);
-    Lane { offset: lane.offset / PAGE_BYTES, value, ..*lane }
+fn family(strand: &Strand) -> Strand {
+    let fixed_bits =
+        if strand.value_stride == 0 { 0 } else { strand.value_stride.trailing_zeros() };
+    let value = strand.value & ((1 << fixed_bits) - 1);
+    Strand { offset: strand.offset / PAGE_BYTES, value, ..*strand }
 }
 
 fn bytes_for(highest: u32) -> usize {
@@ -49,14 +50,15 @@ fn bytes_for(highest: u32) -> usize {
 }
 
 impl Form {
-    fn of(lanes: &[Lane]) -> Self {
-        let mut base = lanes[0];
-        for lane in lanes {
-            (base.offset, base.value) = (base.offset.min(lane.offset), base.value.min(lane.value));
+    fn of(strands: &[Strand]) -> Self {
+        let mut base = strands[0];
+        for strand in strands {
+            (base.offset, base.value) =
+                (base.offset.min(strand.offset), base.value.min(strand.value));
         }
         // These have the same highest and lowest set bits as the distances themselves.
-        let offsets = lanes.iter().fold(0, |bits, it| bits | (it.offset - base.offset));
-        let values = lanes.iter().fold(0, |bits, it| bits | (it.value - base.value));
+        let offsets = strands.iter().fold(0, |bits, it| bits | (it.offset - base.offset));
+        let values = strands.iter().fold(0, |bits, it| bits | (it.value - base.value));
         let shift = (values | base.value_stride).trailing_zeros() % u32::BITS;
         Self {
             base,
@@ -69,18 +71,18 @@ impl Form {
 
 impl Layout {
     pub fn of(procedure: &Procedure, table: &Table) -> Self {
-        let (mut numbers, mut families) = (FxHashMap::default(), Vec::<Vec<Lane>>::new());
+        let (mut numbers, mut families) = (FxHashMap::default(), Vec::<Vec<Strand>>::new());
         for line in &table.lines {
-            let Row::Accesses { manner, lanes } = &line.row else { continue };
-            for (_, lane) in lanes.iter().enumerate().filter(|it| manner.has_form(it.0)) {
-                let number = *numbers.entry(family(lane)).or_insert(families.len());
+            let Row::Accesses { manner, strands } = &line.row else { continue };
+            for (_, strand) in strands.iter().enumerate().filter(|it| manner.has_form(it.0)) {
+                let number = *numbers.entry(family(strand)).or_insert(families.len());
                 if number == families.len() {
                     families.push(Vec::new());
                 }
-                families[number].push(*lane);
+                families[number].push(*strand);
             }
         }
-        let forms: Vec<Form> = families.iter().map(|lanes| Form::of(lanes)).collect();
+        let forms: Vec<Form> = families.iter().map(|strands| Form::of(strands)).collect();
         let ports: usize = procedure.members.iter().map(|it| it.doubtful_ports.len()).sum();
         let highest = (FIRST_FORM + forms.len()).max(procedure.members.len()).max(ports);
         let index_bytes = bytes_for(highest as u32).next_power_of_two();
@@ -105,16 +107,16 @@ impl Layout {
         self.places[self.places.len() - 1]
     }
 
-    pub fn form_number(&self, lane: &Lane) -> usize {
-        self.numbers[&family(lane)]
+    pub fn form_number(&self, strand: &Strand) -> usize {
+        self.numbers[&family(strand)]
     }
 
     /// The size of the access at one place in a row.
-    pub fn lane_bytes(&self, manner: Manner, lanes: &[Lane], index: usize) -> usize {
+    pub fn strand_bytes(&self, manner: Manner, strands: &[Strand], index: usize) -> usize {
         if !manner.has_form(index) {
             return 2;
         }
-        let form = &self.forms[self.form_number(&lanes[index])];
+        let form = &self.forms[self.form_number(&strands[index])];
         self.index_bytes + form.offset_bytes + form.value_bytes
     }
 
@@ -138,8 +140,8 @@ impl Layout {
                 2 * index + 1 + if id == width.all_ones() { 0 } else { width.bits() as usize / 8 }
             }
             Row::Site { .. } | Row::Await(_) | Row::Settle(_) => 2 * index,
-            Row::Accesses { manner, ref lanes } => {
-                let accesses = (0..lanes.len()).map(|at| self.lane_bytes(manner, lanes, at));
+            Row::Accesses { manner, ref strands } => {
+                let accesses = (0..strands.len()).map(|at| self.strand_bytes(manner, strands, at));
                 self.prefix_bytes(manner) + accesses.sum::<usize>()
             }
             Row::AsBefore { .. } => index + 2 * self.place_bytes,

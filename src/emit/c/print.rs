@@ -6,7 +6,7 @@
 use std::io::{self, Write};
 
 use super::Firmware;
-use super::fold::{Lane, Manner, Source};
+use super::fold::{Manner, Source, Strand};
 use super::forms::{Form, NAMES_IN_A_STRING};
 use super::rows::{Line, Row};
 use super::steps::Guard;
@@ -145,8 +145,8 @@ impl Firmware {
                 places[number + length]
             };
             let (code, remark) = match line.row {
-                Row::Accesses { manner, ref lanes } => {
-                    self.put_accesses(places[number], line, manner, lanes, out)?;
+                Row::Accesses { manner, ref strands } => {
+                    self.put_accesses(places[number], line, manner, strands, out)?;
                     continue;
                 }
                 Row::EndOfWay => {
@@ -173,7 +173,10 @@ impl Firmware {
                 Row::Way(it) => {
                     (format!("WAY({it}, {})", end_of_way()), format!("a way to {}", self.name(it)))
                 }
-                Row::Checkpoint => ("CHECKPOINT".to_owned(), "start again if need be".to_owned()),
+                Row::Checkpoint => (
+                    "CHECKPOINT".to_owned(),
+                    "start again if a table leads to a skipped device".to_owned(),
+                ),
             };
             writeln!(out, "    RR_{code}, /* {}: {remark} */", places[number])?;
         }
@@ -196,7 +199,7 @@ impl Firmware {
         place: usize,
         line: &Line,
         manner: Manner,
-        lanes: &[Lane],
+        strands: &[Strand],
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let prefix = match manner {
@@ -205,30 +208,30 @@ impl Firmware {
                 Some(format!("OVER_LINK({}, {})", it.other_end, it.blamed))
             }
             Manner::Guarded(Guard::IfSkipped(it)) => Some(format!("IF_SKIPPED({it})")),
-            Manner::Repeat { rounds } => Some(format!("REPEAT({}, {rounds})", lanes.len())),
+            Manner::Repeat { rounds } => Some(format!("REPEAT({}, {rounds})", strands.len())),
             Manner::Tables { rounds, count, distance } => {
                 Some(format!("REPEAT_ON_TABLES({rounds}, {count}, {distance:#x})"))
             }
-            Manner::Series => Some(format!("SERIES({})", lanes.len())),
+            Manner::Series => Some(format!("SERIES({})", strands.len())),
         };
         if let Some(prefix) = &prefix {
             writeln!(out, "    RR_{prefix}, /* {place} */")?;
         }
         let indent = if prefix.is_some() { "    " } else { "" };
         let mut place = place + self.layout.prefix_bytes(manner);
-        for (index, (lane, meaning)) in lanes.iter().zip(&line.meanings).enumerate() {
-            let value = match lane.source {
-                Source::Number => format!("{:#010x}", lane.value),
+        for (index, (strand, meaning)) in strands.iter().zip(&line.meanings).enumerate() {
+            let value = match strand.source {
+                Source::Number => format!("{:#010x}", strand.value),
                 Source::Tag => "RR_TAG".to_owned(),
-                Source::List { .. } => format!("/* list */ {}", lane.value),
+                Source::List { .. } => format!("/* list */ {}", strand.value),
             };
             let name = match manner.has_form(index) {
-                true => macro_name(self.layout.form_number(lane), lane),
+                true => macro_name(self.layout.form_number(strand), strand),
                 false => "RR_LIKEWISE".to_owned(),
             };
-            let (offset, meaning) = (lane.offset, c_comment(meaning));
+            let (offset, meaning) = (strand.offset, c_comment(meaning));
             writeln!(out, "    {indent}{name}({offset:#08x}, {value}), /* {place}: {meaning} */")?;
-            place += self.layout.lane_bytes(manner, lanes, index);
+            place += self.layout.strand_bytes(manner, strands, index);
         }
         Ok(())
     }
@@ -241,8 +244,8 @@ fn flags(all: &[(bool, &str)]) -> String {
     if names.is_empty() { "0".to_owned() } else { names.join(" | ") }
 }
 
-fn macro_name(number: usize, lane: &Lane) -> String {
-    let verb = match (lane.shape.is_check, lane.shape.keyword) {
+fn macro_name(number: usize, strand: &Strand) -> String {
+    let verb = match (strand.shape.is_check, strand.shape.keyword) {
         (true, "expect") => "check",
         (true, _) => "ask",
         (false, keyword) => keyword,

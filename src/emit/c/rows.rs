@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::fold::{Lane, Manner, Source, first_repeat, join};
+use super::fold::{Manner, Source, Strand, first_repeat, join};
 use super::lists::Lists;
 use super::steps::{Step, Steps};
 use crate::device::tag_in;
@@ -24,7 +24,7 @@ pub(super) enum Row {
     },
     Accesses {
         manner: Manner,
-        lanes: Vec<Lane>,
+        strands: Vec<Strand>,
     },
     /// The rows with these numbers, once more.
     AsBefore {
@@ -43,7 +43,7 @@ pub(super) enum Row {
 pub(super) struct Line {
     pub row: Row,
     pub stage: &'static str,
-    /// One for each lane.
+    /// One for each strand.
     pub meanings: Vec<String>,
 }
 
@@ -107,20 +107,20 @@ impl Table {
             });
         }
         while let Some(first) = steps.first() {
-            let (mut lanes, rounds) = first_repeat(steps, &mut self.lists);
-            let count = lanes.len() * rounds;
+            let (mut strands, rounds) = first_repeat(steps, &mut self.lists);
+            let count = strands.len() * rounds;
             if let (1, Some(tag)) =
                 (count, tag_in(first.shape.register, first.value, first.shape.mask))
                 && *self.tags[device].get_or_insert(tag) == tag
             {
-                (lanes[0].source, lanes[0].value) = (Source::Tag, 0);
+                (strands[0].source, strands[0].value) = (Source::Tag, 0);
             }
-            let meaning = |lane: usize| {
+            let meaning = |strand: usize| {
                 let (first, last) =
-                    (&steps[lane].meaning, &steps[count - lanes.len() + lane].meaning);
+                    (&steps[strand].meaning, &steps[count - strands.len() + strand].meaning);
                 if first == last { first.clone() } else { format!("{first} ... {last}") }
             };
-            let mut meanings: Vec<String> = (0..lanes.len()).map(meaning).collect();
+            let mut meanings: Vec<String> = (0..strands.len()).map(meaning).collect();
             let manner = match first.guard {
                 Some(guard) => Manner::Guarded(guard),
                 None if rounds > 1 => Manner::Repeat { rounds },
@@ -128,15 +128,15 @@ impl Table {
             };
             steps = &steps[count..];
             if let Some(last) = self.lines.last_mut()
-                && let Row::Accesses { manner: earlier, lanes: earlier_lanes } = &mut last.row
-                && join((earlier, earlier_lanes), manner, &lanes)
+                && let Row::Accesses { manner: earlier, strands: earlier_strands } = &mut last.row
+                && join((earlier, earlier_strands), manner, &strands)
             {
                 if *earlier == Manner::Series {
                     last.meanings.append(&mut meanings);
                 }
                 continue;
             }
-            self.lines.push(Line { row: Row::Accesses { manner, lanes }, stage, meanings });
+            self.lines.push(Line { row: Row::Accesses { manner, strands }, stage, meanings });
         }
     }
 }
@@ -179,12 +179,12 @@ fn share_recurrences(lines: Vec<Line>) -> Vec<Line> {
 
 /// The usual size of a row. None for one that jumps or is jumped to, and so cannot be shared.
 fn weight(row: &Row) -> Option<usize> {
-    let of_lane = |lane: &Lane| if lane.shape.ports.is_some() { 4 } else { 2 };
+    let of_strand = |strand: &Strand| if strand.shape.ports.is_some() { 4 } else { 2 };
     match row {
         Row::Site { .. } => Some(3),
-        Row::Accesses { manner: Manner::Once, lanes } => Some(of_lane(&lanes[0])),
-        Row::Accesses { manner: Manner::Series, lanes } => Some(4 + 2 * lanes.len()),
-        Row::Accesses { lanes, .. } => Some(3 + lanes.iter().map(of_lane).sum::<usize>()),
+        Row::Accesses { manner: Manner::Once, strands } => Some(of_strand(&strands[0])),
+        Row::Accesses { manner: Manner::Series, strands } => Some(4 + 2 * strands.len()),
+        Row::Accesses { strands, .. } => Some(3 + strands.iter().map(of_strand).sum::<usize>()),
         _ => None,
     }
 }

@@ -11,7 +11,7 @@
 //put id_bits
 
 //if switches
-/* The switch whose own register is accessed, by a way that needs no routing, such as I2C or JTAG.
+/* The switch that an access is for. It is reached directly, as by I2C or JTAG.
  * The switches have these numbers:
 //put switch_list
  */
@@ -72,8 +72,8 @@ struct rioroute_job {
     int read_back; /* Set this to have each write read back and compared. */ //checks
     /* Called once for each device that is skipped, with the bus's context. It may be NULL. */
     void (*on_skip)(void *context, const struct rioroute_fault *fault);
-    size_t skipped;              /* The result: how many devices were skipped, */
-    struct rioroute_fault fault; /* and the reason for a status other than RIOROUTE_DONE. */
+    size_t skipped;              /* Set by the run: how many devices were skipped. */
+    struct rioroute_fault fault; /* Set by the run: why the status is not RIOROUTE_DONE. */
 };
 
 #define RIOROUTE_PASTE(name, suffix) name##suffix
@@ -149,11 +149,11 @@ enum {
 enum {
     RR_OPTIONAL = 1, /* If it fails, it is skipped. */
     RR_NEEDED = 2,   /* If it is skipped, the status is not RIOROUTE_DONE. */
-    RR_ON_CARD = 4   /* If it fails, the device that it is behind has failed. */
+    RR_ON_CARD = 4   /* If it fails, the device in `behind` counts as failed too. */
 };
 
 static const struct rioroute_device {
-    rioroute_index behind; /* What it cannot be reached without; itself if there is nothing. */
+    rioroute_index behind; /* The device that it is reached through, or else itself. */
     rioroute_index ports;  /* Its first entry in `rioroute_ports`. The next device's is the end. */
     uint8_t flags;
 } rioroute_devices[] = {
@@ -201,7 +201,7 @@ enum {
 };
 /* Where the value comes from. A list gives each round one item of 1 or 2 bytes, or four bytes. */
 enum { RR_NUMBER, RR_TAG, RR_LIST_1, RR_LIST_2, RR_LIST_4 };
-/* How the value names ports. `code` is what drops a packet, or else the bit of port 0. */
+/* How the value names ports. `code` is an entry's value for a drop, or a mask's bit for port 0. */
 enum { RR_NO_PORTS, RR_ENTRY, RR_FOUR_ENTRIES, RR_PORT_BITS };
 
 /* What many accesses have in common. A step holds only its distances from `offset`, in words, and
@@ -232,7 +232,7 @@ static const uint8_t rioroute_steps[] = {
 //if skips
 enum {
     RR_SKIPPED = 1,
-    RR_TOLD = 2,       /* The caller has heard that it is skipped. */
+    RR_TOLD = 2,       /* `on_skip` has been called for it. */
     RR_AWAITED = 4,
     RR_WAY_FAILED = 8, /* The rest of its present way is left out. */
     RR_ROUTED_TO = 16, /* An entry or a mask that has been written leads to it. */
@@ -312,7 +312,7 @@ static void rioroute_mark(struct rioroute_run *run, size_t device, unsigned set,
     run->state[device] = (uint8_t)((run->state[device] & ~clear) | set);
 }
 
-/* Whether the packets for a port to this device have to be dropped. If not, it is relied on. */
+/* Whether packets for this device have to be dropped. If not, it notes that a table leads to it. */
 static int rioroute_drops(struct rioroute_run *run, size_t device)
 {
     if (rioroute_is(run, device, RR_SKIPPED))
@@ -321,7 +321,7 @@ static int rioroute_drops(struct rioroute_run *run, size_t device)
     return 0;
 }
 
-/* An entry or a mask, less the ports whose devices are skipped. */
+/* Returns an entry or a mask without the ports that lead to skipped devices. */
 static uint32_t rioroute_fence(struct rioroute_run *run, const struct rioroute_form *form,
                                uint32_t value)
 {
@@ -393,7 +393,7 @@ static void rioroute_checkpoint(struct rioroute_run *run)
 }
 
 //end
-/* Returns 0 on success. */
+/* Reads the register of the present step into `run->found`. Returns 0 on success. */
 static int rioroute_read(struct rioroute_run *run, int tries)
 {
     while (run->bus->read(run->bus->context,
@@ -404,7 +404,7 @@ static int rioroute_read(struct rioroute_run *run, int tries)
     return 0;
 }
 
-/* Makes the access that `run` holds the offset and the value of. */
+/* Makes one access, with the offset and the value that are in `run`. */
 static enum rioroute_cause rioroute_access(struct rioroute_run *run,
                                            const struct rioroute_form *form)
 {
@@ -488,7 +488,7 @@ static int rioroute_make(struct rioroute_run *run, const struct rioroute_form *f
 //if skips
     if (rioroute_is(run, run->device, RR_MISSING))
         return 1;
-    /* After a new start, an endpoint already has what it was given by the spare ID. */ //packets
+    /* After a new start, skip the steps by the spare ID for an endpoint that has its ID. */ //packets
     if (run->target.id == RR_SPARE_ID && run->state[run->device] & RR_HAS_ID) //packets
         return 1; //packets
     if (form->flags & RR_GIVES_ID)

@@ -22,7 +22,7 @@ pub struct Script {
     format: u32,
     width: IdWidth,
     steps: Vec<Step>,
-    /// By step: the lines of the checks, whose comments say what failed.
+    /// The lines of the checks, each with its step's position. Their comments say what has failed.
     checks: Vec<(usize, String)>,
     check_bytes: usize,
 }
@@ -30,13 +30,9 @@ pub struct Script {
 #[derive(Clone, Copy, Debug)]
 struct Step {
     line: u32,
-    kind: Kind,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Kind {
-    Access(Target, Access),
-    Delay(u32),
+    /// It means nothing for a delay.
+    target: Target,
+    access: Access,
 }
 
 /// Why `run` refuses a script of that many steps, if it does.

@@ -2,12 +2,12 @@
 
 use std::io::BufRead;
 
-use super::{FORMAT, FORMAT_WITH_ATTEMPT, Kind, Script, Step, too_many_steps};
+use super::{FORMAT, FORMAT_WITH_ATTEMPT, Script, Step, too_many_steps};
 use crate::device::Access;
 use crate::error::{Diagnostic, Result, suggest};
 use crate::fabric::IdWidth;
 use crate::limits;
-use crate::text::{EndMarks, Line, Lines, newer_format, parse_number};
+use crate::text::{EndMarks, Line, Lines, counted, newer_format, parse_number};
 use crate::transport::{Target, is_register_offset};
 
 /// How much text of the checks is kept. Past that, a check that fails is shown by its line number
@@ -56,7 +56,7 @@ impl Script {
         // A `compile` that fails in front of a pipe must not look like a fabric that was set up.
         if is_empty {
             return Err(Diagnostic::error("bad-script", format!("{name} holds no script"))
-                .help("check what wrote it; even a script with no steps has the line `format 1`")
+                .help("check the command that wrote it, which may have failed; even a script with no steps has the line `format 1`")
                 .into_input_error());
         }
         Ok(script)
@@ -81,12 +81,17 @@ impl Script {
             return Err(fault(first, format!("unknown keyword `{first}`"), &remedy));
         };
         if arguments.len() != form.split(' ').count() {
-            let cause = format!("`{keyword}` takes {form}");
+            let cause = format!(
+                "`{keyword}` takes {form}, but is followed by {}",
+                counted(arguments.len(), "word")
+            );
             let lacks_target = form.starts_with("TARGET")
                 && arguments.first().is_some_and(|word| parse_number::<u32>(word).is_some());
             let remedy = match lacks_target {
-                true => "give `local` or DESTID/HOPS; what `compile --switch` prints is no script",
-                false => "the line may have been cut short or run together",
+                true => {
+                    "give `local` or DESTID/HOPS as the target; the output of `compile --switch` or `--out-of-band` has none, and cannot be run"
+                }
+                false => "correct the line; it may have been cut short, or joined to the next",
             };
             return Err(fault(line.code().trim(), cause, remedy));
         }
@@ -95,7 +100,7 @@ impl Script {
             parse_number::<u32>(word)
                 .ok_or_else(|| fault(word, format!("`{word}` is not a number"), remedy))
         };
-        let kind = match keyword {
+        let (target, access) = match keyword {
             "format" if (1..=FORMAT).contains(&number(0)?) => {
                 self.format = number(0)?;
                 return Ok(());
@@ -111,14 +116,20 @@ impl Script {
                 let is_in_time = |width: &IdWidth| self.steps.is_empty() || *width == self.width;
                 let cause = "a script has one width of IDs, 8 or 16 bits".to_owned();
                 let width = IdWidth::from_bits(number(0)?).filter(is_in_time);
-                self.width = width
-                    .ok_or_else(|| fault(arguments[0], cause, "give it before the first access"))?;
+                self.width = width.ok_or_else(|| {
+                    fault(
+                        arguments[0],
+                        cause,
+                        "write `id_bits 8` or `id_bits 16` before the first access",
+                    )
+                })?;
                 return Ok(());
             }
-            "delay" => Kind::Delay(number(0)?),
+            "delay" => (Target::Local, Access::Delay { micros: number(0)? }),
             _ => {
-                let target: Target = (arguments[0].parse())
-                    .map_err(|cause| fault(arguments[0], cause, "write `0xff/0`, for one"))?;
+                let target: Target = (arguments[0].parse()).map_err(|cause| {
+                    fault(arguments[0], cause, "write `local` or DESTID/HOPS, as in `0xff/0`")
+                })?;
                 if matches!(target, Target::Remote { id, .. } if id > self.width.all_ones()) {
                     let cause = format!("the ID in {target} needs 16 bits");
                     return Err(fault(arguments[0], cause, "start the script with `id_bits 16`"));
@@ -139,13 +150,13 @@ impl Script {
                     self.check_bytes += line.text.len();
                     self.checks.push((self.steps.len(), line.text.to_owned()));
                 }
-                Kind::Access(target, access)
+                (target, access)
             }
         };
         if let Some(fault) = too_many_steps(self.steps.len() + 1) {
             return Err(fault.at(line.excerpt(first), ""));
         }
-        self.steps.push(Step { line: line.number as u32, kind });
+        self.steps.push(Step { line: line.number as u32, target, access });
         Ok(())
     }
 }

@@ -9,15 +9,15 @@ use crate::plan::Plan;
 use crate::text::EndMarks;
 
 const ONE_SWITCH: &str = "\
-# The registers of one RapidIO switch, compiled by rioroute for a way in such as I2C or JTAG.
-# No line has a target, so `rioroute run` refuses this file. Perform the lines in order:
-#   write  OFFSET VALUE
-#   modify OFFSET VALUE MASK    read, replace the bits of MASK, write";
+# The registers of one RapidIO switch, compiled by rioroute for access by I2C, JTAG or the like.
+# No line has a target, so `rioroute run` refuses this file. Perform the lines in order:";
 
 const ALL_SWITCHES: &str = "\
-# The registers of RapidIO switches, compiled by rioroute for a way in such as I2C or JTAG.
+# The registers of RapidIO switches, compiled by rioroute for access by I2C, JTAG or the like.
 # No line has a target, so `rioroute run` refuses this file. Perform the lines in order, each on
-# the switch that the last comment line names:
+# the switch that the last comment line names:";
+
+const FORMS: &str = "\
 #   write  OFFSET VALUE
 #   modify OFFSET VALUE MASK    read, replace the bits of MASK, write";
 
@@ -28,10 +28,14 @@ impl Plan {
         self.write_and_count_script(out).map(drop)
     }
 
-    /// Returns the number of steps.
+    /// As `write_script`, and returns the number of steps.
     pub(crate) fn write_and_count_script(&self, mut out: impl Write) -> io::Result<usize> {
         if self.is_out_of_band {
-            writeln!(out, "{}", if self.names_switches { ALL_SWITCHES } else { ONE_SWITCH })?;
+            writeln!(
+                out,
+                "{}\n{FORMS}",
+                if self.names_switches { ALL_SWITCHES } else { ONE_SWITCH }
+            )?;
             if self.steps().next().is_some_and(|it| matches!(it.access, Access::Expect { .. })) {
                 writeln!(
                     out,

@@ -1,14 +1,15 @@
 //! Moving a CPS Gen2's local domain out of the way.
 //!
-//! The old local domain ignores its own entry until another is local. The new one may have to wait
-//! for a low byte that the old one still uses. A third domain breaks that circle.
+//! The chip ignores the entry of its local domain, so the old one uses the table of low bytes until
+//! another domain becomes local. But the new one may need an entry there that the old one still
+//! uses. Making a third domain local for a while lets both go ahead.
 
-use super::{Orderer, WriteStrategy};
+use super::{Candidate, Orderer, WriteStrategy};
 use crate::chip::{Setting, Value};
 use crate::fabric::Device;
 
 impl Orderer<'_, '_> {
-    /// Does so for one switch, and only once for each.
+    /// Makes a third domain local on one switch that is stuck. That is done only once for each.
     pub(super) fn park_local_domain(&mut self) -> bool {
         let waits = |(&switch, settings): (&Device, &Vec<Setting>)| {
             let is_shared = !self.goal.chips[switch.index()].is_per_input(Setting::LocalDomain);
@@ -24,7 +25,10 @@ impl Orderer<'_, '_> {
         let mut others = self.id_bytes.highs.clone().into_iter().map(Value::Domain);
         let is_parked = others.any(|value| {
             !ends.contains(&Some(value))
-                && self.attempt(switch, setting, None, value, WriteStrategy::Deliver)
+                && self.attempt(
+                    Candidate { switch, setting, copy: None, value },
+                    WriteStrategy::Deliver,
+                )
         });
         self.parked.extend(is_parked.then_some(switch));
         is_parked

@@ -1,14 +1,14 @@
-//! Keeping every ID from circling while old and new entries are mixed, also those that belong to
-//! nobody at that moment.
+//! Keeping every ID, assigned or not, from circling while old and new entries are mixed.
 //!
-//! The old and new routes together have no cycle of turns, or the change needs consent anyway. So
-//! a loop has an entry that no route needs, which can drop until the loop's other entries are new.
+//! Unless the user has accepted a deadlock, the old and new routes together have no cycle of turns.
+//! So each loop has an entry that no route needs. That entry can drop until the others are new.
 
 use std::collections::BTreeSet;
 
-use super::{Change, Orderer, WriteStrategy};
+use super::{Candidate, Orderer, WriteStrategy};
 use crate::chip::{Setting, Value};
-use crate::fabric::{Channel, Device, IdWidth, Port, PortSet};
+use crate::fabric::{Channel, IdWidth, PortSet};
+use crate::plan::traffic::written_inputs;
 use crate::plan::{Goal, RunningState};
 
 /// The high and low bytes that the tables tell apart.
@@ -33,7 +33,7 @@ impl IdBytes {
         Self { highs, lows }
     }
 
-    /// One of each kind of ID that a setting may decide on.
+    /// The IDs that a setting may decide on, with one example for all that are treated alike.
     fn ids(&self, setting: Setting, entries_are_ids: bool) -> Vec<u16> {
         let (highs, lows) = match setting {
             Setting::Association(id) => return vec![id],
@@ -57,80 +57,55 @@ pub(super) struct Loop {
 }
 
 impl Orderer<'_, '_> {
-    /// What a write to a setting may change.
-    pub(super) fn outputs_under(
-        &self,
-        switch: Device,
-        setting: Setting,
-        copy: Option<Port>,
-    ) -> Vec<Outputs> {
-        let (fabric, chip) = (self.goal.fabric, &self.goal.chips[switch.index()]);
-        let ids = self.id_bytes.ids(setting, chip.entries_are_ids());
-        let inputs = fabric.inputs(switch);
-        let inputs = inputs.filter(|&it| copy.is_none_or(|port| fabric.head(it).port == port));
+    /// The present outputs of every input and ID that a write may redirect.
+    pub(super) fn outputs_affected_by(&self, write: Candidate) -> Vec<Outputs> {
+        let chip = &self.goal.chips[write.switch.index()];
+        let ids = self.id_bytes.ids(write.setting, chip.entries_are_ids());
         let of_input = |input| ids.iter().map(move |&id| (input, id, self.ports_after(input, id)));
-        inputs.flat_map(of_input).collect()
+        written_inputs(self.goal.fabric, write.switch, write.copy).flat_map(of_input).collect()
     }
 
     pub(super) fn ports_after(&self, input: Channel, id: u16) -> PortSet {
         self.network().outputs(input, id).map(|it| self.goal.fabric.tail(it).port).collect()
     }
 
-    /// A loop that some endpoint's packet is led into, now that the outputs are no longer `before`.
+    /// A loop that a write has closed, and that some endpoint's packets can enter. `before` has the
+    /// outputs before that write.
     pub(super) fn new_loop(&self, before: &[Outputs]) -> Option<Loop> {
         before.iter().find_map(|&(input, id, old)| {
             if self.ports_after(input, id).minus(old).is_empty() {
                 return None;
             }
-            let cycle = self.network().spread(input, id, |it| self.is_open[it.link()]).cycle()?;
-            let fabric = self.goal.fabric;
+            let (fabric, cycle) = (self.goal.fabric, self.spread(input, id).cycle()?);
             let is_start = |it: Channel| !fabric.is_switch(fabric.tail(it).device);
-            self.may_come_from(input, id, is_start).then_some(Loop { id, cycle })
+            let feeds = |feeder: Channel, channel| {
+                self.is_open[feeder.link()]
+                    && self.network().outputs(feeder, id).any(|it| it == channel)
+            };
+            self.has_upstream(input, &is_start, &feeds).then_some(Loop { id, cycle })
         })
     }
 
-    fn may_come_from(&self, input: Channel, id: u16, is_start: impl Fn(Channel) -> bool) -> bool {
-        let fabric = self.goal.fabric;
-        let (mut pending, mut seen) = (vec![input], BTreeSet::from([input]));
-        while let Some(channel) = pending.pop() {
-            if !self.is_open[channel.link()] {
-                continue;
-            }
-            if is_start(channel) {
-                return true;
-            }
-            let feeders = fabric.onward(fabric.tail(channel).device).map(Channel::reverse);
-            let feeds = |&it: &Channel| self.network().outputs(it, id).any(|it| it == channel);
-            pending.extend(feeders.filter(feeds).filter(|&it| seen.insert(it)));
-        }
-        false
-    }
-
-    /// Makes one of the writes that only a loop has held up, after a drop on that loop.
+    /// Makes one of the writes that only a loop has held up. Another entry of that loop is first
+    /// set to drop.
     pub(super) fn break_loop(&mut self) -> bool {
-        let done = self.changes.len();
-        while let Some((Change::Write { switch, setting, copy, value }, found)) = self.held_up.pop()
-        {
-            let fabric = self.goal.fabric;
-            let is_written = |input: Channel| {
-                let end = fabric.head(input);
-                end.device == switch && copy.is_none_or(|port| port == end.port)
-            };
-            if found
-                .cycle
-                .iter()
-                .filter(|&&it| !is_written(it))
-                .any(|&input| self.drop_for_now(input, found.id))
-                && self.try_write(switch, setting, copy, value, WriteStrategy::Split)
+        let (fabric, done) = (self.goal.fabric, self.changes.len());
+        while let Some((write, found)) = self.held_up.pop() {
+            let written = written_inputs(fabric, write.switch, write.copy);
+            let mut others =
+                found.cycle.iter().filter(|&&input| written.clone().all(|it| it != input));
+            if others.any(|&input| self.drop_for_now(input, found.id))
+                && self.try_write(write, WriteStrategy::Split)
             {
-                self.look_again(switch);
+                self.look_again(write.switch);
                 break;
             }
         }
         self.changes.len() > done
     }
 
-    /// Each entry is dropped only once, so that the change comes to an end.
+    /// Sets an entry to drop until its new value is written. That is done only once for each entry,
+    /// so that the change comes to an end.
     fn drop_for_now(&mut self, input: Channel, id: u16) -> bool {
         let (goal, end) = (self.goal, self.goal.fabric.head(input));
         let (chip, switch) = (&goal.chips[end.device.index()], end.device);
@@ -139,14 +114,15 @@ impl Orderer<'_, '_> {
         };
         let (entry, value) = (decision.entry, chip.blank_entry());
         let copy = chip.copy_for(entry, end.port);
-        let is_made = matches!(entry, Setting::Entry(_) | Setting::Domain(_))
+        let is_made = entry.is_route_entry()
             && !matches!(
                 self.images[switch.index()].get(entry, end.port),
                 Some(Value::Drop | Value::Default)
             )
             && goal.images[switch.index()].get(entry, end.port).is_some()
             && !self.dropped.contains(&(input, entry))
-            && self.attempt(switch, entry, copy, value, WriteStrategy::Deliver);
+            && self
+                .attempt(Candidate { switch, setting: entry, copy, value }, WriteStrategy::Deliver);
         if is_made {
             self.dropped.insert((input, entry));
             self.look_again(switch);
@@ -154,14 +130,14 @@ impl Orderer<'_, '_> {
         is_made
     }
 
-    /// Notes a loop that could not be avoided. One in tables that rioroute did not write is no
-    /// reason to keep them.
+    /// Notes a loop that could not be avoided. A loop through tables that rioroute did not write is
+    /// ignored, since it must not keep them from being replaced.
     pub(super) fn accept_loop(&mut self, Loop { id, cycle }: Loop, cause: &str) {
         let fabric = self.goal.fabric;
         if cycle.iter().all(|&it| !self.is_foreign[fabric.head(it).device.index()]) {
-            let names: Vec<String> = cycle.iter().map(|&it| fabric.channel_name(it)).collect();
-            let (id, names) = (fabric.width.show(id), names.join(" -> "));
-            self.circling.get_or_insert_with(|| format!("{cause} sends ID {id} round {names}"));
+            let (id, names) = (fabric.width.show(id), fabric.show_cycle(&cycle));
+            self.circling
+                .get_or_insert_with(|| format!("{cause} would send ID {id} round {names}"));
         }
     }
 }

@@ -1,10 +1,10 @@
 //! Passing multicast masks from one group to another under traffic.
 //!
-//! Mask numbers have no history, so adding one group can move others. A mask is written only when
-//! no group that is to leave it uses it, and a group joins one only when it is ready. Groups that
-//! wait for each other take their old ports along to a free mask.
+//! Mask numbers depend only on the groups' IDs, so adding one group can move others. A mask gets new
+//! ports only after the groups that are to leave it have left, and a group joins a mask only once
+//! that has its final ports. If groups wait for each other, one moves to a free mask for a while.
 
-use super::{Orderer, WriteStrategy};
+use super::{Candidate, Orderer, WriteStrategy};
 use crate::chip::{Image, Setting, Value};
 use crate::fabric::{Device, Port};
 
@@ -24,7 +24,7 @@ fn mask_named(setting: Setting, value: Option<Value>) -> Option<u16> {
     }
 }
 
-/// The settings that send packets to a mask.
+/// The settings that send packets to one copy of a mask.
 fn users(image: &Image, copy: MaskCopy) -> impl Iterator<Item = Setting> {
     users_of_mask(image, copy.mask, copy.input)
 }
@@ -48,12 +48,8 @@ fn claims(image: &Image, id: Value) -> impl Iterator<Item = u16> {
 impl Orderer<'_, '_> {
     /// Whether a write would give one ID two masks with different ports. No source says what a
     /// chip does then.
-    pub(super) fn makes_rival_claims(
-        &self,
-        switch: Device,
-        setting: Setting,
-        value: Value,
-    ) -> bool {
+    pub(super) fn makes_rival_claims(&self, write: Candidate) -> bool {
+        let Candidate { switch, setting, value, .. } = write;
         let now = &self.images[switch.index()];
         let ports = |mask: u16| now.get(Setting::Mask(mask), 0);
         let (own, id, own_ports) = match setting {
@@ -61,7 +57,7 @@ impl Orderer<'_, '_> {
             Setting::Mask(mask) => (mask, now.get(Setting::GroupId(mask), 0), Some(value)),
             _ => return false,
         };
-        // A snapshot is put back as it is.
+        // A snapshot that is restored may itself have two such masks.
         let is_meant =
             |mask: u16| self.goal.images[switch.index()].get(Setting::GroupId(mask), 0) == id;
         let mut others = id.into_iter().flat_map(|id| claims(now, id)).filter(|&it| it != own);
@@ -69,13 +65,8 @@ impl Orderer<'_, '_> {
     }
 
     /// Whether a write would give some ID the ports of another group.
-    pub(super) fn mixes_groups(
-        &self,
-        switch: Device,
-        setting: Setting,
-        copy: Option<Port>,
-        value: Value,
-    ) -> bool {
+    pub(super) fn mixes_groups(&self, write: Candidate) -> bool {
+        let Candidate { switch, setting, copy, value } = write;
         let (now, goal) = (&self.images[switch.index()], &self.goal.images[switch.index()]);
         let mut inputs = self.goal.chips[switch.index()].copies_in_use(setting, copy);
         inputs.any(|input| match (setting, mask_named(setting, Some(value))) {
@@ -99,7 +90,7 @@ impl Orderer<'_, '_> {
         users(now, copy).filter(leaves).collect()
     }
 
-    /// Moves the groups that have to leave one mask, with the ports that they have now.
+    /// Moves the groups off one mask that they have to leave. They keep their present ports.
     pub(super) fn move_groups(&mut self) -> bool {
         let mut blocked = Vec::new();
         for &switch in self.pending.keys() {
@@ -112,10 +103,11 @@ impl Orderer<'_, '_> {
             }
         }
         blocked.iter().any(|&it| self.move_to_final_mask(it))
-            || blocked.iter().any(|&it| self.move_aside(it))
+            || blocked.iter().any(|&it| self.move_to_free_mask(it))
     }
 
-    /// An ID register cannot change from one set of ports to another as it moves.
+    /// Moves a Tsi57x's group to its final mask with its present ports. Two masks hold the ID during
+    /// the move, so their ports have to be equal.
     fn move_to_final_mask(&mut self, from: MaskCopy) -> bool {
         let at = from.switch.index();
         let id = self.images[at].get(Setting::GroupId(from.mask), 0);
@@ -126,8 +118,9 @@ impl Orderer<'_, '_> {
         is_free && self.moved.insert((from, mask)) && self.relocate(from, mask)
     }
 
-    /// Makes way for a group that waits for this mask. That is done only once for each.
-    fn move_aside(&mut self, from: MaskCopy) -> bool {
+    /// Moves the groups of a mask to a free one, if another group waits for it. That is done only
+    /// once for each mask.
+    fn move_to_free_mask(&mut self, from: MaskCopy) -> bool {
         let (goal, at) = (self.goal, from.switch.index());
         let is_wanted =
             |mask: u16| users(&goal.images[at], MaskCopy { mask, ..from }).next().is_some();
@@ -161,7 +154,7 @@ impl Orderer<'_, '_> {
             })
     }
 
-    /// Changes where no packet goes. Two ID registers hold the ID for a moment, with equal ports.
+    /// Copies a mask to another, and points the groups that leave it there. No packet is redirected.
     fn relocate(&mut self, from: MaskCopy, to: u16) -> bool {
         let now = &self.images[from.switch.index()];
         let Some(ports) = now.get(Setting::Mask(from.mask), from.input) else { return false };
@@ -188,8 +181,9 @@ impl Orderer<'_, '_> {
             return true;
         }
         let copy = self.goal.chips[switch.index()].copy_for(setting, input);
-        let is_made = !self.makes_rival_claims(switch, setting, value)
-            && self.attempt(switch, setting, copy, value, WriteStrategy::Deliver);
+        let write = Candidate { switch, setting, copy, value };
+        let is_made =
+            !self.makes_rival_claims(write) && self.attempt(write, WriteStrategy::Deliver);
         self.look_again(switch);
         is_made
     }

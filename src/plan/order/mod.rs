@@ -1,9 +1,9 @@
-//! Ordering a change so that, after every single write, each pair that works both before and
-//! after is still delivered, no group reaches a stranger, and no ID circles.
+//! Ordering the writes of a change under traffic. After every single write, each pair that works
+//! both before and after is still delivered, no multicast copy leaves its group, and no ID circles.
 //!
-//! Each write is tried on a copy of the tables and kept only if it is safe. For one destination
-//! the entry nearest to it on the new routes always is, so only shared entries can get stuck.
-//! Where that order could lose packets or deadlock, `stages` looks for intermediate routes.
+//! Each write is tried on a copy of the tables, and kept only if it is safe. Writing a route from its
+//! destination backwards always is, so only entries that several IDs share can get stuck. If the
+//! order that is found could lose packets or deadlock, `stages` looks for intermediate routes.
 
 mod local_domain;
 mod loops;
@@ -40,24 +40,36 @@ pub(crate) enum Change {
     },
 }
 
-/// What a write may do to the packets that it redirects, from the most careful.
+/// A write that is being considered. It becomes a `Change` once it is found safe.
+#[derive(Clone, Copy)]
+struct Candidate {
+    switch: Device,
+    setting: Setting,
+    /// The input whose copy is written, or none for all inputs.
+    copy: Option<Port>,
+    value: Value,
+}
+
+/// What a write may do to the packets that it redirects. The most careful strategy comes first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum WriteStrategy {
-    /// Put them on their final route, which keeps the mixed routes few.
+    /// Put them on their final route, so that few routes are part old and part new.
     Settle,
+    /// Put them on any path that delivers them.
     Deliver,
-    /// As `Deliver`, by a value that is not the goal's.
+    /// As `Deliver`, with a temporary value instead of the goal's.
     Detour,
     /// As `Deliver`, one input at a time where a broadcast is not safe.
     Split,
     /// As `Split`, even if a group gets another's mask for a while.
     Mix,
-    /// Let the packets that nobody waits for circle.
+    /// As `Mix`, even if the packets of a stream that is not guarded then circle.
     Circle,
     /// Lose them.
     Force,
 }
 
+/// A change as it is being ordered.
 struct Orderer<'a, 'f> {
     goal: &'a Goal<'f>,
     /// By link: whether data crosses it before, or after.
@@ -67,10 +79,13 @@ struct Orderer<'a, 'f> {
     traffic: Traffic<'f>,
     /// The lowest priority of the streams that are still kept flowing.
     priority: StreamPriority,
+    /// By switch: the settings that may still differ from the goal.
     pending: BTreeMap<Device, Vec<Setting>>,
     changes: Vec<Change>,
-    /// The first stream that had to be let go, in words.
+    /// The first stream that had to be given up, in words.
     loss: Option<String>,
+    /// The first channel and the ID of that stream, if it goes to a group.
+    broken_stream: Option<(Channel, u16)>,
     /// The first loop that had to be accepted, in words.
     circling: Option<String>,
     /// By group ID: the endpoints that get a copy before or after, and so may in between.
@@ -79,10 +94,11 @@ struct Orderer<'a, 'f> {
     /// By switch, as in `RunningState`.
     is_foreign: Vec<bool>,
     /// The writes of the last pass that would have closed a loop, and were safe otherwise.
-    held_up: Vec<(Change, Loop)>,
+    held_up: Vec<(Candidate, Loop)>,
     /// The entries that have dropped for a while, each at one input.
     dropped: BTreeSet<(Channel, Setting)>,
-    /// The moves of groups that have been made, each to a mask; to its own for a move aside.
+    /// The masks whose groups have been moved, each with the mask that they went to. A move to a
+    /// free mask is noted under the mask's own number.
     moved: BTreeSet<(MaskCopy, u16)>,
     /// The switches whose local domain has been a third one for a while.
     parked: BTreeSet<Device>,
@@ -90,7 +106,8 @@ struct Orderer<'a, 'f> {
     stages: Option<Stages<'f>>,
 }
 
-/// The changes to the switches that are not `loaded` first, and warnings of the accepted risks.
+/// The changes that lead from `before` to `goal`, with a warning for each risk that
+/// `allow_transient` accepts. The `loaded` switches are written whole beforehand.
 pub(crate) fn order(
     before: &RunningState<'_>,
     goal: &Goal<'_>,
@@ -124,22 +141,18 @@ pub(crate) fn order(
             break;
         }
     }
-    let remedy = "stop the traffic, or accept the risk while it runs, and add --allow-transient";
-    let risks = orderer.risks();
+    let mut risks = orderer.risks(before, renumbers, allow_transient);
     if !risks.is_empty() && !renumbers && !traffic.deadlock_is_accepted {
-        log::info!("Look for intermediate routes, as the change is not safe in one step");
+        log::info!("looking for intermediate routes, as the change is not safe in one step");
         let staged = Orderer::new(before, goal, first_images(), pending, traffic);
         if let Some(changes) = staged.order_in_stages() {
             return Ok((changes, Vec::new()));
         }
     }
-    if allow_transient {
-        return Ok((orderer.changes, risks.into_iter().map(Diagnostic::into_warning).collect()));
+    match allow_transient || risks.is_empty() {
+        true => Ok((orderer.changes, risks)),
+        false => Err(risks.swap_remove(0).into_verdict()),
     }
-    risks
-        .into_iter()
-        .next()
-        .map_or(Ok((orderer.changes, Vec::new())), |it| Err(it.help(remedy).into_verdict()))
 }
 
 impl<'a, 'f> Orderer<'a, 'f> {
@@ -150,7 +163,7 @@ impl<'a, 'f> Orderer<'a, 'f> {
         pending: BTreeMap<Device, Vec<Setting>>,
         traffic: Traffic<'f>,
     ) -> Self {
-        let is_open = |it: Channel| before.carries[it.link()] || !goal.outage.cuts(it);
+        let is_open = |it: Channel| before.is_open_during_change(goal, it);
         let mut orderer = Self {
             goal,
             is_open: goal.fabric.links().map(is_open).collect(),
@@ -160,6 +173,7 @@ impl<'a, 'f> Orderer<'a, 'f> {
             pending,
             changes: Vec::new(),
             loss: None,
+            broken_stream: None,
             circling: None,
             audiences: BTreeMap::new(),
             id_bytes: IdBytes::new(before, goal),
@@ -191,14 +205,15 @@ impl<'a, 'f> Orderer<'a, 'f> {
             || self.renumber(true)
     }
 
+    /// Stops guarding the streams below a priority. False if that has been done already.
     fn loosen(&mut self, priority: StreamPriority) -> bool {
         let is_looser = priority > self.priority;
         self.priority = self.priority.max(priority);
         is_looser
     }
 
-    /// Tries every pending setting once. The costly remedies are used sparingly, as one may free
-    /// many other settings.
+    /// Tries every pending setting once. The strategies from `Split` on are used on one switch for
+    /// each setting, and `Force` on one setting in all, since that may let many others go ahead.
     fn pass(&mut self, strategy: WriteStrategy) -> bool {
         let done = self.changes.len();
         let mut split: BTreeSet<Setting> = BTreeSet::new();
@@ -220,7 +235,7 @@ impl<'a, 'f> Orderer<'a, 'f> {
         self.changes.len() > done
     }
 
-    /// Some writes undefine other settings, which then have to be written too.
+    /// Queues the `settings` that are left. If a write has left others undefined, it queues them all.
     fn requeue(&mut self, switch: Device, mut settings: Vec<Setting>, since: usize) {
         let chip = &self.goal.chips[switch.index()];
         let has_side_effects = |change: &Change| matches!(*change, Change::Write { switch: it, setting, .. } if it == switch && chip.has_side_effects(setting));
@@ -247,38 +262,39 @@ impl<'a, 'f> Orderer<'a, 'f> {
             .insert(switch, chip.settings_to_compare(&self.images[at], &self.goal.images[at]));
     }
 
-    /// Whether the setting now has its new value everywhere.
+    /// Makes the safe writes of one setting. Returns whether it now has its new value everywhere.
     fn work_on(&mut self, switch: Device, setting: Setting, strategy: WriteStrategy) -> bool {
         let (chip, wanted) = (&self.goal.chips[switch.index()], &self.goal.images[switch.index()]);
         let pending =
             |orderer: &Self| chip.pending(&orderer.images[switch.index()], wanted, setting);
         let matters = |copy: Option<Port>| copy.is_none_or(|input| chip.linked.contains(input));
+        let write = |copy, value| Candidate { switch, setting, copy, value };
         if let Some(value) = pending(self).broadcast
-            && !self.try_write(switch, setting, None, value, strategy)
+            && !self.try_write(write(None, value), strategy)
             && pending(self).copies.iter().any(|&(copy, _)| matters(copy))
         {
             if strategy >= WriteStrategy::Split {
                 for (copy, value) in pending(self).copies.into_iter().filter(|it| matters(it.0)) {
-                    self.try_write(switch, setting, copy, value, strategy);
+                    self.try_write(write(copy, value), strategy);
                 }
             }
             return false;
         }
         for (copy, value) in pending(self).copies {
-            // An ID register lets go of its old group before its mask is ready for the new one.
-            if !self.try_write(switch, setting, copy, value, strategy)
+            // If the mask is not ready for its new group, its ID register at least drops the old one.
+            if !self.try_write(write(copy, value), strategy)
                 && let (Setting::GroupId(_), Value::Id(_), Some(Value::Id(_))) =
                     (setting, value, self.images[switch.index()].get(setting, 0))
             {
-                self.try_write(switch, setting, copy, Value::Off, strategy);
+                self.try_write(write(copy, Value::Off), strategy);
             }
         }
         pending(self).copies.is_empty()
     }
 
-    /// Moves each endpoint to its new ID once that reaches it from all its sources.
+    /// Gives one endpoint its new ID, if that ID is free and reaches it from all its sources.
     fn renumber(&mut self, is_forced: bool) -> bool {
-        let (fabric, done) = (self.goal.fabric, self.changes.len());
+        let fabric = self.goal.fabric;
         let ids: Vec<u16> = self.traffic.unicast.keys().copied().collect();
         for old in ids {
             let inbound = &self.traffic.unicast[&old];
@@ -320,7 +336,7 @@ impl<'a, 'f> Orderer<'a, 'f> {
             self.changes.push(Change::Renumber(endpoint));
             return true;
         }
-        self.changes.len() > done
+        false
     }
 }
 

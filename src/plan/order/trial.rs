@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use fixedbitset::FixedBitSet;
 
 use super::loops::Outputs;
-use super::{Change, Orderer, WriteStrategy};
-use crate::chip::{Network, Setting, Value};
-use crate::fabric::{Channel, Device, Port};
-use crate::plan::traffic::{Multicast, delivery};
+use super::{Candidate, Change, Orderer, WriteStrategy};
+use crate::chip::{Network, Setting, Spread, Value};
+use crate::fabric::{Channel, Device};
+use crate::plan::traffic::{Multicast, delivery, written_inputs};
 
-/// An input of the written switch, and an ID whose packets it now sends elsewhere.
-type Turned = (Channel, u16);
+/// An input of the written switch, and an ID whose packets the write has redirected there.
+type Redirected = (Channel, u16);
 
-/// The channel that a packet goes on by, and whether that is in dispute.
+/// The channel that a packet goes on by, and whether that depends on how a CPS Gen2 treats domain 0.
 type Exit = (Option<Channel>, bool);
 
 impl Orderer<'_, '_> {
@@ -21,20 +21,19 @@ impl Orderer<'_, '_> {
         Network { images: &self.images, ..self.goal.network() }
     }
 
-    /// Makes the write if it is safe. Most chips change a mask in two steps, so then each step
-    /// has to be: first add ports and later remove others, or the other way round.
-    pub(super) fn try_write(
-        &mut self,
-        switch: Device,
-        setting: Setting,
-        copy: Option<Port>,
-        value: Value,
-        strategy: WriteStrategy,
-    ) -> bool {
+    /// Where the copies of a packet go, by the tables as they are now.
+    pub(super) fn spread(&self, first: Channel, id: u16) -> Spread<()> {
+        self.network().spread(first, id, |it| self.is_open[it.link()])
+    }
+
+    /// Makes a write of the goal, if it is safe. Most chips need two steps to add some ports to a
+    /// mask and remove others. Either may come first, but each has to be safe.
+    pub(super) fn try_write(&mut self, write: Candidate, strategy: WriteStrategy) -> bool {
+        let Candidate { switch, setting, copy, value } = write;
         let (chip, now) = (&self.goal.chips[switch.index()], &self.images[switch.index()]);
         if !chip.is_ready_for(now, &self.goal.images[switch.index()], setting, copy)
-            || self.makes_rival_claims(switch, setting, value)
-            || strategy < WriteStrategy::Mix && self.mixes_groups(switch, setting, copy, value)
+            || self.makes_rival_claims(write)
+            || strategy < WriteStrategy::Mix && self.mixes_groups(write)
         {
             return false;
         }
@@ -52,45 +51,37 @@ impl Orderer<'_, '_> {
             }
         }
         let step =
-            steps.into_iter().find(|&step| self.attempt(switch, setting, copy, step, strategy));
-        step.is_some_and(|step| {
-            step == value || self.attempt(switch, setting, copy, value, strategy)
-        })
+            steps.into_iter().find(|&value| self.attempt(Candidate { value, ..write }, strategy));
+        step.is_some_and(|step| step == value || self.attempt(write, strategy))
     }
 
-    /// Makes one write, if it is safe.
-    pub(super) fn attempt(
-        &mut self,
-        switch: Device,
-        setting: Setting,
-        copy: Option<Port>,
-        value: Value,
-        strategy: WriteStrategy,
-    ) -> bool {
+    /// Makes a write on the images, and takes it back unless it is as safe as `strategy` demands.
+    pub(super) fn attempt(&mut self, write: Candidate, strategy: WriteStrategy) -> bool {
+        let Candidate { switch, setting, copy, value } = write;
         let (fabric, chip) = (self.goal.fabric, &self.goal.chips[switch.index()]);
-        let inputs = fabric.inputs(switch);
-        let inputs = inputs.filter(|&it| copy.is_none_or(|port| fabric.head(it).port == port));
         let ids = chip.ids_that_may_use(setting, &self.traffic.unicast);
-        let exits: Vec<(Turned, Exit)> = inputs
+        let exits: Vec<(Redirected, Exit)> = written_inputs(fabric, switch, copy)
             .flat_map(|input| ids.iter().map(move |&id| (input, id)))
             .map(|(input, id)| ((input, id), self.exit(input, id)))
             .collect();
-        let outputs = self.outputs_under(switch, setting, copy);
+        let outputs = self.outputs_affected_by(write);
         let image = &mut self.images[switch.index()];
         let (cell, doubt) = (image.cell(setting), image.doubt.clone());
         let whole = chip.has_side_effects(setting).then(|| image.clone());
         chip.record(image, setting, copy, Some(value));
 
-        let is_turned = |&((input, id), exit): &(Turned, Exit)| self.exit(input, id) != exit;
-        let turned: Vec<Turned> = exits.into_iter().filter(is_turned).map(|(it, _)| it).collect();
-        let groups = self.groups_turned(&outputs);
+        let is_redirected =
+            |&((input, id), exit): &(Redirected, Exit)| self.exit(input, id) != exit;
+        let redirected: Vec<Redirected> =
+            exits.into_iter().filter(is_redirected).map(|(it, _)| it).collect();
+        let groups = self.redirected_groups(&outputs);
         let is_meant = |input: Channel| {
             strategy == WriteStrategy::Detour
                 || self.goal.images[switch.index()]
                     .get(setting, fabric.head(input).port)
                     .is_none_or(|it| it == value)
         };
-        let is_safe = |&(input, id): &Turned| {
+        let is_safe = |&(input, id): &Redirected| {
             let inbound = &self.traffic.unicast[&id];
             let is_final =
                 |&[held, next]: &[Channel; 2]| self.goal.network().next(held, id) == Some(next);
@@ -102,10 +93,10 @@ impl Orderer<'_, '_> {
         };
         let mut streams = self.traffic.multicast.iter().filter(|it| groups.contains(&it.id));
         let delivers = strategy == WriteStrategy::Force
-            || turned.iter().all(is_safe) && streams.all(|it| self.is_whole(it));
+            || redirected.iter().all(is_safe) && streams.all(|it| self.is_whole(it));
         let found = if delivers { self.new_loop(&outputs) } else { None };
-        let change = Change::Write { switch, setting, copy, value };
-        let mut ids: Vec<u16> = turned.iter().map(|&(_, id)| id).chain(groups.clone()).collect();
+        let mut ids: Vec<u16> =
+            redirected.iter().map(|&(_, id)| id).chain(groups.clone()).collect();
         ids.sort_unstable();
         ids.dedup();
         if !delivers
@@ -118,34 +109,31 @@ impl Orderer<'_, '_> {
             whole.into_iter().for_each(|whole| *image = whole);
             // Where a broadcast closes a loop, the single inputs are tried in its place.
             if copy.is_some() || !chip.is_per_input(setting) {
-                self.held_up.extend(found.map(|found| (change, found)));
+                self.held_up.extend(found.map(|found| (write, found)));
             }
             return false;
         }
         let cause = || {
-            format!(
-                "writing `{}` of `{}`",
-                chip.assignment(setting, copy, value),
-                fabric.name(switch)
-            )
+            let (what, name) = (chip.assignment(setting, copy, value), fabric.name(switch));
+            format!("the write of `{what}` to `{name}`")
         };
         found.into_iter().for_each(|found| self.accept_loop(found, &cause()));
         if strategy == WriteStrategy::Force {
-            self.let_go(&turned, &cause());
+            self.give_up_broken_streams(&redirected, &cause());
         }
         if self.stages.is_none() {
-            self.add_dependencies(&turned, &groups);
+            self.add_dependencies(&redirected, &groups);
         }
-        self.changes.push(change);
+        self.changes.push(Change::Write { switch, setting, copy, value });
         true
     }
 
-    /// The IDs of the groups whose outputs are no longer `before`.
-    fn groups_turned(&self, before: &[Outputs]) -> Vec<u16> {
-        let is_turned = |&&(input, id, old): &&Outputs| {
+    /// The IDs of the groups whose outputs differ from those in `before`.
+    fn redirected_groups(&self, before: &[Outputs]) -> Vec<u16> {
+        let is_redirected = |&&(input, id, old): &&Outputs| {
             self.audiences.contains_key(&id) && self.ports_after(input, id) != old
         };
-        before.iter().filter(is_turned).map(|&(_, id, _)| id).collect()
+        before.iter().filter(is_redirected).map(|&(_, id, _)| id).collect()
     }
 
     fn exit(&self, input: Channel, id: u16) -> Exit {
@@ -155,7 +143,7 @@ impl Orderer<'_, '_> {
         (self.network().next(input, id), chip.is_in_dispute(image, end.port, id))
     }
 
-    /// The rest of the path, if it ends where it should.
+    /// The path of a packet from `input` on, if it ends at the ID's owner.
     pub(super) fn onward(&self, input: Channel, id: u16) -> Option<Vec<Channel>> {
         let destination = self.traffic.unicast[&id].destination;
         delivery(self.network(), |it| self.is_open[it.link()], (input, id), destination)
@@ -163,23 +151,31 @@ impl Orderer<'_, '_> {
 
     /// Whether packets that start on one of `starts` get to `input`.
     fn is_fed(&self, input: Channel, id: u16, starts: &FixedBitSet) -> bool {
+        let feeds = |feeder, channel| self.network().next(feeder, id) == Some(channel);
+        self.has_upstream(input, &|it| starts.contains(it.index()), &feeds)
+    }
+
+    /// Searches back from `input` for a channel that `is_start`. `feeds` says whether packets pass
+    /// from one channel to another.
+    pub(super) fn has_upstream(
+        &self,
+        input: Channel,
+        is_start: &dyn Fn(Channel) -> bool,
+        feeds: &dyn Fn(Channel, Channel) -> bool,
+    ) -> bool {
         let fabric = self.goal.fabric;
         let (mut pending, mut seen) = (vec![input], BTreeSet::from([input]));
         while let Some(channel) = pending.pop() {
-            let from = fabric.tail(channel).device;
-            if starts.contains(channel.index()) {
+            if is_start(channel) {
                 return true;
             }
-            for feeder in fabric.onward(from).map(Channel::reverse) {
-                if self.network().next(feeder, id) == Some(channel) && seen.insert(feeder) {
-                    pending.push(feeder);
-                }
-            }
+            let feeders = fabric.onward(fabric.tail(channel).device).map(Channel::reverse);
+            pending.extend(feeders.filter(|&it| feeds(it, channel) && seen.insert(it)));
         }
         false
     }
 
-    /// For `audiences`, before the first write.
+    /// The value of `audiences`. It has to be computed before the first write.
     pub(super) fn find_audiences(&self) -> BTreeMap<u16, BTreeSet<Device>> {
         let mut audiences: BTreeMap<u16, BTreeSet<Device>> = BTreeMap::new();
         for &Multicast { first, id, .. } in &self.traffic.multicast {
@@ -194,19 +190,20 @@ impl Orderer<'_, '_> {
         audiences
     }
 
-    /// A member may get two copies while a tree moves, but never none, and a stranger gets none.
+    /// Whether a stream reaches all its receivers and nobody outside its group, without a loop. A
+    /// member may get two copies while a tree moves.
     fn is_whole(&self, stream: &Multicast) -> bool {
-        let spread = self.network().spread(stream.first, stream.id, |it| self.is_open[it.link()]);
+        let spread = self.spread(stream.first, stream.id);
         !spread.has_loop()
             && spread.receivers().all(|it| self.audiences[&stream.id].contains(&it))
             && stream.receivers.iter().all(|it| spread.copies.contains_key(it))
     }
 
-    /// Stops holding the streams that a forced write has broken.
-    fn let_go(&mut self, turned: &[Turned], cause: &str) {
+    /// Stops guarding the streams that a forced write has broken, and notes the first of them.
+    fn give_up_broken_streams(&mut self, redirected: &[Redirected], cause: &str) {
         let fabric = self.goal.fabric;
         let source = |first: Channel| fabric.name(fabric.tail(first).device);
-        for id in turned.iter().map(|&(_, id)| id).collect::<BTreeSet<u16>>() {
+        for id in redirected.iter().map(|&(_, id)| id).collect::<BTreeSet<u16>>() {
             let held = self.traffic.unicast[&id].held[self.priority as usize]
                 .ones()
                 .map(|it| Channel(it as u32));
@@ -216,7 +213,9 @@ impl Orderer<'_, '_> {
             for first in broken {
                 inbound.held.iter_mut().for_each(|held| held.remove(first.index()));
                 let (from, to) = (source(first), fabric.name(inbound.destination));
-                self.loss.get_or_insert_with(|| format!("{cause} cuts off {from} -> {to}"));
+                self.loss.get_or_insert_with(|| {
+                    format!("{cause} would interrupt the route {from} -> {to}")
+                });
             }
         }
         let (whole, broken): (Vec<Multicast>, Vec<Multicast>) =
@@ -224,14 +223,16 @@ impl Orderer<'_, '_> {
                 .into_iter()
                 .partition(|it| self.is_whole(it));
         self.traffic.multicast = whole;
-        if let Some(Multicast { first, id, .. }) = broken.first() {
-            let (id, from) = (fabric.width.show(*id), source(*first));
-            self.loss.get_or_insert_with(|| format!("{cause} breaks multicast {id} from {from}"));
+        if let (Some(&Multicast { first, id, .. }), None) = (broken.first(), &self.loss) {
+            let (group, from) = (fabric.width.show(id), source(first));
+            self.loss = Some(format!("{cause} would disturb multicast {group} from {from}"));
+            self.broken_stream = Some((first, id));
         }
     }
 
-    fn add_dependencies(&mut self, turned: &[Turned], groups: &[u16]) {
-        for &(input, id) in turned {
+    /// Notes the turns that the redirected packets now take.
+    fn add_dependencies(&mut self, redirected: &[Redirected], groups: &[u16]) {
+        for &(input, id) in redirected {
             if let Some(path) = self.onward(input, id)
                 && self.is_fed(input, id, &self.traffic.unicast[&id].counted)
             {
@@ -239,9 +240,7 @@ impl Orderer<'_, '_> {
             }
         }
         let streams = self.traffic.multicast.iter().filter(|it| groups.contains(&it.id));
-        let spreads =
-            streams.map(|it| self.network().spread(it.first, it.id, |it| self.is_open[it.link()]));
-        for spread in spreads.collect::<Vec<_>>() {
+        for spread in Vec::from_iter(streams.map(|it| self.spread(it.first, it.id))) {
             spread.turns().for_each(|(held, next)| self.traffic.dependencies.add(held, next));
         }
     }

@@ -1,4 +1,4 @@
-//! A plan for firmware. Unlike a script it can branch, so it serves every population of a shelf.
+//! A plan for firmware. Unlike a script it can branch, so it works whichever cards are fitted.
 //!
 //! It skips the accesses to a device that is missing, and to all that lies behind it. A part of
 //! the fabric that several optional cards lead to is planned once for each such way in.
@@ -21,7 +21,7 @@ use crate::scheme::Admissible;
 /// Accesses, and the conditions under which they are made. Devices are numbered as in `members`.
 pub(crate) struct Procedure {
     pub width: IdWidth,
-    /// False for a way in that needs no routing.
+    /// False if the switches are reached out of band.
     pub has_targets: bool,
     /// It has no targets, but is for several switches, so each access says which it is for.
     pub names_switches: bool,
@@ -60,6 +60,7 @@ pub(crate) struct LinkTest {
     pub blamed: usize,
 }
 
+/// One step of a procedure.
 pub(crate) enum Part {
     /// Accesses to one device, which are left out if it is missing.
     Accesses {

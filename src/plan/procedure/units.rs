@@ -14,7 +14,7 @@ pub(super) struct Unit {
     /// The first one stands for all.
     pub devices: Vec<Device>,
     pub is_optional: bool,
-    /// Places in `Units::ways`, the best first. None if no request can get here.
+    /// Positions in `Units::ways`, the best first. It is empty if no request can get here.
     pub ways: Vec<usize>,
     /// The unit that it is set up with, if every way enters by one link from there.
     pub parent: Option<usize>,
@@ -38,7 +38,7 @@ pub(super) struct Way {
 pub(super) struct Units {
     pub list: Vec<Unit>,
     /// By device.
-    pub unit_of: Vec<usize>,
+    unit_of: Vec<usize>,
     /// The first is the host's.
     pub ways: Vec<Way>,
 }
@@ -119,8 +119,9 @@ impl Units {
         }
     }
 
-    /// A further way has to avoid a unit that all the earlier ones cross, or share only such units
-    /// with them. So a unit has few ways, yet one of them works whichever single unit is missing.
+    /// Whether to keep a further way to a unit, which crosses the `optional` units. It has to avoid
+    /// one that all the earlier ways cross, or share no others with them. So a unit has few ways, yet
+    /// one of them works whichever single unit is missing.
     fn is_worth_having(&self, unit: usize, optional: &[usize]) -> bool {
         let earlier = || self.list[unit].ways.iter().map(|&way| &self.ways[way].optional);
         let is_common = |unit: &usize| earlier().all(|way| way.contains(unit));
@@ -160,7 +161,8 @@ impl Units {
         tree
     }
 
-    /// A unit's first way comes after the first way of the unit before it.
+    /// Gives each unit that has a single entrance its parent and its root. A parent's first way comes
+    /// before those of its children, so its root is known by then.
     fn form_regions(&mut self) {
         for (number, way) in self.ways.iter().enumerate() {
             let (unit, Some(previous)) = (&self.list[way.unit], way.previous) else { continue };
@@ -188,7 +190,7 @@ impl Units {
     }
 
     /// The region that is set up first. It has the host, and needs no choice of ways.
-    pub fn home(&self) -> usize {
+    fn home(&self) -> usize {
         self.ways[0].unit
     }
 

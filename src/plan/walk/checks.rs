@@ -40,6 +40,7 @@ impl<B: Bus> Walk<'_, '_, B> {
         self.nav.perform(from.device, vec![poll])
     }
 
+    /// Lets requests cross a link, after a poll if the job has to check that link.
     pub(super) fn await_link(&mut self, channel: Channel) -> Result<()> {
         let ends = [self.goal.fabric.tail(channel), self.goal.fabric.head(channel)];
         let can_ask = ends.iter().all(|end| self.goal.manages(end.device));
@@ -54,7 +55,7 @@ impl<B: Bus> Walk<'_, '_, B> {
         Ok(())
     }
 
-    /// A link outside the tree is checked once both its ends are set up, and not towards a
+    /// Checks a link outside the tree, once both its ends are set up. It is not checked towards a
     /// switch that the request has already crossed.
     pub(super) fn check_cross_link(&mut self, channel: Channel) -> Result<()> {
         let (fabric, end) = (self.goal.fabric, self.goal.fabric.head(channel));

@@ -55,7 +55,9 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
     /// The first walk, down the tree from the host.
     pub fn set_up(&mut self) -> Result<()> {
         let fabric = self.goal.fabric;
-        self.nav.begin("Set up each device, and write each idle switch after those behind it");
+        self.nav.begin(
+            "Set up each device, and write the tables of the idle switches from the far end back",
+        );
         self.visit(fabric.host)?;
         for link in fabric.links().filter(|it| self.job.opens[it.link()]) {
             self.nav.note_lack_of_data(link, false);
@@ -114,6 +116,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
             && !self.job.changes.contains(&Change::Renumber(device))
     }
 
+    /// Checks a device, and makes the writes that come before those of the devices behind it.
     fn arrive(&mut self, device: Device) -> Result<()> {
         let fabric = self.goal.fabric;
         let (ops, gets_id) = (self.settings_of(device), self.gets_id(device));
@@ -158,7 +161,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
         let (chip, wanted) = (self.nav.chip(switch).clone(), &self.goal.images[switch.index()]);
         let mut now = if self.options.from_reset { chip.after_reset() } else { Image::default() };
         now.is_exact = wanted.is_exact;
-        // The filter belongs with the ports.
+        // The output filter counts as part of the ports, which are already set up.
         if self.options.tables_only
             && let Some(filter) = wanted.cells.get(Setting::Filter)
         {
@@ -216,7 +219,7 @@ impl<'a, 'f, B: Bus> Walk<'a, 'f, B> {
         Ok(())
     }
 
-    /// The last writes to a device, but for an endpoint's Discovered.
+    /// The last accesses to a device. An endpoint's Discovered bit is set later still.
     fn finish(&mut self, device: Device) -> Result<()> {
         let (fabric, serial) = (self.goal.fabric, self.nav.serial(device));
         // A tag that has changed shows that two paths lead to one chip.

@@ -275,7 +275,7 @@ fn a_forced_change_names_the_unassigned_id_that_circles() {
     options.allow_transient = true;
     let plan = compile_change(&old, &new, &options).unwrap();
     let warning = plan.warnings().iter().find(|it| it.code() == "transient-loop").unwrap();
-    assert!(warning.notes().any(|it| it.contains("sends ID 0x0202 round")), "{warning:?}");
+    assert!(warning.notes().any(|it| it.contains("would send ID 0x0202 round")), "{warning:?}");
 
     let circles = |mock: &Mock| mock.send("e0", 0x0202).unwrap().loops();
     let (mut mock, mut has_circled) = (running(&old, 1), false);
@@ -287,6 +287,79 @@ fn a_forced_change_names_the_unassigned_id_that_circles() {
     }))
     .unwrap();
     assert!(has_circled && !circles(&mock));
+}
+
+/// Requires that the change from `f.toml` to `g.toml` is refused for `risk`, and is only warned of
+/// with consent.
+fn assert_refused_for(folder: &Folder, options: &str, risk: &str, notes: &[&str]) {
+    let command = format!("compile g.toml --from f.toml {options}");
+    let refusal = folder.run(&command).exits(1).says(&format!("error[{risk}]"));
+    notes.iter().fold(refusal, |refusal, note| refusal.says(note)).says("add --allow-transient");
+    let forced = folder.run(&format!("{command} --allow-transient")).exits(0);
+    forced.says(&format!("warning[{risk}]")).says("no fault if the traffic is stopped");
+}
+
+#[test]
+fn a_new_id_whose_routes_can_deadlock_with_the_old_ones_is_refused() {
+    let pair = r#"host = "e0"
+        id_bits = 16
+        links = [
+            ["s0:0", "s1:0"], ["s0:1", "s1:1"],
+            ["e0:0", "s0:6"], ["e1:0", "s1:7"], ["e2:0", "s0:8"], ["e3:0", "s1:9"],
+        ]
+        switches.s0 = { model = "cps1848" }
+        switches.s1 = { model = "cps1848", tables = "shared" }
+        endpoints = { e0.id = 0x0303, e1.id = 0x0201, e2.id = 0x0101, e3.id = 0x0203 }"#;
+    let folder =
+        Folder::new().with("f.toml", pair).with("g.toml", pair.replace("0x0201", "0x0301"));
+    let notes = ["round s1:0 -> s0:1 -> s1:0", "not tried while an endpoint gets a new ID"];
+    assert_refused_for(&folder, "", "transient-deadlock", &notes);
+}
+
+/// All routes go clockwise, so they need every entry of the loop, and none can drop for a while.
+#[test]
+fn a_change_that_lets_an_unassigned_id_circle_is_refused() {
+    let ring = r#"host = "e0"
+        id_bits = 16
+        links = [
+            ["s0:1", "s1:0"], ["s1:1", "s2:0"], ["s2:1", "s0:0"],
+            ["e0:0", "s0:2"], ["e1:0", "s1:3"], ["e2:0", "s2:4"], ["e3:0", "s1:5"],
+        ]
+        switches.s0 = { model = "cps1848" }
+        switches.s1 = { model = "cps1848", tables = "shared" }
+        switches.s2 = { model = "cps1848", tables = "shared" }
+        endpoints = { e0.id = 0x0300, e1.id = 0x0200, e2.id = 0x0301, e3.id = 0x0100 }"#;
+    let (switches, mut routes) = ([0, 1, 2, 1], String::new());
+    for (from, to) in (0..16).map(|it| (it / 4, it % 4)).filter(|(from, to)| from != to) {
+        let way = (switches[from]..).map(|it| it % 3).take_while(|&it| it != switches[to]);
+        let way = String::from_iter(way.map(|it| format!(" s{it}:1")));
+        routes += &format!("e{from} -> e{to}: e{from}:0{way} s{}:{}\n", switches[to], to + 2);
+    }
+    let folder =
+        Folder::new().with("f.toml", ring).with("g.toml", ring.replace("0x0100", "0x0303"));
+    folder.write("r", routes);
+    let note = "would send ID 0x0101 round s0:1 -> s1:1 -> s2:1 -> s0:1";
+    assert_refused_for(
+        &folder,
+        "--routes r --from-routes r --allow-deadlock",
+        "transient-loop",
+        &[note],
+    );
+}
+
+#[test]
+fn a_tree_that_one_mask_for_all_inputs_cannot_move_is_refused_with_the_reason() {
+    let ring = r#"host = "e0"
+        links = [
+            ["s0:2", "s1:3"], ["s1:2", "s2:3"], ["s2:2", "s0:3"],
+            ["e0:0", "s0:0"], ["e1:0", "s1:0"], ["e2:0", "s2:0"],
+        ]
+        switches = { s0.model = "tsi578", s1.model = "tsi578", s2.model = "tsi578" }
+        endpoints = { e0.id = 0, e1.id = 1, e2.id = 2 }
+        multicast = [{ id = 0x80, from = ["e0", "e1", "e2"], to = ["e0", "e1", "e2"] }]"#;
+    let folder = Folder::new().with("f.toml", ring).with("g.toml", ring);
+    let notes = ["multicast 0x80", "has senders on both sides", "one mask for all inputs"];
+    assert_refused_for(&folder, "--avoid s0:2", "transient-loss", &notes);
 }
 
 #[test]

@@ -67,13 +67,15 @@ impl Orderer<'_, '_> {
         false
     }
 
-    /// Queues the switches that hold a detour, so that they get their goal in the end.
+    /// Makes the detours so far final, and queues their switches so that they get their goal in the
+    /// end. Returns whether there were any.
     pub(super) fn keep_detours(&mut self) -> bool {
         let replaced = std::mem::take(&mut self.stages().replaced);
         replaced.iter().for_each(|&(switch, _)| self.look_again(switch));
         !replaced.is_empty()
     }
 
+    /// Moves all traffic off a turn. False if some has to stay.
     fn clear(&mut self, turn: Turn) -> bool {
         while let Some(&id) = self.stages().ledger.users(turn).last() {
             let has_moved = match self.traffic.unicast.contains_key(&id) {
@@ -87,8 +89,8 @@ impl Orderer<'_, '_> {
         true
     }
 
-    /// The farthest source goes first, since its detour can take the nearer ones along. On a switch
-    /// with one table, a source may be able to move only after another has.
+    /// Moves one ID's routes off a turn. The farthest source goes first, since its detour can take
+    /// the nearer ones along. On a switch with one table, a source may have to wait for another.
     fn move_routes_off(&mut self, turn: Turn, id: u16) -> bool {
         let mut refused = Vec::new();
         for _ in 0..2 * self.goal.fabric.channel_count() {
@@ -125,7 +127,8 @@ impl Orderer<'_, '_> {
         feeders
     }
 
-    /// One mask for all inputs cannot give up a single turn, so then one of its two channels goes.
+    /// Moves a group's trees off a turn. A mask for all inputs cannot give up a single turn, so the
+    /// trees then have to leave one of its two channels altogether.
     fn move_tree_off(&mut self, (held, next): Turn, id: u16) -> bool {
         let cuts = match self.is_shared(self.goal.fabric.head(held).device, id) {
             true => vec![Cut { input: None, output: next }, Cut { input: None, output: held }],

@@ -12,13 +12,14 @@ use crate::fabric::Channel;
 use crate::plan::order::Orderer;
 
 const HOP_COST: u64 = 1;
-/// For a write that the goal needs anyway, and for one that has to be undone later.
+/// The cost of a write that the goal needs anyway, and of one that has to be undone later.
 const FINAL_WRITE_COST: u64 = 1;
 const TEMPORARY_WRITE_COST: u64 = 4;
-/// A turn that the goal lacks may be in the way of the next one.
+/// The cost of a turn that the goal lacks, which may block one of the goal's later on.
 const FOREIGN_TURN_COST: u64 = 4;
 const NEW_FOREIGN_TURN_COST: u64 = 16;
-/// Turns that are each possible may not be so together. Each try rules one step out.
+/// How many paths are tried. Turns that are each safe may close a cycle together, and each failed
+/// try rules one step out.
 const MOST_TRIES: usize = 6;
 /// What trying the exits of one channel counts for, in the steps of `Stages::work`.
 const WORK_PER_CHANNEL: u64 = 8;
@@ -90,7 +91,7 @@ impl Orderer<'_, '_> {
         None
     }
 
-    /// None if the step cannot be written, or would close a cycle.
+    /// The cost of a step, or none if it cannot be written or would close a cycle.
     fn step_cost(&mut self, search: &Search<'_>, step: Turn, is_fed: &FixedBitSet) -> Option<u64> {
         let (fabric, id, (held, next)) = (self.goal.fabric, search.id, step);
         let switch = fabric.head(held).device;

@@ -26,7 +26,7 @@ use crate::plan::traffic::StreamPriority;
 type Turn = (Channel, Channel);
 
 /// A switch buffers a few hundred packets, and the slowest link sends one in about 2 microseconds.
-/// So in this time one such link could carry off all that the fabric holds.
+/// So in this time a single such link could drain the buffers of the whole fabric.
 const PAUSE_MICROS_PER_SWITCH: u32 = 1000;
 const SHORTEST_PAUSE_MICROS: u32 = 10_000;
 
@@ -42,11 +42,12 @@ pub(super) struct Stages<'f> {
     is_proven: Vec<bool>,
     /// The image of each switch before each write of a detour that may yet be taken back.
     replaced: Vec<(Device, Image)>,
+    /// How many steps the search has taken.
     pub work: u64,
 }
 
 impl<'f> Orderer<'_, 'f> {
-    /// The changes with their pauses, if a safe way is found. No write has been ordered yet.
+    /// The changes with their pauses, if a safe way is found. It needs a new `Orderer`.
     pub(super) fn order_in_stages(mut self) -> Option<Vec<Change>> {
         let (goal, fabric) = (self.goal, self.goal.fabric);
         let mut ledger = Ledger::new(fabric, self.traffic.goal_dependencies.clone());

@@ -1,14 +1,14 @@
-//! Changing where one input sends one ID, to ports that need be neither the old nor the new ones.
+//! Making one input send one ID to any ports, also to ones that neither the old nor the new routes use.
 
 use super::Turn;
 use crate::chip::{Setting, Value};
 use crate::fabric::{Channel, Device, MulticastLookup, Port, PortSet};
 use crate::plan::order::masks::users_of_mask;
-use crate::plan::order::{Orderer, WriteStrategy};
+use crate::plan::order::{Candidate, Orderer, WriteStrategy};
 
 impl Orderer<'_, '_> {
     /// Whether all inputs of a switch treat an ID alike.
-    pub(super) fn is_shared(&self, switch: Device, id: u16) -> bool {
+    pub(in crate::plan::order) fn is_shared(&self, switch: Device, id: u16) -> bool {
         let chip = &self.goal.chips[switch.index()];
         let is_group = !self.traffic.unicast.contains_key(&id);
         !self.goal.fabric.switch(switch).per_port_tables
@@ -75,8 +75,8 @@ impl Orderer<'_, '_> {
         })
     }
 
-    /// The new ports include the old ones, or the other way round, wherever copies arrive. So a mask
-    /// that takes several writes passes through no other state that matters.
+    /// Sends an ID from `input` to exactly these ports, if that is safe. Where copies arrive, the
+    /// callers only add ports or only remove them, so a mask that takes several writes is safe too.
     fn set_outputs(&mut self, input: Channel, id: u16, mut ports: PortSet) -> bool {
         if self.ports_after(input, id) == ports {
             return true;
@@ -85,63 +85,64 @@ impl Orderer<'_, '_> {
         let (chip, image) =
             (&self.goal.chips[end.device.index()], &self.images[end.device.index()]);
         let Ok(decision) = chip.lookup_onward(image, end.port, id) else { return false };
-        let place = Place {
+        let inlet = Inlet {
             switch: end.device,
             input: end.port,
             is_shared: self.is_shared(end.device, id),
         };
-        let is_in_table = matches!(decision.entry, Setting::Entry(_) | Setting::Domain(_));
+        let is_in_table = decision.entry.is_route_entry();
         if let Setting::Mask(mask) = decision.decider {
-            // A mask for all inputs may name this one, for the copies that come the other way.
-            let old =
-                image.get(decision.decider, end.port).and_then(Value::ports).unwrap_or_default();
-            if place.is_shared && old.contains(end.port) {
+            // A mask for all inputs keeps this input's own port, for the copies that go the other way.
+            let old = image.ports(decision.decider, end.port).unwrap_or_default();
+            if inlet.is_shared && old.contains(end.port) {
                 ports.insert(end.port);
             }
             if users_of_mask(image, mask, end.port).count() == 1
                 && (ports.len() > 1 || !is_in_table)
             {
-                return self.write_for_now(place, decision.decider, Value::Ports(ports));
+                return self.write_for_now(inlet, decision.decider, Value::Ports(ports));
             }
         }
         if is_in_table && ports.len() <= 1 {
             let value = ports.iter().next().map_or(chip.blank_entry(), Value::Port);
-            return self.write_for_now(place, decision.entry, value);
+            return self.write_for_now(inlet, decision.entry, value);
         }
-        let Some(mask) = self.free_mask(place) else { return false };
+        let Some(mask) = self.free_mask(inlet) else { return false };
         let (user, value) = match chip.facts.multicast {
             MulticastLookup::RouteEntry => (decision.entry, Value::Mask(mask)),
             MulticastLookup::Association => (Setting::Association(id), Value::Mask(mask)),
             MulticastLookup::IdRegister => (Setting::GroupId(mask), Value::Id(id)),
         };
-        self.write_for_now(place, Setting::Mask(mask), Value::Ports(ports))
-            && self.write_for_now(place, user, value)
+        self.write_for_now(inlet, Setting::Mask(mask), Value::Ports(ports))
+            && self.write_for_now(inlet, user, value)
     }
 
     /// A mask that nothing uses now, and if possible one that the goal has no use for either.
-    fn free_mask(&self, place: Place) -> Option<u16> {
-        let at = place.switch.index();
+    fn free_mask(&self, inlet: Inlet) -> Option<u16> {
+        let at = inlet.switch.index();
         let chip = &self.goal.chips[at];
-        let inputs = || chip.copies_in_use(Setting::Mask(0), place.copy());
+        let inputs = || chip.copies_in_use(Setting::Mask(0), inlet.copy());
         let is_unused =
             |image, mask| inputs().all(|it| users_of_mask(image, mask, it).next().is_none());
         let mut free = (0..chip.mask_count).rev().filter(|&mask| is_unused(&self.images[at], mask));
         free.clone().find(|&mask| is_unused(&self.goal.images[at], mask)).or_else(|| free.next())
     }
 
-    /// Makes one write, if it is safe, and if the goal will undo it or it is of an unused mask.
-    fn write_for_now(&mut self, place: Place, setting: Setting, value: Value) -> bool {
-        let Place { switch, input, .. } = place;
+    /// Makes a temporary write, if it is safe. Except for a mask, the goal must have a value for the
+    /// setting, which replaces it in the end.
+    fn write_for_now(&mut self, inlet: Inlet, setting: Setting, value: Value) -> bool {
+        let Inlet { switch, input, .. } = inlet;
         let (chip, wanted) = (&self.goal.chips[switch.index()], &self.goal.images[switch.index()]);
-        let copy = place.copy().and(chip.copy_for(setting, input));
+        let copy = inlet.copy().and(chip.copy_for(setting, input));
+        let write = Candidate { switch, setting, copy, value };
         let before = self.images[switch.index()].clone();
         let is_undone = matches!(setting, Setting::Mask(_)) || wanted.get(setting, input).is_some();
         let is_made = is_undone
             && self.stages().may_write[switch.index()]
             && !matches!(setting, Setting::Default | Setting::Mode)
             && chip.is_ready_for(&before, wanted, setting, copy)
-            && !self.makes_rival_claims(switch, setting, value)
-            && self.attempt(switch, setting, copy, value, WriteStrategy::Detour);
+            && !self.makes_rival_claims(write)
+            && self.attempt(write, WriteStrategy::Detour);
         if is_made {
             self.stages().replaced.push((switch, before));
         }
@@ -151,14 +152,14 @@ impl Orderer<'_, '_> {
 
 /// The input of a switch that a write is for.
 #[derive(Clone, Copy)]
-struct Place {
+struct Inlet {
     switch: Device,
     input: Port,
     /// The write is to serve all inputs.
     is_shared: bool,
 }
 
-impl Place {
+impl Inlet {
     fn copy(self) -> Option<Port> {
         (!self.is_shared).then_some(self.input)
     }

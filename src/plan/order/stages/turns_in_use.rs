@@ -67,26 +67,16 @@ impl Orderer<'_, '_> {
         steps
     }
 
-    /// The steps of all the copies that start on the `pending` channels, if only those steps are
-    /// made that `is_allowed`. Each comes after one that feeds it.
+    /// As `Network::turns_from`, over the open links and the steps that `is_allowed`.
     pub(super) fn copy_steps(
         &self,
         network: Network<'_>,
         id: u16,
-        mut pending: Vec<Channel>,
+        starts: Vec<Channel>,
         is_allowed: &dyn Fn(Turn) -> bool,
     ) -> Vec<Turn> {
-        let mut is_seen = FixedBitSet::with_capacity(self.goal.fabric.channel_count());
-        let mut steps = Vec::new();
-        pending.retain(|it| self.is_open[it.link()]);
-        while let Some(held) = pending.pop() {
-            for next in network.outputs(held, id) {
-                if self.is_open[next.link()] && is_allowed((held, next)) {
-                    steps.push((held, next));
-                    pending.extend((!is_seen.put(next.index())).then_some(next));
-                }
-            }
-        }
-        steps
+        let is_open = |it: Channel| self.is_open[it.link()];
+        network
+            .turns_from(starts, id, &|step| is_open(step.0) && is_open(step.1) && is_allowed(step))
     }
 }

@@ -1,4 +1,4 @@
-//! The routing state of a chip that has a register for each setting, so that plain reads show it.
+//! The offsets of the settings that need no selector, and the image that a dump of them gives.
 
 use super::place::Place;
 use super::{Chip, Image, Setting};
@@ -28,10 +28,7 @@ impl Chip {
     pub(super) fn fixed_settings(&self) -> Vec<Setting> {
         let (nothing, input) = (Image::default(), self.first_input());
         let is_wide = self.width == IdWidth::Dev16;
-        let mut settings = self.driver.controls().to_vec();
-        settings
-            .retain(|&it| it != Setting::LocalDomain || is_wide || self.entries_move_with_mode());
-        settings.push(Setting::Default);
+        let mut settings = self.general_settings();
         settings.extend((0..self.mask_count).map(Setting::Mask));
         settings.extend(self.group_id_settings());
         if self.selector_of(input).is_none() {
@@ -45,7 +42,7 @@ impl Chip {
 
     /// The registers whose values give one input's copy of a setting. None if it is behind a
     /// selector.
-    pub fn offsets_of(&self, setting: Setting, input: Port) -> Vec<u32> {
+    fn offsets_of(&self, setting: Setting, input: Port) -> Vec<u32> {
         match self.place(&Image::default(), setting, self.copy_for(setting, input)) {
             Place::Word(word) if word.select.is_none() => vec![word.register.offset],
             Place::MaskWords(words) => (0..words.count()).map(|it| words.set(it).offset).collect(),
@@ -66,7 +63,8 @@ impl Chip {
         offsets
     }
 
-    /// The settings whose registers all have a value. The others stay unknown.
+    /// The image that some register values give. A setting that lacks one of its registers stays
+    /// unknown.
     pub fn image_of_values(&self, value_at: &dyn Fn(u32) -> Option<u32>) -> Result<Image> {
         let (mut image, settings) = (Image::default(), self.fixed_settings());
         for input in self.linked.iter() {

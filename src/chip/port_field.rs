@@ -1,5 +1,5 @@
-//! What firmware has to know about a switch's registers: how to read back what it has written, and
-//! where a value names a port whose card may be missing.
+//! Where a register's value names output ports. Firmware has to know that, to leave out the ports
+//! of missing cards.
 
 use super::associations::{self, MaskCommand};
 use super::place::Place;
@@ -24,41 +24,6 @@ pub(crate) enum PortField {
 }
 
 impl Chip {
-    /// The accesses that confirm the `settings` that have just been written to one copy of the
-    /// tables. `now` is what the switch holds after those writes.
-    pub(super) fn read_back(
-        &self,
-        now: &Image,
-        copy: Option<Port>,
-        settings: &[(Setting, Value)],
-    ) -> Vec<Op> {
-        let mut ops = Vec::new();
-        // A table is read input by input and any other setting across the inputs, as both fold well.
-        let is_same_table = |one: &(Setting, Value), next: &(Setting, Value)| {
-            use Setting::{Domain, Entry};
-            matches!((one.0, next.0), (Entry(_), Entry(_)) | (Domain(_), Domain(_)))
-        };
-        for run in settings.chunk_by(is_same_table) {
-            let inputs = self.copies_in_use(run[0].0, copy);
-            for (input, setting) in inputs.flat_map(|at| run.iter().map(move |it| (at, it.0))) {
-                let own_copy = self.copy_for(setting, input);
-                match (setting, self.place(now, setting, own_copy), now.get(setting, input)) {
-                    // What was written is known exactly, and one mask lets a whole table fold.
-                    (Setting::Entry(_) | Setting::Domain(_), Place::Word(word), Some(value)) => {
-                        let meaning = self.assignment(setting, own_copy, value);
-                        let raw = self.encode_value(setting, value);
-                        ops.extend(word.selection(&self.show_setting(setting)));
-                        ops.push(word.register.expect(raw, word.mask, meaning));
-                    }
-                    // It takes a question for each port, and no ID leads to an empty mask.
-                    (_, Place::MaskCommands(_), Some(Value::Ports(ports))) if ports.is_empty() => {}
-                    _ => ops.extend(self.expectations(now, setting, input)),
-                }
-            }
-        }
-        ops
-    }
-
     /// How the value of one of this chip's accesses names ports, if it does.
     pub fn port_field(&self, op: &Op) -> Option<PortField> {
         let offset = op.access.offset();

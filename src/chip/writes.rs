@@ -61,7 +61,7 @@ impl Chip {
         let mut saving = -1;
         for input in self.ports.iter() {
             let Some(mut value) = wants.get(input) else { continue };
-            // Outputs that we do not use are not ours to bar.
+            // The filter keeps the outputs that other software has allowed.
             if let (Setting::Filter, Some(Value::Ports(old)), Value::Ports(new)) =
                 (setting, has.get(input), value)
                 && !goal.is_exact
@@ -121,7 +121,7 @@ impl Chip {
                 return false;
             }
         }
-        !matches!(setting, Setting::Entry(_) | Setting::Domain(_))
+        !setting.is_route_entry()
             || !self.entries_move_with_mode()
             || (is_final(Setting::Mode) && is_final(Setting::LocalDomain))
     }
@@ -131,7 +131,7 @@ impl Chip {
         matches!(self.place(&Image::default(), Setting::Mask(0), None), Place::Word(_))
     }
 
-    /// Gives a setting's copy on one input, or on all, a value.
+    /// The accesses that give a value to one input's copy of a setting, or to all copies.
     pub fn writes(
         &self,
         now: &Image,
@@ -139,12 +139,7 @@ impl Chip {
         copy: Option<Port>,
         value: Value,
     ) -> Vec<Op> {
-        let cell = now.cell(setting);
-        let old = match copy {
-            Some(input) => cell.get(input),
-            None if cell.exceptions.is_empty() => cell.common,
-            None => None,
-        };
+        let old = now.cell(setting).value_of(copy);
         let (old_ports, new_ports) =
             (old.and_then(Value::ports), value.ports().unwrap_or_default());
         let meaning = || self.assignment(setting, copy, value);
@@ -176,7 +171,7 @@ impl Chip {
         }
     }
 
-    /// Stops a script unless a setting holds what `now` says, if it says anything.
+    /// The checks that a setting holds what `now` says. There are none if `now` does not know it.
     pub fn expectations(&self, now: &Image, setting: Setting, input: Port) -> Vec<Op> {
         let Some(value) = now.get(setting, input) else { return Vec::new() };
         let (copy, ports) = (self.copy_for(setting, input), value.ports().unwrap_or_default());
@@ -267,11 +262,5 @@ impl Chip {
         if value.is_some() {
             now.doubt.note_write(setting, copy);
         }
-    }
-}
-
-impl Value {
-    pub fn ports(self) -> Option<PortSet> {
-        if let Self::Ports(ports) = self { Some(ports) } else { None }
     }
 }
