@@ -84,6 +84,17 @@ impl Fabric {
         }
     }
 
+    /// The ends of a link, each as `NAME:PORT`, in the order in which `list_links` has them.
+    pub(crate) fn end_names(&self, link: Channel) -> [String; 2] {
+        let first = link.min(link.reverse());
+        [first, first.reverse()].map(|it| self.channel_name(it))
+    }
+
+    /// `a0:4 - s5.sw:0`
+    pub(crate) fn link_name(&self, link: Channel) -> String {
+        self.end_names(link).join(" - ")
+    }
+
     /// The channel that leaves `NAME:PORT`.
     pub(crate) fn channel_named(&self, word: &str) -> Result<Channel, Diagnostic> {
         let End { device, port } = self.end_named(word)?;

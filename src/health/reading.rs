@@ -11,7 +11,7 @@ pub(crate) struct Health<'f> {
     pub fabric: &'f Fabric,
     /// The parts that the user has declared absent. They were not looked for.
     pub absent: Outage,
-    /// Those, and the parts that the routes were told to avoid.
+    /// The `absent` parts, and those that the routes were told to avoid.
     pub left_out: Outage,
     /// By device; none for one that has not answered.
     pub devices: Vec<Option<DeviceReading>>,
@@ -21,7 +21,8 @@ pub(crate) struct Health<'f> {
     pub crossings: Vec<Crossing>,
     /// By link: the speed of a lane in megabaud, if an end has told it.
     pub speeds: Vec<Option<u32>>,
-    /// By device: whether it is an endpoint that cannot be asked, so that its links stand for it.
+    /// By device: whether it is an endpoint that gets no request, because it sets itself up or no
+    /// route leads to it. It is judged by the far ends of its links.
     pub is_never_asked: Vec<bool>,
     /// Whether a silent endpoint was also asked by IDs other than its own.
     pub has_tried_other_ids: bool,
@@ -55,6 +56,7 @@ pub(crate) enum Crossing {
 }
 
 impl<'f> Health<'f> {
+    /// The state before anything has been read.
     pub fn nothing(fabric: &'f Fabric, absent: Outage, left_out: Outage) -> Self {
         let sets_itself_up = |it: Device| {
             !fabric.is_switch(it) && !fabric.endpoint(it).configure && it != fabric.host
@@ -66,7 +68,7 @@ impl<'f> Health<'f> {
             devices: vec![None; fabric.device_count()],
             ports: vec![None; fabric.channel_count()],
             crossings: vec![Crossing::Untried; fabric.channel_count()],
-            speeds: vec![None; fabric.channel_count() / 2],
+            speeds: vec![None; fabric.link_count()],
             is_never_asked: fabric.devices().map(sets_itself_up).collect(),
             has_tried_other_ids: false,
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::diagnosis::{device_names, end_names, slow_links};
+use super::diagnosis::{device_names, slow_links};
 use super::poll::Polled;
 use super::{Crossing, Diagnosis, Health, LinkState, Poller};
 use crate::error::{Diagnostic, Result};
@@ -92,7 +92,7 @@ impl LinkStatus {
                 faults.extend(condition.map(|it| format!("{name} {}", it.predicate())));
                 faults.extend(match health.crossings[end.index()] {
                     Crossing::Silent => Some(format!("{} does not answer", fabric.name(far))),
-                    Crossing::Miswired(_) => Some(format!("{name} leads elsewhere")),
+                    Crossing::Miswired(_) => Some(format!("{name} leads to the wrong port")),
                     Crossing::Untried | Crossing::Answered => None,
                 });
             }
@@ -103,7 +103,7 @@ impl LinkStatus {
         {
             faults.push("it is slower than described".to_owned());
         }
-        Self { ends: end_names(fabric, link), state, lanes, megabaud, described, faults }
+        Self { ends: fabric.end_names(link), state, lanes, megabaud, described, faults }
     }
 
     fn row(&self) -> [String; 5] {
@@ -152,9 +152,11 @@ impl Status {
         };
         let unasked: Vec<Device> = fabric.endpoints().filter(is_unasked).collect();
         if !unasked.is_empty() {
-            let cause =
-                format!("the planned routes lead no request to {}", device_names(fabric, &unasked));
-            let remedy = "this is no fault, but only the far ends of their links were read; `rioroute verify` reads them too";
+            let cause = format!(
+                "no planned route leads from the host to {}",
+                device_names(fabric, &unasked)
+            );
+            let remedy = "this is no fault, but only the ports that lead there were read; `rioroute verify` reads every endpoint";
             warnings.push(Diagnostic::warning("not-read", cause).help(remedy));
         }
         Self {
@@ -202,11 +204,11 @@ impl Status {
         }
         let rest = if links.len() < self.links.len() { " --all lists them all." } else { "" };
         writeln!(out, "{}.{rest}", self.tally())?;
-        if !self.is_healthy() || self.has_read_all_routes {
+        if self.has_read_all_routes || !(self.is_healthy() || self.diagnosis.is_cost_unsure()) {
             return Ok(());
         }
         match self.unread_tables.len() {
-            0 => write!(out, "The routes were checked by a sample")?,
+            0 => write!(out, "Only a sample of the routes was read")?,
             count => write!(
                 out,
                 "The tables of {} cannot be read without a write",

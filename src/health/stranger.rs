@@ -41,7 +41,7 @@ impl Answer {
         let is_known = self.owner.is_some() && self.earlier_tag.is_some();
         for op in expect_identity(fabric, end) {
             let Access::Expect { offset, value, mask } = op.access else { continue };
-            // The tag vouches for the kind of an endpoint, and of a switch that was seen before.
+            // The right tag saves these reads for an endpoint, and for a switch that was seen before.
             let is_settled = match offset {
                 SwitchPortInfo::OFFSET => false,
                 DeviceIdentity::OFFSET => is_known,

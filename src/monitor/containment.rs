@@ -12,6 +12,7 @@ use crate::reach::{Navigator, Wire};
 /// keep the locks for as long as a large fabric takes to arm. The next repair arms the rest.
 const MOST_PORTS_AFTER_CHANGES: usize = 32;
 
+/// What came of arming the ports.
 #[derive(Default)]
 pub(super) struct Arming {
     /// The switches of which a port could not be armed.
@@ -60,14 +61,18 @@ pub(super) fn unknown_chips(fabric: &Fabric) -> Option<Event> {
     let is_unknown = |&it: &Device| port_events(fabric, it, serial(it), 0).is_none();
     let switches: Vec<Device> = fabric.switches().filter(is_unknown).collect();
     let names = fabric.some_names(&switches);
-    let message = format!("these switches cannot be armed to discard for a dead port: {names}");
+    let message =
+        format!("these switches cannot be armed to discard the traffic for a dead port: {names}");
     let remedy = "this is no fault, but other flows can stall there until a failure has been routed round; a shorter --interval shortens that";
     (!switches.is_empty()).then(|| Event::new(EventKind::Warning, message).detail(remedy))
 }
 
 pub(super) fn not_armed(fabric: &Fabric, switch: Device) -> Event {
-    let message = format!("{} did not keep the settings that make it discard", fabric.name(switch));
+    let message = format!(
+        "{} did not keep the settings that make it discard the traffic for a dead port",
+        fabric.name(switch)
+    );
     Event::new(EventKind::Warning, message)
-        .detail("other flows can stall there until a failure has been routed round")
+        .detail("no traffic is lost now, but other flows can stall there until a failure has been routed round")
         .detail("each later repair tries again, and --no-discard stops that")
 }

@@ -7,7 +7,6 @@ use serde_json::{Value, json};
 use crate::error::Diagnostic;
 use crate::health::{Cause, LinkStatus};
 use crate::live::Degradation;
-use crate::text::counted;
 
 /// The kinds of [`Event`]. Each prints as its word in `rioroute monitor --json`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -86,14 +85,17 @@ impl Event {
         Self { details, ..Self::new(kind, diagnostic.message()) }
     }
 
-    /// The event of a change, with how the fabric now stands to its plan.
+    /// The event for a change that the monitor has made, with how the fabric now differs from the plan.
     pub(super) fn mended(message: String, degradation: Option<&Degradation>) -> Self {
         let event = Self::new(EventKind::Mended, message);
         let Some(degradation) = degradation else {
             return event.detail("the planned routes are in use");
         };
-        let moved = counted(degradation.moved_routes, "route");
-        let mut event = event.detail(format!("{moved} off the plan"));
+        let mut event = match degradation.moved_routes {
+            0 => event,
+            1 => event.detail("1 route is on a detour"),
+            moved => event.detail(format!("{moved} routes are on a detour")),
+        };
         event.details.extend(degradation.summary().notes().map(str::to_owned));
         event
     }
@@ -112,6 +114,9 @@ impl Event {
 impl fmt::Display for Event {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{}: {}", self.kind, self.message)?;
-        self.details.iter().try_for_each(|it| write!(out, "; {}", it.trim_end_matches('.')))
+        self.details.iter().try_for_each(|detail| match detail.strip_suffix('.') {
+            Some(sentence) => write!(out, ". {sentence}"),
+            None => write!(out, "; {detail}"),
+        })
     }
 }

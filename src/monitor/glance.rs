@@ -47,11 +47,11 @@ impl Glance<'_, '_, '_> {
     pub fn take(&mut self) -> Result<Sight> {
         let fabric = self.nav.fabric();
         let (mut down, mut later) = (Vec::new(), Vec::new());
-        let mut is_read = vec![false; fabric.channel_count() / 2];
+        let mut is_read = vec![false; fabric.link_count()];
         let (first, rest): (Vec<Device>, Vec<Device>) = (self.nearest_first().into_iter())
             .partition(|&it| fabric.is_switch(it) || it == fabric.host);
         for device in first {
-            // Its links that still matter are seen from their other ends.
+            // A dead link has cut it off, and its other links are read from their far ends.
             if !self.nav.is_routed_to(device) {
                 continue;
             }
@@ -101,12 +101,12 @@ impl Glance<'_, '_, '_> {
         order
     }
 
-    /// A device that has been reset or replaced has lost its tag.
+    /// Whether a device still has its tag, which a reset or a replacement takes away.
     fn has_tag(&mut self, device: Device) -> Result<bool> {
         Ok(self.nav.read(device, register!(ComponentTag))? == self.nav.fabric().node(device).tag)
     }
 
-    /// A link that has gone down is added to `down`, and counts as no difference.
+    /// Whether a port's status is unchanged. A link that has gone down is added to `down` instead.
     fn is_port_as_before(&mut self, channel: Channel, down: &mut Vec<Channel>) -> Result<bool> {
         let end = self.nav.fabric().tail(channel);
         let status = self.nav.read(end.device, self.nav.serial(end.device).status(end.port))?;

@@ -6,7 +6,8 @@ use crate::fabric::{Channel, Fabric, Outage};
 
 /// The longest hold, as a multiple of the first.
 const LONGEST_HOLD: u32 = 256;
-/// A link starts afresh once it has worked for this many first holds, and twice its last hold.
+/// A link's failures are forgotten once it has worked for this many first holds, plus twice its
+/// last hold.
 const FORGIVEN_AFTER: u32 = 15;
 
 #[derive(Clone, Copy, Default)]
@@ -37,11 +38,11 @@ pub(super) struct HoldDown {
 
 impl HoldDown {
     pub fn new(fabric: &Fabric, first: Duration) -> Self {
-        Self { first, records: vec![Record::default(); fabric.channel_count() / 2] }
+        Self { first, records: vec![Record::default(); fabric.link_count()] }
     }
 
-    /// One failure costs nothing. Each further one doubles the hold, or adds the first hold to it
-    /// if the link was still being held back.
+    /// Notes that a link has failed. The first failure brings no hold. Each further one doubles the
+    /// hold, or adds the first hold to it if the link was still being held back.
     pub fn note_failure(&mut self, link: Channel, now: Instant) {
         let (first, record) = (self.first, &mut self.records[link.link()]);
         if let Phase::Working(since) = record.phase {

@@ -42,10 +42,13 @@ fn calls_for_repair(old: &Status, new: &Status) -> bool {
         let causes = it.diagnosis.causes.iter().filter(|it| !is_about_routes(it));
         causes.map(|it| it.message.clone()).collect()
     };
-    let loss = |it: &Status| it.diagnosis.loss.clone().filter(|it| !it.is_empty());
+    let loss = |it: &Status| {
+        it.diagnosis.certain_loss().map(|it| (it.pairs, it.groups)).unwrap_or_default()
+    };
     old.links.iter().zip(&new.links).any(|(old, new)| old.state != new.state)
         || faults(old) != faults(new)
         || loss(old) != loss(new)
+        || old.diagnosis.unread != new.diagnosis.unread
 }
 
 /// Whether a poll has found the ports as a repair left them, and no device reset.
@@ -62,7 +65,7 @@ pub(super) fn is_fatal(error: &Error) -> bool {
     error.transport_error().is_some_and(|it| it.is_fatal())
 }
 
-/// None for work that has failed and left the transport usable, so that a survey can follow.
+/// Turns a failure into none, unless it has made the transport unusable. A full repair can follow.
 pub(super) fn unless_failed<T>(outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if !is_fatal(&error) => {
@@ -85,7 +88,7 @@ impl<'f> Monitor<'f> {
         let mut is_due = self.mending.retry_at.is_some_and(|it| it <= now)
             || self.mending.has_ports_to_arm
             || self.mending.held.iter().any(has_served);
-        let mut doubted = None;
+        let mut stale_memory = None;
         let turn = self.mending.rounds;
         self.mending.rounds = turn.wrapping_add(1);
         let is_glance_enough = self.reads_tables_directly() || !turn.is_multiple_of(POLL_EVERY);
@@ -98,28 +101,28 @@ impl<'f> Monitor<'f> {
                     .take()
                     .or_else(|it| if it.is_lost_access() { glance.take() } else { Err(it) })
             });
-            let needs_poll = self.are_reports_due;
+            let needs_poll = self.are_port_writes_due;
             match unless_failed(sight)?.unwrap_or(Sight::Changed) {
                 Sight::AsBefore => self.mending.memory = Some(memory),
                 Sight::LinksDown(links) => {
                     _ = unless_failed(self.fail_over(memory, &links, transport, now, tell))?
                 }
-                Sight::Changed => doubted = Some(memory),
+                Sight::Changed => stale_memory = Some(memory),
             }
             match (&self.mending.memory, is_due) {
                 (Some(_), false) if needs_poll => {
                     return Ok(Some(self.poll(transport, now, tell)?.0));
                 }
                 (Some(_), false) => return Ok(None),
-                (None, false) if doubted.is_some() => {}
-                _ => (is_due, doubted) = (true, None),
+                (None, false) if stale_memory.is_some() => {}
+                _ => (is_due, stale_memory) = (true, None),
             }
         }
         if self.is_stopping() {
             return Ok(None);
         }
         let (health, status) = self.poll(transport, now, tell)?;
-        if let Some(memory) = doubted {
+        if let Some(memory) = stale_memory {
             if is_as_left(&memory, &health) && self.adopt_routes(&memory, transport, tell)? {
                 self.mending.baseline = Some(status);
                 return Ok(Some(health));
@@ -153,14 +156,14 @@ impl<'f> Monitor<'f> {
         if !new.routes_like(old) {
             let message = "another program has changed the routes";
             tell(Event::new(EventKind::Adopted, message).detail(
-                "they lose nothing, so they stay until the next repair goes back to the plan",
+                "they lose no traffic, so they stay until the next repair returns to the plan",
             ));
         }
         self.keep(new, transport);
         Ok(true)
     }
 
-    /// Keeps a memory if a glance can check it.
+    /// Remembers what the fabric holds, unless a glance could not check that in later rounds.
     pub(super) fn keep(&mut self, memory: Memory<'f>, transport: &mut dyn Maintenance) {
         let (memory, is_usable) =
             memory.read_with(transport, &self.options.live, &mut |nav, seen, outage| {
@@ -181,7 +184,7 @@ impl<'f> Monitor<'f> {
         let (fabric, outage) = (self.scheme.fabric(), memory.outage_with(links));
         let is_lost = |it: Device| outage.lacks(it) && !memory.outage.lacks(it);
         let loses_devices = fabric.devices().any(is_lost);
-        // A survey has its own rules for these.
+        // These cases need a full repair, which reads the fabric first.
         let sets_itself_up =
             |it: Device| is_lost(it) && !fabric.is_switch(it) && !fabric.endpoint(it).configure;
         if !self.reads_tables_directly()
@@ -200,7 +203,7 @@ impl<'f> Monitor<'f> {
         }
         self.mending.held.retain(|it| !links.contains(it));
         let (memory, done) = memory.fail_over(self.scheme, links, transport, &self.options.live)?;
-        self.are_reports_due = self.reports.is_some();
+        self.are_port_writes_due = self.port_writes.is_some();
         self.news.has_detours = done.degradation.is_some();
         if loses_devices {
             self.poll(transport, now, tell)?;
@@ -209,7 +212,11 @@ impl<'f> Monitor<'f> {
             let message =
                 format!("routed round the failure with {}", counted(done.changes, "change"));
             let mut event = Event::mended(message, done.degradation.as_ref());
-            event.details.extend(done.risks.iter().map(|it| format!("accepted: {}", it.message())));
+            event.details.extend(
+                done.risks
+                    .iter()
+                    .map(|it| format!("accepted with --allow-transient: {}", it.message())),
+            );
             tell(event);
         }
         self.keep(memory, transport);

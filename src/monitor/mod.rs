@@ -11,8 +11,8 @@ mod hold_down;
 mod mending;
 mod news;
 mod options;
+mod port_writes;
 mod repair;
-mod reports;
 
 use std::sync::atomic::Ordering;
 use std::thread::sleep;
@@ -25,14 +25,14 @@ use self::event::Tell;
 use self::hold_down::HoldDown;
 use self::mending::Mending;
 use self::news::News;
-use self::reports::Reports;
+use self::port_writes::PortWrites;
 use crate::error::{Error, Result};
 use crate::health::{Health, LinkState, Poller, Status};
 use crate::plan::{Goal, tree};
 use crate::scheme::Admissible;
 use crate::transport::Maintenance;
 
-/// How long a wait may go without looking whether to stop.
+/// The longest sleep between two looks at the stop flag.
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 /// The wait after a port-write. It lets those of the same failure arrive, and bounds a storm.
 const SETTLING: Duration = Duration::from_millis(5);
@@ -70,9 +70,9 @@ pub struct Monitor<'f> {
     hold_down: HoldDown,
     mending: Mending<'f>,
     /// None unless the transport is receiving port-writes.
-    reports: Option<Reports>,
-    /// Whether a switch may have a report to enable or to acknowledge.
-    are_reports_due: bool,
+    port_writes: Option<PortWrites>,
+    /// Whether a switch may have port-writes to enable or to acknowledge.
+    are_port_writes_due: bool,
 }
 
 impl<'f> Monitor<'f> {
@@ -93,8 +93,8 @@ impl<'f> Monitor<'f> {
             news: News::default(),
             hold_down: HoldDown::new(scheme.fabric(), options.hold_down),
             mending: Mending::default(),
-            reports: None,
-            are_reports_due: false,
+            port_writes: None,
+            are_port_writes_due: false,
             options,
         })
     }
@@ -133,14 +133,14 @@ impl<'f> Monitor<'f> {
             return Ok(());
         }
         match transport.receive_port_writes(true) {
-            Ok(true) => self.reports = Some(Reports::new(fabric, live.lock_wait)),
-            Ok(false) => log::info!("this target has no port-writes, so the monitor only polls"),
+            Ok(true) => self.port_writes = Some(PortWrites::new(fabric, live.lock_wait)),
+            Ok(false) => log::info!("Only poll, because this target cannot receive port-writes"),
             Err(fault) if fault.is_fatal() => return Err(fault.into()),
             Err(fault) => tell(Event::new(EventKind::Warning, fault.to_string()).detail(
                 "this is no fault of the fabric, but a change is seen only at the next poll",
             )),
         }
-        self.are_reports_due = self.reports.is_some();
+        self.are_port_writes_due = self.port_writes.is_some();
         Ok(())
     }
 
@@ -153,7 +153,7 @@ impl<'f> Monitor<'f> {
         now: Instant,
         tell: &mut dyn FnMut(Event),
     ) -> Result<()> {
-        for _ in 0..if self.reports.is_some() { MOST_HINTS } else { 0 } {
+        for _ in 0..if self.port_writes.is_some() { MOST_HINTS } else { 0 } {
             if !self.take_hint(transport, Duration::ZERO)? {
                 break;
             }
@@ -163,10 +163,10 @@ impl<'f> Monitor<'f> {
             false => Some(self.poll(transport, now, tell)?.0),
         };
         // This comes last, so that the routes have left a dead port before its event is acknowledged.
-        if let (Some(health), Some(reports), true) =
-            (health, &mut self.reports, self.are_reports_due)
+        if let (Some(health), Some(port_writes), true) =
+            (health, &mut self.port_writes, self.are_port_writes_due)
         {
-            self.are_reports_due = !reports.tend(transport, &health);
+            self.are_port_writes_due = !port_writes.tend(transport, &health);
         }
         self.news.conclude(tell);
         Ok(())
@@ -179,25 +179,39 @@ impl<'f> Monitor<'f> {
         transport: &mut dyn Maintenance,
         tell: &mut dyn FnMut(Event),
     ) -> Result<()> {
-        let Some(mut reports) = self.reports.take() else { return Ok(()) };
+        let Some(mut port_writes) = self.port_writes.take() else { return Ok(()) };
+        let fabric = self.scheme.fabric();
         let mut undo = || -> Result<()> {
-            if !reports.is_any_enabled() {
-                return Ok(());
+            let mut left = port_writes.senders(fabric);
+            if !left.is_empty() && self.resume_after_signal(transport)? {
+                let health = self.poller.poll(transport)?.health;
+                left = port_writes.undo(transport, &health);
             }
-            transport.set_idle(false)?;
-            let health = self.poller.poll(transport)?.health;
-            let left = reports.undo(transport, &health);
             if !left.is_empty() {
-                let names = health.fabric.some_names(&left);
+                let names = fabric.some_names(&left);
                 let message = format!("these switches may still send port-writes: {names}");
                 tell(Event::new(EventKind::Warning, message).detail(
-                    "they could not be written; once they can, starting and stopping the monitor turns them off",
+                    "the monitor could not reach or lock them; once it can, start and stop it to turn their port-writes off",
                 ));
             }
             Ok(())
         };
         let undone = undo();
         undone.and(transport.receive_port_writes(false).map(drop).map_err(Error::from))
+    }
+
+    /// Takes the transport back from another program, and returns whether it could. After a signal
+    /// the transport no longer waits by itself, so this waits for as long as for a lock.
+    fn resume_after_signal(&self, transport: &mut dyn Maintenance) -> Result<bool> {
+        let start = Instant::now();
+        loop {
+            match transport.set_idle(false) {
+                Ok(()) => return Ok(true),
+                Err(fault) if fault.is_fatal() => return Err(fault.into()),
+                Err(_) if start.elapsed() >= self.options.live.lock_wait => return Ok(false),
+                Err(_) => sleep(SETTLING),
+            }
+        }
     }
 
     fn is_stopping(&self) -> bool {
@@ -217,7 +231,7 @@ impl<'f> Monitor<'f> {
             Err(_) if self.is_stopping() => {}
             Err(fault) => {
                 let warning = Event::new(EventKind::Warning, fault.to_string())
-                    .detail("the fabric is not watched until that program has finished");
+                    .detail("this is no fault, but the fabric is not watched until that program has finished");
                 self.news.warn(warning, tell);
             }
         }
@@ -226,7 +240,7 @@ impl<'f> Monitor<'f> {
         while start.elapsed() < self.options.interval && !self.is_stopping() {
             let pause = self.options.interval.saturating_sub(start.elapsed()).min(LONGEST_PAUSE);
             let end = Instant::now() + pause;
-            if self.reports.is_some() && self.take_hint(transport, pause)? {
+            if self.port_writes.is_some() && self.take_hint(transport, pause)? {
                 sleep(SETTLING);
                 break;
             }
@@ -235,16 +249,17 @@ impl<'f> Monitor<'f> {
         Ok(())
     }
 
-    /// Port-writes get lost, and their vendors' bits are in dispute, so one only says "look now".
+    /// Takes a port-write, and returns whether one has come. It only means "look now", because
+    /// port-writes get lost, and the sources disagree about their vendor-specific bits.
     fn take_hint(&mut self, transport: &mut dyn Maintenance, wait: Duration) -> Result<bool> {
         let Some([tag, ..]) = transport.next_port_write(wait)? else { return Ok(false) };
         let fabric = self.scheme.fabric();
         let sender = fabric.devices().find(|&it| fabric.node(it).tag == tag);
         log::info!(
-            "a port-write has come from {}",
-            sender.map_or("a stranger", |it| fabric.name(it))
+            "Start a round for a port-write from {}",
+            sender.map_or("an unknown device", |it| fabric.name(it))
         );
-        self.are_reports_due = true;
+        self.are_port_writes_due = true;
         Ok(true)
     }
 
@@ -262,7 +277,7 @@ impl<'f> Monitor<'f> {
             has_changed = true;
             tell(event);
         });
-        self.are_reports_due |= has_changed && self.reports.is_some();
+        self.are_port_writes_due |= has_changed && self.port_writes.is_some();
         for link in fabric.links() {
             // A device that is reset stops its links through no fault of theirs.
             let ends = [fabric.tail(link).device, fabric.head(link).device];

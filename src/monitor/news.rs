@@ -27,11 +27,11 @@ fn is_among(causes: &[Cause], cause: &Cause) -> bool {
 
 /// Whether a cause only says that the tables differ from the plan.
 pub(super) fn is_about_routes(cause: &Cause) -> bool {
-    matches!(cause.kind, "detour" | "entry")
+    matches!(cause.kind, "detour" | "entry" | "routes")
 }
 
-/// A link that is merely down is told as a change of that link.
-fn is_told_apart(cause: &&Cause) -> bool {
+/// Whether a cause gets a `fault` event. A link that is only down gets a `link` event instead.
+fn is_told_as_fault(cause: &&Cause) -> bool {
     cause.kind != "link-down"
 }
 
@@ -61,7 +61,8 @@ impl News {
         }
         let concerns = |cause: &Cause, link: &LinkStatus| cause.links.contains(&link.ends);
         let mut events = Vec::new();
-        for cause in causes.iter().filter(is_told_apart).filter(|it| !is_among(&self.causes, it)) {
+        for cause in causes.iter().filter(is_told_as_fault).filter(|it| !is_among(&self.causes, it))
+        {
             changed.retain(|link| !concerns(cause, link));
             events.push(Event {
                 details: cause.details.clone(),
@@ -71,13 +72,13 @@ impl News {
             });
         }
         events.extend(changed.iter().map(|it| link_event(it)));
-        if let (Some(last), Some(loss)) = (events.last_mut(), loss) {
-            let bound = if status.diagnosis.unsure_pairs > 0 { "up to " } else { "" };
-            last.details.push(format!("{bound}{loss} are lost"));
+        if let (Some(last), Some(_)) = (events.last_mut(), loss) {
+            last.details.extend(status.diagnosis.cost());
         }
-        for cause in self.causes.iter().filter(is_told_apart).filter(|it| !is_among(&causes, it)) {
+        for cause in self.causes.iter().filter(is_told_as_fault).filter(|it| !is_among(&causes, it))
+        {
             if !changed.iter().any(|link| concerns(cause, link)) {
-                let event = Event::new(EventKind::Cleared, format!("no longer so: {cause}"));
+                let event = Event::new(EventKind::Cleared, format!("this fault is gone: {cause}"));
                 events.push(Event { cause: Some(cause.clone()), ..event });
             }
         }
@@ -95,8 +96,8 @@ impl News {
         }
     }
 
-    /// Notes the state of each link, and returns those that are news. A link that cannot be seen has
-    /// not changed for all we know, and one that is first seen as it should be is no news.
+    /// Notes the state of each link, and returns those that have changed. A link that cannot be read
+    /// keeps its last state, and one that works when it is first read does not count as changed.
     fn changed_links<'s>(&mut self, status: &'s Status) -> Vec<&'s LinkStatus> {
         if self.links.is_empty() {
             let unknown = |it: &LinkStatus| LinkStatus { state: LinkState::Unknown, ..it.clone() };

@@ -32,10 +32,10 @@ impl<'f> Monitor<'f> {
             |it: Channel| health.port_state(it) == LinkState::Up && !health.is_obstructed(it);
         let held_back = self.hold_down.held(fabric, &is_sound, now);
         // Testing the ackIDs of every link is costly, and pointless unless something has restarted.
-        let is_plain = |kind: &str| matches!(kind, "link-down" | "detour");
+        let needs_only_routes = |kind: &str| matches!(kind, "link-down" | "detour");
         let repair = self.mending.tries > 0
             || status.diagnosis.needs_repair()
-            || !status.diagnosis.causes.iter().all(|it| is_plain(it.kind));
+            || !status.diagnosis.causes.iter().all(|it| needs_only_routes(it.kind));
         let mut options = LiveOptions { held_back, repair, ..self.options.live.clone() };
         self.mending.has_ports_to_arm = false;
         let mut outcome = self.apply(transport, &options, tell);
@@ -76,16 +76,16 @@ impl<'f> Monitor<'f> {
                 None
             }
         };
-        // Another poll has no news if nothing was wrong, or only links that are still down.
+        // A second poll would show nothing new if all was well, or if links were down and still are.
         let has_only_dead_links = status.links.iter().any(|it| it.state == LinkState::Down)
             && status.diagnosis.causes.iter().all(|it| it.kind == "link-down");
-        let is_told = memory.as_ref().is_some_and(|it| is_as_left(it, &health))
+        let needs_no_poll = memory.as_ref().is_some_and(|it| is_as_left(it, &health))
             && self.reads_tables_directly()
-            && self.reports.is_none()
+            && self.port_writes.is_none()
             && (has_only_dead_links || (status.is_healthy() && self.mending.held.is_empty()));
         let (health, status) =
-            if is_told { (health, status) } else { self.poll(transport, now, tell)? };
-        self.are_reports_due = self.reports.is_some();
+            if needs_no_poll { (health, status) } else { self.poll(transport, now, tell)? };
+        self.are_port_writes_due = self.port_writes.is_some();
         self.plan_next_repair(memory, &health, transport, now);
         self.mending.baseline = Some(status);
         Ok(health)
@@ -177,7 +177,7 @@ impl<'f> Monitor<'f> {
             match warning.code() {
                 "repaired" => repairs.push(warning.message().to_owned()),
                 code if code.starts_with("transient") => {
-                    repairs.push(format!("accepted: {}", warning.message()));
+                    repairs.push(format!("accepted with --allow-transient: {}", warning.message()));
                 }
                 // The polls tell of these.
                 "absent" | "link-down" | "assigned-only" => {}

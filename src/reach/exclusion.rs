@@ -70,6 +70,26 @@ impl Wire<'_> {
         self.exclusion = Some(exclusion);
         (may_hold, outcome.and(ended))
     }
+
+    /// Does some work on one device under its host lock.
+    pub fn with_lock(
+        &mut self,
+        site: Site<'_>,
+        host_id: u16,
+        wait: Duration,
+        work: &mut dyn FnMut(&mut dyn Registers) -> Result<()>,
+    ) -> Result<()> {
+        lock::giving_way(wait, &mut || {
+            let (may_hold, taken) = self.take_lock(site, site.name, host_id, wait);
+            let registers = &mut DeviceRegisters { wire: self, site };
+            let outcome = taken.and_then(|()| work(registers));
+            outcome.and(if may_hold {
+                lock::release(registers, site.name, host_id)
+            } else {
+                Ok(())
+            })
+        })
+    }
 }
 
 impl Exclusion {

@@ -7,13 +7,10 @@ use serde_json::{Value, json};
 use super::Routes;
 use super::multicast::of_group;
 use crate::fabric::{Device, Fabric, IdWidth, Outage};
-use crate::text::counted;
-
-/// How many group IDs a sentence names.
-const GROUPS_SHOWN: usize = 6;
+use crate::text::{counted, listed};
 
 /// The pairs and multicast groups that a fabric should serve, but does not. It prints as
-/// `104 of 2652 pairs and 2 of 3 groups (0x80, 0x81)`.
+/// `104 of 2652 pairs and the multicast group 0x80`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Loss {
@@ -99,6 +96,15 @@ impl Loss {
         self.pairs == 0 && self.groups.is_empty()
     }
 
+    /// `18 of 90 pairs are lost`
+    pub(crate) fn sentence(&self) -> String {
+        match self.pairs + self.groups.len() as u64 {
+            0 => "no pair or group is lost".to_owned(),
+            1 => format!("{self} is lost"),
+            _ => format!("{self} are lost"),
+        }
+    }
+
     pub(crate) fn to_json(&self) -> Value {
         json!({
             "pairs": self.pairs,
@@ -112,16 +118,13 @@ impl Loss {
 
 impl fmt::Display for Loss {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{} of {}", self.pairs, counted(self.of_pairs, "pair"))?;
-        if self.of_groups > 0 {
-            write!(out, " and {} of {}", self.groups.len(), counted(self.of_groups, "group"))?;
+        let pairs = format!("{} of {}", self.pairs, counted(self.of_pairs, "pair"));
+        let ids = listed(&Vec::from_iter(self.groups.iter().map(|&id| self.width.show(id))));
+        let groups = if self.groups.len() == 1 { "group" } else { "groups" };
+        match (self.pairs, self.groups.len()) {
+            (_, 0) => out.write_str(&pairs),
+            (0, _) => write!(out, "the multicast {groups} {ids}"),
+            _ => write!(out, "{pairs} and the multicast {groups} {ids}"),
         }
-        if self.groups.is_empty() {
-            return Ok(());
-        }
-        let ids =
-            Vec::from_iter(self.groups.iter().take(GROUPS_SHOWN).map(|&id| self.width.show(id)));
-        let rest = if self.groups.len() > GROUPS_SHOWN { " and more" } else { "" };
-        write!(out, " ({}{rest})", ids.join(", "))
     }
 }

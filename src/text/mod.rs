@@ -183,6 +183,15 @@ pub(crate) fn counted<N: TryInto<u64>>(count: N, noun: &str) -> String {
     }
 }
 
+/// `a and b`, or `a, b, c, d and 7 more`.
+pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
+    const SHOWN: usize = 4;
+    let more = format!("{} more", items.len().saturating_sub(SHOWN));
+    let mut shown = Vec::from_iter(items.iter().take(SHOWN).map(AsRef::as_ref));
+    let last = if items.len() > SHOWN { &more } else { shown.pop().unwrap_or_default() };
+    if shown.is_empty() { last.to_owned() } else { format!("{} and {last}", shown.join(", ")) }
+}
+
 /// A key by which `dsp2` sorts before `dsp10`.
 pub(crate) fn natural_key(name: &str) -> Vec<(usize, &[u8])> {
     let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());

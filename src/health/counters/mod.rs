@@ -8,9 +8,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use rustc_hash::FxHashMap;
 
-use super::diagnosis::{device_names, end_names};
+use super::Health;
+use super::diagnosis::device_names;
 use super::poll::locate;
-use super::{Health, LinkState};
 use crate::chip::{Quantity, Subject, counter_driver};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric};
@@ -176,7 +176,7 @@ impl<'f> Counters<'f> {
         }
         if !unreached.is_empty() {
             let cause = format!(
-                "the counters of {} were not read, as no request got there",
+                "the counters of {} were not read, because no request reached them",
                 device_names(fabric, &unreached)
             );
             problems.push(
@@ -203,7 +203,7 @@ impl<'f> Counters<'f> {
                 let [packets, retries, drops, errors] =
                     QUANTITIES.map(|(quantity, _)| self.count(channel, (quantity, is_sent)));
                 let (ends, port) =
-                    (end_names(self.fabric, channel), self.fabric.channel_name(channel));
+                    (self.fabric.end_names(channel), self.fabric.channel_name(channel));
                 counts.push(PortCounts { ends, port, direction, packets, retries, drops, errors });
             }
         }
@@ -212,16 +212,5 @@ impl<'f> Counters<'f> {
 
     fn count(&self, channel: Channel, subject: Subject) -> Option<Count> {
         self.tallies[channel.index()][place(subject)].map(|tally| tally.count)
-    }
-
-    /// Whether a link was up at the last reading. It is none if that is unknown, or no fault.
-    fn links_up(&self) -> Vec<Option<bool>> {
-        let states = self.last.iter().flat_map(|reading| reading.health.link_states());
-        let is_up = |state| match state {
-            LinkState::Up => Some(true),
-            LinkState::Down | LinkState::Error => Some(false),
-            LinkState::Empty | LinkState::Shut | LinkState::Unknown => None,
-        };
-        states.map(is_up).collect()
     }
 }

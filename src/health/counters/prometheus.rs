@@ -1,7 +1,7 @@
 //! The counters in Prometheus's text format.
 //!
-//! A counter of Prometheus's must never fall, but the chips forget what has been read. So the file
-//! of one run is also where the next one finds the totals to carry on from.
+//! A Prometheus counter must never fall, but the chips clear a counter when it is read. So each run
+//! carries on from the totals in the file that the last run wrote.
 
 use std::io::{self, Write};
 use std::time::UNIX_EPOCH;
@@ -12,7 +12,7 @@ use super::{Counters, DIRECTIONS, QUANTITIES, place};
 use crate::chip::{Quantity, counter_driver};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Fabric};
-use crate::health::diagnosis::end_names;
+use crate::health::LinkState;
 use crate::text::{newer_format, parse_number, without_byte_order_mark};
 
 const FORMAT: u32 = 1;
@@ -41,7 +41,7 @@ fn label(name: &str, value: &str) -> String {
 }
 
 fn link_label(fabric: &Fabric, link: Channel) -> String {
-    label("link", &end_names(fabric, link).join(" - "))
+    label("link", &fabric.link_name(link))
 }
 
 fn switch_series(fabric: &Fabric, metric: &str, switch: Device) -> String {
@@ -80,61 +80,24 @@ impl Counters<'_> {
                 }
             }
         }
-        let switches = || fabric.switches().filter(|&it| counter_driver(fabric, it).is_some());
-        write_head(
-            out,
-            LOST_READS,
-            "counter",
-            "Reads of a counter that got no answer, and may have lost counts.",
-        )?;
-        for switch in switches() {
-            writeln!(
-                out,
-                "{} {}",
-                switch_series(fabric, LOST_READS, switch),
-                self.lost_reads[switch.index()]
-            )?;
-        }
+        let help = "Reads of a counter that got no answer, and may have lost counts.";
+        write_head(out, LOST_READS, "counter", help)?;
+        self.write_switches(out, LOST_READS, &|switch| self.lost_reads[switch.index()])?;
         if let Some(reading) = &self.last {
             let metric = "rioroute_switch_unread";
-            write_head(
-                out,
-                metric,
-                "gauge",
-                "1 if the counters of a switch that should be there could not all be read.",
-            )?;
-            for switch in switches() {
-                let is_unread = reading.unread.contains(&switch);
-                writeln!(out, "{} {}", switch_series(fabric, metric, switch), u8::from(is_unread))?;
-            }
-            let links_up = self.links_up();
-            write_head(
-                out,
-                "rioroute_link_up",
-                "gauge",
-                "1 if a link is up, and 0 if it is down or stopped.",
-            )?;
-            for link in fabric.links() {
-                if let Some(is_up) = links_up[link.link()] {
-                    writeln!(
-                        out,
-                        "rioroute_link_up{{{}}} {}",
-                        link_label(fabric, link),
-                        u8::from(is_up)
-                    )?;
-                }
-            }
-            write_head(
-                out,
-                "rioroute_link_lanes",
-                "gauge",
-                "The lanes that a link has trained to.",
-            )?;
-            for link in fabric.links() {
-                if let Some(lanes) = reading.health.lanes(link) {
-                    writeln!(out, "rioroute_link_lanes{{{}}} {lanes}", link_label(fabric, link))?;
-                }
-            }
+            let help = "1 if the counters of a switch that should be there could not all be read.";
+            write_head(out, metric, "gauge", help)?;
+            self.write_switches(out, metric, &|switch| reading.unread.contains(&switch).into())?;
+            let states = reading.health.link_states();
+            let is_up = |link: Channel| match states[link.link()] {
+                LinkState::Up => Some(1),
+                LinkState::Down | LinkState::Error => Some(0),
+                LinkState::Empty | LinkState::Shut | LinkState::Unknown => None,
+            };
+            let help = "1 if a link is up, and 0 if it is down or stopped.";
+            self.write_links(out, "rioroute_link_up", help, &is_up)?;
+            let help = "The lanes that a link has trained to.";
+            self.write_links(out, "rioroute_link_lanes", help, &|link| reading.health.lanes(link))?;
             let metric = "rioroute_counters_timestamp_seconds";
             write_head(out, metric, "gauge", "When the counters were last read.")?;
             writeln!(
@@ -156,6 +119,35 @@ impl Counters<'_> {
                 fabric.name(switch),
                 self.last_values[&(switch, offset)]
             )?;
+        }
+        Ok(())
+    }
+
+    fn write_switches(
+        &self,
+        out: &mut dyn Write,
+        metric: &str,
+        value: &dyn Fn(Device) -> u64,
+    ) -> io::Result<()> {
+        let fabric = self.fabric;
+        let mut switches = fabric.switches().filter(|&it| counter_driver(fabric, it).is_some());
+        switches
+            .try_for_each(|it| writeln!(out, "{} {}", switch_series(fabric, metric, it), value(it)))
+    }
+
+    /// Writes a gauge, with a series for each link that has a value.
+    fn write_links(
+        &self,
+        out: &mut dyn Write,
+        metric: &str,
+        help: &str,
+        value: &dyn Fn(Channel) -> Option<u32>,
+    ) -> io::Result<()> {
+        write_head(out, metric, "gauge", help)?;
+        for link in self.fabric.links() {
+            if let Some(value) = value(link) {
+                writeln!(out, "{metric}{{{}}} {value}", link_label(self.fabric, link))?;
+            }
         }
         Ok(())
     }

@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Count, Counters, PortCounts, QUANTITIES};
 use crate::chip::counter_driver;
-use crate::health::diagnosis::listed;
-use crate::text::in_columns;
+use crate::text::{in_columns, listed};
 
 impl Counters<'_> {
     /// The switches whose counters are unknown.

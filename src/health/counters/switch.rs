@@ -4,14 +4,14 @@ use std::time::Instant;
 
 use super::{Counters, Tally, place};
 use crate::chip::{CounterDriver, PortCounters, SetUpStep, counter_driver};
-use crate::device::{Registers, lock, unless_lost};
+use crate::device::{Registers, unless_lost};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device};
 use crate::reach::{DeviceRegisters, Site, Wire};
 use crate::transport::{Maintenance, Target};
 
 impl Counters<'_> {
-    /// Returns what keeps some of the switch's counters from counting, if anything does.
+    /// Reads a switch's counters. If some of them cannot count, it returns the reason.
     pub(super) fn read_switch(
         &mut self,
         transport: &mut dyn Maintenance,
@@ -21,11 +21,11 @@ impl Counters<'_> {
         let (fabric, name) = (self.fabric, self.fabric.name(switch));
         let Some(driver) = counter_driver(fabric, switch) else { return Ok(None) };
         let (wire, site) = (&mut Wire::new(transport, None), Site { name, target });
-        let mut ports = self.examine(wire, site, switch, &driver)?;
+        let mut ports = self.examine(&mut DeviceRegisters { wire, site }, switch, &driver)?;
         if ports.iter().any(|it| !it.set_up.is_empty()) {
             log::info!("Switch on the counters of `{name}`");
             self.switch_on(wire, site, switch, &driver)?;
-            ports = self.examine(wire, site, switch, &driver)?;
+            ports = self.examine(&mut DeviceRegisters { wire, site }, switch, &driver)?;
         }
         if ports.iter().any(|it| !it.set_up.is_empty()) {
             let cause = format!("`{name}` did not keep the settings that switch its counters on");
@@ -49,17 +49,16 @@ impl Counters<'_> {
     /// How the counters of each linked port are set.
     fn examine(
         &self,
-        wire: &mut Wire<'_>,
-        site: Site<'_>,
+        registers: &mut dyn Registers,
         switch: Device,
         driver: &CounterDriver,
     ) -> Result<Vec<PortCounters>> {
-        let registers = &mut DeviceRegisters { wire, site };
         let ports = self.fabric.linked_ports(switch).iter();
         ports.map(|port| (driver.examine)(registers, port, self.takes_over)).collect()
     }
 
-    /// A CPS keeps the enable in a register that routing shares, so this holds the host lock.
+    /// Switches the counters on. It holds the host lock, because a CPS keeps the enable in a
+    /// register that routing shares.
     fn switch_on(
         &mut self,
         wire: &mut Wire<'_>,
@@ -67,25 +66,20 @@ impl Counters<'_> {
         switch: Device,
         driver: &CounterDriver,
     ) -> Result<()> {
-        let (host_id, wait) = (self.fabric.id(self.fabric.host), self.lock_wait);
-        lock::giving_way(wait, &mut || {
-            let (may_hold, taken) = wire.take_lock(site, site.name, host_id, wait);
-            let done = taken.and_then(|()| {
-                let ports = self.examine(wire, site, switch, driver)?;
-                ports.iter().flat_map(|it| &it.set_up).try_for_each(|&step| match step {
-                    SetUpStep::Write { offset, value } => {
-                        self.last_values.remove(&(switch, offset));
-                        unless_lost(DeviceRegisters { wire, site }.write(offset, value))
-                    }
-                    SetUpStep::Clear { offset } => wire.read(site, offset).map(drop),
-                })
-            });
-            let registers = &mut DeviceRegisters { wire, site };
-            done.and(if may_hold { lock::release(registers, site.name, host_id) } else { Ok(()) })
+        wire.with_lock(site, self.fabric.id(self.fabric.host), self.lock_wait, &mut |registers| {
+            let ports = self.examine(registers, switch, driver)?;
+            ports.iter().flat_map(|it| &it.set_up).try_for_each(|&step| match step {
+                SetUpStep::Write { offset, value } => {
+                    self.last_values.remove(&(switch, offset));
+                    unless_lost(registers.write(offset, value))
+                }
+                SetUpStep::Clear { offset } => registers.read(offset).map(drop),
+            })
         })
     }
 
-    /// It stops at the first read that is not answered, so that no more counts are put at risk.
+    /// Adds one port's counters to their totals. It stops at the first read that is not answered,
+    /// so that no more counts are put at risk.
     fn read_port(
         &mut self,
         wire: &mut Wire<'_>,

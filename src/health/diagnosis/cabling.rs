@@ -1,6 +1,6 @@
 //! The causes behind a link that leads to the wrong place: swapped cables, and wrong cards.
 
-use super::{Cause, Examiner, Remedy, link_name};
+use super::{Cause, Examiner, Remedy};
 use crate::fabric::{Catalog, Channel, Device, Port};
 use crate::health::{Crossing, LinkState, Stranger};
 
@@ -25,7 +25,7 @@ impl Examiner<'_, '_> {
         let (fabric, device) = (self.fabric, self.fabric.head(channel).device);
         let catalog = Catalog::built_in();
         let found = match catalog.with_identity(identity) {
-            Some(model) => format!("a {}", model.label.as_ref().unwrap_or(&model.name)),
+            Some(model) => format!("a {}", model.chip_name()),
             None => format!("a device with the identity {identity:#010x}"),
         };
         // The described chip has answered by another link, so it is this cable that is wrong.
@@ -33,8 +33,7 @@ impl Examiner<'_, '_> {
             return self.blame_one_cable(channel, &found);
         }
         let expected = if fabric.is_switch(device) {
-            let model = &fabric.switch(device).model;
-            format!("a {}", model.label.as_ref().unwrap_or(&model.name))
+            format!("a {}", fabric.switch(device).model.chip_name())
         } else if let Some(identity) = fabric.endpoint(device).identity {
             format!("an endpoint with the identity {identity:#010x}")
         } else {
@@ -50,7 +49,7 @@ impl Examiner<'_, '_> {
             .detail(format!(
                 "Found {found} behind {from}, but expected {name}, which is {expected}."
             ))
-            .detail("Put the described one in its place, or correct the fabric file.");
+            .detail("Fit the part that the fabric file describes, or correct the file.");
         self.blame(cause, &devices, &[channel]);
     }
 
@@ -77,7 +76,7 @@ impl Examiner<'_, '_> {
         let Some(other) = other.filter(|&it| !self.explained.cuts(it)) else {
             return self.blame_one_cable(channel, &found);
         };
-        let [one, two] = [channel, other].map(|it| link_name(fabric, it));
+        let [one, two] = [channel, other].map(|it| fabric.link_name(it));
         let [from, expected, elsewhere] =
             [channel, channel.reverse(), other].map(|it| fabric.channel_name(it));
         let cause = Cause::new(

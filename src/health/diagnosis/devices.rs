@@ -1,10 +1,11 @@
 //! The causes that concern a whole device or card: it is dead, was reset, or has rebooted.
 
-use super::{Cause, Examiner, Remedy, Unit, link_name, listed, units};
+use super::{Cause, Examiner, Remedy, Unit, units};
 use crate::device::Condition;
 use crate::fabric::{Channel, Device};
 use crate::health::LinkState;
 use crate::health::links::entrances;
+use crate::text::listed;
 
 impl Examiner<'_, '_> {
     /// A host that is not set up explains why nothing else has answered.
@@ -26,8 +27,9 @@ impl Examiner<'_, '_> {
         } else if !sees_switches && health.is_reset(host) {
             let message =
                 format!("the host {} was reset, or has not been set up", fabric.name(host));
-            let cause = Cause::new("host", Remedy::Repair, message)
-                .detail("It lacks its tag, and cannot send, so nothing else could be read.");
+            let cause = Cause::new("host", Remedy::Repair, message).detail(
+                "It lacks its tag and cannot send requests, so nothing else could be read.",
+            );
             self.blame(cause, &[host], &[]);
         }
     }
@@ -88,7 +90,7 @@ impl Examiner<'_, '_> {
             [link] => format!(
                 "{} {event}, and its link is out of step: {}",
                 unit.name,
-                link_name(self.fabric, *link)
+                self.fabric.link_name(*link)
             ),
             _ => format!("{} {event}, and its links are out of step", unit.name),
         };
@@ -160,7 +162,7 @@ impl Examiner<'_, '_> {
             let (name, node) = (fabric.name(device), fabric.node(device));
             if fabric.is_switch(device) {
                 if health.has_tag(device) && !reading.is_discovered && !node.tag_is_given {
-                    let message = format!("the setting up of {name} was not finished");
+                    let message = format!("the set-up of {name} was not finished");
                     let cause = Cause::plain("not-set-up", name, message)
                         .detail("It has its tag, but lacks the Discovered bit, which is set once its tables are written.");
                     self.causes.push(cause);

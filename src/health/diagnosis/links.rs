@@ -1,6 +1,6 @@
 //! The causes that concern one link: it is down, stopped, silent, closed or slow.
 
-use super::{Cause, Examiner, Remedy, device_names, link_name};
+use super::{Cause, Examiner, Remedy, device_names};
 use crate::device::Condition;
 use crate::error::Diagnostic;
 use crate::fabric::{Channel, Device, Fabric, LinkRate, Outage, Part};
@@ -36,7 +36,7 @@ impl Examiner<'_, '_> {
 
     pub(super) fn blame_dead_link(&mut self, link: Channel) {
         let (fabric, health) = (self.fabric, self.health);
-        let message = format!("the link {} is down", link_name(fabric, link));
+        let message = format!("the link {} is down", fabric.link_name(link));
         let mut cause = match health.ends(link).find(|(_, port)| port.is(Condition::Disabled)) {
             Some((end, _)) => Cause::new("link-down", Remedy::Apply, message)
                 .detail(format!("Software has disabled the port {}.", fabric.channel_name(end))),
@@ -48,9 +48,9 @@ impl Examiner<'_, '_> {
                 fabric.outputs(fabric.host).find(|&it| health.port_state(it) == LinkState::Up);
             cause = cause.detail(match other.map(|it| fabric.channel_name(it)) {
                 Some(port) => {
-                    format!("The host sends by it. Add `--host {port}` to use its other port.")
+                    format!("The host sends its requests over this link. Add `--host {port}` to use its other port.")
                 }
-                None => "The host sends by it, so nothing else could be read.".to_owned(),
+                None => "The host sends its requests over this link, so nothing else could be read.".to_owned(),
             });
         } else if health.ends(link).count() == 1 {
             let lost = Outage::of(fabric, [Part::Link(link)]).with_what_is_cut_off(fabric);
@@ -69,7 +69,7 @@ impl Examiner<'_, '_> {
         let mut obstacles =
             health.ends(link).filter_map(|(end, port)| Some((end, port.obstacle()?)));
         let Some((end, obstacle)) = obstacles.next() else { return };
-        let (name, far) = (link_name(fabric, link), fabric.head(end).device);
+        let (name, far) = (fabric.link_name(link), fabric.head(end).device);
         let evidence = format!("The port {} {}.", fabric.channel_name(end), obstacle.predicate());
         let cause = match obstacle {
             Condition::LockedOut => {
@@ -84,7 +84,7 @@ impl Examiner<'_, '_> {
             }
             _ if health.ends(link).any(|(_, port)| port.has_failed()) => {
                 let message =
-                    format!("the link {name} went down, and is stopped since it came back");
+                    format!("the link {name} went down and came back, but is still stopped");
                 Cause::new("link-stopped", Remedy::Repair, message)
                     .detail("Its cable was pulled for a moment, or one of its ends has rebooted.")
             }
@@ -104,7 +104,7 @@ impl Examiner<'_, '_> {
         else {
             return false;
         };
-        let name = link_name(self.fabric, link);
+        let name = self.fabric.link_name(link);
         let evidence =
             format!("The port {} {}.", self.fabric.channel_name(end), condition.predicate());
         let cause = Cause::new("closed", Remedy::Apply, format!("the link {name} is not enabled"))
@@ -120,7 +120,7 @@ impl Examiner<'_, '_> {
         let (fabric, far) = (self.fabric, self.fabric.head(channel).device);
         let message = format!(
             "the link {} is up, but {} does not answer over it",
-            link_name(fabric, channel),
+            fabric.link_name(channel),
             fabric.name(far)
         );
         let cause = Cause::new("silent", Remedy::Repair, message)
@@ -144,7 +144,7 @@ impl Examiner<'_, '_> {
             ),
         };
         let cause = Cause::new("silent", Remedy::Repair, message)
-            .detail("`rioroute verify` also tries other IDs, and tells which it is.");
+            .detail("`rioroute verify` also tries other IDs, so it can tell the two causes apart.");
         self.blame(cause, endpoints, &[]);
     }
 }
@@ -165,7 +165,7 @@ pub(in crate::health) fn slow_links(health: &Health<'_>) -> (Vec<Cause>, Vec<Dia
     for link in fabric.links().filter(|&it| !health.left_out.cuts(it)) {
         let (Some(rate), Some(lanes)) = (fabric.rate(link), health.lanes(link)) else { continue };
         let megabaud = health.speeds[link.link()].unwrap_or(rate.megabaud);
-        let (name, found) = (link_name(fabric, link), LinkRate { lanes, megabaud });
+        let (name, found) = (fabric.link_name(link), LinkRate { lanes, megabaud });
         let cause = if lanes >= rate.lanes && megabaud >= rate.megabaud {
             continue;
         } else if lanes < rate.lanes
@@ -179,7 +179,7 @@ pub(in crate::health) fn slow_links(health: &Health<'_>) -> (Vec<Cause>, Vec<Dia
                 Remedy::None,
                 format!("the link {name} runs at {found}, but should run at {rate}"),
             )
-            .detail("The boards set the speed of their lanes; rioroute does not change it.")
+            .detail("Check the lane speed that the boards at both ends are set to.")
         } else {
             impossible.push(format!(
                 "the link {name} runs at {found}, and its chips cannot run at {rate}"

@@ -10,11 +10,9 @@ use super::traffic::{Tables, Traffic};
 use super::{Health, LinkState};
 use crate::fabric::{Channel, Device, Fabric, Outage};
 use crate::scheme::{Loss, Routes};
+use crate::text::listed;
 
 pub(super) use links::slow_links;
-
-/// How many names a sentence lists.
-const NAMES_SHOWN: usize = 4;
 
 /// Why a fabric is not as described. It prints as a few lines for each cause, and then the cost.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,11 +20,13 @@ const NAMES_SHOWN: usize = 4;
 pub struct Diagnosis {
     /// The events behind all that is wrong, the gravest first. It is empty if all is well.
     pub causes: Vec<Cause>,
-    /// The traffic that does not arrive. It is none if all is well, or if no switch could be read.
+    /// The traffic that was not seen to arrive. It is none if all is well, or if no switch could
+    /// be read.
     pub loss: Option<Loss>,
-    /// How many of the pairs in `loss` are only feared to be lost, since entries that could not be
-    /// read decide their fate.
+    /// How many of the pairs in `loss` may still arrive, because their entries were not read.
     pub unsure_pairs: u64,
+    /// The IDs of the groups in `loss` of which the same is true.
+    pub unsure_groups: Vec<u16>,
     /// The devices that should be there, but did not answer.
     pub unread: Vec<String>,
     detour: Detour,
@@ -52,21 +52,23 @@ pub struct Cause {
 /// What mends a cause.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Remedy {
-    /// No command helps, nor is one needed afterwards.
+    /// No command helps, and none is needed after the hardware is mended.
     None,
-    /// Someone has to see to a part.
+    /// Someone has to mend the hardware, and then run `apply`.
     ByHand,
     Apply,
     Repair,
 }
 
-/// How the tables stand to the parts that are dead.
+/// Whether the routes go round the parts that are dead.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Detour {
     #[default]
     NotNeeded,
     Missing,
     InPlace,
+    /// None of the entries that would tell could be read.
+    Unknown,
 }
 
 impl Cause {
@@ -74,7 +76,7 @@ impl Cause {
         Self { kind, message, details: Vec::new(), devices: Vec::new(), links: Vec::new(), remedy }
     }
 
-    /// A cause that `apply` mends, and of which there is no more to say.
+    /// A cause that concerns one device, and that `apply` mends.
     pub(crate) fn plain(kind: &'static str, device: &str, message: String) -> Self {
         Self { devices: vec![device.to_owned()], ..Self::new(kind, Remedy::Apply, message) }
     }
@@ -86,31 +88,9 @@ impl Cause {
 
     fn about(mut self, fabric: &Fabric, devices: &[Device], links: &[Channel]) -> Self {
         self.devices.extend(devices.iter().map(|&it| fabric.name(it).to_owned()));
-        self.links.extend(links.iter().map(|&it| end_names(fabric, it)));
+        self.links.extend(links.iter().map(|&it| fabric.end_names(it)));
         self
     }
-}
-
-/// The ends of a link, in the order in which `Fabric::list_links` has them.
-pub(super) fn end_names(fabric: &Fabric, link: Channel) -> [String; 2] {
-    let first = link.min(link.reverse());
-    [first, first.reverse()].map(|it| fabric.channel_name(it))
-}
-
-/// `a0:4 - s5.sw:0`
-fn link_name(fabric: &Fabric, link: Channel) -> String {
-    end_names(fabric, link).join(" - ")
-}
-
-/// `a, b, c, d and 7 more`, or `a and b`.
-pub(super) fn listed(names: &[impl AsRef<str>]) -> String {
-    let mut shown: Vec<String> =
-        names.iter().take(NAMES_SHOWN).map(|it| it.as_ref().to_owned()).collect();
-    if names.len() > NAMES_SHOWN {
-        shown.push(format!("{} more", names.len() - NAMES_SHOWN));
-    }
-    let last = shown.pop().unwrap_or_default();
-    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
 }
 
 pub(super) fn device_names(fabric: &Fabric, devices: &[Device]) -> String {
@@ -141,9 +121,9 @@ fn units(fabric: &Fabric) -> Vec<Unit> {
 pub(super) struct Damage {
     /// The parts whose absence is no fault.
     pub excused: Outage,
-    /// Those, and every part that has failed.
+    /// The `excused` parts, and every part that has failed.
     pub blocked: Outage,
-    /// Those, and whatever they cut off from the host.
+    /// The `blocked` parts, and whatever they cut off from the host.
     pub cut_off: Outage,
     causes: Vec<Cause>,
 }
@@ -158,7 +138,8 @@ struct Examiner<'h, 'f> {
 }
 
 impl Examiner<'_, '_> {
-    /// Notes a cause that stops these devices and links, and accounts for all their links.
+    /// Notes a cause that takes these devices and links out of service. It explains the links of
+    /// those devices too.
     fn blame(&mut self, cause: Cause, devices: &[Device], links: &[Channel]) {
         self.causes.push(cause.about(self.fabric, devices, links));
         for outage in [&mut self.explained, &mut self.blocked] {
@@ -167,7 +148,7 @@ impl Examiner<'_, '_> {
         }
     }
 
-    /// Whether none of these devices has answered, or has been accounted for.
+    /// Whether all of these devices are silent, and no cause explains that yet.
     fn are_unseen(&self, devices: &[Device]) -> bool {
         devices.iter().all(|&it| self.health.device(it).is_none() && !self.explained.lacks(it))
     }
@@ -238,12 +219,15 @@ pub(crate) fn diagnose(
     if let Some(traffic) = traffic
         && !diagnosis.causes.is_empty()
     {
-        diagnosis.detour = match (traffic.lacks_detour, traffic.needs_detour) {
-            (true, _) => Detour::Missing,
-            (false, true) => Detour::InPlace,
-            (false, false) => Detour::NotNeeded,
+        diagnosis.detour = match traffic {
+            Traffic { lacks_detour: true, .. } => Detour::Missing,
+            Traffic { may_lack_detour: true, .. } => Detour::Unknown,
+            Traffic { needs_detour: true, .. } => Detour::InPlace,
+            _ => Detour::NotNeeded,
         };
-        (diagnosis.loss, diagnosis.unsure_pairs) = (Some(traffic.loss), traffic.unsure_pairs);
+        diagnosis.loss = Some(traffic.loss);
+        diagnosis.unsure_pairs = traffic.unsure_pairs;
+        diagnosis.unsure_groups = traffic.unsure_groups;
     }
     diagnosis
 }

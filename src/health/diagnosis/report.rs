@@ -4,8 +4,9 @@ use std::fmt;
 
 use serde_json::{Value, json};
 
-use super::{Cause, Detour, Diagnosis, Remedy, listed};
-use crate::text::counted;
+use super::{Cause, Detour, Diagnosis, Remedy};
+use crate::scheme::Loss;
+use crate::text::{counted, listed};
 
 /// How many causes are spelt out, unless all are asked for.
 const CAUSES_SHOWN: usize = 6;
@@ -23,37 +24,51 @@ impl Diagnosis {
     /// The words that go before the `apply` command. There are none if it would not help.
     pub(crate) fn advice(&self) -> Option<&'static str> {
         let is_by_hand = self.has_remedy(Remedy::ByHand);
-        Some(match (self.has_remedy(Remedy::Apply) || self.needs_repair(), is_by_hand) {
-            (true, false) => "To mend it, run",
-            (true, true) => "To mend what software can, run",
-            (false, true) if self.detour == Detour::Missing => "To route round it until then, run",
-            (false, true) => "Once that is done, run",
-            (false, false) => return None,
+        let is_by_command = self.has_remedy(Remedy::Apply) || self.needs_repair();
+        Some(match (is_by_command, is_by_hand, self.detour) {
+            (true, false, _) => "To mend it, run",
+            (true, true, _) => "To mend what software can, run",
+            (false, true, Detour::Missing) => "To route round the fault until it is mended, run",
+            (false, true, Detour::Unknown) => "If the routes do not go round the fault yet, run",
+            (false, true, _) => "Once the hardware is mended, run",
+            (false, false, _) => return None,
         })
     }
 
-    fn cost(&self) -> Option<String> {
-        let loss = self.loss.as_ref()?;
-        let sentence = match (loss.is_empty(), self.unsure_pairs) {
-            (true, _) => "no pair or group is lost".to_owned(),
-            (false, 0) => format!("{loss} are lost"),
-            (false, unsure)
-                if self.detour == Detour::InPlace
-                    && unsure == loss.pairs
-                    && loss.groups.is_empty() =>
-            {
-                let pairs = counted(unsure, "pair");
-                format!("no pair was seen to be lost, though the entries of {pairs} were not read")
-            }
-            (false, unsure) => format!(
-                "up to {loss} are lost; for {} that depends on entries which were not read",
-                counted(unsure, "pair")
-            ),
+    /// The part of `loss` that the entries which were read prove.
+    pub(crate) fn certain_loss(&self) -> Option<Loss> {
+        let mut loss = self.loss.clone()?;
+        loss.pairs -= self.unsure_pairs;
+        loss.groups.retain(|id| !self.unsure_groups.contains(id));
+        Some(loss)
+    }
+
+    /// Whether the cost depends on entries that were not read.
+    pub(crate) fn is_cost_unsure(&self) -> bool {
+        self.unsure_pairs > 0 || !self.unsure_groups.is_empty()
+    }
+
+    /// The line that says which traffic is lost, and which could not be checked.
+    pub(crate) fn cost(&self) -> Option<String> {
+        let (certain, is_unsure) = (self.certain_loss()?, self.is_cost_unsure());
+        let mut cost = match certain.is_empty() && is_unsure {
+            true => "Cost: no loss was seen.".to_owned(),
+            false => format!("Cost: {}.", certain.sentence()),
         };
-        Some(match self.detour {
-            Detour::InPlace => format!("Cost: {sentence}. The routes already go round the fault."),
-            _ => format!("Cost: {sentence}."),
-        })
+        let counts = [(self.unsure_pairs, "pair"), (self.unsure_groups.len() as u64, "group")];
+        let counts = counts.into_iter().filter(|it| it.0 > 0).map(|it| counted(it.0, it.1));
+        let unsure = listed(&Vec::from_iter(counts));
+        cost += &match (self.detour, is_unsure) {
+            (Detour::InPlace, false) => " The routes already go round the fault.".to_owned(),
+            (Detour::InPlace, true) => format!(
+                " The routes that were read go round the fault; those of {unsure} were not read."
+            ),
+            (_, true) => {
+                format!(" The routes of {unsure} were not read, and may lead to the fault.")
+            }
+            (_, false) => String::new(),
+        };
+        Some(cost)
     }
 
     /// Writes the causes and their cost. Unless it `shows_all`, it stops after a few causes.
@@ -69,7 +84,7 @@ impl Diagnosis {
         }
         self.cost().iter().try_for_each(|cost| writeln!(out, "{cost}"))?;
         if !self.unread.is_empty() && self.causes.iter().all(|it| it.devices != self.unread) {
-            writeln!(out, "Not read: {}.", listed(&self.unread))?;
+            writeln!(out, "These devices could not be read: {}.", listed(&self.unread))?;
         }
         Ok(())
     }
@@ -79,6 +94,7 @@ impl Diagnosis {
         let cost = self.loss.as_ref().map(|loss| {
             let mut cost = loss.to_json();
             cost["unsure_pairs"] = self.unsure_pairs.into();
+            cost["unsure_groups"] = self.unsure_groups.clone().into();
             cost
         });
         json!({

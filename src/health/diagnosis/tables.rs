@@ -1,10 +1,11 @@
 //! The causes that lie in the route tables: an edited entry, and a detour that is no longer needed.
 
-use super::{Cause, Remedy, device_names, link_name, listed, units};
+use super::{Cause, Remedy, device_names, units};
 use crate::fabric::{Channel, Device, Fabric, PortSet};
 use crate::health::links::entrances;
 use crate::health::traffic::{Tables, Traffic, WrongEntry};
 use crate::health::{Health, LinkState};
+use crate::text::listed;
 
 /// How many entries a cause spells out.
 const ENTRIES_SHOWN: usize = 2;
@@ -34,17 +35,17 @@ pub(super) fn causes(
         |new: &&WrongEntry| may_move || traffic.departures.iter().all(|it| it.id != new.id);
     entries.extend(traffic.losing.iter().filter(is_new));
     let Some(first) = entries.first() else {
-        let is_unexplained = !has_other_causes && traffic.unsure_pairs < traffic.loss.pairs;
-        let message = match (is_unexplained, &traffic.loss.groups[..]) {
-            (true, _) => {
+        let mut groups =
+            traffic.loss.groups.iter().filter(|it| !traffic.unsure_groups.contains(it));
+        let message = match groups.next() {
+            _ if has_other_causes => return Vec::new(),
+            _ if traffic.unsure_pairs < traffic.loss.pairs => {
                 "the routes lead into a slot that is empty, or a link that is not in use".to_owned()
             }
-            (false, [id, ..]) if !has_other_causes && traffic.unsure_pairs == 0 => {
-                format!(
-                    "the tables do not deliver the group {} to all its members",
-                    fabric.width.show(*id)
-                )
-            }
+            Some(&id) if traffic.unsure_pairs == 0 => format!(
+                "the tables do not deliver the group {} to all its members",
+                fabric.width.show(id)
+            ),
             _ => return Vec::new(),
         };
         return vec![Cause::new("entry", Remedy::Apply, message)];
@@ -81,7 +82,7 @@ pub(super) fn causes(
         cause.details.extend(entries.iter().take(shown).map(|it| show_entry(fabric, it)));
     }
     if switches.iter().any(|&it| tables.is_inferred(it)) {
-        cause = cause.detail("Requests show this, but swapped cables look the same; `rioroute verify` tells which it is.");
+        cause = cause.detail("That was concluded from where requests came out, so two cables may be swapped instead. `rioroute verify` reads the entries.");
     } else if cause.kind == "routes" {
         cause = cause.detail(OTHER_ROUTES);
     }
@@ -106,18 +107,18 @@ fn show_entry(fabric: &Fabric, entry: &WrongEntry) -> String {
     let packets = format!("For packets to {} that enter at {input}", destination(fabric, entry.id));
     match entry.planned {
         Some(planned) => format!("{packets}, found {found}, but expected {}.", show(planned)),
-        None => format!("{packets}, found {found}, by which they do not arrive."),
+        None => format!("{packets}, found {found}, so they do not arrive."),
     }
 }
 
-/// The cause for routes that keep off working parts, if they do.
+/// The cause for routes that still go round parts which work again, if there are such routes.
 fn detour(fabric: &Fabric, traffic: &Traffic) -> Option<Cause> {
     // A part that was cut off keeps its old tables, so only the way into it need be unused.
     let is_bypassed = |it: &Channel| traffic.is_bypassed[it.index()];
     let links: Vec<Channel> =
         fabric.links().filter(|it| is_bypassed(it) || is_bypassed(&it.reverse())).collect();
     let (mut names, mut devices) = (Vec::new(), Vec::new());
-    let mut is_named = vec![false; fabric.channel_count() / 2];
+    let mut is_named = vec![false; fabric.link_count()];
     for unit in units(fabric) {
         let entrances = entrances(fabric, &unit.devices);
         if entrances.iter().any(|it| is_bypassed(it) && !is_named[it.link()])
@@ -130,7 +131,7 @@ fn detour(fabric: &Fabric, traffic: &Traffic) -> Option<Cause> {
         }
     }
     let others = links.iter().filter(|it| !is_named[it.link()]);
-    names.extend(others.map(|&it| format!("the link {}", link_name(fabric, it))));
+    names.extend(others.map(|&it| format!("the link {}", fabric.link_name(it))));
     let verb = if names.len() == 1 { "is" } else { "are" };
     let message = format!("the routes go round {}, which {verb} back", listed(&names));
     let cause = Cause::new("detour", Remedy::Apply, message).detail(OTHER_ROUTES);
@@ -144,15 +145,17 @@ pub(super) fn out_of_reach(health: &Health<'_>, unread: &[Device]) -> Option<Cau
         fabric.links().filter(|it| states[it.link()] == LinkState::Unknown).collect();
     let cause = match (unread, &links[..]) {
         ([], []) => return None,
-        ([], &[link, ..]) => {
-            let message = format!("the link {} cannot be read", link_name(fabric, link));
-            Cause::new("unreached", Remedy::None, message)
-                .detail("The host may not access the device at either of its ends.")
+        ([], _) => {
+            let names = listed(&Vec::from_iter(links.iter().map(|&it| fabric.link_name(it))));
+            let noun = if links.len() == 1 { "link" } else { "links" };
+            Cause::new("unreached", Remedy::None, format!("the {noun} {names} cannot be checked"))
+                .detail("rioroute can read neither end: each is an endpoint that has `configure = false`, or that no route leads to.")
+                .detail("No fault was seen, but an unread link does not count as up. The endpoints' own software has to check it.")
         }
         _ => {
             let message = format!("{} cannot be reached", device_names(fabric, unread));
             Cause::new("unreached", Remedy::Apply, message).detail(
-                "No link on the way is down, but the tables lead no request there and back.",
+                "No link on the way is down, but the tables have no route for a request or for its response.",
             )
         }
     };

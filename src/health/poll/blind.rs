@@ -1,4 +1,5 @@
-//! Crossing a switch whose tables cannot be read. Whoever answers shows the way that was taken.
+//! Crossing a switch whose tables cannot be read. The device that answers a request shows which
+//! port the request has left by.
 
 use super::Round;
 use crate::fabric::{Channel, Device};
@@ -8,7 +9,8 @@ use crate::transport::Target;
 
 impl Round<'_, '_> {
     /// Sends a request through the switch at the end of `input`, and returns the channel by which
-    /// it has left that switch. Unless it `is_sure` to take `input`, a wrong answer blames no cable.
+    /// it has left that switch. A wrong answer is blamed on a cable only if the request `is_sure`
+    /// to have come over `input`.
     pub(super) fn probe(
         &mut self,
         input: Channel,
@@ -37,8 +39,11 @@ impl Round<'_, '_> {
         let device = fabric.head(planned.unwrap_or(input)).device;
         let tag = self.try_at(device, target, |it| it.read(ComponentTag::OFFSET));
         let exit = tag.and_then(|tag| self.identify_exit(input, target, tag, is_sure));
-        if let Some(planned) = planned.filter(|_| tag.is_none() && is_expected) {
-            // Which link has lost a request to a switch cannot be told; its endpoints will tell.
+        if let Some(planned) = planned
+            && is_expected
+            && tag.is_none()
+        {
+            // A request to a switch may have been lost on any link, so only an endpoint's silence counts.
             match fabric.is_switch(device) || self.is_asked[planned.index()] {
                 true => self.reread_status(planned),
                 false => self.note_silence(planned),
@@ -67,11 +72,15 @@ impl Round<'_, '_> {
                 Some(owner) => owner == device,
                 None => !self.health.has_tag(device) && self.answers_to(device, id),
             };
-            if self.health.is_obstructed(exit) || !(may_be_it || Some(exit) == planned) {
+            // The tables may use a link that the plan avoids. That is no fault of a cable.
+            let is_avoided = self.health.left_out.cuts(exit) && self.health.has_trained(exit);
+            let is_possible = !self.health.is_obstructed(exit) || is_avoided && owner.is_some();
+            if !is_possible || !(may_be_it || Some(exit) == planned) {
                 continue;
             }
             let stranger = self.find_stranger(exit, target, tag);
             match self.unless_lost(stranger)? {
+                None if is_avoided => return Some(exit),
                 None => {
                     self.is_asked[exit.index()] = true;
                     return self.arrive(exit, target, tag).then_some(exit);

@@ -31,6 +31,7 @@ pub(crate) struct Poller<'f> {
     routes: &'f Routes,
     planned: Goal<'f>,
     absent: Outage,
+    /// The poller for the routes of version 0.1.0, if they differ from the planned ones.
     superseded: Option<Box<Self>>,
 }
 
@@ -104,7 +105,7 @@ struct Round<'f, 'r> {
     /// Whether a part has been seen that would lose a packet.
     has_seen_trouble: bool,
     reads: usize,
-    /// No entry is read by choice once there have been this many reads.
+    /// After this many reads, only the entries that a request needs are read.
     allowed_reads: usize,
     /// The failure after which no access is made.
     fatal: Option<Error>,
@@ -140,7 +141,8 @@ impl<'f, 'r> Round<'f, 'r> {
         Ok(round)
     }
 
-    /// Keeps a failure that ends the round. A lost access is a finding, and gives none.
+    /// The value of an access that has succeeded. A lost access is a finding about the fabric, but
+    /// any other failure is kept in `fatal`, and ends the round.
     fn unless_lost<T>(&mut self, outcome: Result<T>) -> Option<T> {
         outcome
             .map_err(|error| {

@@ -26,8 +26,9 @@ impl Registers for ReadOnly<'_, '_> {
 
     fn write(&mut self, offset: u32, _: u32) -> Result<()> {
         let site = self.registers.site;
-        let cause = format!("register {offset:#x} of {site} would have to be written to read it");
-        Err(Diagnostic::error("read-only", cause).into_device_error())
+        let cause = format!("reading {site} needs a write to its register {offset:#x}");
+        let remedy = "this command makes no writes; `rioroute verify` may write a selector";
+        Err(Diagnostic::error("read-only", cause).help(remedy).into_device_error())
     }
 }
 

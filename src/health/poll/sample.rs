@@ -1,7 +1,7 @@
 //! Choosing which table entries a round reads.
 //!
-//! Reading them all is the job of `verify`. A round follows a few pairs through the tables, so many
-//! that every channel has one. A detour cannot escape that, since it leaves a whole link unused.
+//! Reading them all is the job of `verify`. A round follows just enough pairs through the tables
+//! to cross every channel once. That shows any detour, because a detour leaves a whole link unused.
 
 use super::Round;
 use crate::fabric::{Channel, Device};
@@ -14,8 +14,6 @@ const READS_PER_LINK: usize = 14;
 /// A small fabric may take this many reads all the same.
 const READS_OF_ANY_FABRIC: usize = 900;
 
-const PAIRS_TO_TELL_ROUTES_APART: usize = 24;
-
 /// How much of the route tables a round has read.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Coverage {
@@ -26,31 +24,6 @@ pub(crate) struct Coverage {
 }
 
 impl Round<'_, '_> {
-    /// The planned routes, unless the fabric still runs on those that version 0.1.0 computed from
-    /// the same description. `apply` leaves such a fabric as it is, so they are no fault.
-    pub(super) fn routes_in_use<'r>(&mut self, planned: &'r Routes) -> &'r Routes {
-        let Some(superseded) = planned.remarks.superseded.as_deref() else { return planned };
-        let fabric = self.fabric;
-        let path = |routes: &Routes, (from, to): (Device, Device)| {
-            Vec::from_iter(routes.to(fabric, to).path(fabric, from))
-        };
-        // The host's own pairs come first, since requests show their ways through any switch.
-        let senders = [fabric.host].into_iter().chain(fabric.endpoints());
-        let pairs = senders.flat_map(|from| fabric.endpoints().map(move |to| (from, to)));
-        let mut lead = 0;
-        for pair in pairs
-            .filter(|&it| path(planned, it) != path(superseded, it))
-            .take(PAIRS_TO_TELL_ROUTES_APART)
-        {
-            for (routes, vote) in [(planned, -1), (superseded, 1)] {
-                if self.follow_pair(routes, pair.0, pair.1) == path(routes, pair) {
-                    lead += vote;
-                }
-            }
-        }
-        if lead > 0 { superseded } else { planned }
-    }
-
     pub(super) fn sample_tables(&mut self, routes: &Routes) -> Coverage {
         log::info!("Follow some of the planned routes through the tables");
         let fabric = self.fabric;
@@ -66,33 +39,31 @@ impl Round<'_, '_> {
             let planned = routes.to(fabric, to).path(fabric, from);
             planned.filter(|it| !taken.contains(it)).for_each(|it| is_left[it.index()] = true);
         }
-        for trees in routes.trees.chunk_by(|one, next| one.group == next.group) {
-            trees
-                .iter()
-                .find(|it| is_alive(&it.sender))
-                .into_iter()
-                .for_each(|tree| self.follow_tree(tree));
-        }
+        let trees = || routes.trees.iter().filter(|it| is_alive(&it.sender));
+        let mut last_group = None;
+        let first_of_each_group =
+            trees().filter(|it| last_group.replace(it.group) != Some(it.group));
+        first_of_each_group.for_each(|tree| self.follow_tree(tree));
         // The sample is always read. What follows only makes the report more exact.
-        let by_size = READS_OF_ANY_FABRIC.max(READS_PER_LINK * fabric.channel_count() / 2);
+        let by_size = READS_OF_ANY_FABRIC.max(READS_PER_LINK * fabric.link_count());
         self.allowed_reads = by_size.max(self.reads + self.reads / 10);
-        if fabric.links().any(|it| damage.blocked.cuts(it)) {
-            self.follow_pairs_over(routes, &alive, &|it| damage.blocked.cuts(it), false);
+        let is_blocked = |it: Channel| damage.blocked.cuts(it);
+        if fabric.links().any(is_blocked) {
+            // The trees come first, because they take few reads and the pairs may take all.
+            let broken = trees().filter(|tree| tree.channels.iter().any(|&it| is_blocked(it)));
+            broken.for_each(|tree| self.follow_tree(tree));
+            self.follow_pairs_over(routes, &alive, &is_blocked, false);
         }
         // One pair that still crosses a channel shows that the routes do not go round it.
         for channel in fabric.channels().filter(|it| is_left[it.index()] && !is_kept[it.index()]) {
-            if !damage.blocked.cuts(channel) {
+            if !is_blocked(channel) {
                 self.follow_pairs_over(routes, &alive, &|it| it == channel, true);
             }
         }
         let has_room = entries <= self.reads_left();
         if has_room {
             self.follow_pairs_over(routes, &alive, &|_| true, false);
-            routes
-                .trees
-                .iter()
-                .filter(|it| is_alive(&it.sender))
-                .for_each(|it| self.follow_tree(it));
+            trees().for_each(|tree| self.follow_tree(tree));
         }
         let is_unread = |&it: &Device| {
             self.is_inferred(it) && self.health.device(it).is_some() && !self.health.is_reset(it)
@@ -105,8 +76,8 @@ impl Round<'_, '_> {
         self.allowed_reads.saturating_sub(self.reads)
     }
 
-    /// Pairs whose planned routes together cross every channel that any does, and how many entries
-    /// all the routes take. The host's own pairs are among them, as their entries have been read.
+    /// Some pairs whose planned routes together cross every channel in use, and the number of
+    /// entries that all routes take. The host's pairs are included, as their entries have been read.
     fn choose_pairs(&self, routes: &Routes, alive: &[Device]) -> (Vec<(Device, Device)>, usize) {
         let fabric = self.fabric;
         let mut pairs: Vec<(Device, Device)> = alive.iter().map(|&it| (fabric.host, it)).collect();
@@ -138,23 +109,23 @@ impl Round<'_, '_> {
         (pairs, entries)
     }
 
-    /// Follows the pairs whose planned routes cross a channel that `is_meant`. If it is to stop
-    /// `when_one_does`, it does so at the first that really crosses one.
+    /// Follows the pairs whose planned routes cross a channel that `is_sought`. With
+    /// `stops_at_first`, it returns once the tables really take a pair over such a channel.
     fn follow_pairs_over(
         &mut self,
         routes: &Routes,
         alive: &[Device],
-        is_meant: &dyn Fn(Channel) -> bool,
-        when_one_does: bool,
+        is_sought: &dyn Fn(Channel) -> bool,
+        stops_at_first: bool,
     ) {
         for &to in alive {
             if self.reads_left() == 0 {
                 return;
             }
-            let is_planned_over = crosses(self.fabric, routes.to(self.fabric, to), is_meant);
+            let is_planned_over = crosses(self.fabric, routes.to(self.fabric, to), is_sought);
             for &from in alive.iter().filter(|it| is_planned_over[it.index()]) {
                 let taken = self.follow_pair(routes, from, to);
-                if when_one_does && taken.into_iter().any(is_meant) {
+                if stops_at_first && taken.into_iter().any(is_sought) {
                     return;
                 }
             }
@@ -164,7 +135,12 @@ impl Round<'_, '_> {
     /// Reads the entries that a pair's packets meet, and returns the channels by which they arrive.
     /// An entry that cannot be read is taken to be as planned. If the planned port loses them, the
     /// sender's other ports are tried.
-    fn follow_pair(&mut self, routes: &Routes, from: Device, to: Device) -> Vec<Channel> {
+    pub(super) fn follow_pair(
+        &mut self,
+        routes: &Routes,
+        from: Device,
+        to: Device,
+    ) -> Vec<Channel> {
         let (fabric, funnel) = (self.fabric, routes.to(self.fabric, to));
         let Some(first) = funnel.first(fabric, from) else { return Vec::new() };
         for start in [first].into_iter().chain(fabric.outputs(from).filter(|&it| it != first)) {

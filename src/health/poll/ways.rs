@@ -73,6 +73,7 @@ impl Round<'_, '_> {
             .any(|it| self.is_wanted[it.index()] && is_due(it) && health.device(it).is_none())
     }
 
+    /// Follows one ID from the host, and sends a request over each link that has not had one.
     fn follow(&mut self, id: u16, is_last_resort: bool) {
         let mut channel = self.fabric.host_channel();
         let mut path = Vec::new();
@@ -109,7 +110,7 @@ impl Round<'_, '_> {
         }
     }
 
-    /// Whether a request by this ID is one that the device is meant to answer.
+    /// Whether a request with this ID may be sent to the device. A switch answers to any ID.
     pub(super) fn answers_to(&self, device: Device, id: u16) -> bool {
         let fabric = self.fabric;
         fabric.is_switch(device)
@@ -141,7 +142,8 @@ impl Round<'_, '_> {
         self.reread_status(channel);
     }
 
-    /// A response that is sent to a dead port costs a timeout, and takes room in that port's queue.
+    /// Whether the response to a request over `channel` may come back. One that is sent to a dead
+    /// port costs a timeout, and takes room in that port's queue.
     pub(super) fn is_worth_asking(&mut self, channel: Channel, is_last_resort: bool) -> bool {
         !self.has_seen_trouble
             || match self.way_back(channel).0 {

@@ -94,6 +94,8 @@ impl Follower<'_> {
         })
     }
 
+    /// The entry for an ID at an input, if it was read. If the input `is_on_plan`, the result also
+    /// says what the plan has there.
     pub fn entry(
         &self,
         input: Channel,

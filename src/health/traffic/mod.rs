@@ -41,14 +41,18 @@ pub(super) struct WrongEntry {
 
 /// What the tables make of the traffic.
 pub(super) struct Traffic {
-    /// It includes the pairs that are only feared to be lost.
+    /// All that was not seen to arrive, including `unsure_pairs` and `unsure_groups`.
     pub loss: Loss,
-    /// The pairs whose fate depends on entries that were not read.
+    /// How many pairs may still arrive, because their entries were not read.
     pub unsure_pairs: u64,
+    /// The IDs of the groups of which the same is true.
+    pub unsure_groups: Vec<u16>,
     /// Whether a planned route crosses a dead part, although both its endpoints still work.
     pub needs_detour: bool,
-    /// Whether such a route has been seen to end there, or none has been seen to go round it.
+    /// Whether such a route has been seen to end at the dead part.
     pub lacks_detour: bool,
+    /// Whether such a route may end there, and none has been seen to go round the part.
+    pub may_lack_detour: bool,
     /// The entries that lose packets between working endpoints.
     pub losing: Vec<WrongEntry>,
     /// The entries on planned routes that differ from the plan.
@@ -59,17 +63,17 @@ pub(super) struct Traffic {
     pub is_bypassed: Vec<bool>,
 }
 
-/// By device: whether an endpoint's route in a funnel crosses a channel that `is_meant`.
+/// By endpoint: whether its route in a funnel crosses a channel for which `is_sought` holds.
 pub(super) fn crosses(
     fabric: &Fabric,
     funnel: &Funnel,
-    is_meant: &dyn Fn(Channel) -> bool,
+    is_sought: &dyn Fn(Channel) -> bool,
 ) -> Vec<bool> {
     let mut known: Vec<Option<bool>> = vec![None; fabric.channel_count()];
     let (mut answers, mut path) = (vec![false; fabric.device_count()], Vec::new());
     for from in fabric.endpoints() {
         let mut channels = funnel.path(fabric, from).inspect(|&it| path.push(it));
-        let answer = channels.find_map(|it| known[it.index()].or(is_meant(it).then_some(true)));
+        let answer = channels.find_map(|it| known[it.index()].or(is_sought(it).then_some(true)));
         drop(channels);
         answers[from.index()] = answer.unwrap_or(false);
         path.drain(..).for_each(|it| known[it.index()] = Some(answers[from.index()]));
@@ -77,7 +81,7 @@ pub(super) fn crosses(
     answers
 }
 
-/// By device: a number that two switches share if working links join them.
+/// By switch: the lowest switch that working links join it to.
 fn islands(fabric: &Fabric, damage: &Damage) -> Vec<Option<Device>> {
     let mut islands = vec![None; fabric.device_count()];
     for first in fabric.devices() {
@@ -121,15 +125,15 @@ impl Traffic {
         let (mut losing, mut departures) = (Vec::new(), Vec::new());
         let mut is_crossed = vec![false; fabric.channel_count()];
         let mut is_bypassed = is_crossed.clone();
-        // By dead link: whether a pair was seen to end there, and how many are feared to.
-        let mut is_still_used = vec![false; fabric.channel_count() / 2];
+        // By dead link: whether a pair was seen to end there, and how many would by the plan.
+        let mut is_still_used = vec![false; fabric.link_count()];
         let mut feared_at = vec![0; is_still_used.len()];
         for to in fabric.endpoints() {
             follower.fates = vec![None; fabric.channel_count()];
             let funnel = routes.map(|routes| routes.to(fabric, to));
             let is_hit = funnel.map(|it| crosses(fabric, it, &|it| damage.blocked.cuts(it)));
             // Each is by channel, and keeps a shared stretch from being walked again.
-            let [mut is_compared, mut is_due_here, mut is_taken, mut is_blamed] =
+            let [mut is_compared, mut is_planned, mut is_taken, mut is_blamed] =
                 [(); 4].map(|()| FixedBitSet::with_capacity(fabric.channel_count()));
             for from in fabric.endpoints().filter(|&from| from != to && is_due(from, to)) {
                 let Some((start, fate)) = follower.fate_of_pair(from, to) else { continue };
@@ -169,7 +173,7 @@ impl Traffic {
                     ));
                 }
                 if is_sure && !is_hit {
-                    let new = planned().take_while(|it| !is_due_here.put(it.index()));
+                    let new = planned().take_while(|it| !is_planned.put(it.index()));
                     new.for_each(|it| is_bypassed[it.index()] = true);
                 }
                 if is_sure && arrives {
@@ -180,26 +184,31 @@ impl Traffic {
                 }
             }
         }
-        lacks_detour |= may_lack_detour && !has_seen_detour;
         // A detour takes every pair off a dead link, so one pair that is seen there speaks for all.
         let feared = feared_at.into_iter().zip(is_still_used).filter(|&(_, is_used)| !is_used);
         unsure_pairs += feared.map(|(pairs, _)| pairs).sum::<u64>();
         is_bypassed.iter_mut().zip(&is_crossed).for_each(|(it, is_crossed)| *it &= !is_crossed);
-        let mut is_whole = Vec::new();
+        let (mut is_whole, mut unsure_groups) = (Vec::new(), Vec::new());
         for group in &fabric.groups {
             let mut fate = follower.fate_of_group(group);
-            is_whole.push(fate.is_whole);
+            is_whole.push(!fate.is_lost && !fate.may_be_lost);
+            unsure_groups.extend((fate.may_be_lost && !fate.is_lost).then_some(group.id));
             needs_detour |= fate.needs_detour;
             lacks_detour |= fate.lacks_detour;
+            may_lack_detour |= fate.may_be_lost;
             departures.append(&mut fate.departures);
         }
+        // As for pairs: if the routes have not been moved, the unread entries are as planned.
+        unsure_groups.retain(|_| !lacks_detour);
         let is_delivered = |from, to| !is_lost.contains(place(from, to));
         let loss = Loss::count(fabric, &is_due, &is_delivered, &|group| is_whole[group]);
         Self {
             loss,
             unsure_pairs,
+            unsure_groups,
             needs_detour,
             lacks_detour,
+            may_lack_detour: may_lack_detour && !has_seen_detour,
             losing,
             departures,
             is_crossed,

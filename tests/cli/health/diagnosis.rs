@@ -29,9 +29,9 @@ fn mend(lab: &Lab, outcome: &Outcome) {
 fn a_reset_or_a_reboot_is_one_cause_with_its_cost_and_its_remedy() {
     let lab = Lab::of(&chassis());
     for (event, cause, cost) in [
-        ("reset left", "left was reset\n", "48 of 90 pairs and 1 of 1 group (0x80) are lost"),
+        ("reset left", "left was reset\n", "48 of 90 pairs and the multicast group 0x80 are lost"),
         ("reboot right", "right was reset, and its links are out of step", "48 of 90 pairs"),
-        ("reboot dsp1", "dsp1 rebooted, and its link is out of step", "18 of 90 pairs and 0 of 1"),
+        ("reboot dsp1", "dsp1 rebooted, and its link is out of step", "18 of 90 pairs are lost"),
         ("reset dsp1", "dsp1 was reset", "18 of 90 pairs"),
         ("stop left:9", "the link left:9 - right:4 has stopped", " of 90 pairs"),
     ] {
@@ -99,7 +99,7 @@ fn an_edited_entry_is_named_with_the_pairs_that_it_loses() {
     lab.run("write left:1 PortDeviceEntry --index 0x12 0xdf").exits(0);
     let outcomes = COMMANDS.map(|command| {
         names(&lab, command, "the entry for dsp2 (0x12) in left was changed")
-            .prints("Cost: 1 of 90 pairs")
+            .prints("Cost: 1 of 90 pairs is lost.")
     });
     mend(&lab, &outcomes[1]);
     // Only `verify` looks at the entries of unassigned IDs.

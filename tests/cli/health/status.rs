@@ -1,7 +1,7 @@
 //! The states and rates of links, and what `status` may do to a fabric.
 
 use rioroute::{Fabric, LinkState, PlanOptions, Target, status};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Altered, Lab, SHELF, applied, chassis};
 use crate::support::{Folder, bundled};
@@ -171,4 +171,53 @@ fn a_fabric_on_the_routes_of_version_0_1_0_is_healthy() {
     lab.0.run("mock new f.toml -o m").exits(0);
     lab.run("apply --routes old").exits(0);
     lab.run("status").exits(0);
+}
+
+#[test]
+fn routes_that_were_not_read_after_a_failover_are_not_called_lost() {
+    let lab = Lab::of(&bundled("examples/dual-star.toml"));
+    lab.after(&["remove swa"]).run("apply --host cpu1:1").exits(4);
+    lab.run("status --host cpu1:1")
+        .exits(1)
+        .prints("Cost: no loss was seen. The routes that were read go round the fault; those of")
+        .prints("Once the hardware is mended, run")
+        .prints("`rioroute verify` reads every entry");
+    let lost = &lab.run("status --host cpu1:1 --json").exits(1).json()["lost"];
+    assert_eq!((&lost["pairs"], &lost["groups"]), (&lost["unsure_pairs"], &json!([])));
+}
+
+const TSI_TRIANGLE: &str = r#"
+host = "cpu"
+links = [
+  ["cpu:0", "a:0"], ["x:0", "b:0"], ["y:0", "c:0"], ["a:2", "b:4"], ["b:2", "c:4"], ["c:2", "a:4"],
+]
+switches = { a.model = "tsi578", b.model = "tsi578", c.model = "tsi578" }
+endpoints = { cpu.id = 0, x.id = 1, y.id = 2 }
+multicast = [{ id = 0x80, from = ["x"], to = ["y"] }]
+"#;
+
+#[test]
+fn a_detour_in_tables_that_cannot_be_read_is_neither_denied_nor_confirmed() {
+    let lab = Lab::of(TSI_TRIANGLE);
+    lab.after(&["cut b:2"]).run("apply --allow-transient").exits(4);
+    lab.run("status")
+        .exits(1)
+        .prints("Cost: no loss was seen. The routes of 2 pairs and 1 group were not read")
+        .prints("If the routes do not go round the fault yet, run");
+    assert_eq!(lab.run("status --json").exits(1).json()["lost"]["unsure_groups"], json!([0x80]));
+}
+
+#[test]
+fn tables_that_use_an_avoided_link_are_not_taken_for_a_wrong_cable() {
+    let status = Lab::of(TSI_TRIANGLE).run("status --json --avoid a:2").exits(1).json();
+    assert_eq!(status["causes"][0]["message"], "the entry for x (0x01) in a was changed");
+}
+
+#[test]
+fn links_between_endpoints_that_set_themselves_up_are_named_as_unchecked() {
+    Lab::of(&bundled("examples/dsp-ring.toml"))
+        .run("status")
+        .exits(1)
+        .prints("dsp3:1 - dsp4:0 and dsp4:1 - dsp5:0 cannot be checked")
+        .prints("No fault was seen");
 }

@@ -4,6 +4,7 @@ mod command;
 mod costs;
 mod events;
 mod mending;
+mod rivals;
 mod soak;
 mod world;
 

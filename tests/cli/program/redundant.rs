@@ -103,7 +103,7 @@ fn a_pulled_card_is_named_once_with_the_pairs_groups_and_rates_that_it_takes() {
         .run(&format!("{APPLY} --reroute-from r --routes-out r"))
         .exits(4)
         .says("the card in `s2` is dead or missing")
-        .says("lost: 26 of 56 pairs and 1 of 1 group (0x80)")
+        .says("lost: 26 of 56 pairs and the multicast group 0x80")
         .says("lost rates: s1.d0 -> s2.d0 (2 Gbit/s)\n");
     assert!(applied.stderr.lines().count() <= 15, "{}", applied.stderr);
     assert_eq!(folder.read("r"), planned);

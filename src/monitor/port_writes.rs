@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use crate::chip::{port_driver, port_events};
 use crate::device::events::{Enabling, PortEvents, are_set, perform, written_bits};
-use crate::device::{Op, Register, Registers, lock};
+use crate::device::{Op, Register, Registers};
 use crate::error::Result;
 use crate::fabric::{Device, Fabric};
 use crate::health::Health;
@@ -12,30 +12,30 @@ use crate::reach::{DeviceRegisters, Site, Wire};
 use crate::regs::standard::{PortStatus, SwitchPortInfo};
 use crate::transport::Maintenance;
 
-/// What has been enabled, and so has to be undone.
-pub(super) struct Reports {
+/// The port-writes that the monitor has enabled, and so has to turn off again.
+pub(super) struct PortWrites {
     /// By switch: the writes that put its settings back. It is none if it does not report to us.
     undoing: Vec<Option<Vec<Op>>>,
     lock_wait: Duration,
 }
 
-/// One switch that can report, and that a request reaches.
-struct Reporter<'f> {
+/// One switch that can send port-writes, and that a request reaches.
+struct Sender<'f> {
     switch: Device,
     site: Site<'f>,
     /// The ports that have a cable.
     ports: Vec<PortEvents>,
 }
 
-fn reporter<'f>(health: &Health<'f>, switch: Device) -> Option<Reporter<'f>> {
+fn sender<'f>(health: &Health<'f>, switch: Device) -> Option<Sender<'f>> {
     let (fabric, reading) = (health.fabric, health.device(switch)?);
     let ports = fabric.outputs(switch).filter(|&it| !health.left_out.cuts(it));
     let ports = ports.map(|it| port_events(fabric, switch, reading.serial, fabric.tail(it).port));
     let site = Site { name: fabric.name(switch), target: reading.target? };
-    Some(Reporter { switch, site, ports: ports.collect::<Option<_>>()? })
+    Some(Sender { switch, site, ports: ports.collect::<Option<_>>()? })
 }
 
-impl Reporter<'_> {
+impl Sender<'_> {
     fn enablings(&self) -> impl Iterator<Item = Enabling> + '_ {
         self.ports.iter().map(|port| port.driver.reporting(port))
     }
@@ -50,19 +50,19 @@ impl Reporter<'_> {
     }
 }
 
-impl Reports {
+impl PortWrites {
     pub fn new(fabric: &Fabric, lock_wait: Duration) -> Self {
         Self { undoing: vec![None; fabric.switch_count()], lock_wait }
     }
 
-    /// Enables the reports of each switch that has none, and acknowledges those that were sent.
+    /// Enables the port-writes of each switch that has none, and acknowledges those that were sent.
     /// Returns whether all of that could be done.
     pub fn tend(&mut self, transport: &mut dyn Maintenance, health: &Health<'_>) -> bool {
         let (fabric, mut is_done) = (health.fabric, true);
         // A switch that has not been set up has no route to the host.
         let switches = fabric.switches().filter(|&it| !health.is_reset(it));
-        for reporter in switches.filter_map(|it| reporter(health, it)) {
-            let outcome = self.tend_switch(&mut Wire::new(transport, None), health, &reporter);
+        for sender in switches.filter_map(|it| sender(health, it)) {
+            let outcome = self.tend_switch(&mut Wire::new(transport, None), health, &sender);
             is_done &= outcome.inspect_err(|error| log::info!("{error}")).is_ok();
         }
         is_done
@@ -72,21 +72,20 @@ impl Reports {
         &mut self,
         wire: &mut Wire<'_>,
         health: &Health<'_>,
-        reporter: &Reporter<'_>,
+        sender: &Sender<'_>,
     ) -> Result<()> {
-        let (fabric, switch, site) = (health.fabric, reporter.switch, reporter.site);
+        let (fabric, switch, site) = (health.fabric, sender.switch, sender.site);
         let registers = &mut DeviceRegisters { wire, site };
-        let aim = reporter.aim(fabric, registers)?;
+        let aim = sender.aim(fabric, registers)?;
         let mut off = Vec::new();
-        for enabling in reporter.enablings() {
+        for enabling in sender.enablings() {
             if !are_set(registers, &enabling.switches)? {
                 off.push(enabling);
             }
         }
         let undoing = &mut self.undoing[switch.index()];
         // It reports to someone else, such as the monitor of another host. Polling has to do.
-        if off.len() < reporter.ports.len() && !are_set(registers, &aim[..1])? && undoing.is_none()
-        {
+        if off.len() < sender.ports.len() && !are_set(registers, &aim[..1])? && undoing.is_none() {
             return Ok(());
         }
         let undoing = undoing.get_or_insert_default();
@@ -95,11 +94,11 @@ impl Reports {
                 fabric.channel_from(switch, port.number).and_then(|it| health.ports[it.index()]);
             state.is_some_and(|it| PortStatus(it.status).port_write_pending())
         };
-        let pending: Vec<&PortEvents> = reporter.ports.iter().filter(is_pending).collect();
+        let pending: Vec<&PortEvents> = sender.ports.iter().filter(is_pending).collect();
         if off.is_empty() && pending.is_empty() && are_set(registers, &aim)? {
             return Ok(());
         }
-        locked(wire, fabric, site, self.lock_wait, &mut |registers| {
+        wire.with_lock(site, fabric.id(fabric.host), self.lock_wait, &mut |registers| {
             for op in aim.iter().chain(off.iter().flat_map(|it| &it.preparation)) {
                 let (offset, _, mask) = written_bits(op);
                 if undoing.iter().all(|it| it.access.offset() != offset) {
@@ -113,25 +112,23 @@ impl Reports {
         })
     }
 
-    /// Turns off the reports that come to us, those of a monitor that was killed included. Returns
+    /// Turns off the port-writes that come to us, those of a monitor that was killed included. Returns
     /// the switches that may still send them.
     pub fn undo(&mut self, transport: &mut dyn Maintenance, health: &Health<'_>) -> Vec<Device> {
         let (fabric, mut left) = (health.fabric, Vec::new());
         for switch in fabric.switches() {
             let Some(undoing) = self.undoing[switch.index()].take() else { continue };
-            let is_undone = reporter(health, switch).is_some_and(|reporter| {
-                let wire = &mut Wire::new(transport, None);
-                let outcome =
-                    locked(wire, fabric, reporter.site, self.lock_wait, &mut |registers| {
-                        for op in reporter.enablings().flat_map(|it| it.switches) {
-                            let (offset, _, mask) = written_bits(&op);
-                            perform(
-                                registers,
-                                &Register::new(op.register, offset).modify(0, mask, "off"),
-                            )?;
-                        }
-                        undoing.iter().rev().try_for_each(|op| perform(registers, op))
-                    });
+            let is_undone = sender(health, switch).is_some_and(|sender| {
+                let mut turn_off = |registers: &mut dyn Registers| {
+                    for op in sender.enablings().flat_map(|it| it.switches) {
+                        let (offset, _, mask) = written_bits(&op);
+                        let off = Register::new(op.register, offset).modify(0, mask, "off");
+                        perform(registers, &off)?;
+                    }
+                    undoing.iter().rev().try_for_each(|op| perform(registers, op))
+                };
+                let (mut wire, host_id) = (Wire::new(transport, None), fabric.id(fabric.host));
+                let outcome = wire.with_lock(sender.site, host_id, self.lock_wait, &mut turn_off);
                 outcome.inspect_err(|error| log::info!("{error}")).is_ok()
             });
             left.extend((!is_undone).then_some(switch));
@@ -139,24 +136,8 @@ impl Reports {
         left
     }
 
-    pub fn is_any_enabled(&self) -> bool {
-        self.undoing.iter().any(Option::is_some)
+    /// The switches that send their port-writes to us.
+    pub fn senders(&self, fabric: &Fabric) -> Vec<Device> {
+        fabric.switches().filter(|it| self.undoing[it.index()].is_some()).collect()
     }
-}
-
-/// Does some work on one switch under its lock.
-fn locked(
-    wire: &mut Wire<'_>,
-    fabric: &Fabric,
-    site: Site<'_>,
-    wait: Duration,
-    work: &mut dyn FnMut(&mut dyn Registers) -> Result<()>,
-) -> Result<()> {
-    let host_id = fabric.id(fabric.host);
-    lock::giving_way(wait, &mut || {
-        let (may_hold, taken) = wire.take_lock(site, site.name, host_id, wait);
-        let registers = &mut DeviceRegisters { wire, site };
-        let outcome = taken.and_then(|()| work(registers));
-        outcome.and(if may_hold { lock::release(registers, site.name, host_id) } else { Ok(()) })
-    })
 }
