@@ -35,7 +35,7 @@ pub fn dump(
     let fault = Diagnostic::error("link-down", cause);
     let fault = snapshot.port_faults().fold(fault, |fault, (_, _, cause)| fault.note(cause));
     Err(fault
-        .help("check the links from the host on; `rioroute verify` says more")
+        .help("check the links, starting at the host; `rioroute status` names the cause")
         .into_device_error())
 }
 
@@ -77,19 +77,24 @@ pub(crate) fn dump_id(
 }
 
 /// Reads one switch, given what the survey has read of it.
-type Read<'a> = &'a dyn Fn(&Chip, &mut dyn Registers, &Image) -> Result<Image>;
+type ReadSwitch<'a> = &'a dyn Fn(&Chip, &mut dyn Registers, &Image) -> Result<Image>;
+
+/// The switch that the options restrict a dump to, if they do.
+pub(super) fn only_switch(fabric: &Fabric, options: &LiveOptions) -> Result<Option<Device>> {
+    let only = options.plan.switch.as_ref().map(|name| fabric.switch_named(name.trim()));
+    only.transpose().map_err(Diagnostic::into_input_error)
+}
 
 fn take<'f>(
     fabric: &'f Fabric,
     transport: &mut dyn Maintenance,
     options: &LiveOptions,
-    read: Read<'_>,
+    read: ReadSwitch<'_>,
 ) -> Result<(Snapshot, Health<'f>)> {
-    let only = options.plan.switch.as_ref().map(|name| fabric.switch_named(name.trim()));
-    let only = only.transpose().map_err(Diagnostic::into_input_error)?;
+    let only = only_switch(fabric, options)?;
     Session::run(fabric, transport, Permissions::inspect(options), options, |session| {
         if !session.observed.host_can_send {
-            let cause = "the host cannot send: it has no ID, no Master Enable or no output enable";
+            let cause = "the host cannot send requests: it lacks its ID, its Master Enable or its output enable";
             return Err(Diagnostic::error("host", cause)
                 .help("the fabric is not in service; `rioroute apply` sets the host up")
                 .into_device_error());
@@ -118,8 +123,10 @@ fn take<'f>(
             })?;
             progress.advance(1);
         }
+        let remedy = "this is a fault if the fabric file is right; `rioroute verify` names the cause, and the command that mends it";
+        let differences = session.observed.differences.iter();
         let differences =
-            session.observed.differences.iter().map(|it| Diagnostic::warning(it.kind, &it.message));
+            differences.map(|it| Diagnostic::warning(it.kind, &it.message).help(remedy));
         snapshot.warnings = differences.chain(session.observed.warnings.drain(..)).collect();
         let gaps = gap_warnings(&snapshot, &left_out);
         snapshot.warnings.extend(gaps);
@@ -127,17 +134,26 @@ fn take<'f>(
     })
 }
 
-/// A warning for each part that the snapshot lacks though it was not `left_out`, and for each port that has failed.
+/// A warning for each port that has failed, and for each part that the snapshot lacks although it
+/// was not `left_out`.
 fn gap_warnings(snapshot: &Snapshot, left_out: &[Device]) -> Vec<Diagnostic> {
-    let ports = snapshot.port_faults().filter(|&(_, condition, _)| super::has_failed(condition));
-    let ports = ports.map(|(_, _, cause)| Diagnostic::warning("port", cause).help("this is a fault of that link, and the snapshot records it; `rioroute status` names the cause"));
+    let failed = snapshot.port_faults().filter(|&(_, condition, _)| super::has_failed(condition));
+    let mut warnings = Vec::from_iter(failed.map(|(_, _, cause)| port_warning(cause)));
     let gaps = snapshot.inventory.gaps.iter().filter(|it| left_out.binary_search(it.0).is_err());
-    let devices = gaps.map(|(&device, &gap)| {
+    for (&device, &gap) in gaps {
         let why = if gap == Gap::Absent { "it is absent" } else { "no request reached it" };
-        format!("`{}` was not read: {why}", snapshot.fabric.name(device))
-    });
-    let settings = snapshot.unread_settings().into_iter().map(|it| it.message().to_owned());
-    ports.chain(devices.chain(settings).map(|it| Diagnostic::warning("not-read", it).help("this is no fault for an empty slot; otherwise the snapshot is incomplete, and `rioroute status` shows any broken link"))).collect()
+        let cause = format!("`{}` was not read: {why}", snapshot.fabric.name(device));
+        let remedy = "this is no fault for an empty slot; otherwise the snapshot is incomplete, and `rioroute status` shows any broken link";
+        warnings.push(Diagnostic::warning("not-read", cause).help(remedy));
+    }
+    let settings = snapshot.unread_settings().into_iter();
+    warnings.extend(settings.map(|it| it.with_code("not-read").into_warning()));
+    warnings
+}
+
+pub(super) fn port_warning(cause: String) -> Diagnostic {
+    Diagnostic::warning("port", cause)
+        .help("this is a fault unless the link is meant to be out of use; the snapshot records it")
 }
 
 /// The fabric with the layouts that its switches report, as the settings depend on them.

@@ -40,7 +40,8 @@ impl Snapshot {
             .or(self.lacks(to.device).then_some(Loss::Absent(to.device)))
     }
 
-    /// What the switch or the forwarding endpoint at the end of `input` does; never a drop.
+    /// What the switch or forwarding endpoint at the end of `input` does with an ID. A drop is an
+    /// error.
     pub(super) fn decide(&self, input: Channel, id: u16) -> Result<Action, Loss> {
         let End { device, port } = self.fabric.head(input);
         if !self.fabric.is_switch(device) {
@@ -75,8 +76,8 @@ impl Snapshot {
         self.fabric.channel_from(device, port).ok_or(Loss::NoLink(End { device, port }))
     }
 
-    /// No source says that a switch drops a packet whose entry names its input, so such a packet
-    /// is followed back out.
+    /// Follows all copies of a packet. One whose entry names its own input is followed back out,
+    /// because no source says that a switch drops it.
     pub(super) fn spread(&self, first: Channel, id: u16) -> Spread {
         let exits = |input: Channel| match self.decide(input, id) {
             _ if self.keeps(self.fabric.head(input).device, id) => Vec::new(),
@@ -114,7 +115,7 @@ impl Snapshot {
         crossed.chain([source]).find(|&it| hides(it) || self.is_unread(it))
     }
 
-    /// The rest of a sentence about a packet for `id`.
+    /// Why a packet for `id` is lost, as a clause.
     pub(super) fn explain(&self, loss: Loss, id: &str) -> String {
         let name = |device: Device| self.fabric.name(device);
         match loss {

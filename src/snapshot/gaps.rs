@@ -8,7 +8,7 @@ use crate::live::Gap;
 use crate::snapshot::Snapshot;
 use crate::snapshot::forward::Loss;
 
-/// Whether a port has a link, and yet fails to lead to its device though nobody has shut it.
+/// Whether a port has failed: its link has trained and nobody has shut it, but packets do not pass.
 pub(super) fn has_failed(condition: Condition) -> bool {
     matches!(condition, Condition::ErrorStopped | Condition::PortError | Condition::Silent)
 }
@@ -32,7 +32,7 @@ impl Snapshot {
         self.inventory.gaps.get(&device) == Some(&Gap::Absent)
     }
 
-    /// Whether a device is absent, and may not be.
+    /// Whether a device is absent although it is not optional.
     pub(super) fn is_missing(&self, device: Device) -> bool {
         self.lacks(device) && !self.fabric.node(device).optional
     }
@@ -52,8 +52,8 @@ impl Snapshot {
         self.inventory.ports.iter().map(explained)
     }
 
-    /// Leaves a device absent only if no port that has failed may hide it, as a stopped card is
-    /// no empty slot. Every other gap becomes `Gap::Unread`.
+    /// Makes each gap either `Absent` or `Unread`. A device behind a failed port is `Unread`,
+    /// because it may well be there.
     pub(super) fn tell_absent_from_unread(&mut self) {
         let (fabric, inventory) = (&self.fabric, &mut self.inventory);
         inventory
@@ -101,7 +101,7 @@ impl Snapshot {
         if !unconfirmed.is_empty() {
             add(
                 format!("the tables for {}", show_inputs(unconfirmed)),
-                "what was read in their place differs from the global table",
+                "the registers that should show them differ from the global table, so they cannot be trusted",
                 "write every entry anew, with `rioroute compile` and `rioroute run`",
             );
         }
@@ -117,7 +117,7 @@ impl Snapshot {
         if chip.has_associations() && image.defaults.associations.is_none() && has_all_entries {
             add(
                 "the multicast associations of the unassigned IDs".to_owned(),
-                "too many masks have ports to ask each about every ID",
+                "each mask that is in use would have to be asked about every ID, and too many are in use",
                 "empty the masks that no group uses",
             );
         }

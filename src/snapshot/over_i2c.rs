@@ -1,9 +1,10 @@
 //! Dumping and verifying the switches of a board over I2C.
 
 use super::Snapshot;
-use super::verify::possible_goals;
+use super::dump::{only_switch, port_warning};
+use super::verify::{mismatch, possible_goals};
 use crate::chip::Image;
-use crate::device::{Access, Op};
+use crate::device::Op;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, Fabric};
 use crate::live::{Board, Difference, Gap, Kind, LiveOptions, Verification, assigned_only_warning};
@@ -19,10 +20,8 @@ pub fn dump_over_i2c(
     master: &mut dyn I2cMaster,
     options: &LiveOptions,
 ) -> Result<Snapshot> {
-    let switches = match &options.plan.switch {
-        Some(name) => vec![fabric.switch_named(name.trim()).map_err(Diagnostic::into_input_error)?],
-        None => fabric.switches().collect(),
-    };
+    let only = only_switch(fabric, options)?;
+    let switches = only.map_or_else(|| fabric.switches().collect(), |it| vec![it]);
     let mut board = Board::open(fabric, &switches, master, options)?;
     let mut snapshot = read(&mut board, false)?;
     for endpoint in fabric.endpoints().filter(|&it| fabric.endpoint(it).configure) {
@@ -31,7 +30,7 @@ pub fn dump_over_i2c(
     let silences =
         switches.iter().filter_map(|&it| board.silence(it)).flat_map(|it| it.diagnostics());
     let mut warnings = Vec::from_iter(silences.cloned().map(Diagnostic::into_warning));
-    warnings.extend(snapshot.port_faults().map(|(_, _, cause)| Diagnostic::warning("port", cause)));
+    warnings.extend(snapshot.port_faults().map(|(_, _, cause)| port_warning(cause)));
     warnings.extend(snapshot.unread_settings().into_iter().map(Diagnostic::into_warning));
     Ok(Snapshot { warnings, ..snapshot })
 }
@@ -66,12 +65,9 @@ pub fn verify_over_i2c(
             checks.push((Kind::Rate, board.link_changes(switch, &described.outage)?.checks));
         }
         for (kind, checks) in checks {
-            for (Op { access, register, meaning }, found) in board.unmet(switch, checks)? {
-                let Access::Expect { offset, value, mask } = access else { continue };
-                let what = format!(
-                    "{register} at {offset:#08x} is {found:#010x}; expected {value:#010x} under the mask {mask:#010x} ({meaning})"
-                );
-                verification.differences.push(Difference::of(kind, fabric, switch, what));
+            for (check, found) in board.unmet(switch, checks)? {
+                let difference = |what| Difference::of(kind, fabric, switch, what);
+                verification.differences.extend(mismatch(&check, found, u32::MAX).map(difference));
             }
         }
     }
@@ -119,7 +115,9 @@ fn compare_tag(board: &Board<'_, '_>, switch: Device, verification: &mut Verific
             "it has the tag of `{}`, so their I2C addresses may be swapped",
             fabric.name(other)
         ),
-        None if node.tag_is_given => format!("its tag is {tag:#010x}, not {:#010x}", node.tag),
+        None if node.tag_is_given => {
+            format!("its tag is {tag:#010x}, but should be {:#010x}", node.tag)
+        }
         None => {
             let cause =
                 format!("`{}` lacks its tag, so a swap of I2C addresses would not show", node.name);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::Snapshot;
 use crate::device::Condition;
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::fabric::{Device, End, Fabric};
 use crate::live::Gap;
 
@@ -16,9 +16,7 @@ impl Snapshot {
             let (ours, theirs) = (self.fabric.width.bits(), fabric.width.bits());
             let cause =
                 format!("the snapshot is of {ours}-bit IDs, and the fabric has {theirs}-bit IDs");
-            return Err(Diagnostic::error("usage", cause)
-                .help("dump the hardware again, with this fabric file")
-                .into_input_error());
+            return Err(Error::usage(cause, "dump the hardware again, with this fabric file"));
         }
         let (twins, ports) = self.match_cables(&fabric);
         let mut new = Self::empty(fabric);
@@ -50,7 +48,8 @@ impl Snapshot {
         Ok(new)
     }
 
-    /// For each device of `fabric` that has one, its twin here; and the state of its ports.
+    /// Matches each device of `fabric` with its twin in the snapshot, if it has one. Also returns
+    /// the ports of `fabric` that are out of order.
     fn match_cables(
         &self,
         fabric: &Fabric,

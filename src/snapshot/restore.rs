@@ -32,7 +32,10 @@ pub fn restore(
             shape(&chips[it.index()]) != shape(&snapshot.chips[it.index()])
         };
         if let Some(switch) = fabric.switches().find(is_other) {
-            let cause = format!("the tables of `{}` are of another size now", fabric.name(switch));
+            let cause = format!(
+                "the tables of `{}` are not of the size that they had when the snapshot was taken",
+                fabric.name(switch)
+            );
             return Err(Diagnostic::error("wrong-chip", cause)
                 .help("`rioroute apply` fits routes to the chips that it finds")
                 .into_verdict());
@@ -87,7 +90,8 @@ impl Snapshot {
             .collect())
     }
 
-    /// A link that is down may come up, and a slot may be filled, so every link counts here.
+    /// Fails if an ID can circle. Every link counts, because a link that is down may come up, and a
+    /// slot may be filled.
     fn refuse_loops(&self) -> Result<()> {
         let audit = Self { inventory: Inventory::default(), ..self.clone() }.audit(None);
         let loops = audit.problems().into_iter().filter(|it| it.code() == "loop");

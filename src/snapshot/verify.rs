@@ -2,6 +2,7 @@
 
 use super::Snapshot;
 use crate::chip::{Image, Lookup, show_inputs};
+use crate::device::{Access, Op};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, Outage};
 use crate::live::{Difference, Kind, LiveOptions, Verification};
@@ -67,7 +68,7 @@ impl Snapshot {
         self.lacks(device) && !self.is_missing(device)
     }
 
-    /// The snapshot is of the goals' fabric. Its tables may be those of any of `goals`.
+    /// Compares the snapshot with the nearest of `goals`. It must be of their fabric.
     pub(super) fn compare<'g>(
         &self,
         described: &Goal<'_>,
@@ -102,7 +103,8 @@ impl Snapshot {
         Ok(verification)
     }
 
-    /// What differs outside the tables. A switch that `is_named` may not be absent.
+    /// What differs outside the tables. If the user has named the one switch to compare (`is_named`),
+    /// its absence is a difference even if it is optional.
     fn compare_parts(
         &self,
         described: &Goal<'_>,
@@ -170,6 +172,17 @@ pub(super) fn possible_goals<'a, 'f>(
         4 => Goal::of_firmware(scheme, options, outage, described.chips.clone()),
         _ => None,
     })
+}
+
+/// How the `known` bits of a register's value fail a check, if they do.
+pub(super) fn mismatch(check: &Op, found: u32, known: u32) -> Option<String> {
+    let &Op { access: Access::Expect { offset, value, mask }, register, ref meaning } = check
+    else {
+        return None;
+    };
+    ((found ^ value) & mask & known != 0).then(|| format!(
+        "{register} at {offset:#08x} is {found:#010x}; expected {value:#010x} under the mask {mask:#010x} ({meaning})"
+    ))
 }
 
 /// The differences from whichever goal has the fewest.

@@ -214,7 +214,7 @@ fn a_snapshot_with_domains_and_faults_shows_the_same_paths_and_faults() {
     let findings =
         ["problems", "warnings"].into_iter().flat_map(|it| report[it].as_array().unwrap());
     let expected = [
-        "`dsp` has ID 0x0211, not 0x0210",
+        "`dsp` has the ID 0x0211, but should have 0x0210",
         "`fpga` cannot send: its Master Enable is clear",
         "`spare` is absent",
     ];

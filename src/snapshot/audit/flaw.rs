@@ -7,8 +7,7 @@ use crate::error::Diagnostic;
 use crate::fabric::{Channel, Device};
 use crate::snapshot::Snapshot;
 use crate::snapshot::forward::{Loss, Spread};
-
-const NAMES_SHOWN: usize = 4;
+use crate::text::listed;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::snapshot) enum Flaw {
@@ -43,7 +42,7 @@ impl Snapshot {
 }
 
 impl Spread {
-    /// As `Snapshot::flaws`, if the packet need not arrive.
+    /// What goes wrong with a packet that need not arrive anywhere.
     pub(super) fn stray_flaws(&self) -> Vec<Flaw> {
         let mut flaws = self.flaws(&self.receivers().collect());
         flaws.retain(|flaw| !flaw.is_unknown());
@@ -69,7 +68,7 @@ impl Spread {
             (Some(&loss), ..) => flaws.push(Flaw::Lost(loss)),
             _ if missed.peek().is_none() => {}
             (_, &[loss], 0) => flaws.push(Flaw::Lost(loss)),
-            // That it arrives at the wrong place says it all.
+            // Its one copy has gone to the wrong endpoint, which is already among the flaws.
             (_, [], 1) if due.len() == 1 => {}
             _ => flaws.extend(missed.map(|&device| Flaw::Missed(device))),
         }
@@ -113,9 +112,9 @@ impl Flaw {
             Self::Missed(device) => format!("do not reach `{}`", fabric.name(*device)),
         };
         let sources: Vec<String> = sources.iter().map(|&it| fabric.name(it).to_owned()).collect();
-        let message = format!("packets from {} to {target} {fate}", listed(&sources));
+        let message = format!("packets from {} to {target} {fate}", quoted(&sources));
         let remedy = format!(
-            "`rioroute trace` from {} to {id} shows each entry; `rioroute apply` writes correct tables",
+            "run `rioroute trace` from {} to {id} to see each entry; `rioroute apply` writes correct tables",
             sources[0]
         );
         let diagnostic = Diagnostic::error(self.code(), message).help(remedy);
@@ -124,11 +123,6 @@ impl Flaw {
 }
 
 /// A short list of names, such as `` `a`, `b` and 7 more ``.
-pub(super) fn listed(names: &[impl AsRef<str>]) -> String {
-    let shown = names.iter().take(NAMES_SHOWN).map(|name| format!("`{}`", name.as_ref()));
-    let shown = shown.collect::<Vec<String>>().join(", ");
-    match names.len().saturating_sub(NAMES_SHOWN) {
-        0 => shown,
-        more => format!("{shown} and {more} more"),
-    }
+pub(super) fn quoted(names: &[impl AsRef<str>]) -> String {
+    listed(&Vec::from_iter(names.iter().map(|name| format!("`{}`", name.as_ref()))))
 }

@@ -58,7 +58,7 @@ impl Audit {
         self.problems.iter().map(|it| &it.diagnostic).collect()
     }
 
-    /// What does no harm to the described traffic.
+    /// The findings that do no harm to the described traffic.
     pub fn warnings(&self) -> Vec<&Diagnostic> {
         self.warnings.iter().map(|it| &it.diagnostic).collect()
     }
@@ -136,6 +136,7 @@ impl Audit {
     }
 }
 
+/// An audit in progress.
 struct Judge<'s> {
     snapshot: &'s Snapshot,
     /// The traffic that has to arrive, if not all pairs.

@@ -1,7 +1,7 @@
 //! The devices and ports that are not as described or were not read, and the host's paths to the switches.
 
 use super::Judge;
-use super::flaw::listed;
+use super::flaw::quoted;
 use crate::device::Condition;
 use crate::error::Diagnostic;
 use crate::fabric::Channel;
@@ -41,7 +41,8 @@ impl Judge<'_> {
     pub(super) fn check_parts(&mut self) {
         let (fabric, inventory) = (&self.snapshot.fabric, &self.snapshot.inventory);
         for device in fabric.devices().filter(|&it| self.snapshot.lacks(it)) {
-            // Whether a switch is missed shows in the pairs, unless it hides a slot from us.
+            // An absent switch is a problem only through the pairs that need it, unless an endpoint
+            // behind it is absent too.
             let hides_slot = fabric
                 .outputs(device)
                 .map(|it| fabric.head(it).device)
@@ -57,10 +58,11 @@ impl Judge<'_> {
         }
         for (&endpoint, &id) in &inventory.ids {
             let [has, wanted] = [id, fabric.id(endpoint)].map(|id| fabric.width.show(id));
-            let cause = format!("`{}` has ID {has}, not {wanted}", fabric.name(endpoint));
+            let cause =
+                format!("`{}` has the ID {has}, but should have {wanted}", fabric.name(endpoint));
             self.audit.report(
                 true,
-                Diagnostic::error("wrong-id", cause).help("`rioroute apply` sets IDs"),
+                Diagnostic::error("wrong-id", cause).help("`rioroute apply` gives it its ID"),
             );
         }
         for &endpoint in &inventory.cannot_send {
@@ -87,7 +89,10 @@ impl Judge<'_> {
                 Condition::ErrorStopped | Condition::PortError => {
                     "`rioroute apply --repair` brings the link back to work"
                 }
-                _ => "`rioroute verify` says more",
+                Condition::Miswired => "move the cable, or correct the fabric file",
+                _ => {
+                    "this is a fault unless the link is meant to be out of use; `rioroute status` names the cause"
+                }
             };
             let fault = Diagnostic::error(if is_miswired { "cabling" } else { "port" }, cause);
             self.audit.report(is_miswired || has_failed, fault.help(remedy));
@@ -105,8 +110,8 @@ impl Judge<'_> {
             problems.push(incomplete("no switch was read", "check the host's link"));
         } else if !unread.is_empty() {
             problems.push(incomplete(
-                &format!("not read, so not audited: {}", listed(&unread)),
-                "mend the links that lead there; without --read-only, entries are borrowed to reach them",
+                &format!("these devices were not read, so they were not audited: {}", quoted(&unread)),
+                "mend the links that lead there, or leave out --read-only so that entries can be borrowed",
             ));
         } else if self.has_unknowns && problems.is_empty() {
             problems.push(incomplete(
@@ -117,8 +122,8 @@ impl Judge<'_> {
         problems.into_iter().for_each(|it| self.audit.report(true, it));
         if !self.may_drop.is_empty() {
             let names: Vec<&str> = self.may_drop.iter().map(|&it| fabric.name(it)).collect();
-            let cause = format!("packets rely on the default port of {}", listed(&names));
-            let note = "a Tsi57x entry that drops by inverted parity reads as one that uses it";
+            let cause = format!("packets rely on the default port of {}", quoted(&names));
+            let note = "on a Tsi57x, an entry that drops by inverted parity reads the same as one that uses the default port";
             self.audit.report(false, Diagnostic::warning("parity-drop", cause).note(note).help("this is a fault only if those packets do not arrive; `rioroute apply` gives each of them an entry"));
         }
     }
@@ -133,7 +138,7 @@ impl Judge<'_> {
                 let cause = format!("no maintenance response of `{name}` can reach the host");
                 self.audit.report(true, Diagnostic::error("host-path", cause)
                     .note("a switch answers by the port that the request came in on, and the others forward that by the host's ID")
-                    .help("route the host's ID at every input on the way; `rioroute apply` does"));
+                    .help("`rioroute apply` routes the host's ID at every input on the way"));
             } else if !self.reached.contains(&switch) {
                 self.audit.hidden_switches.push(name.to_owned());
             }

@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Judge;
-use super::flaw::{Flaw, listed};
+use super::flaw::Flaw;
 use crate::chip::Setting;
 use crate::error::Diagnostic;
 use crate::fabric::{Channel, Device};
 use crate::snapshot::forward::Spread;
+use crate::text::listed;
 
 /// The endpoints that suffer each flaw.
 type Victims = BTreeMap<Flaw, BTreeSet<Device>>;
@@ -23,7 +24,7 @@ pub(super) struct Strays {
 
 /// What became of one endpoint's packets to one ID.
 enum Outcome {
-    /// By how it spreads from the first port that works.
+    /// They arrive. This is how they spread from the sender's first port that works.
     Arrives(Spread),
     Fails,
     Unknown,
@@ -53,7 +54,8 @@ impl Judge<'_> {
         }
     }
 
-    /// Each pair is counted once, by the endpoint's own ID. Its further IDs can add only problems.
+    /// Sends one ID of an endpoint from every other. Only its main ID counts towards the pairs, but
+    /// its `more_ids` can add problems.
     fn check_endpoint(&mut self, destination: Device, id: u16, problems: &mut Victims) {
         let (fabric, due) = (&self.snapshot.fabric, BTreeSet::from([destination]));
         let inventory = &self.snapshot.inventory;
@@ -210,7 +212,7 @@ impl Judge<'_> {
         });
         let single = single.map(|ids| {
             Diagnostic::warning("stray-id", format!("unassigned IDs are delivered: {ids}"))
-                .note("a default port does this, and so does an entry that several IDs share")
+                .note("this happens where a switch has a default port, or where several IDs share an entry")
                 .help("this is no fault as long as software sends only to assigned IDs")
         });
         let several = several.map(|ids| {

@@ -7,6 +7,7 @@ use crate::fabric::{Channel, Device, Fabric};
 use crate::scheme::{Deadlock, Dependencies};
 use crate::snapshot::forward::Spread;
 
+/// The turns that the delivered traffic takes.
 pub(super) struct Waits<'f> {
     fabric: &'f Fabric,
     /// For each turn: a source and an ID that take it, and whether they have no other way.
@@ -58,8 +59,8 @@ impl<'f> Waits<'f> {
         let mut diagnostic = Deadlock { cycle, causes }.diagnostic(fabric);
         if !is_certain {
             diagnostic = diagnostic
-                .note("this depends on which port an endpoint with several sends by")
-                .help("give the routes file with --routes, which names the port that each endpoint sends by");
+                .note("the cycle closes only if an endpoint with several ports sends by a certain one")
+                .help("this may be no fault; give the routes file with --routes, which names the port that each endpoint sends by");
         }
         Finding { cycle: names, ..Finding::plain(diagnostic) }
     }

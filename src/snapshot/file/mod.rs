@@ -12,5 +12,5 @@ const MAGIC: &str = "rioroute-snapshot";
 /// The newest format. It adds `port-error`, `maintenance-off` and `unknown`. A file without
 /// them stays in format 1.
 const FORMAT: u32 = 2;
-/// The value of a slot that could not be read.
+/// The value of a setting that could not be read.
 const UNKNOWN: &str = "unknown";

@@ -90,7 +90,7 @@ fn read_header(source: &Source, line: Option<Line<'_>>) -> Parsed<()> {
     Err(fault.at(line.map(|line| line.excerpt(line.text)), ""))
 }
 
-/// Each line keeps its place, so that the fabric's diagnostics point into this file.
+/// Parses the lines behind `|`. Each keeps its line number, so that diagnostics point into this file.
 fn read_fabric(source: &Source) -> Result<Fabric> {
     let (mut text, mut number) = (String::new(), 1);
     for line in lines(&source.name, &source.text) {
@@ -151,8 +151,11 @@ impl<'a> Reader<'a> {
             _ => return self.read_settings(line, word.split(':').next().unwrap_or_default()),
         };
         is_new.then_some(()).ok_or_else(|| {
-            Diagnostic::error("duplicate", "an earlier line already says this of the same part")
-                .help("remove one of them")
+            Diagnostic::error(
+                "duplicate",
+                "this line repeats an earlier one about the same device or port",
+            )
+            .help("remove one of them")
         })
     }
 

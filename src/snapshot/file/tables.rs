@@ -1,5 +1,5 @@
 //! The lines of a snapshot that give one switch's settings. `restore` writes these into registers,
-//! so each is held to what the chip has.
+//! so each is checked against what the chip has.
 
 use super::UNKNOWN;
 use super::read::{Parsed, at_line};
@@ -9,22 +9,24 @@ use crate::error::Diagnostic;
 use crate::fabric::PortSet;
 use crate::text::Line;
 
+/// One line, which gives a value to a range of settings.
 struct Assignment<'a> {
     line: Line<'a>,
     first: Setting,
     /// The number of the last setting.
     last: Option<u16>,
-    /// None for all.
+    /// None stands for all inputs.
     inputs: Option<PortSet>,
     value: Value,
 }
 
+/// The lines below one `switch` line.
 pub(super) struct Section<'a> {
     heading: Line<'a>,
     assignments: Vec<Assignment<'a>>,
-    /// Only its `rest`, until the lines are sorted.
+    /// It holds only the `other` lines until `into_image` adds the assignments.
     image: Image,
-    /// Whether a slot that serves the whole chip is unknown. They all are, then.
+    /// Whether a setting that serves the whole chip is unknown. If one is, they all are.
     pub hides_shared_registers: bool,
     pub unconfirmed_inputs: PortSet,
 }
@@ -40,7 +42,7 @@ impl<'a> Section<'a> {
         }
     }
 
-    /// Takes `SLOT [NUMBER[-NUMBER]] [from PORTS]: VALUE`. Returns how many values that stands for.
+    /// Takes `SETTING [NUMBER[-NUMBER]] [from PORTS]: VALUE`. Returns how many values that stands for.
     pub fn add(&mut self, chip: &Chip, line: Line<'a>) -> Parsed<usize> {
         let syntax = |cause: String| {
             Diagnostic::error("syntax", cause)
@@ -75,8 +77,8 @@ impl<'a> Section<'a> {
         let is_well_formed = range.is_some() || numbers.is_empty();
         let setting =
             if is_well_formed { setting_of(word, last).and(setting_of(word, first)) } else { None };
-        let setting =
-            setting.ok_or_else(|| syntax(format!("`{}` names no slot", settings.trim())))?;
+        let setting = setting
+            .ok_or_else(|| syntax(format!("`{}` is not a setting of a switch", settings.trim())))?;
         let ports = |text: &str| {
             let ports = parse_ports(text).filter(|ports| !ports.is_empty());
             ports.ok_or_else(|| syntax(format!("`{}` is not a list of ports", text.trim())))

@@ -17,7 +17,7 @@ struct Run {
     last: Setting,
     /// By rising input.
     values: Vec<(PortSet, Value)>,
-    /// Whose ID it is for. Such a setting has lines of its own.
+    /// The endpoint or group whose ID it is for. Such a setting is never merged into a range.
     owner: Option<String>,
 }
 

@@ -1,13 +1,13 @@
 //! Comparing what is known of one switch's registers with its description.
 
 use crate::chip::{Chip, Image};
-use crate::device::{Access, Op, Serial, expect_chip, expect_tag};
+use crate::device::{Op, Serial, expect_chip, expect_tag};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
 use crate::live::{Difference, Kind, LiveOptions, Verification};
 use crate::plan::Goal;
 use crate::scheme::Admissible;
-use crate::snapshot::verify::{nearest, possible_goals, table_differences};
+use crate::snapshot::verify::{mismatch, nearest, possible_goals, table_differences};
 use crate::text::counted;
 
 /// The most runs of offsets that a message names.
@@ -44,7 +44,7 @@ impl<'a, 'f> Comparison<'a, 'f> {
         self.differences.push(Difference::of(kind, self.goal.fabric, self.switch, what));
     }
 
-    /// Returns false if the registers are seen to be of another chip, whose tables lie elsewhere.
+    /// Compares the chip's identity. Returns false for another chip, whose tables lie elsewhere.
     pub fn compare_identity(&mut self, bits: Bits<'_>) -> Result<bool> {
         self.compare(Kind::Chip, expect_chip(self.goal.fabric, self.switch), bits)?;
         Ok(self.differences.is_empty())
@@ -85,16 +85,10 @@ impl<'a, 'f> Comparison<'a, 'f> {
     }
 
     fn compare(&mut self, kind: Kind, checks: Vec<Op>, bits: Bits<'_>) -> Result<()> {
-        for Op { access, register, meaning } in checks {
-            let Access::Expect { offset, value, mask } = access else { continue };
-            if let Some((found, known)) = bits(offset)?
-                && (found ^ value) & mask & known != 0
-            {
-                let expected = format!("{value:#010x} under the mask {mask:#010x} ({meaning})");
-                self.note(
-                    kind,
-                    format!("{register} at {offset:#08x} is {found:#010x}; expected {expected}"),
-                );
+        for check in checks {
+            let found = bits(check.access.offset())?;
+            if let Some(what) = found.and_then(|(found, known)| mismatch(&check, found, known)) {
+                self.note(kind, what);
             }
         }
         Ok(())
@@ -135,7 +129,7 @@ impl<'a, 'f> Comparison<'a, 'f> {
         offsets
     }
 
-    /// `offsets` rise.
+    /// Notes the registers that the file lacks. `offsets` must be sorted.
     pub fn note_unchecked(&mut self, file: &str, offsets: &[u32]) {
         if offsets.is_empty() {
             return;
@@ -148,7 +142,7 @@ impl<'a, 'f> Comparison<'a, 'f> {
         let shown = runs.by_ref().take(MOST_RUNS).map(show).collect::<Vec<String>>().join(", ");
         let rest = if runs.next().is_some() { " and more" } else { "" };
         let count = counted(offsets.len(), "register");
-        self.note(Kind::Unchecked, format!("{file} lacks what {count} should hold: {shown}{rest}"));
+        self.note(Kind::Unchecked, format!("{file} has no value for {count}: {shown}{rest}"));
     }
 
     pub fn conclude(self) -> Verification {

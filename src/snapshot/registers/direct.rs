@@ -34,14 +34,16 @@ pub fn verify_directly(
     if !options.assigned_only {
         chip.read_all(bus, &mut image, comparison.wanted())?;
         if chip.has_associations() && image.defaults.associations.replace(Value::Off).is_none() {
-            let what = "too many masks have ports to ask each about every unassigned ID";
+            let what = "so many multicast masks are in use that the associations of the unassigned IDs were not read";
             comparison.note(Kind::Masks, what.to_owned());
         }
     }
     let unconfirmed = chip.read_unconfirmed_inputs(bus, &image)?;
     if !unconfirmed.is_empty() {
-        let what =
-            format!("the table of {} does not read like the global one", show_inputs(unconfirmed));
+        let what = format!(
+            "the table of {} reads differently from the global table, so it cannot be trusted",
+            show_inputs(unconfirmed)
+        );
         comparison.note(Kind::Unread, what);
     }
     if chip.hides_shared_registers {

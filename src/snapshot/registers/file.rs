@@ -23,12 +23,19 @@ struct Reader {
     values: FxHashMap<u32, (u32, usize)>,
     /// Whether a `/*` is still open.
     is_in_comment: bool,
+    /// Where a heading has put the offset and the value, and how many columns it has.
+    columns: Option<([usize; 2], usize)>,
 }
 
 pub(super) fn read(name: &str, input: &mut dyn BufRead) -> Result<RegisterFile> {
     let file = RegisterFile { name: name.to_owned(), rows: Vec::new(), sections: Vec::new() };
-    let mut reader =
-        Reader { file, title: None, values: FxHashMap::default(), is_in_comment: false };
+    let mut reader = Reader {
+        file,
+        title: None,
+        values: FxHashMap::default(),
+        is_in_comment: false,
+        columns: None,
+    };
     let mut lines = Lines::new(name, input);
     while let Some(line) = lines.next_line()? {
         reader.take(line).map_err(Diagnostic::into_input_error)?;
@@ -59,8 +66,9 @@ impl Reader {
             Diagnostic::error("syntax", cause).at(line.excerpt(word), "").help(remedy)
         };
         let words = self.words(line.text);
+        let words = self.in_usual_order(words, line.text);
         let Some(&first) = words.first() else { return Ok(()) };
-        if first.bytes().all(|byte| b"-+*".contains(&byte)) {
+        if first.bytes().all(|byte| b"-+*`".contains(&byte)) {
             return Ok(());
         }
         let is_like = |(word, column): (&&str, &str)| word.eq_ignore_ascii_case(column);
@@ -133,6 +141,24 @@ impl Reader {
             self.file.rows.push(Row { offset, value, mask: u32::MAX });
         }
         Ok(())
+    }
+
+    /// Picks the offset and the value out of a row, if a heading such as `Name,Offset,Value` has
+    /// given their columns.
+    fn in_usual_order<'t>(&mut self, words: Vec<&'t str>, line: &str) -> Vec<&'t str> {
+        let column = |name: &str| words.iter().position(|it| it.eq_ignore_ascii_case(name));
+        if let (Some(offset), Some(value)) =
+            (column("offset").or(column("address")), column("value"))
+            && self.file.rows.is_empty()
+        {
+            self.columns = ([offset, value] != [0, 1]).then_some(([offset, value], words.len()));
+        }
+        // A colon follows the offset of a debugger's row, whatever the heading says.
+        let fits = |count: usize| words.len() == count && !line.contains(':');
+        match self.columns.filter(|it| fits(it.1)).map(|it| it.0.map(|at| words[at])) {
+            Some(pair) if pair.iter().all(|it| hexadecimal(it).is_some()) => pair.to_vec(),
+            _ => words,
+        }
     }
 
     /// The words of a line, less its comments.

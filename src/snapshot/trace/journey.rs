@@ -138,14 +138,14 @@ impl fmt::Display for Journey<'_> {
         }
         let is_cut_short = self.spread.losses().any(|it| matches!(it, Loss::Unknown(_)));
         if !is_cut_short && let Some(device) = self.snapshot.unsure_device(self.spread) {
-            writeln!(out, "unknown: not all of `{}` could be read", fabric.name(device))?;
+            writeln!(out, "unknown: `{}` could not be read completely", fabric.name(device))?;
         }
         let copies = self.spread.copies.iter().filter(|(it, _)| self.other_id(**it).is_none());
         let receivers = copies.map(|(&device, &count)| {
             format!("{}{}", fabric.name(device), if count > 1 { " (more than once)" } else { "" })
         });
         match receivers.collect::<Vec<String>>().join(", ").as_str() {
-            "" if is_cut_short => writeln!(out, "is not known to reach anybody"),
+            "" if is_cut_short => writeln!(out, "it is not known whether it reaches any endpoint"),
             "" => writeln!(out, "reaches nobody"),
             receivers => writeln!(out, "reaches {receivers}"),
         }

@@ -71,7 +71,7 @@ fn each_fault_is_found_and_named() {
         (
             &[("b2", "drop")],
             &["unreachable"],
-            "packets from `x`, `z` to `y` are lost: `b` drops 0x02",
+            "packets from `x` and `z` to `y` are lost: `b` drops 0x02",
         ),
         (&[("a2", "port 3")], &["unreachable"], "to port 3, which has no link"),
         (&[("a2", "raw 0x20")], &["unreachable"], "undefined (raw 0x20)"),
@@ -184,7 +184,7 @@ fn the_hardware_is_audited_with_its_links_and_ids() {
     folder.run("mock remove m disk").exits(0);
     let outcome = folder.run("check f.toml --target mock:m --all").exits(1);
     outcome
-        .says("`dsp4` has ID 0x33, not 0x21")
+        .says("`dsp4` has the ID 0x33, but should have 0x21")
         .says("`disk` is absent")
         .says("port 9 of `left` has no link");
 }

@@ -46,7 +46,9 @@ fn every_usual_spelling_of_the_values_is_read() {
     let folder = started();
     let values = values(&folder);
     type Spelling = fn(u32, u32) -> String;
-    let spellings: [(&str, Spelling); 7] = [
+    let spellings: [(&str, Spelling); 9] = [
+        ("Value,Offset\n", |offset, value| format!("{value:x},{offset:x}\n")),
+        ("Name\tAddress\tValue\n", |offset, value| format!("Add\t{offset:x}\t{value:x}\n")),
         ("", |offset, value| format!("{offset:x} {value:x}\n")),
         ("\u{feff}Offset,Value\r\n", |offset, value| {
             format!("\"0x{offset:X}\",\"0X{value:X}\"\r\n")

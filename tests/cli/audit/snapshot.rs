@@ -196,7 +196,7 @@ fn the_commands_save_a_fabric_and_bring_it_back_after_a_reset() {
 fn without_a_fabric_file_one_is_discovered() {
     let folder = running_chassis();
     folder.run("dump --target mock:m -o s").exits(0);
-    folder.run("check s").exits(0).says("no group for the multicast IDs `0x80`");
+    folder.run("check s").exits(0).says("no group for the multicast IDs 0x80");
     assert_eq!(folder.run("check f.toml --snapshot s").exits(0).stderr, "");
     folder.run("mock new f.toml --garbage 4 -o m").exits(0);
     folder.run("restore s --target mock:m").exits(0);
@@ -228,7 +228,7 @@ fn read_only_leaves_out_what_no_route_leads_to() {
     folder.run("write --target mock:m 0/0 0x313e4 0x300").exits(0);
     folder.run("dump f.toml --target mock:m --read-only -o s").exits(0).says("`spare`");
     assert!(folder.read("s").contains("\nunread spare\n"));
-    folder.run("check s").exits(1).says("not read, so not audited: `spare`");
+    folder.run("check s").exits(1).says("not read, so they were not audited: `spare`");
     folder.run("restore s --target mock:m --force").exits(2).says("--read-only");
     folder
         .run("check f.toml --target mock:m")
