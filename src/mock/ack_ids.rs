@@ -112,8 +112,8 @@ impl Mock {
         }
     }
 
-    /// Makes a mock file hold a link's ackIDs from now on. They need no place there while they
-    /// agree and nobody looks at them, so that reading a sound fabric leaves its file as it is.
+    /// Saves a link's ackIDs in the mock file from now on. They are left out until they are read or
+    /// disturbed, so that reading a healthy fabric leaves its file as it is.
     pub(super) fn watch(&mut self, end: End) {
         if self.link_ends(end).all(|end| self.socket(end).is_watched) {
             return;
@@ -130,7 +130,8 @@ impl Mock {
         (self.port(end).is_open() && self.port(peer).is_open()).then_some(peer)
     }
 
-    /// Data packets take no ackIDs in the mock, so a link in service is never left at ackID 0.
+    /// Moves the ackIDs of a link in service off 0, as its data packets would have. The mock's own
+    /// data packets take no ackIDs.
     fn count_data(&mut self, end: End) {
         let Some(peer) = self.partner_in_service(end) else { return };
         for ((from, to), count) in [(end, peer), (peer, end)].into_iter().zip(COUNTS_IN_SERVICE) {
@@ -143,7 +144,7 @@ impl Mock {
 
     fn save_link(&mut self, end: End) {
         for end in self.link_ends(end) {
-            self.happen(Event::Counts(end, self.port(end).link));
+            self.happen(Event::AckIds(end, self.port(end).link));
         }
     }
 
@@ -162,7 +163,7 @@ impl Mock {
         }
     }
 
-    /// Resets a device behind its partners' backs. Those that were in service send to it at once.
+    /// Resets a device while its partners keep their ackIDs. Those in service send to it at once.
     pub(super) fn restart(&mut self, device: Device) {
         let ends: Vec<End> = self.ports_of(device).collect();
         let mut senders = Vec::new();

@@ -2,11 +2,12 @@
 //! traffic if it was armed to, and sends a port-write if those are enabled.
 //!
 //! Sources: RapidIO 4.1 Part 8, §1.2.4; `*_EM.c` of IDT's library; Tsi578 user manual, pp. 59-64.
-//! Where they leave it open, the mock asks more of software: a latch outlasts the outage, and it
-//! cannot be cleared before its cause.
+//! Where they are silent, the mock takes the harder case: a latch outlasts the outage, and cannot
+//! be cleared before its cause is.
 
 use super::Mock;
 use super::port::{LOCKOUT, PORT_ERROR};
+use super::recovery::TSI_MODE;
 use crate::fabric::{Device, End, Family};
 
 // Bits of Error and Status.
@@ -42,7 +43,6 @@ const RXS_TIMER_RAN_OUT: u32 = 0x2000_0000;
 const RXS_DOWN_IS_FATAL: u32 = 0x2000;
 const RXS_TIMER_IS_FATAL: u32 = 0x800;
 
-const TSI_MODE: u32 = 0x1_1004;
 const TSI_REPORTS_OFF: u32 = 0x800_0000;
 const TSI_REPORT_ENABLE: u32 = 0x1_3004;
 const TSI_TIMER_IS_ON: u32 = 0x8000_0000;
@@ -130,7 +130,8 @@ impl Mock {
             .contains(&(self.error_setting(end, THRESHOLDS) >> 24))
     }
 
-    /// A CPS has no event for a link that goes down. It can count a lost lane as an error.
+    /// Latches an alarm on a CPS, and returns the code of its port-write if one is enabled. A CPS
+    /// has no event for a link that goes down, but can count a lost lane as an error.
     fn raise_on_cps(&mut self, end: End, alarm: Alarm) -> Option<u32> {
         if alarm == Alarm::Down {
             let lane = 0x100 * self.cps_lane(end);

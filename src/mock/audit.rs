@@ -72,16 +72,18 @@ impl Mock {
         let (due, width) = (self.data_address(self.fabric.id(endpoint)), self.fabric.width);
         let chip = self.chip(endpoint)?;
         let (what, found) = match (chip.id(due.is_wide), chip.message_id()) {
-            (found, _) if found != due.id => ("has ID", found),
-            (_, Some(found)) if found != due.id => ("takes messages by ID", found),
+            (found, _) if found != due.id => ("has the ID", found),
+            (_, Some(found)) if found != due.id => ("has the message ID", found),
             _ => return None,
         };
         let (name, found, due) =
             (self.fabric.name(endpoint), width.show(found), width.show(due.id));
-        Some(Diagnostic::error("wrong-id", format!("`{name}` {what} {found}, not {due}")))
+        let cause = format!("`{name}` {what} {found}, but should have {due}");
+        Some(Diagnostic::error("wrong-id", cause).help("`rioroute apply` gives it its ID"))
     }
 
-    /// One port has to deliver, and get a response. The others may lead nowhere, but not astray.
+    /// The fault of a pair, if it has one. One port of the sender has to deliver and get a response.
+    /// Its other ports may lose the packet, but must not misdeliver it.
     fn pair_fault(
         &self,
         scout: &mut Scout<'_>,
@@ -106,13 +108,18 @@ impl Mock {
         if let Some(fault) = unanswered.into_iter().next() {
             return fault;
         }
-        let port = self.ports_of(from).next()?;
-        Some(self.fault(
-            "undelivered",
-            port,
-            id,
-            &format!("does not reach `{}` alone", self.fabric.name(to)),
-        ))
+        Some(self.undelivered(self.ports_of(from).next()?, to, id))
+    }
+
+    fn undelivered(&self, port: End, to: Device, id: u16) -> Diagnostic {
+        let name = self.fabric.name(to);
+        let what = match self.deliver(port, id).copies.contains_key(&to)
+            && self.accepts(to, self.data_address(id))
+        {
+            true => format!("should reach only `{name}`, and only once"),
+            false => format!("is not delivered to `{name}`"),
+        };
+        self.fault("undelivered", port, id, &what)
     }
 
     fn route_fault(
@@ -128,8 +135,7 @@ impl Mock {
         let Some(&port) = path.first() else { return self.astray(from, to, id) };
         let delivery = self.deliver(port, id);
         if !delivery.reaches_exactly([to]) {
-            let what = format!("does not reach `{}` alone", fabric.name(to));
-            return Some(self.fault("undelivered", port, id, &what));
+            return Some(self.undelivered(port, to, id));
         }
         if delivery.exits != path {
             return Some(self.detour(port, id, &path));
@@ -263,5 +269,6 @@ impl Mock {
         let code = if delivery.loops() { "loop" } else { code };
         Diagnostic::error(code, format!("a packet from {from} to ID {id} {what}"))
             .note(delivery.to_string())
+            .help("`rioroute verify` with this mock as its target names the cause")
     }
 }

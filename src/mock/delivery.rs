@@ -66,7 +66,8 @@ impl<'m> Delivery<'m> {
         } else {
             return Ok(());
         };
-        Err(Diagnostic::error("undelivered", cause).into_verdict())
+        let remedy = "`rioroute verify` with this mock as its target names the cause";
+        Err(Diagnostic::error("undelivered", cause).help(remedy).into_verdict())
     }
 
     /// Whether each of `receivers` got one copy, nobody else got any, and no copy is stuck.
@@ -108,8 +109,8 @@ enum Step {
 }
 
 impl Mock {
-    /// Sends a data packet from an endpoint: by its lowest port from which the packet is
-    /// delivered, or else reaches anyone, or else by its lowest. No register changes.
+    /// Sends a data packet from an endpoint, and changes no register. It uses the lowest port from
+    /// which the packet is delivered. Failing that, it prefers one from which it reaches an endpoint.
     pub fn send(&self, from: &str, id: u16) -> Result<Delivery<'_>> {
         let mut best: Option<Delivery<'_>> = None;
         for port in self.ports_of(self.sender(from, id)?) {

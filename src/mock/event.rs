@@ -26,14 +26,14 @@ pub(super) enum Event {
     /// Gives a port a condition, and makes the other end of its link sound.
     Link(End, Condition),
     Stop(End, Stop),
-    /// What packets have made of one end of a link.
-    Counts(End, LinkState),
+    /// The ackIDs and errors that packets have left at one end of a link.
+    AckIds(End, LinkState),
     /// A port whose counters are on has counted something.
     Tick(Tick),
     /// Powers a port of a Tsi57x up or down.
     Power(End, bool),
     Swap(End, End),
-    /// Also puts a device into its empty slot.
+    /// Resets a device, or puts one into its empty slot.
     Reset(Device),
     Reboot(Device),
     Remove(Device),
@@ -44,7 +44,7 @@ pub(super) enum Event {
         entry: usize,
         words: [u32; 2],
     },
-    /// Dooms half of the transaction that follows this many others.
+    /// Loses the request or the response of the transaction that follows this many others.
     Lose(Leg, u64),
     /// A request is sent while a loss is due.
     Request,
@@ -66,7 +66,7 @@ impl Mock {
             Event::Read { .. } => {}
             Event::Link(end, condition) => self.retrain(end, condition),
             Event::Stop(end, stop) => self.stop(end, stop),
-            Event::Counts(end, link) => {
+            Event::AckIds(end, link) => {
                 self.socket_mut(end).is_watched = true;
                 self.port_mut(end).link = link;
             }
@@ -128,7 +128,7 @@ impl Mock {
         self.socket_mut(end).condition = condition;
     }
 
-    /// Both ends keep their ackIDs, so an error that is due to those comes back.
+    /// Clears a link's errors. Both ends keep their ackIDs, so an error that is due to those comes back.
     fn retrain(&mut self, end: End, condition: Condition) {
         self.plug_in(end, condition);
         for end in self.link_ends(end) {

@@ -10,7 +10,8 @@ use super::port_registers::RXS_MAINTENANCE_ENABLE;
 use super::switch::part11::{ADD_PORT, DELETE_ALL_PORTS, MASK_PORT};
 use crate::fabric::{Channel, Device, Fabric, Family};
 
-/// What the `start garbage` line of a mock file stands for, which therefore must never change.
+/// The chips that the `start garbage` line of a mock file stands for. Existing files rely on this
+/// never changing.
 pub(super) fn chips(fabric: &Fabric, seed: u64) -> Vec<Option<Chip>> {
     let mut ids: Vec<u16> = fabric.endpoints().map(|endpoint| fabric.id(endpoint)).collect();
     ids.extend(fabric.groups.iter().map(|group| group.id));
@@ -64,7 +65,8 @@ fn gen1_masks(fabric: &Fabric, device: Device, seed: u64) -> impl Iterator<Item 
     })
 }
 
-/// Whether requests enter by the port that `output` leaves. Nobody could ever open it again.
+/// Whether requests enter a device by the port that `output` leaves. If that port were closed,
+/// no software could open it.
 fn is_way_in(fabric: &Fabric, distances: &[u32], output: Channel) -> bool {
     let distance = |channel: Channel| distances[fabric.tail(channel).device.index()];
     carries_requests(fabric, output.reverse()) && distance(output.reverse()) < distance(output)

@@ -79,7 +79,7 @@ fn idle_sequence(fabric: &Fabric, End { device, .. }: End, megabaud: u32) -> Idl
 }
 
 impl Mock {
-    /// An empty one for a port that the device does not have.
+    /// What is plugged into a port. Nothing is, if the device has no such port.
     pub(super) fn socket(&self, end: End) -> Socket {
         self.sockets[end.device.index()].get(usize::from(end.port)).copied().unwrap_or_default()
     }

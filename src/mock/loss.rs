@@ -54,7 +54,7 @@ impl Decision {
 }
 
 impl Loss {
-    /// Whether a table has dropped it, which is the one loss that can be meant.
+    /// Whether a table has dropped it, which is the only loss that can be intended.
     pub fn is_drop(self) -> bool {
         matches!(self.cause, Cause::Dropped | Cause::BadParity)
     }
@@ -66,11 +66,15 @@ impl Loss {
             Cause::Loop => format!("it circles through {at}"),
             Cause::BadParity => format!("its entry at input {at} has bad parity"),
             Cause::Filtered(port) => format!("the route filter of input {at} forbids port {port}"),
-            Cause::Undefined => format!("the table of input {at} gives it no defined meaning"),
+            Cause::Undefined => {
+                format!("its entry at input {at} has a value with no defined meaning")
+            }
             Cause::MulticastMaintenance => format!("its ID is a multicast ID at input {at}"),
             Cause::WrongEndpoint => format!("it arrives at {at}, which is not the host"),
             Cause::WrongId(held) => format!("{at} discards it, because it holds ID {held:#04x}"),
-            Cause::WrongSource => format!("{at} discards it, because it is from the new ID"),
+            Cause::WrongSource => {
+                format!("{at} discards it, because it comes from the endpoint's new ID")
+            }
             Cause::NoLink => format!("it is sent to {at}, which has no link"),
             Cause::LinkDown => format!("the link of {at} is down"),
             Cause::ErrorStopped => format!("{at} has stopped on an error"),

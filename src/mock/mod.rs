@@ -73,7 +73,7 @@ pub struct Mock {
     /// By device and port.
     sockets: Vec<Vec<Socket>>,
     forwarding: ForwardingEntries,
-    /// Of maintenance packets; data packets have the fabric's.
+    /// The ID width of maintenance packets. Data packets have the fabric's.
     width: IdWidth,
     reads: u64,
     writes: u64,

@@ -67,7 +67,7 @@ impl Mock {
         }
         for _ in 0..=self.fabric.switch_count() {
             let Some(router) = self.router(at.device) else {
-                return (at.device == self.fabric.host).then_some(());
+                return (at.device == self.home.device).then_some(());
             };
             let exit = router.decide(at.port, address).exit(at).ok()?;
             at = self.cross(exit, Packet::Maintenance).ok()?;

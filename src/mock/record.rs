@@ -55,7 +55,7 @@ pub(super) fn write_event(out: &mut dyn Write, fabric: &Fabric, event: Event) ->
         Event::Stop(end, Stop::Output) => writeln!(out, "stop {}", port(end)),
         Event::Stop(end, Stop::Input) => writeln!(out, "stop {} input", port(end)),
         Event::Stop(end, Stop::PortError) => writeln!(out, "stop {} port-error", port(end)),
-        Event::Counts(end, link) => writeln!(out, "link {} {}", port(end), link_words(link)),
+        Event::AckIds(end, link) => writeln!(out, "link {} {}", port(end), link_words(link)),
         Event::Tick(Tick { end, is_sent, what, times }) => {
             let (_, what) = Counted::WORDS[what as usize];
             let direction = if is_sent { "sent" } else { "received" };
@@ -117,6 +117,24 @@ pub(super) fn replay_events(
     Ok(())
 }
 
+/// Judges what follows the last line end of a file. A killed process can leave half a line, whose
+/// access was never answered, so that is dropped. But a fault such as `cut a:1` may have been typed
+/// in an editor, and it could also be the start of `cut a:10`.
+pub(super) fn check_unfinished_line(name: &str, text: &str) -> Result<()> {
+    let text = text.trim();
+    let is_from_access = |word: &&str| text.starts_with(word) || word.starts_with(text);
+    if ["write", "read", "request", "link", "count"].iter().any(is_from_access) {
+        if !text.is_empty() {
+            log::warn!("the last line of {name} is ignored, because it is unfinished: {text}");
+        }
+        return Ok(());
+    }
+    let cause = format!("the last line of the mock file {name} has no line end: `{text}`");
+    Err(Diagnostic::error("damaged-mock", cause)
+        .help("add a line end if the line is complete, and otherwise delete the line")
+        .into_input_error())
+}
+
 fn require_format(name: &str, line: Option<Line<'_>>) -> Result<()> {
     let format = line.and_then(|line| parse_number(line.text.trim().strip_prefix(MAGIC)?.trim()));
     let fault = match format {
@@ -169,7 +187,7 @@ fn read_event(mock: &Mock, text: &str) -> Option<Event> {
         ["stop", name, "input", "", ..] => Event::Stop(port(name)?, Stop::Input),
         ["stop", name, "port-error", "", ..] => Event::Stop(port(name)?, Stop::PortError),
         ["link", name, state @ .., ""] => {
-            Event::Counts(mock.any_port_named(name).ok()?, read_link(state)?)
+            Event::AckIds(mock.any_port_named(name).ok()?, read_link(state)?)
         }
         ["count", name, direction @ ("received" | "sent"), what, times, "", ..] => {
             Event::Tick(Tick {
@@ -202,9 +220,14 @@ fn read_event(mock: &Mock, text: &str) -> Option<Event> {
 }
 
 fn damaged(name: &str, line: Option<Line<'_>>) -> Error {
-    let cause = if line.is_some() { "has a line that means nothing there" } else { "is cut short" };
+    let (cause, remedy) = match line {
+        Some(_) => {
+            ("has a line that cannot be understood", "correct or delete that line, or start")
+        }
+        None => ("is cut short", "start"),
+    };
     Diagnostic::error("damaged-mock", format!("the mock file {name} {cause}"))
         .at(line.map(|line| line.excerpt(line.text)), "")
-        .help("start again with `rioroute mock new`")
+        .help(format!("{remedy} again with `rioroute mock new`"))
         .into_input_error()
 }

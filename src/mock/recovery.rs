@@ -18,7 +18,7 @@ const RESPONSE_IS_VALID: u32 = 0x8000_0000;
 const PARTNER_IS_OK: u32 = 0x10;
 const PARTNER_WAS_STOPPED: u32 = 0x5;
 
-const CPS_DEVICE_CONTROL: u32 = 0xf2_000c;
+pub(super) const CPS_DEVICE_CONTROL: u32 = 0xf2_000c;
 const CPS_RESETS_ONLY_PORT: u32 = 0x1;
 const CPS_DO_RESET: u32 = 0x8000_0000;
 const CPS_PORT_BITS: Port = 18;
@@ -27,7 +27,7 @@ const RXS_RESETS_CHIP: u32 = 0x10_0000;
 const RXS_RESETS_ONLY_PORT: u32 = 0x20_0000;
 const RXS_HOLD_IN_RESET: u32 = 0x200_0000;
 
-const TSI_MODE: u32 = 0x1_1004;
+pub(super) const TSI_MODE: u32 = 0x1_1004;
 const TSI_OBEYS_RESET: u32 = 0x200_0000;
 const TSI_EVEN_IS_DOWN: u32 = 0x4;
 const TSI_ODD_IS_DOWN: u32 = 0x8;

@@ -7,9 +7,9 @@ use super::Mock;
 use super::alarms::DISCARD_ON_FAILURE;
 use super::loss::{Cause, Loss, port_name};
 use super::port::PORT_ERROR;
+use super::recovery::CPS_DEVICE_CONTROL;
 use crate::fabric::{End, Family};
 
-const CPS_DEVICE_CONTROL: u32 = 0xf2_000c;
 const CPS_KEEPS_PACKETS_ON_ERROR: u32 = 0x4000_0000;
 
 impl Mock {

@@ -10,7 +10,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::Mock;
-use super::record::{read_file, replay_events, write_event, write_header};
+use super::record::{check_unfinished_line, read_file, replay_events, write_event, write_header};
 use crate::error::{Diagnostic, Result, TransportError};
 use crate::fabric::{Fabric, I2cAddress, IdWidth};
 use crate::limits::LINE_BYTES;
@@ -91,7 +91,7 @@ impl StoredMock {
     /// Takes in the changes that other processes have appended after `start`.
     fn catch_up(&mut self, start: u64) -> Result<()> {
         let (mut file, name) = (&self.file, &self.name);
-        let end = whole_lines(file).map_err(|fault| unreadable(name, &fault))?;
+        let (end, _) = whole_lines(file).map_err(|fault| unreadable(name, &fault))?;
         (file.set_len(end).and_then(|()| file.seek(SeekFrom::Start(start))))
             .map_err(|fault| unreadable(name, &fault))?;
         let text = BufReader::new(file.take(end.saturating_sub(start)));
@@ -131,20 +131,23 @@ fn open_file(path: &Path, appends: bool) -> Result<File> {
     File::options().read(true).append(appends).open(path).map_err(|fault| cannot_open(&fault))
 }
 
-/// The mock, and the bytes of the file's whole lines. A killed process can leave half a line;
-/// its access was never answered.
+/// The mock, and how many bytes the file's whole lines take.
 fn replay(file: &File, name: &str) -> Result<(Mock, u64)> {
-    let whole_bytes = whole_lines(file).map_err(|fault| unreadable(name, &fault))?;
+    let (whole_bytes, rest) = whole_lines(file).map_err(|fault| unreadable(name, &fault))?;
     let text = BufReader::with_capacity(1 << 16, file.take(whole_bytes));
-    Ok((FileKind::Mock.read_stream(name, text, |text| read_file(name, text))?, whole_bytes))
+    let mock = FileKind::Mock.read_stream(name, text, |text| read_file(name, text))?;
+    check_unfinished_line(name, &String::from_utf8_lossy(&rest))?;
+    Ok((mock, whole_bytes))
 }
 
-fn whole_lines(file: &File) -> io::Result<u64> {
+/// How many bytes the whole lines of a file take, and the bytes after them.
+fn whole_lines(file: &File) -> io::Result<(u64, Vec<u8>)> {
     let length = file.metadata()?.len();
     let start = length.saturating_sub(LINE_BYTES as u64);
     let mut tail = vec![0; (length - start) as usize];
     file.read_exact_at(&mut tail, start)?;
-    Ok(memchr::memrchr(b'\n', &tail).map_or(length, |at| start + at as u64 + 1))
+    let rest = tail.split_off(memchr::memrchr(b'\n', &tail).map_or(tail.len(), |at| at + 1));
+    Ok((length - rest.len() as u64, rest))
 }
 
 fn unwritable(name: &str, fault: &io::Error) -> Diagnostic {

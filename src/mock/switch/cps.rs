@@ -167,7 +167,8 @@ impl Router for Cps {
             })),
             DEFAULT_PORT => Some(self.default_port.into()),
             DOMAIN => Some(self.domain.into()),
-            _ => part11::read(self, offset).or(self.read_gen2(offset).filter(|_| self.is_gen2)),
+            _ if self.is_gen2 => part11::read(self, offset).or(self.read_gen2(offset)),
+            _ => part11::read(self, offset),
         }
     }
 

@@ -39,7 +39,10 @@ fn many_strays_do_not_hide_a_loop() {
 fn an_endpoint_must_have_its_id_unless_its_slot_is_empty() {
     let mut mock = working_ring();
     mock.poke("dsp", 0x60, 0x09_0001).unwrap();
-    assert_eq!(mock.audit().unwrap_err().diagnostics()[0].message(), "`dsp` has ID 0x09, not 0x01");
+    assert_eq!(
+        mock.audit().unwrap_err().diagnostics()[0].message(),
+        "`dsp` has the ID 0x09, but should have 0x01"
+    );
     mock.remove("dsp").unwrap();
     mock.audit().unwrap();
 }

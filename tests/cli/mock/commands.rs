@@ -73,6 +73,14 @@ fn half_a_last_line_is_forgotten() {
 }
 
 #[test]
+fn a_typed_fault_without_a_line_end_is_neither_guessed_nor_deleted() {
+    let folder = fresh();
+    folder.write("lab", folder.read("lab") + "cut a:1");
+    folder.run("write --target mock:lab local 0x6c 3").exits(2).says("no line end: `cut a:1`");
+    assert!(folder.read("lab").ends_with("cut a:1"));
+}
+
+#[test]
 fn only_a_read_that_changes_something_is_saved() {
     let folder = working();
     folder.run("mock mend lab a:1 --after-polls 2").exits(0);
@@ -99,7 +107,7 @@ fn each_disturbance_shows_in_send_and_check() {
     folder.run("mock remove lab dsp").exits(0);
     folder.run("mock check lab").exits(0);
     folder.run("mock insert lab dsp").exits(0);
-    folder.run("mock check lab").exits(1).says("`dsp` has ID 0xff, not 0x01");
+    folder.run("mock check lab").exits(1).says("`dsp` has the ID 0xff, but should have 0x01");
     folder.run("mock reset lab c").exits(0);
     folder.run("mock send lab cpu fpga").exits(1).prints("the input of c:1 is not enabled");
 }

@@ -88,7 +88,10 @@ fn a_tsi721_has_its_own_timeout_port_count_and_id_for_messages() {
         mock.audit().unwrap();
         mock.poke("dsp", 0x6_0020, 0x01_0000).unwrap();
         let error = mock.audit().unwrap_err();
-        assert_eq!(error.diagnostics()[0].message(), "`dsp` takes messages by ID 0x00, not 0x01");
+        assert_eq!(
+            error.diagnostics()[0].message(),
+            "`dsp` has the message ID 0x00, but should have 0x01"
+        );
     }
 }
 
