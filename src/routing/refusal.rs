@@ -151,7 +151,10 @@ pub(super) fn refuse_impossible_pairs(
     let from_any = net.distances(net.switches().take(1));
     let may_be_far = net.switch_count() > MOST_SWITCHES as usize
         && from_any.iter().any(|&distance| distance >= MOST_SWITCHES / 2);
-    for target in demand.targets.iter().filter(|_| may_be_apart || may_be_far) {
+    if !may_be_apart && !may_be_far {
+        return Ok(());
+    }
+    for target in &demand.targets {
         let distances = net.distances(net.entrances(target.root));
         for &destination in &target.members {
             for source in demand.sources(fabric, destination) {

@@ -9,7 +9,7 @@ pub use shape::Shape;
 use wiring::Wiring;
 
 use crate::chip::require_fit;
-use crate::error::{Diagnostic, Error, Result, suggest};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{
     Catalog, Description, EndpointEntry, Fabric, FabricBuilder, IdWidth, LinkEntry, Model, Number,
     Port, SwitchEntry, WideIds,
@@ -36,7 +36,7 @@ const NAME: &str = "the generated fabric";
 /// ```
 pub fn generate(shape: Shape, size: &str, options: &GenerateOptions) -> Result<FabricBuilder> {
     options.refuse_zero_counts()?;
-    let model = model_named(&options.model)?;
+    let model = Catalog::built_in().named(&options.model).map_err(Diagnostic::into_input_error)?;
     let mut wiring = shape.wiring(size)?;
     for site in wiring.switches.iter_mut().filter(|site| site.endpoints > 0) {
         site.endpoints = options.endpoints.map_or(site.endpoints, usize::from);
@@ -53,16 +53,6 @@ pub fn generate(shape: Shape, size: &str, options: &GenerateOptions) -> Result<F
         require_ids_to_fit(&fabric, model)?;
     }
     Ok(FabricBuilder { description })
-}
-
-fn model_named(name: &str) -> Result<&'static Model> {
-    let catalog = Catalog::built_in();
-    catalog.find(name).ok_or_else(|| {
-        let names = catalog.models().iter().map(|model| model.name.as_str());
-        Diagnostic::error("unknown-model", format!("unknown model `{name}`"))
-            .help(suggest(name, names, "`rioroute chips` lists the models"))
-            .into_input_error()
-    })
 }
 
 fn id_width(endpoints: usize, wanted: Option<IdWidth>) -> Result<IdWidth> {

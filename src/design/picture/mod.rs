@@ -159,8 +159,7 @@ impl<'a> Picture<'a> {
 /// A switch's model, or an endpoint's ID.
 fn kind(fabric: &Fabric, device: Device) -> String {
     if fabric.is_switch(device) {
-        let model = &fabric.switch(device).model;
-        return model.label.as_ref().unwrap_or(&model.name).clone();
+        return fabric.switch(device).model.chip_name().to_owned();
     }
     let role = match fabric.has_host() && fabric.is_a_host(device) {
         true if device == fabric.host => ", host",

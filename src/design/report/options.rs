@@ -1,6 +1,6 @@
 //! What the caller may ask of a report.
 
-use crate::error::{Diagnostic, Result};
+use crate::error::{Error, Result};
 use crate::traffic::{Timing, TrafficPattern};
 
 /// Choices for a [`Report`](super::Report). Start from `ReportOptions::default()`.
@@ -24,9 +24,10 @@ impl Default for ReportOptions {
 impl ReportOptions {
     pub(super) fn timing(&self) -> Result<Timing> {
         if self.packet_bytes == 0 {
-            return Err(Diagnostic::error("usage", "a packet of no bytes has no latency")
-                .help("set `packet_bytes` to at least 1")
-                .into_input_error());
+            return Err(Error::usage(
+                "a packet of no bytes has no latency",
+                "set `packet_bytes` to at least 1",
+            ));
         }
         Ok(Timing { packet_bytes: self.packet_bytes, switch_delay_ns: self.switch_delay_ns })
     }

@@ -117,9 +117,11 @@ impl<'a, 's> Builder<'a, 's> {
         let mut rated = problem.demand.rates.as_ref().map_or(Vec::new(), RateWeights::rated_groups);
         rated.iter().for_each(|&group| self.solution.count_group(&groups, group, 1));
         rated.retain(|&group| !groups.has_trees(group));
-        for target in targets.clone().filter(|_| problem.keeps_routes()) {
-            self.lay_kept(target, true);
-            self.store();
+        if problem.keeps_routes() {
+            for target in targets.clone() {
+                self.lay_kept(target, true);
+                self.store();
+            }
         }
         let mut stranded: Vec<Stranded> = targets
             .inspect(|_| on_target())
@@ -165,8 +167,10 @@ impl<'a, 's> Builder<'a, 's> {
                     && (fresh.iter().filter(|&&(slot, _)| slots.is_split(slots.node(slot)))).all(
                         |&(own, _)| tree.way(slot).all(|it| slots.node(it.0) != slots.node(own)),
                     );
-            for &(slot, hop) in fresh.iter().filter(|_| is_sound) {
-                tree.branches[slot].exit = Some(hop);
+            if is_sound {
+                for &(slot, hop) in &fresh {
+                    tree.branches[slot].exit = Some(hop);
+                }
             }
         }
         tree.measure();

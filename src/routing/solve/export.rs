@@ -14,8 +14,14 @@ impl Solution<'_> {
         // Where all pairs are routed, most routes start the same way whatever their destination.
         let is_dense = demand.is_all_pairs() && demand.is_one_piece;
         let mut template = Funnel::empty(fabric);
-        for source in fabric.endpoints().filter(|_| is_dense) {
-            template.set_start(fabric, source, net.uplink(source).map(|it| fabric.tail(it).port));
+        if is_dense {
+            for source in fabric.endpoints() {
+                template.set_start(
+                    fabric,
+                    source,
+                    net.uplink(source).map(|it| fabric.tail(it).port),
+                );
+            }
         }
         for (target, exits) in demand.targets.iter().zip(&self.exits) {
             let mut shared = template.clone();

@@ -147,8 +147,10 @@ impl<'a> Groups<'a> {
                         self.attach(turns, &mut skeleton, group, (node, sends), accepts_cycles);
                     path.map(|turns| held.extend(turns)).is_some()
                 });
-            for &sender in senders.iter().filter(|_| is_complete) {
-                trees.push(tree_from(net, &skeleton, (group, sender), &facts.members));
+            if is_complete {
+                for &sender in senders {
+                    trees.push(tree_from(net, &skeleton, (group, sender), &facts.members));
+                }
             }
         }
         // Where a failure cuts members off, the trees do what they can.

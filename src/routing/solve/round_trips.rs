@@ -76,12 +76,11 @@ impl RoundTrips {
                 wishes[slot][plane] += 1;
             }
         }
-        for slot in slots.all().filter(|_| self.breaks_ties) {
+        for slot in slots.all() {
             // Two cards that use both planes alike have no reason to prefer either, so they agree
             // on one by their numbers. That also shares the pairs of cards out evenly.
-            if let [first, second] = wishes[slot]
-                && first == second
-            {
+            let [first, second] = wishes[slot];
+            if self.breaks_ties && first == second {
                 wishes[slot] = [0; 2];
                 wishes[slot][(slots.node(slot) + tree.root) % 2] = first + second;
             }

@@ -1,6 +1,6 @@
 //! Who sends how much to whom.
 
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{self, DataRate, Device, Fabric, Service};
 use crate::scheme::Admissible;
 use crate::simulate::SimulateOptions;
@@ -40,9 +40,10 @@ pub(super) fn list(
             at_their_rates(scheme)
         }
         (None, _) => {
-            return Err(Diagnostic::error("usage", "nothing says how much traffic to simulate")
-                .help("add `--load 0.5`, or simulate flows that have a `rate` in the fabric file")
-                .into_input_error());
+            return Err(Error::usage(
+                "nothing says how much traffic to simulate",
+                "add `--load 0.5`, or simulate flows that have a `rate` in the fabric file",
+            ));
         }
     };
     require_few_enough(demands.len())?;
