@@ -31,11 +31,14 @@ pub fn is_installed() -> bool {
 /// The lowest deadlock-free load and its engine. `nue` depends on the order of the switches,
 /// so on a small fabric it gets several.
 pub fn best_load(bench: &Bench, wiring: &Wiring) -> Result<Option<(u64, &'static str)>> {
+    if !is_installed() {
+        return Ok(None);
+    }
     let mut loads = Vec::new();
-    let engines = ["nue", "dor", "ftree", "minhop", "sssp", "updn"];
-    for engine in engines.into_iter().filter(|_| is_installed()) {
+    for engine in ["nue", "dor", "ftree", "minhop", "sssp", "updn"] {
         loads.extend(route(bench, wiring, engine)?.load.map(|load| (load, engine)));
-        for seed in (1..8).filter(|_| engine == "nue" && wiring.switches <= 128) {
+        let orders = if engine == "nue" && wiring.switches <= 128 { 8 } else { 1 };
+        for seed in 1..orders {
             loads.extend(route(bench, &wiring.shuffled(seed), engine)?.load.map(|it| (it, engine)));
         }
     }
@@ -190,7 +193,9 @@ fn check(bench: &Bench, wiring: &Wiring, tables: &Tables) -> Result<Checked> {
         };
         let ways: Vec<Option<String>> = (0..wiring.switches).map(channels_from).collect();
         for (source, &(switch, _)) in wiring.endpoints.iter().enumerate() {
-            if let Some(way) = ways[switch].as_ref().filter(|_| source != destination) {
+            if source != destination
+                && let Some(way) = &ways[switch]
+            {
                 writeln!(routes, "e{source} -> e{destination}: e{source}:0{way}")?;
             }
         }

@@ -30,7 +30,8 @@ pub fn measure(bench: &mut Bench) -> Result<()> {
 fn beside_nue(bench: &mut Bench, benchmark: &Benchmark) -> Result<()> {
     let (name, wiring) = (benchmark.name, benchmark.wiring(bench, 1)?);
     let mut nue: Option<(u64, f64)> = None;
-    for _ in (0..RUNS).filter(|_| opensm::is_installed()) {
+    let runs = if opensm::is_installed() { RUNS } else { 0 };
+    for _ in 0..runs {
         let outcome = opensm::route(bench, &wiring, "nue")?;
         let seconds = nue.map_or(outcome.seconds, |(_, least)| least.min(outcome.seconds));
         nue = Some((outcome.load.context("nue gave no sound routes")?, seconds));

@@ -7,20 +7,18 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use rioroute::{Fabric, I2cAddress, I2cMaster, LiveOptions, Mock, RouteOptions, TransportError};
+use rioroute::{Fabric, I2cAddress, I2cMaster, LiveOptions, Mock, TransportError};
 use serde_json::Value;
 
-use super::{Tally, read};
+use super::steps::{Kind, Trace, values_of};
+use super::{Tally, routed};
 
 const RESET: u32 = 0xf2_0300;
 
 pub fn check(tally: &mut Tally, folder: &Path) {
     for scenario in ["speed", "width"] {
-        tally.check(&format!("links cps1848-{scenario}"), || {
-            compare(&serde_json::from_str(&read(
-                &folder.join(format!("cps1848-{scenario}.json")),
-            )?)?)
-        });
+        let name = format!("cps1848-{scenario}");
+        tally.check(&format!("links {name}"), || compare(&Trace::load(folder, &name)?));
     }
 }
 
@@ -35,15 +33,9 @@ fn essential_bits(offset: u32) -> Option<u32> {
 }
 
 /// The trace's reads or writes of those registers.
-fn accesses(trace: &Value, kind: &str) -> Vec<(u32, u32)> {
-    let number = |word: &Value| u32::from_str_radix(word.as_str()?.strip_prefix("0x")?, 16).ok();
-    let calls = trace["calls"].as_array().into_iter().flatten();
-    let all = calls.flat_map(|call| call["accesses"].as_array().into_iter().flatten());
-    let essential = |access: &Value| {
-        let offset = number(&access[1])?;
-        Some((offset, number(&access[2])? & essential_bits(offset)?))
-    };
-    all.filter(|access| access[0] == kind).filter_map(essential).collect()
+fn accesses(trace: &Trace, kind: Kind) -> Vec<(u32, u32)> {
+    let essential = |(offset, value): (u32, u32)| Some((offset, value & essential_bits(offset)?));
+    values_of(&trace.steps(), kind).into_iter().filter_map(essential).collect()
 }
 
 /// The board that the intent asks for. The ports that it does not name stay at 4x 6.25 Gbaud.
@@ -67,20 +59,18 @@ fn board(intent: &Value) -> Result<Fabric> {
     Ok(Fabric::parse("board", &format!("links = [{links}]\n{endpoints}{switch}"))?)
 }
 
-fn compare(trace: &Value) -> Result<String> {
-    let fabric = board(&trace["intent"])?;
-    let (reads, writes) = (accesses(trace, "r"), accesses(trace, "w"));
+fn compare(trace: &Trace) -> Result<String> {
+    let fabric = board(&trace.intent)?;
+    let (reads, writes) = (accesses(trace, Kind::Read), accesses(trace, Kind::Write));
     let mut theirs = Mock::new(&fabric);
     // Backwards, so that each register ends with the value that was read first.
     reads.iter().rev().try_for_each(|&(offset, value)| theirs.poke("sw", offset, value))?;
     let mut ours = Recorder { mock: theirs.clone(), writes: Vec::new() };
     writes.iter().try_for_each(|&(offset, value)| theirs.poke("sw", offset, value))?;
 
-    let scheme =
-        rioroute::check(&fabric, rioroute::route(&fabric, &RouteOptions::default())?).accept()?;
     let mut options = LiveOptions::default();
     options.plan.set_links = true;
-    rioroute::apply_over_i2c(&scheme, &mut ours, &options)?;
+    rioroute::apply_over_i2c(&routed(&fabric)?, &mut ours, &options)?;
     ensure!(ours.writes.iter().any(|it| it.0 == RESET), "no port was reset");
     ensure!(writes.starts_with(&ours.writes), "we wrote {:x?}, and IDT {writes:x?}", ours.writes);
     for &(offset, _) in reads.iter().chain(&writes) {

@@ -7,6 +7,7 @@ mod links;
 mod monitor;
 mod real;
 mod schemes;
+mod steps;
 mod traces;
 
 use std::ffi::OsStr;
@@ -14,6 +15,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use rioroute::{Admissible, Fabric, LiveOptions, Mock, RouteOptions};
+use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
 use crate::workspace;
@@ -119,6 +122,21 @@ impl Tool {
 
 fn read(path: &Path) -> Result<String> {
     std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+fn read_json<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    serde_json::from_str(&read(path)?).with_context(|| path.display().to_string())
+}
+
+fn routed(fabric: &Fabric) -> Result<Admissible<'_>> {
+    Ok(rioroute::check(fabric, rioroute::route(fabric, &RouteOptions::default())?).accept()?)
+}
+
+/// The computed routes of a fabric, and a mock that runs on them.
+fn brought_up(fabric: &Fabric) -> Result<(Admissible<'_>, Mock)> {
+    let (scheme, mut mock) = (routed(fabric)?, Mock::new(fabric));
+    rioroute::apply(&scheme, &mut mock, &LiveOptions::default())?;
+    Ok((scheme, mock))
 }
 
 /// The `rule` of each problem in the output of `check --json`.

@@ -6,11 +6,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use rioroute::{
-    Admissible, Fabric, IdWidth, LiveOptions, Maintenance, Mock, Monitor, MonitorOptions,
-    PlanOptions, RouteOptions, Target, TransportError,
+    Admissible, Fabric, IdWidth, Maintenance, Mock, Monitor, MonitorOptions, PlanOptions, Target,
+    TransportError,
 };
 
-use super::Tally;
+use super::{Tally, brought_up};
 
 /// A mock that counts transactions, and can lose a link between two of them.
 struct Rack {
@@ -55,10 +55,7 @@ pub fn check(tally: &mut Tally, path: &Path) {
     for (name, measure) in [("running", running as Measure), ("once", once)] {
         tally.check(&format!("monitor {name}"), || {
             let fabric = Fabric::load(path)?;
-            let routes = rioroute::route(&fabric, &RouteOptions::default())?;
-            let scheme = rioroute::check(&fabric, routes).accept()?;
-            let mut mock = Mock::new(&fabric);
-            rioroute::apply(&scheme, &mut mock, &LiveOptions::default())?;
+            let (scheme, mock) = brought_up(&fabric)?;
             let is_switch = |name: &str| fabric.list_switches().any(|it| it.name == name);
             let links =
                 fabric.list_links().filter(|it| it.ends.iter().all(|it| is_switch(it.device)));

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rioroute::{Fabric, Maintenance, Mock, Target};
 use serde::Deserialize;
 
-use super::{Tally, read};
+use super::{Tally, read_json};
 
 const TRACES: usize = 23;
 const SWITCH: Target = Target::Remote { id: 0xff, hops: 0 };
@@ -56,13 +56,9 @@ enum Writes {
 }
 
 impl Trace {
-    fn load(path: &Path) -> Result<Self> {
-        serde_json::from_str(&read(path)?).with_context(|| path.display().to_string())
-    }
-
     fn replay(&self, folder: &Path, mock: &mut Mock) -> Result<()> {
         if let Some(earlier) = &self.after {
-            Self::load(&folder.join(earlier))?.replay(folder, mock)?;
+            read_json::<Self>(&folder.join(earlier))?.replay(folder, mock)?;
         }
         let before = mock.writes();
         for item in &self.writes {
@@ -101,7 +97,7 @@ pub fn check(tally: &mut Tally, folder: &Path) -> Result<()> {
     ensure!(paths.len() >= TRACES, "{} holds fewer than {TRACES} traces", folder.display());
     for path in paths {
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        tally.check(&format!("trace {name}"), || check_trace(&Trace::load(&path)?, folder));
+        tally.check(&format!("trace {name}"), || check_trace(&read_json(&path)?, folder));
     }
     Ok(())
 }

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use rioroute::{Fabric, LiveOptions, Maintenance, Mock, Monitor, MonitorOptions, RouteOptions};
+use rioroute::{Fabric, Maintenance, Mock, Monitor, MonitorOptions};
 
-use super::steps::Kind::Write;
-use super::steps::{Recorder, Step, Trace};
-use crate::conformance::{Tally, read};
+use crate::conformance::steps::Kind::Write;
+use crate::conformance::steps::{Recorder, Step, Trace};
+use crate::conformance::{Tally, brought_up};
 
 const ALL: u32 = u32::MAX;
 
@@ -85,12 +85,8 @@ const CHECKS: [Check; 3] = [
 pub fn check(tally: &mut Tally, folder: &Path) {
     for check in CHECKS {
         tally.check(&format!("health {}-events", check.chip), || {
-            let steps = |scenario: &str| -> Result<Vec<Step>> {
-                let path = folder.join(format!("{}-{scenario}.json", check.chip));
-                let trace = serde_json::from_str::<Trace>(&read(&path)?);
-                Ok(trace.with_context(|| path.display().to_string())?.steps())
-            };
-            check.run(&steps("events")?, &steps("clear")?)
+            let load = |scenario: &str| Trace::load(folder, &format!("{}-{scenario}", check.chip));
+            check.run(&load("events")?.steps(), &load("clear")?.steps())
         });
     }
 }
@@ -110,16 +106,13 @@ impl Check {
             self.chip
         );
         let fabric = Fabric::parse("one switch", &text)?;
-        let routes = rioroute::route(&fabric, &RouteOptions::default())?;
-        let scheme = rioroute::check(&fabric, routes).accept()?;
-        let mut mock = Mock::new(&fabric);
-        rioroute::apply(&scheme, &mut mock, &LiveOptions::default())?;
+        let (scheme, mock) = brought_up(&fabric)?;
         ensure!(self.has_settings(&mock, enabling).is_err(), "doing nothing passes too");
 
         let mut options = MonitorOptions::default();
         options.repair = true;
         let mut monitor = Monitor::new(&scheme, options)?;
-        let mut ours = Recorder { mock, error_rate: None, steps: Vec::new() };
+        let mut ours = Recorder::new(mock);
         monitor.start(&mut ours, &mut drop)?;
         monitor.round(&mut ours, Instant::now(), &mut drop)?;
         self.has_settings(&ours.mock, enabling)?;

@@ -4,18 +4,19 @@
 //! occur, in their order, among the accesses of `apply --repair`, and both must leave the same state.
 
 mod events;
-mod steps;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
-use rioroute::{Fabric, LiveOptions, Maintenance, Mock, RouteOptions, Target};
+use anyhow::{Result, bail, ensure};
+use rioroute::{Fabric, LiveOptions, Maintenance, Mock, Target};
 
-use super::{Tally, read};
-use steps::Kind::{self, PartnerRead, PartnerWrite, Read, Write};
-use steps::{ERROR_RATE, Intent, Recorder, Step, Trace, first_read};
+use super::steps::Kind::{self, PartnerRead, PartnerWrite, Read, Write};
+use super::steps::{Recorder, Step, Trace, first_read};
+use super::{Tally, brought_up};
 
+/// The Error Rate register of port 4.
+const ERROR_RATE: u32 = 0x1168;
 /// The ID of an endpoint behind the partner.
 const BEYOND: u16 = 2;
 /// The bits of Error and Status that say that a port is up, stopped, or has seen an error.
@@ -105,10 +106,7 @@ const CHECKS: [Check; 8] = [
 pub fn check(tally: &mut Tally, folder: &Path) {
     for check in CHECKS {
         tally.check(&format!("health {}", check.trace), || {
-            let path = folder.join(format!("{}.json", check.trace));
-            check.run(
-                &serde_json::from_str(&read(&path)?).with_context(|| path.display().to_string())?,
-            )
+            check.run(&Trace::load(folder, check.trace)?)
         });
     }
     events::check(tally, folder);
@@ -116,7 +114,7 @@ pub fn check(tally: &mut Tally, folder: &Path) {
 
 impl Check {
     fn run(&self, trace: &Trace) -> Result<String> {
-        ensure!(trace.intent.port == 4, "the trace is not about port 4");
+        ensure!(trace.intent["port"] == 4, "the trace is not about port 4");
         let recorded = trace.steps();
         let mend = |step: &Step| {
             self.defects.iter().find(|it| it.0 == *step).map_or(Some(*step), |it| it.1)
@@ -131,13 +129,10 @@ impl Check {
                 trace.chip
             ),
         )?;
-        let scheme = rioroute::check(&fabric, rioroute::route(&fabric, &RouteOptions::default())?)
-            .accept()?;
-        let (mut broken, mut options) = (Mock::new(&fabric), LiveOptions::default());
-        rioroute::apply(&scheme, &mut broken, &options)?;
+        let (scheme, mut broken) = brought_up(&fabric)?;
         self.harm(trace, &mut broken)?;
-        let error_rate = first_read(&recorded, ERROR_RATE).or(Some(0));
-        let mut ours = Recorder { mock: broken.clone(), error_rate, steps: Vec::new() };
+        let (mut ours, mut options) = (Recorder::new(broken.clone()), LiveOptions::default());
+        ours.answers.insert(ERROR_RATE, first_read(&recorded, ERROR_RATE).unwrap_or(0));
         options.repair = true;
         rioroute::apply(&scheme, &mut ours, &options)?;
         ours.mock.audit()?;
@@ -154,7 +149,9 @@ impl Check {
 
     fn harm(&self, trace: &Trace, mock: &mut Mock) -> Result<()> {
         let (inbound, outbound) = self.ack_ids;
-        let Intent { partner_expects, partner_sends, .. } = trace.intent;
+        // A partner that the intent says nothing of has restarted.
+        let [partner_expects, partner_sends] = ["partner_expects", "partner_sends"]
+            .map(|key| trace.intent[key].as_u64().unwrap_or(0) as u32);
         mock.poke("far", 0x188, (partner_expects << 24) | (partner_sends * 0x101))?;
         if let Some(control) = first_read(&trace.steps(), 0x1_0500) {
             mock.poke("sw", 0x1_0500, control)?;

@@ -1,15 +1,16 @@
 //! The accesses of a trace, and ours in the same form.
 
+use std::collections::HashMap;
+use std::path::Path;
 use std::time::Duration;
 
 use rioroute::{IdWidth, Maintenance, Mock, Target, TransportError};
 use serde::Deserialize;
+use serde_json::Value;
 
-use crate::conformance::traces::Hex;
+use super::read_json;
+use super::traces::Hex;
 use Kind::{PartnerRead, PartnerWrite, Read, Write};
-
-/// The Error Rate register of port 4.
-pub const ERROR_RATE: u32 = 0x1168;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 pub enum Kind {
@@ -29,23 +30,16 @@ pub type Step = (Kind, u32, Option<u32>);
 #[derive(Deserialize)]
 pub struct Trace {
     pub chip: String,
-    pub intent: Intent,
-    calls: Vec<Call>,
-}
-
-/// A partner that the intent says nothing of has restarted.
-#[derive(Deserialize)]
-pub struct Intent {
-    pub port: u8,
-    #[serde(default)]
-    pub partner_expects: u32,
-    #[serde(default)]
-    pub partner_sends: u32,
+    /// What the calls were meant to do. Its keys depend on the scenario.
+    pub intent: Value,
+    pub calls: Vec<Call>,
 }
 
 #[derive(Deserialize)]
-struct Call {
+pub struct Call {
     accesses: Vec<Item>,
+    /// The packets counted so far, after a call that reads the counters.
+    pub totals: Option<Value>,
 }
 
 #[derive(Deserialize)]
@@ -57,13 +51,28 @@ enum Item {
 }
 
 impl Trace {
+    pub fn load(folder: &Path, name: &str) -> anyhow::Result<Self> {
+        read_json(&folder.join(format!("{name}.json")))
+    }
+
+    pub fn steps(&self) -> Vec<Step> {
+        self.calls.iter().flat_map(Call::steps).collect()
+    }
+}
+
+impl Call {
     pub fn steps(&self) -> Vec<Step> {
         let step = |item: &Item| match *item {
             Item::Access(kind, offset, value) => Some((kind, offset.0, value.map(|it| it.0))),
             Item::Remark {} => None,
         };
-        self.calls.iter().flat_map(|call| &call.accesses).filter_map(step).collect()
+        self.accesses.iter().filter_map(step).collect()
     }
+}
+
+/// The offset and value of each step of one kind that did not fail.
+pub fn values_of(steps: &[Step], kind: Kind) -> Vec<(u32, u32)> {
+    steps.iter().filter(|it| it.0 == kind).filter_map(|it| Some((it.1, it.2?))).collect()
 }
 
 pub fn first_read(steps: &[Step], offset: u32) -> Option<u32> {
@@ -73,12 +82,16 @@ pub fn first_read(steps: &[Step], offset: u32) -> Option<u32> {
 /// Notes the accesses to the switch and to its partner.
 pub struct Recorder {
     pub mock: Mock,
-    /// What the Error Rate register reads as, if not what the mock holds.
-    pub error_rate: Option<u32>,
+    /// What registers of the switch read as, if not what the mock holds.
+    pub answers: HashMap<u32, u32>,
     pub steps: Vec<Step>,
 }
 
 impl Recorder {
+    pub fn new(mock: Mock) -> Self {
+        Self { mock, answers: HashMap::new(), steps: Vec::new() }
+    }
+
     fn note(&mut self, target: Target, kinds: [Kind; 2], offset: u32, value: Option<u32>) {
         if let Target::Remote { hops: hops @ 0..2, .. } = target {
             self.steps.push((kinds[usize::from(hops)], offset, value));
@@ -92,10 +105,11 @@ impl Maintenance for Recorder {
     }
 
     fn read(&mut self, target: Target, offset: u32) -> Result<u32, TransportError> {
-        let read = self
-            .mock
-            .read(target, offset)
-            .map(|it| if offset == ERROR_RATE { self.error_rate.unwrap_or(it) } else { it });
+        let answer = match target {
+            Target::Remote { hops: 0, .. } => self.answers.get(&offset).copied(),
+            _ => None,
+        };
+        let read = self.mock.read(target, offset).map(|value| answer.unwrap_or(value));
         self.note(target, [Read, PartnerRead], offset, read.as_ref().ok().copied());
         read
     }
