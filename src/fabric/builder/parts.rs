@@ -212,4 +212,40 @@ impl FlowBuilder<'_> {
         self.0.load = Some(Placed::new(load));
         self
     }
+
+    /// Sets the transactions that carry the data: `write`, which is the default, `read` or `stream`.
+    pub fn kind(self, kind: &str) -> Self {
+        self.0.kind = Some(kind.into());
+        self
+    }
+
+    /// Sets the priority, from 0 to 3, or to 2 for a read. The default is 0.
+    pub fn priority(self, priority: u8) -> Self {
+        self.0.priority = Some(Number::of(priority));
+        self
+    }
+
+    /// Sets the longest that a write, a read or a PDU may take in a simulation.
+    pub fn latency_budget_ns(self, nanoseconds: u32) -> Self {
+        self.0.latency_budget_ns = Some(Number::of(nanoseconds));
+        self
+    }
+
+    /// Sets the size of a stream's PDUs, from 1 to 65,536 bytes.
+    pub fn pdu_bytes(self, bytes: u32) -> Self {
+        self.0.pdu_bytes = Some(Number::of(bytes));
+        self
+    }
+
+    /// Sets a stream's class of service. The default is 0.
+    pub fn class(self, class: u8) -> Self {
+        self.0.class = Some(Number::of(class));
+        self
+    }
+
+    /// Sets the weight of a stream's class, from 1 to 255.
+    pub fn weight(self, weight: u8) -> Self {
+        self.0.weight = Some(Number::of(weight));
+        self
+    }
 }

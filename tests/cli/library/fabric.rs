@@ -380,3 +380,23 @@ fn a_model_chosen_by_name_wins_over_one_chosen_by_type() {
     options.set_model("middle", "cps1848").unwrap();
     assert_refused(import(DAEMON_PATH, &options), "usage");
 }
+
+#[test]
+fn a_built_flow_has_the_keys_that_a_simulation_reads() {
+    let mut builder = FabricBuilder::new("a");
+    builder.endpoint("a");
+    builder.endpoint("b");
+    builder.link(("a", 0), ("b", 0));
+    builder
+        .flow("a", "b")
+        .kind("stream")
+        .priority(2)
+        .latency_budget_ns(900)
+        .pdu_bytes(4096)
+        .class(5)
+        .weight(7);
+    let mut file = Vec::new();
+    builder.build().unwrap().write(&mut file).unwrap();
+    let keys = "kind = \"stream\"\npriority = 2\nlatency_budget_ns = 900\npdu_bytes = 4096\nclass = 5\nweight = 7\n";
+    assert!(String::from_utf8(file).unwrap().ends_with(keys));
+}
