@@ -28,7 +28,7 @@ pub(super) struct Args {
     #[command(flatten)]
     live: LiveArgs,
     /// Open no device; print the script that would bring the fabric up from cold
-    #[arg(long, conflicts_with = "json")]
+    #[arg(long)]
     dry_run: bool,
     /// Read the target and change no route; print the writes that would be made, and the flows that would move
     #[arg(long, conflicts_with_all = ["dry_run", "repair"])]
@@ -99,7 +99,7 @@ pub(super) fn run(args: &Args) -> Result<Status> {
         let script = if plan.switch.is_some() { compile(&scheme, &plan)? } else { script };
         output::tell_each(script.warnings());
         let routes = output::prepare_extra(unless_it_exists(routes_out, "dry run"), &save_routes)?;
-        output::write(args.result.path(), &|out| script.write_script(out))?;
+        args.result.print_plan(&script)?;
         return routes.commit().map(|()| Status::Done);
     }
     drop(script);

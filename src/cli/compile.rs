@@ -128,6 +128,7 @@ fn compile_and_write(args: &Args) -> Result<()> {
     let old_routes = RoutesArgs { routes: args.from_routes.clone(), ..RoutesArgs::default() };
     let old = old_fabric.as_ref().map(|old| old_routes.verdict(old)?.accept_despite_deadlock());
     let old = old.transpose()?;
+    log::info!("Plan the register writes");
     if format == Format::C {
         let firmware = match &old {
             None => Firmware::compile(&scheme, &options)?,

@@ -46,7 +46,7 @@ pub(super) struct Args {
 struct RecoveryArgs {
     /// Print the script that reroutes the running fabric once this switch, card or link has failed
     #[arg(long, value_name = "NAME[:PORT]")]
-    #[arg(conflicts_with_all = ["only", "traffic", "json", "avoid"])]
+    #[arg(conflicts_with_all = ["only", "traffic", "avoid"])]
     script: Option<String>,
     /// Save the fabric file of what is then left
     #[arg(long, value_name = "FILE", requires = "script")]
@@ -136,7 +136,7 @@ fn write_script(
             .prepare(&failover.description)
     });
     let fabric = fabric.transpose()?;
-    output::write(args.result.path(), &|out| plan.write_script(out))?;
+    args.result.print_plan(&plan)?;
     fabric.map_or(Ok(()), output::Prepared::commit)?;
     routes.commit()
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use super::inputs::show_chosen_ids;
+use super::inputs::announce;
 use super::live_args::LiveArgs;
 use super::output;
 use super::paths::{refuse_clashes, spare_chip_files};
@@ -46,7 +46,7 @@ impl Input {
                 return Ok(Self::Snapshot(Box::new(Snapshot::parse(&name, &text)?)));
             }
         };
-        show_chosen_ids(&fabric);
+        announce(path, &fabric);
         Ok(Self::Fabric(Box::new(fabric)))
     }
 

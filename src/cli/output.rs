@@ -95,6 +95,9 @@ pub(super) struct Prepared<'a> {
 
 impl Prepared<'_> {
     pub fn commit(self) -> Result<()> {
+        if let (Some(path), Some(_)) = (self.path, &self.replacement) {
+            log::info!("Write {}", path.display());
+        }
         let replaced = self.replacement.map_or(Ok(()), Replacement::commit);
         replaced.map_err(|fault| unwritable(self.path, &fault))
     }

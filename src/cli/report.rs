@@ -94,6 +94,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         let routing = args.routes.routing.options(&fabric)?;
         output::tell_each(&numbering_advice(&fabric, scheme.routes(), &routing));
     }
+    log::info!("Measure the fabric");
     if args.picture.html || args.picture.svg || args.picture.dot {
         return draw(args, &fabric, scheme.as_ref(), &options);
     }

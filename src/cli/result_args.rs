@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::output;
 use crate::error::{Diagnostic, ErrorKind, Result};
+use crate::plan::Plan;
 use crate::text::Content;
 
 /// The value of `format` in the objects that the commands make. A new key does not change it.
@@ -55,6 +56,14 @@ impl ResultArgs {
     /// As `print`, for a result of the library, which serialises its own `format`.
     pub fn print_serialized(&self, result: &(impl Display + Serialize)) -> Result<()> {
         self.write(result, &|out| Ok(serde_json::to_writer_pretty(out, result)?))
+    }
+
+    /// Prints a plan as a script, or in the form of `compile --json`.
+    pub fn print_plan(&self, plan: &Plan) -> Result<()> {
+        self.is_printed.set(true);
+        output::write(self.path(), &|out| {
+            if self.json { plan.write_json(out) } else { plan.write_script(out) }
+        })
     }
 
     /// Prints `text`, or else what `object` writes and a line end.

@@ -7,11 +7,11 @@ use serde_json::json;
 use super::inputs::load_fabric;
 use super::output;
 use super::result_args::{ResultArgs, file_text};
-use super::routes_args::accept;
+use super::routes_args::{accept, compute};
 use super::routing_args::{RoutingArgs, read_routes};
 use crate::error::Result;
-use crate::routing::{lower_bound, numbering_advice, route};
-use crate::scheme::{RoutesFile, check};
+use crate::routing::{lower_bound, numbering_advice};
+use crate::scheme::RoutesFile;
 use crate::text::counted;
 
 /// Compute deadlock-free routes and print them as a routes file
@@ -51,7 +51,7 @@ pub(super) fn run(args: &Args) -> Result<()> {
         output::tell_each(file.warnings());
         options.given = Some(file.into_routes()?);
     }
-    let verdict = check(&fabric, route(&fabric, &options)?);
+    let verdict = compute(&fabric, &options)?;
     let (count, max_load) = (verdict.route_count(), verdict.max_load());
     let mut summary = format!("{}; max load {max_load}", counted(count, "route"));
     if verdict.unrouted_pairs() == 0 {

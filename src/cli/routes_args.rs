@@ -6,7 +6,7 @@ use super::output;
 use super::routing_args::{RoutingArgs, read_routes};
 use crate::error::{Error, Result};
 use crate::fabric::{Fabric, Outage, Part};
-use crate::routing::{check_file, route};
+use crate::routing::{RouteOptions, check_file, route};
 use crate::scheme::{Admissible, RoutesFile, Verdict, check};
 use crate::traffic::overload_warning;
 
@@ -59,7 +59,7 @@ impl RoutesArgs {
             None => {
                 let mut options = self.routing.options(fabric)?;
                 absent.iter().try_for_each(|name| options.without(fabric, name))?;
-                check(fabric, route(fabric, &options)?)
+                compute(fabric, &options)?
             }
         };
         output::tell_each(verdict.warnings().iter().chain(verdict.unrouted_warning()));
@@ -77,6 +77,11 @@ impl RoutesArgs {
         }
         read_routes(fabric, path, |name, it| RoutesFile::read(fabric, name, it)).map(Some)
     }
+}
+
+pub(super) fn compute<'f>(fabric: &'f Fabric, options: &RouteOptions) -> Result<Verdict<'f>> {
+    log::info!("Compute the routes, and check them");
+    Ok(check(fabric, route(fabric, options)?))
 }
 
 /// The routes of a verdict. A deadlock that is allowed goes to standard error as a warning, and

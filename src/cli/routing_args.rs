@@ -101,5 +101,6 @@ pub(super) fn read_routes<T>(
         let cause = "the fabric and the routes cannot both be standard input";
         return Err(Error::usage(cause, "put one of them in a file"));
     }
+    log::info!("Read the routes in {}", text::display_name(path));
     FileKind::Routes.read_file(path, read)
 }

@@ -24,5 +24,6 @@ Examples:
 
 pub(super) fn run(args: &Args) -> Result<()> {
     let script = FileKind::Script.read_file(&args.script, Script::read)?;
+    log::info!("Replay the script");
     args.target.with(None, |transport| script.replay(transport))
 }

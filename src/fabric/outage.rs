@@ -137,6 +137,16 @@ impl Outage {
         fabric.outputs(device).for_each(|channel| self.add_link(channel));
     }
 
+    /// Adds the endpoints that have lost all their links.
+    pub fn with_unlinked_endpoints(mut self, fabric: &Fabric) -> Self {
+        for endpoint in fabric.endpoints().filter(|&it| fabric.outputs(it).next().is_some()) {
+            if fabric.outputs(endpoint).all(|link| self.cuts(link)) {
+                self.add_device(fabric, endpoint);
+            }
+        }
+        self
+    }
+
     /// Adds the devices that the host's maintenance packets can no longer reach. An endpoint that
     /// they never could, since it hangs on another, stays as long as it has a link.
     pub fn with_what_is_cut_off(mut self, fabric: &Fabric) -> Self {

@@ -210,18 +210,6 @@ pub(crate) fn with_lost_pairs(planned: &Admissible<'_>, in_use: &Routes) -> Rout
     routes
 }
 
-impl Outage {
-    /// Adds the endpoints that have lost all their links.
-    pub fn with_unlinked_endpoints(mut self, fabric: &Fabric) -> Self {
-        for endpoint in fabric.endpoints().filter(|&it| fabric.outputs(it).next().is_some()) {
-            if fabric.outputs(endpoint).all(|link| self.cuts(link)) {
-                self.add_device(fabric, endpoint);
-            }
-        }
-        self
-    }
-}
-
 impl Routes {
     /// These routes without the pairs and the multicast branches of the endpoints that are missing.
     pub(crate) fn without(&self, fabric: &Fabric, outage: &Outage) -> Self {

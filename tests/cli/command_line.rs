@@ -37,6 +37,8 @@ fn each_result_is_an_object_with_a_format_and_can_go_to_a_file() {
         ("discover --target mock:lab.mock", "links"),
         ("unlock fabric.toml --target mock:lab.mock", "freed"),
         ("chips", "models"),
+        ("apply fabric.toml --dry-run", "transactions"),
+        ("failures fabric.toml --script left:9", "transactions"),
         ("init", "fabric_file"),
         ("generate ring 3", "fabric_file"),
         ("expand fabric.toml", "fabric_file"),
@@ -122,6 +124,13 @@ fn quiet_hides_notes_and_the_first_verbose_tells_only_steps() {
     folder.run("route missing.toml -q").exits(2).says("cannot read");
     let steps = folder.run("apply fabric.toml --target mock -v").exits(0).stderr.lines().count();
     assert!((3..40).contains(&steps), "{steps}");
+    for command in ["check", "route", "compile", "report"] {
+        let outcome = folder.run(&format!("{command} fabric.toml -v -o result")).exits(0);
+        outcome
+            .says("4 switches, 10 endpoints and 15 links")
+            .says("Compute the routes")
+            .says("Write result");
+    }
 }
 
 #[test]

@@ -68,6 +68,7 @@ impl<'f> Judgement<'f> {
 
     /// Computes routes and judges them. If the router finds none, its reasons are the problems.
     pub fn of_computed(fabric: &'f Fabric, options: &RouteOptions) -> Result<Self> {
+        log::info!("Compute the routes, and check them");
         match route(fabric, options) {
             Ok(routes) => {
                 let mut findings = Findings::of(fabric, &routes);
