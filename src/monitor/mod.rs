@@ -256,7 +256,7 @@ impl<'f> Monitor<'f> {
         let fabric = self.scheme.fabric();
         let sender = fabric.devices().find(|&it| fabric.node(it).tag == tag);
         log::info!(
-            "Start a round for a port-write from {}",
+            "a port-write has come from {}",
             sender.map_or("an unknown device", |it| fabric.name(it))
         );
         self.are_port_writes_due = true;
