@@ -212,9 +212,18 @@ impl Chip {
         self.driver.default_entry_may_drop()
     }
 
-    /// Whether the tables and masks of all inputs are at one address.
+    /// Whether the route tables of all inputs are at one address.
     pub fn inputs_share_table(&self) -> bool {
-        self.layout.is_some_and(|it| it.table_stride == 0 && it.mask_stride == 0)
+        self.layout.is_some_and(|it| it.table_stride == 0)
+    }
+
+    /// Whether a write to one input's copy of a setting changes every input's.
+    pub fn inputs_share(&self, setting: Setting) -> bool {
+        match setting {
+            Setting::Mode => false,
+            Setting::Mask(_) => self.layout.is_some_and(|it| it.mask_stride == 0),
+            _ => self.inputs_share_table(),
+        }
     }
 
     /// Whether each input has its own copy of a setting.

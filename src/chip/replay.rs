@@ -38,7 +38,7 @@ impl<'c> Replay<'c> {
                 if is_per_input { chip.linked } else { PortSet::default() }.iter().map(Some);
             let has_one_for_all = !is_per_input || chip.can_broadcast(&image, setting);
             for copy in inputs.chain(has_one_for_all.then_some(None)) {
-                let is_shared = chip.inputs_share_table() && setting != Setting::Mode;
+                let is_shared = chip.inputs_share(setting);
                 let mut add = |offset: u32, effect: Effect| {
                     effects.insert(offset, (setting, if is_shared { None } else { copy }, effect));
                 };

@@ -40,24 +40,28 @@ impl EndpointKind {
     }
 
     /// The bits of the response timeout register that hold its count.
-    pub fn timeout_field(self) -> u32 {
+    fn timeout_field(self) -> u32 {
         if self == Self::Tsi721 { ResponseTimer::COUNT } else { ResponseTimeout::TIMEOUT }
-    }
-
-    /// The bits of `timeout_field` for a timeout.
-    pub fn timeout_bits(self, patience: Patience) -> u32 {
-        (patience as u32) << self.timeout_field().trailing_zeros()
-    }
-
-    /// Whether a value of the response timeout register waits longer. A count of 0 never ends.
-    pub fn waits_longer(self, raw: u32, patience: Patience) -> bool {
-        !(1..=self.timeout_bits(patience)).contains(&(raw & self.timeout_field()))
     }
 
     pub fn set_timeout(self, serial: Serial, patience: Patience) -> Op {
         let limit = if patience == Patience::Usual { "0.1 s" } else { "1.5 ms" };
-        let meaning = format!("give up on a response within {limit}");
-        serial.timeout().modify(self.timeout_bits(patience), self.timeout_field(), meaning)
+        let (field, meaning) =
+            (self.timeout_field(), format!("give up on a response within {limit}"));
+        serial.timeout().modify((patience as u32) << field.trailing_zeros(), field, meaning)
+    }
+
+    /// As `set_timeout`, if the register's value `old` waits longer. A count of 0 waits for ever.
+    pub fn shorten_timeout(self, serial: Serial, old: u32, patience: Patience) -> Option<Op> {
+        let op = self.set_timeout(serial, patience);
+        let (_, count, field) = op.bits();
+        (!(1..=count).contains(&(old & field))).then_some(op)
+    }
+
+    /// Gives the response timeout the count that it has in the register's value `old`.
+    pub fn restore_timeout(self, serial: Serial, old: u32) -> Op {
+        let field = self.timeout_field();
+        serial.timeout().modify(old & field, field, "the response timeout is as it was")
     }
 
     /// The register that holds a second copy of the ID, by which messages are received.
@@ -65,11 +69,11 @@ impl EndpointKind {
         (self == Self::Tsi721).then(|| register!(InboundId))
     }
 
-    /// What to know before port-writes are sent to an endpoint. Linux puts a Tsi721 in a mode in
+    /// The warning for a Tsi721 that is to get port-writes. Linux puts that chip in a mode in
     /// which one that nobody collects holds up maintenance packets (IDT's commit f67d91d2).
     pub fn port_write_warning(self, name: &str) -> Option<Diagnostic> {
         let cause = format!(
-            "`{name}` is a Tsi721, which under Linux holds up maintenance packets behind a port-write that nothing reads"
+            "`{name}` is a Tsi721, and under Linux a port-write that no program reads holds up its maintenance packets"
         );
         let remedy = "this is no fault yet; start a program that reads its port-writes before any event is enabled";
         (self == Self::Tsi721).then(|| Diagnostic::warning("port-write-reader", cause).help(remedy))

@@ -1,7 +1,7 @@
 //! A switch port's events: discarding when its link dies, reporting by port-write, and
 //! acknowledging (RapidIO 4.1 Part 8, §1.2 and §1.4).
 
-use super::{Access, Op, Register, Registers, Serial};
+use super::{Op, Register, Registers, Serial};
 use crate::error::Result;
 use crate::fabric::Port;
 use crate::regs::standard::{PortControl, PortStatus};
@@ -11,10 +11,10 @@ pub(crate) const DISCARD_ON_FAILURE: u32 = PortControl::STOP_ON_FAILURE | PortCo
 /// The bits of Error and Status that a write of 1 clears. The register holds settings too.
 pub(super) const STICKY: u32 = 0x0712_0214;
 
-/// The writes that turn something on.
+/// The writes that turn on a port's discarding or its reports.
 pub(crate) struct Enabling {
     pub preparation: Vec<Op>,
-    /// These come last, so their registers show whether all was done. Each is a `Modify`.
+    /// The enable bits, each as a `Modify`. They come last, so they show whether all was done.
     pub switches: Vec<Op>,
 }
 
@@ -26,8 +26,8 @@ pub(crate) trait EventDriver: Sync {
     /// Makes the port send a port-write for each event. Clearing `switches` ends that.
     fn reporting(&self, port: &PortEvents) -> Enabling;
 
-    /// Clears what has caused an event. No value depends on a read; the bits outside the mask of a
-    /// `Modify` are as after a reset, for a port that cannot be read.
+    /// Clears what has caused an event. These also serve a port that cannot be read, so in each
+    /// `Modify` the bits outside the mask have their reset values.
     fn clearing(&self, port: &PortEvents) -> Vec<Op>;
 }
 
@@ -77,32 +77,24 @@ impl PortEvents {
     }
 }
 
-/// The offset, the value and the mask of a write.
-pub(crate) fn written_bits(op: &Op) -> (u32, u32, u32) {
-    match op.access {
-        Access::Modify { offset, value, mask } => (offset, value, mask),
-        Access::Write { offset, value } => (offset, value, u32::MAX),
-        other => (other.offset(), 0, 0),
-    }
-}
-
 /// Whether each of these writes has been made.
 pub(crate) fn are_set(registers: &mut dyn Registers, ops: &[Op]) -> Result<bool> {
-    for (offset, value, mask) in ops.iter().map(written_bits) {
-        if (registers.read(offset)? ^ value) & mask != 0 {
+    for op in ops {
+        if !op.is_met_by(registers.read(op.access.offset())?) {
             return Ok(false);
         }
     }
     Ok(true)
 }
 
+/// Makes a write. A `Modify` is skipped if the register already has its bits.
 pub(crate) fn perform(registers: &mut dyn Registers, op: &Op) -> Result<()> {
-    let (offset, value, mask) = written_bits(op);
+    let (offset, value, mask) = op.bits();
     if mask == u32::MAX {
         return registers.write(offset, value);
     }
     let old = registers.read(offset)?;
-    if (old ^ value) & mask == 0 {
+    if op.is_met_by(old) {
         return Ok(());
     }
     registers.write(offset, old & !mask | value & mask)

@@ -53,7 +53,7 @@ pub(crate) fn expect_tag(fabric: &Fabric, device: Device, may_be_hidden: bool) -
     register!(ComponentTag).expect(tag, if may_be_hidden { !tag } else { u32::MAX }, meaning)
 }
 
-/// Checks that a switch is the described chip, by a way in that is none of its ports.
+/// Checks that a switch is the described chip, when it is reached by I2C or JTAG and not by a port.
 pub(crate) fn expect_chip(fabric: &Fabric, switch: Device) -> Vec<Op> {
     let mut checks = expect_identity(fabric, End { device: switch, port: 0 });
     checks.retain(|check| check.register != SwitchPortInfo::NAME);
@@ -75,7 +75,7 @@ pub(crate) fn expect_identity(fabric: &Fabric, end: End) -> Vec<Op> {
     }
     let switch = fabric.switch(end.device);
     let model = &switch.model;
-    let what = format!("a {}", model.label.as_ref().unwrap_or(&model.name).escape_debug());
+    let what = format!("a {}", model.chip_name().escape_debug());
     let port = SwitchPortInfo(0).with_port_number(end.port);
     let entered = format!("we came in by port {}", end.port);
     if let Some(value) = model.identity {

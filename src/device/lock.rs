@@ -13,7 +13,7 @@ use crate::regs::standard::HostLock;
 const FREE: u16 = 0xffff;
 const PAUSE: Duration = Duration::from_millis(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(1);
-/// How often to write a lock that does not take what is written.
+/// How often to write a lock that does not keep the value that is written to it.
 const MOST_WRITES: u32 = 3;
 /// The code of the error by which `take` tells `giving_way` that a higher ID holds a lock.
 const OUTRANKED: &str = "outranked";
@@ -41,13 +41,13 @@ pub(crate) fn take(
     loop {
         match holder(bus)? {
             Some(holder) if holder == host_id => return Ok(()),
-            Some(holder) if holder > host_id => return Err(is_held(OUTRANKED, name, holder, wait)),
+            Some(holder) if holder > host_id => return Err(held_by(OUTRANKED, name, holder, wait)),
             Some(holder) if Instant::now() >= deadline => {
-                return Err(is_held("locked", name, holder, wait));
+                return Err(held_by("locked", name, holder, wait));
             }
             Some(_) => sleep(PAUSE),
             None if writes == MOST_WRITES => {
-                return if unjam(bus, host_id)? { Ok(()) } else { Err(is_stuck(name)) };
+                return if unjam(bus, host_id)? { Ok(()) } else { Err(stuck(name)) };
             }
             None => {
                 writes += 1;
@@ -72,7 +72,7 @@ fn unjam(bus: &mut dyn Registers, host_id: u16) -> Result<bool> {
 }
 
 /// Frees a lock whoever holds it, and returns the holder's ID. `may_jam` is for a chip whose lock
-/// 0xFFFF can hold, which shows only by trying to take it.
+/// can be held by the ID 0xFFFF. Such a lock reads as free, so only trying to take it shows that.
 pub(crate) fn free(
     bus: &mut dyn Registers,
     name: &str,
@@ -99,7 +99,7 @@ pub(crate) fn release(bus: &mut dyn Registers, name: &str, host_id: u16) -> Resu
         }
         toggle(bus, host_id)?;
     }
-    if holder(bus)? == Some(host_id) { Err(is_stuck(name)) } else { Ok(()) }
+    if holder(bus)? == Some(host_id) { Err(stuck(name)) } else { Ok(()) }
 }
 
 fn toggle(bus: &mut dyn Registers, id: u16) -> Result<()> {
@@ -129,14 +129,15 @@ fn as_locked(error: Error) -> Error {
     if is_outranked(&error) { error.map_first(|it| it.with_code("locked")) } else { error }
 }
 
-fn is_held(code: &'static str, name: &str, holder: u16, wait: Duration) -> Error {
+/// The error of a lock that another host has kept for all of `wait`.
+pub(crate) fn held_by(code: &'static str, name: &str, holder: u16, wait: Duration) -> Error {
     Diagnostic::error(code, format!("`{name}` is locked by the host with ID {holder:#04x}"))
-        .note(format!("it kept the lock for all of {wait:?}"))
-        .help("let that host finish; if it is gone, `rioroute unlock` clears its locks")
+        .note(format!("the lock was still held after a wait of {} s", wait.as_secs_f64()))
+        .help("let that host finish, or wait longer with --lock-wait; if it is gone, `rioroute unlock` clears its locks")
         .into_device_error()
 }
 
-fn is_stuck(name: &str) -> Error {
+fn stuck(name: &str) -> Error {
     Diagnostic::error(
         "read-back",
         format!("the host lock of `{name}` does not take what is written"),

@@ -84,14 +84,29 @@ pub(crate) struct Op {
 }
 
 impl Op {
+    /// The offset, the value and the mask of a `Write`, `Modify` or `Expect`. Any other access has
+    /// an empty mask.
+    pub fn bits(&self) -> (u32, u32, u32) {
+        match self.access {
+            Access::Write { offset, value } => (offset, value, u32::MAX),
+            Access::Modify { offset, value, mask } | Access::Expect { offset, value, mask } => {
+                (offset, value, mask)
+            }
+            other => (other.offset(), 0, 0),
+        }
+    }
+
+    /// Whether a register that reads as `found` has those bits.
+    pub fn is_met_by(&self, found: u32) -> bool {
+        let (_, value, mask) = self.bits();
+        (found ^ value) & mask == 0
+    }
+
     /// The check that a write to an ordinary register has taken effect.
     pub fn read_back(&self) -> Option<Self> {
-        let (offset, value, mask) = match self.access {
-            Access::Modify { offset, value, mask } => (offset, value, mask),
-            Access::Write { offset, value } => (offset, value, u32::MAX),
-            _ => return None,
-        };
-        Some(Register::new(self.register, offset).expect(value, mask, &self.meaning))
+        let (offset, value, mask) = self.bits();
+        matches!(self.access, Access::Write { .. } | Access::Modify { .. })
+            .then(|| Register::new(self.register, offset).expect(value, mask, &self.meaning))
     }
 }
 

@@ -1,34 +1,19 @@
 //! Telling by their ackIDs which two ports are the ends of one link.
 //!
-//! An endpoint that filters answers at its second port only to its own ID, and to steer that there
-//! would divert its traffic. But a port counts every packet that it takes from the link, whoever
+//! Some endpoints answer only to their own ID, and to steer that ID to a second port would divert
+//! their traffic. But a port counts every packet that it takes from the link, whoever
 //! it is for (RapidIO 4.1 Part 6, §7.6), so requests that nobody answers show where a link ends.
 
 use super::Explorer;
 use super::map::{Approach, PortRef};
-use crate::device::{Registers, Serial};
+use crate::device::repair::LinkPort;
 use crate::error::Result;
-use crate::fabric::Port;
-use crate::regs::standard::{Features, InboundAckId, LocalAckIds, OutboundAckId};
+use crate::regs::standard::Features;
 
 /// The bits that an ackID has at every link rate.
 const COMMON_BITS: u16 = 0x1f;
 /// How often the two ends have to agree, each time on another count.
 const ROUNDS: usize = 4;
-const MAP_II_STRIDE: u32 = 0x40;
-
-/// The ackIDs of the next packet that a port receives, and of the next that it sends.
-fn read_ack_ids(bus: &mut dyn Registers, serial: Serial, port: Port) -> Result<(u16, u16)> {
-    let mut read = |offset: u32| bus.read(serial.block + serial.stride * u32::from(port) + offset);
-    let (inbound, outbound) = if serial.stride == MAP_II_STRIDE {
-        let inbound = InboundAckId(read(InboundAckId::OFFSET)?).inbound();
-        (inbound, OutboundAckId(read(OutboundAckId::OFFSET)?).outbound())
-    } else {
-        let both = LocalAckIds(read(LocalAckIds::OFFSET)?);
-        (both.inbound().into(), both.outbound().into())
-    };
-    Ok((inbound & COMMON_BITS, outbound & COMMON_BITS))
-}
 
 impl Explorer<'_> {
     /// Links a silent port to the endpoint's port that receives what it sends. False if none does.
@@ -68,9 +53,11 @@ impl Explorer<'_> {
         Ok(self.ack_ids(exit)?.1)
     }
 
+    /// The ackIDs of the next packet that a port receives, and of the next that it sends.
     fn ack_ids(&mut self, at_port: PortRef) -> Result<(u16, u16)> {
         let (approach, serial) =
             (self.map.nodes[at_port.node].approach, self.map.nodes[at_port.node].serial);
-        read_ack_ids(&mut self.at(approach)?, serial, at_port.port)
+        let ids = LinkPort::new(self.at(approach)?, serial, at_port.port).ack_ids()?;
+        Ok((ids.inbound & COMMON_BITS, ids.outbound & COMMON_BITS))
     }
 }

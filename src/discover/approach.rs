@@ -93,7 +93,8 @@ impl<'a> Explorer<'a> {
         Ok(remote(id, path.len()))
     }
 
-    /// Steers an ID through `node`, the newest hop of the detour or else of the loans, and notes what that disturbs.
+    /// Steers an ID through `node`, and notes what that disturbs. `node` is the newest hop of the
+    /// detour, or else of the loans.
     fn steer(
         &mut self,
         node: usize,
@@ -138,7 +139,7 @@ impl<'a> Explorer<'a> {
 fn cannot_steer(target: Target) -> Error {
     Diagnostic::error(
         "unreachable",
-        format!("cannot steer a request and its response through {target}"),
+        format!("a request and its response cannot both be routed through the switch at {target}"),
     )
     .help("they may need the same entry; give the host a low ID with `rioroute write`")
     .into_device_error()

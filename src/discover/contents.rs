@@ -11,9 +11,9 @@ use crate::error::Result;
 use crate::fabric::{IdWidth, Port, PortSet};
 use crate::progress::Progress;
 
-/// In tables that somebody has written, few separate runs of IDs lead to ports without a link.
+/// A table looks random from this many separate runs of IDs that lead to ports without a link.
 const RANDOM_RUNS_TO_NOWHERE: usize = 32;
-/// And only an endpoint's own IDs lead back to it from its own input.
+/// It also does from this many runs that lead from an endpoint straight back to it.
 const RANDOM_RUNS_BACK: usize = 4;
 
 impl Explorer<'_> {

@@ -26,10 +26,10 @@ pub(super) enum BorrowCost {
     CutsUsOff,
 }
 
-/// How one spare ID stands at a switch, as that was found.
+/// What it would cost to borrow one spare ID at a switch, judged when the switch was found.
 #[derive(Clone, Copy)]
 pub(super) struct Spare {
-    /// These two are for the input that the switch was first met by.
+    /// This and `entry` are for the input that the switch was first met by.
     cost: BorrowCost,
     entry: Option<Setting>,
     /// Whether some input routes IDs with the same high byte.
@@ -58,7 +58,7 @@ impl Switch {
     pub fn is_idle(&self, input: Port, id: u16) -> bool {
         let Ok(decision) = self.chip.lookup(&self.image, input, id) else { return false };
         let mut outputs = decision.action.outputs().intersection(self.chip.linked);
-        if self.chip.is_per_input(decision.entry) && !self.shares_tables() {
+        if self.chip.is_per_input(decision.entry) && !self.chip.inputs_share_table() {
             outputs = outputs.without(input);
         }
         let is_nobodys = id == self.chip.width.all_ones() && self.chip.entries_are_ids();
@@ -72,7 +72,7 @@ impl Switch {
     fn shares_entry_with_host(&self, input: Port, id: u16, host_id: u16) -> bool {
         let is_shared = |setting: Setting| match setting {
             Setting::Entry(_) | Setting::Domain(_) => {
-                self.shares_tables() || !self.chip.is_per_input(setting)
+                self.chip.inputs_share_table() || !self.chip.is_per_input(setting)
             }
             _ => setting == Setting::Default,
         };

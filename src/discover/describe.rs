@@ -76,7 +76,7 @@ impl<'m> Named<'m> {
         };
         let mut file = Description { links: self.links(), ..Description::new(&host, map.width) };
         for (index, name, node) in self.nodes() {
-            // A mark is what a killed run left, and not the owner's.
+            // A tag that is one of our marks was left by a run that was killed.
             let tag =
                 Some(node.tag).filter(|&it| it != 0 && tags[&it] == 1 && it >> 16 != MARKS >> 16);
             // With its tag, `apply` would take an endpoint to be running by the ID that is left out.
@@ -151,7 +151,7 @@ pub(super) fn describe(map: &Map, with_groups: bool) -> Discovery {
     let ids = named.distinct_ids(&mut remarks);
     let mut description = named.description(&ids);
     if let Err(error) = require_usable(&description) {
-        // Nothing is owed to an ID that no route leads to.
+        // An ID that no route leads to is not in use, and so may be replaced.
         let has_traffic = map.nodes.iter().any(|node| node.is_in_service);
         let (kept, idle): (BTreeMap<usize, u16>, _) = (ids.into_iter())
             .partition(|&(it, _)| map.nodes[it].is_in_service || (it == HOST && has_traffic));
@@ -167,7 +167,7 @@ pub(super) fn describe(map: &Map, with_groups: bool) -> Discovery {
             let causes = error.diagnostics().iter().map(Diagnostic::message);
             remarks
                 .warnings
-                .push(causes.fold(fault, Diagnostic::note).help("this is a fault in the file that was written; `rioroute check` shows the lines to correct"));
+                .push(causes.fold(fault, Diagnostic::note).help("this is a fault in the discovered file; `rioroute check` shows the lines to correct"));
         }
     }
     if with_groups {

@@ -18,7 +18,7 @@ impl Named<'_> {
         for group in &groups {
             let id = map.width.show(group.id);
             if group.senders.is_empty() {
-                let why = "no endpoint reaches each of its members once";
+                let why = "no endpoint's packets reach each of its members exactly once";
                 remarks.on_multicast(format!("the multicast ID {id} is left out: {why}"));
             } else if group.id == map.width.all_ones() || map.has_endpoint(group.id) {
                 let why = "it is reserved, or an endpoint has it too";
@@ -73,7 +73,7 @@ impl Named<'_> {
         let id = self.map.width.show(group.id);
         if !group.partial_senders.is_empty() && !group.senders.is_empty() {
             remarks.on_multicast(format!(
-                "the multicast ID {id} also leads from {} to some members, which is left out",
+                "the multicast ID {id} also leads from {} to only some members, and the file leaves that out",
                 self.listed(&group.partial_senders)
             ));
         }
@@ -108,7 +108,7 @@ impl Named<'_> {
             let ids = self.shown(extra.iter().filter(|it| it.1 == node).map(|it| it.0));
             let name = &self.names[node];
             remarks.on_multicast(format!(
-                "`{name}` does not hold {ids}, which the tables also send it"
+                "the tables also send {ids} to `{name}`, which holds another ID"
             ));
         }
     }

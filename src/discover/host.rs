@@ -3,14 +3,12 @@
 use super::Explorer;
 use super::device_info::DeviceInfo;
 use super::map::{Approach, HOST, Place};
-use crate::device::{
-    Condition, EndpointKind, PORT_ENABLES, Patience, Registers, id_field, id_in, register,
-};
+use crate::device::{Condition, EndpointKind, PORT_ENABLES, Patience, Registers, id_in, set_id};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Port;
 use crate::regs::standard::{BaseDeviceId, Features, GeneralControl};
 
-/// The ID for a host that has none. The low IDs and 0xfe are somebody's by custom (Part 7, §2.2).
+/// The ID for a host that has none. By custom, other devices hold the low IDs and 0xfe (Part 7, §2.2).
 const STAND_IN_ID: u16 = 0xfdfd;
 const PLACE: Place = Place { approach: Approach::Local, behind: None };
 
@@ -37,12 +35,11 @@ impl Explorer<'_> {
                 found.state.obstacle().map_or("is an enumeration boundary", Condition::predicate);
             let cause = format!("port {} of the host {obstacle}", self.map.host_port);
             return Err(Diagnostic::error("link-down", cause)
-                .help("check the link; --open-ports opens a port that is only barred")
+                .help("check the link; --open-ports opens a port that is disabled, locked out or an enumeration boundary")
                 .into_device_error());
         }
-        let (field, sender) = (id_field(width), GeneralControl::MASTER_ENABLE);
-        let id = u32::from(self.map.host_id) << field.trailing_zeros();
-        self.borrow_bits(PLACE, register!(BaseDeviceId), id, field)?;
+        self.borrow_write(PLACE, &set_id(width, self.map.host_id))?;
+        let sender = GeneralControl::MASTER_ENABLE;
         self.borrow_bits(PLACE, host.serial.general(), sender, sender)?;
         // Without its output enable a port need not send requests (Part 6, §7.6.11).
         let control = host.serial.control(self.map.host_port);
@@ -55,17 +52,16 @@ impl Explorer<'_> {
     pub(super) fn briefly(&mut self, work: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
         let old = self.shorten_timeout(Patience::Brief)?;
         let outcome = work(self);
-        let (kind, serial) = (self.host_kind(), self.map.nodes[HOST].serial);
-        let field = kind.timeout_field();
-        outcome.and(self.borrow_bits(PLACE, serial.timeout(), old & field, field))
+        let restore = self.host_kind().restore_timeout(self.map.nodes[HOST].serial, old);
+        outcome.and(self.borrow_write(PLACE, &restore))
     }
 
-    /// Returns what the timeout's register held before.
+    /// Shortens the host's response timeout, unless it is that short. Returns what it was.
     fn shorten_timeout(&mut self, patience: Patience) -> Result<u32> {
-        let (kind, register) = (self.host_kind(), self.map.nodes[HOST].serial.timeout());
-        let old = self.at(Approach::Local)?.read(register.offset)?;
-        if kind.waits_longer(old, patience) {
-            self.borrow_bits(PLACE, register, kind.timeout_bits(patience), kind.timeout_field())?;
+        let serial = self.map.nodes[HOST].serial;
+        let old = self.at(Approach::Local)?.read(serial.timeout().offset)?;
+        if let Some(op) = self.host_kind().shorten_timeout(serial, old, patience) {
+            self.borrow_write(PLACE, &op)?;
         }
         Ok(old)
     }

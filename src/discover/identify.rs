@@ -18,7 +18,8 @@ impl Explorer<'_> {
         place: Place,
         seen: &DeviceInfo,
     ) -> Result<std::result::Result<Switch, String>> {
-        let strange = |why: &str| format!("a switch of identity {:#010x} {why}", seen.identity);
+        let strange =
+            |why: &str| format!("a switch with the identity {:#010x} {why}", seen.identity);
         let Some(model) = self.model_of(seen).cloned() else {
             return Ok(Err(strange("that has no standard route registers")));
         };
@@ -26,7 +27,7 @@ impl Explorer<'_> {
         let ports = model.port_set(count);
         if !(2..=model.most_ports()).contains(&count) || !ports.contains(seen.entrance.port) {
             return Ok(Err(strange(&format!(
-                "that reports port {} of {count}",
+                "that reports {count} ports and was entered by port {}",
                 seen.entrance.port
             ))));
         }

@@ -46,7 +46,7 @@ pub struct DiscoverOptions {
     pub open_ports: bool,
     /// Files of switch models that are not built in.
     pub chip_files: Vec<PathBuf>,
-    /// Of these, `lock_wait`, `stop` and the plan's `link_wait` apply.
+    /// The waits and the stop flag. Only `lock_wait`, `stop` and `plan.link_wait` apply.
     pub live: LiveOptions,
     /// Leave the multicast groups out, for a caller that saves the tables themselves.
     pub(crate) skips_groups: bool,

@@ -59,7 +59,7 @@ impl Explorer<'_> {
         }
         let (place, catalog) = (Place { approach, behind: Some(exit) }, self.catalog);
         let seen = DeviceInfo::read(&mut self.at(approach)?, catalog, features)?;
-        // The bit binds at either end of a link (Part 6, §7.6.11), so not even the lock is taken.
+        // The bit applies at either end of a link (Part 6, §7.6.11), so not even the lock is taken.
         if seen.entrance.is_enumeration_boundary() && !self.options.open_ports {
             self.map.set_peer(exit, Peer::Boundary);
             return Ok(true);
@@ -158,7 +158,7 @@ impl Explorer<'_> {
                 "limit",
                 "the fabric has more devices than a file can hold",
             )
-            .help("a device that does not keep its lock or its tag is met again and again")
+            .help("look for a device that does not keep its lock or its tag, since it would be counted again on every path")
             .into_device_error());
         }
         self.lock(place)?;
@@ -183,7 +183,7 @@ impl Explorer<'_> {
             self.read_device(place, seen, seen.endpoint_ports(entrance), None)?
         };
         node.entrance = Some((exit, entrance));
-        // With a mark, each later sighting has one candidate to be proved against.
+        // A unique mark as its tag leaves one candidate to check when the device is met again.
         let is_taken = |tag: u32| self.map.nodes.iter().any(|node| node.tag_now == tag);
         if seen.port_count.is_some() && seen.scratch.is_none() && is_taken(seen.tag) {
             let mut marks = (MARKS + self.map.nodes.len() as u32..).filter(|&it| !is_taken(it));

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use super::Explorer;
 use super::map::{Approach, Map, Place};
-use crate::device::{Register, Registers, lock};
+use crate::device::{Op, Register, Registers, lock};
 use crate::error::{Diagnostic, Result};
-use crate::reach::{Assignment, Bus, Entry, Recover, Undo, Unrestored};
+use crate::reach::{Assignment, Bus, Entry, Recover, Undo, Unrestored, left_as_found};
 
 impl Explorer<'_> {
     pub(super) fn lock(&mut self, place: Place) -> Result<()> {
@@ -37,6 +37,12 @@ impl Explorer<'_> {
         self.at(place.approach)?.write(register.offset, old & !mask | value)
     }
 
+    /// As `borrow_bits`, for the bits of a write.
+    pub(super) fn borrow_write(&mut self, place: Place, op: &Op) -> Result<()> {
+        let (offset, value, mask) = op.bits();
+        self.borrow_bits(place, Register::new(op.register, offset), value, mask)
+    }
+
     /// Undoes all but the oldest `kept` entries of the journal.
     pub(super) fn undo_all_but(&mut self, kept: usize) -> Result<()> {
         while let Some(entry) = self.journal.entries()[kept..].last().cloned() {
@@ -53,7 +59,7 @@ impl Explorer<'_> {
         while let Some(entry) = self.journal.pop() {
             left.restore(&mut self, entry);
         }
-        let not_restored = "not everything could be put back";
+        let not_restored = "some of the temporary changes could not be undone";
         match (outcome, left.is_empty()) {
             (Ok(()), true) => Ok(self.map),
             (Ok(()), false) => Err(self
@@ -61,7 +67,7 @@ impl Explorer<'_> {
                 .into_device_error()),
             (Err(error), true) => {
                 let state = "every temporary change was undone, and no lock is held";
-                Err(error.and(Diagnostic::warning("state", state)))
+                Err(error.and(left_as_found(state)))
             }
             (Err(error), false) => {
                 Err(error.and(self.list(&left, Diagnostic::warning("state", not_restored))))
@@ -81,12 +87,12 @@ impl Explorer<'_> {
         let of_loan = |&(node, old): &(usize, Assignment)| {
             let name = self.map.label(self.map.nodes[node].entrance.map(|it| it.0));
             let old = self.map.switch(node).chip.assignment(old.setting, old.copy, old.value);
-            format!("`{name}`: a borrowed entry should be {old}")
+            format!("`{name}`: a borrowed entry was not restored, and should be {old}")
         };
         let notes: BTreeSet<String> =
             left.entries.iter().map(of_entry).chain(left.loans.iter().map(of_loan)).collect();
         notes.into_iter().fold(report, Diagnostic::note).help(
-            "once the cause is mended, another `discover` frees these locks, and `rioroute write` or `apply` puts the rest right",
+            "this is a fault; once its cause is mended, another `rioroute discover` frees the locks, and `rioroute write` or `apply` corrects the registers",
         )
     }
 }
@@ -123,7 +129,8 @@ impl Recover for Explorer<'_> {
         self.detour.abandon().or_else(|| self.loans.abandon())
     }
 
-    /// Each place has one path, but the obstacle may have been a hop that this one does not cross.
+    /// Each place has only one path. Another try is still worthwhile, since the failure may have
+    /// been at a switch that this path does not cross.
     fn find_other_paths(&mut self, _: &mut Unrestored<Place>) -> bool {
         true
     }

@@ -30,7 +30,7 @@ struct PortRemark {
 }
 
 fn remark_on(index: usize, node: &Node, found: &FoundPort) -> Option<PortRemark> {
-    let open = Some("--open-ports opens it for the walk, and closes it again");
+    let open = Some("--open-ports looks behind such a port, and closes it again afterwards");
     let state = found.state;
     let remark = |words: &str, remedy, is_fault| {
         Some(PortRemark { words: words.to_owned(), remedy, is_fault })
@@ -47,11 +47,11 @@ fn remark_on(index: usize, node: &Node, found: &FoundPort) -> Option<PortRemark>
             remark("looped back to the same device", None, false)
         }
         (Peer::Strange(what), _) => {
-            let remedy = "it is left out; --chips adds a model for a chip of a known family";
+            let remedy = "that switch is left out of the file; --chips adds a model for a chip of a known family";
             remark(&format!("linked to {what}"), Some(remedy), true)
         }
         (Peer::Silent, _) => {
-            let remedy = "the far port may be locked out or stopped, its device may be held in reset, or it may answer only to an ID that is in use";
+            let remedy = "check whether the far port is locked out or stopped, or its device is held in reset or answers only to an ID that is in use";
             remark("linked, but nothing answers", Some(remedy), true)
         }
         (Peer::Boundary, _) => remark("linked to an enumeration boundary", open, false),
@@ -65,9 +65,9 @@ fn remark_on(index: usize, node: &Node, found: &FoundPort) -> Option<PortRemark>
         (Peer::At(_), _) | (_, Some(Condition::Down)) => remark("down", None, false),
         (_, Some(Condition::Disabled)) => remark("disabled", open, false),
         (_, Some(Condition::LockedOut)) if !found.is_usable => remark("locked out", open, false),
-        _ if !found.is_usable => remark("an enumeration boundary", open, false),
+        _ if !found.is_usable => remark("marked as an enumeration boundary", open, false),
         _ => {
-            let remedy = "endpoints do not forward; discover it from its own side";
+            let remedy = "an endpoint does not forward requests, so run `rioroute discover` from a host on that side";
             let remedy = node.switch.is_none().then_some(remedy);
             remark("linked to something that no request reached", remedy, false)
         }
@@ -87,8 +87,11 @@ impl Remarks {
                 self.has_fault |= is_fault;
                 let (noun, verb) = if ports.len() == 1 { ("port", "is") } else { ("ports", "are") };
                 let remark = format!("{noun} {ports} of `{name}` {verb} {words}");
-                self.warnings
-                    .extend(remedy.map(|it| Diagnostic::warning("port", &remark).help(it)));
+                let verdict = if is_fault { "a fault" } else { "no fault" };
+                let warning = |it| {
+                    Diagnostic::warning("port", &remark).help(format!("this is {verdict}; {it}"))
+                };
+                self.warnings.extend(remedy.map(warning));
                 self.comments.push(remark);
             }
         }
@@ -108,7 +111,7 @@ impl Remarks {
         let is_disturbed = |node: &Node| node.switch.as_ref().is_some_and(|it| it.was_disturbed);
         if has_traffic && let Some(names) = names(&is_disturbed) {
             let cause = format!("packets may have been diverted for a moment at {names}");
-            let note = "the walk could go on only by changing an entry or a mode that traffic uses, and has put it back";
+            let note = "discovery could go on only by changing an entry or a mode that traffic uses, and has restored it";
             self.warnings.push(Diagnostic::warning("disturbed", cause).note(note).help(
                 "this is no lasting fault, but check whether running software has missed packets",
             ));
@@ -119,8 +122,8 @@ impl Remarks {
             let cause = format!("the host's entry is now the same for all inputs of {names}");
             self.warnings.push(
                 Diagnostic::warning("port-tables", cause)
-                    .note("only the global table of a CPS Gen1 can be read, and so put back")
-                    .help("if its ports had entries of their own, program the switch again"),
+                    .note("only the global table of a CPS Gen1 can be read, so the entries of its ports could not be restored")
+                    .help("this is no fault unless its ports had different entries for the host; if they had, program the switch again"),
             );
         }
         for (_, name, node) in named.nodes() {
@@ -130,9 +133,9 @@ impl Remarks {
             self.warnings.push(
                 Diagnostic::warning("parity-drop", cause)
                     .note("a borrowed entry read as \"use the default port\", and was written back with that value")
-                    .note("a Tsi57x entry that drops by inverted parity reads the same")
+                    .note("a Tsi57x entry that was given bad parity in order to drop packets reads the same, and would now forward them")
                     .help(
-                        "if the fabric is in service with such entries, program this switch again",
+                        "this is no fault unless the fabric relies on such entries; if it does, program this switch again",
                     ),
             );
         }
@@ -144,15 +147,15 @@ impl Remarks {
 
     /// Notes traffic that the fabric may carry now, and that the file does not describe.
     pub fn on_multicast(&mut self, cause: String) {
-        let remedy =
-            "if that is in use, add it under [[multicast]]; `rioroute apply` removes it otherwise";
+        let remedy = "this is no fault if that traffic is not in use; otherwise add it under [[multicast]], or `rioroute apply` will remove it";
         self.warnings.push(Diagnostic::warning("multicast", &cause).help(remedy));
         self.comments.push(cause);
     }
 
     pub fn id_left_out(&mut self, named: &Named<'_>, node: usize, reason: &str) {
         let id = named.map.width.show(named.map.nodes[node].id);
-        self.comments.push(format!("`{}` has ID {id}, left out: {reason}", named.names[node]));
+        self.comments
+            .push(format!("`{}` has ID {id}, which is left out: {reason}", named.names[node]));
     }
 
     pub fn finish(self, switches: usize, endpoints: usize) -> (Vec<String>, Vec<Diagnostic>) {

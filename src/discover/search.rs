@@ -20,7 +20,7 @@ const MOST_IDS_REPEATED: usize = 0x200;
 impl Explorer<'_> {
     /// Tries the ways that disturb nothing and are quick.
     pub(super) fn ask_by_likely_ids(&mut self) -> Result<()> {
-        self.wire.begin("Ask the silent ports by other IDs");
+        self.wire.begin("Try other IDs at the ports where nothing has answered");
         self.read_tables()?;
         for exit in self.map.silent_ports() {
             let all_ones = [self.map.width.all_ones()];

@@ -48,11 +48,6 @@ impl Switch {
         }
     }
 
-    /// Whether every port uses one table, as on some generic-b switches.
-    pub fn shares_tables(&self) -> bool {
-        self.chip.layout.is_some_and(|layout| layout.table_stride == 0)
-    }
-
     /// Whether its ports forward by tables that cannot be read.
     pub fn hides_tables(&self) -> bool {
         self.chip.facts.hides_port_tables
@@ -182,7 +177,6 @@ impl Switch {
     }
 
     pub fn tables(&mut self) -> SwitchTables<'_> {
-        let inputs_share_table = self.shares_tables();
-        SwitchTables { name: "", chip: &self.chip, image: &mut self.image, inputs_share_table }
+        SwitchTables { name: "", chip: &self.chip, image: &mut self.image }
     }
 }

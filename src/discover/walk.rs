@@ -27,7 +27,7 @@ struct IdPath {
 
 impl Explorer<'_> {
     pub(super) fn walk(&mut self) -> Result<()> {
-        self.wire.begin("Look behind each port");
+        self.wire.begin("Find the device behind each port");
         let exit = self.map.host_port_ref();
         self.borrow_path_out(exit)?;
         let mut id_paths =
@@ -184,7 +184,7 @@ impl Explorer<'_> {
 
     fn borrow_path_out(&mut self, exit: PortRef) -> Result<()> {
         if self.map.path_to(exit).len() > MOST_HOPS {
-            let reason = format!("what lies behind more than {MOST_HOPS} switches");
+            let reason = format!("a device that is more than {MOST_HOPS} switches away");
             self.map.set_peer(exit, Peer::Strange(reason));
         } else if !self.probe_with_care(exit, Approach::Borrowed(exit))? {
             self.map.set_peer(exit, Peer::Silent);

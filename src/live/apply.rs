@@ -2,9 +2,9 @@
 
 use super::converge::{refuse_without_hardware, run_until_settled};
 use super::{Degradation, LiveOptions, MovedFlow, PreviewedWrite, Session};
-use crate::chip::{Image, Lookup};
+use crate::chip::{Image, Lookup, Network};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Outage};
+use crate::fabric::{Channel, Device, Outage};
 use crate::plan::Goal;
 use crate::routing::routes_held;
 use crate::scheme::{Admissible, Routes};
@@ -46,6 +46,31 @@ pub struct Applied {
     pub(crate) previewed: Vec<PreviewedWrite>,
 }
 
+impl Applied {
+    /// The result of writing `goal`. `loads` says, by switch, whether it was written whole.
+    pub(super) fn new(
+        goal: Goal<'_>,
+        loads: &[bool],
+        changes: usize,
+        warnings: Vec<Diagnostic>,
+    ) -> Self {
+        Self {
+            switches_loaded: loads.iter().filter(|&&is_loaded| is_loaded).count(),
+            changes,
+            moved_flows: 0,
+            faults: Vec::new(),
+            warnings: [warnings, goal.warnings].concat(),
+            routes: None,
+            kept_routes: None,
+            degradation: None,
+            outage: goal.outage,
+            is_settled: true,
+            tables: goal.images,
+            previewed: Vec::new(),
+        }
+    }
+}
+
 /// Programs a fabric under its host locks, and reads back what it writes. Switches that carry
 /// traffic get only what differs, in an order that keeps it flowing. On failure it rolls back,
 /// and the error says what state is left.
@@ -70,10 +95,10 @@ pub(super) fn apply_noting_moves<'f>(
     options: &LiveOptions,
     note: &mut dyn FnMut(MovedFlow<'f>),
 ) -> Result<Applied> {
-    let (described, mut outset) = (Goal::new(scheme, &options.plan)?, None);
+    let (described, mut initial_tables) = (Goal::new(scheme, &options.plan)?, None);
     refuse_without_hardware(&described, options)?;
     let mut applied = run_until_settled(scheme.fabric(), transport, options, &mut |session| {
-        outset.get_or_insert_with(|| session.outset());
+        initial_tables.get_or_insert_with(|| session.initial_tables());
         let Some(routing) = &options.keep_routes else {
             return session.bring_to(scheme, &described);
         };
@@ -81,13 +106,8 @@ pub(super) fn apply_noting_moves<'f>(
         let applied = session.bring_to(&kept, &Goal::new(&kept, &options.plan)?)?;
         Ok(Applied { kept_routes: Some(kept.routes().clone()), ..applied })
     })?;
-    if let (Some(outset), Some(routes), 1..) = (outset, &applied.routes, applied.changes) {
-        // With one switch named the others keep their tables, which may hold other routes.
-        let partial = options.plan.switch.is_some().then_some(&applied.tables[..]);
-        outset.each_move(scheme.fabric(), routes, partial, &mut |flow| {
-            applied.moved_flows += 1;
-            note(flow);
-        });
+    if let Some(initial_tables) = initial_tables {
+        initial_tables.count_moves(scheme.fabric(), &mut applied, options, note);
     }
     Ok(applied)
 }
@@ -140,13 +160,25 @@ impl<'f> Session<'f, '_> {
         if planned.works_despite(&outage) {
             return self.planned_goal(planned, outage, lookups);
         }
-        let (fabric, chips, options) = (planned.fabric(), self.nav.chips().to_vec(), self.options);
-        // What a switch holds that rioroute has not set up is not worth keeping.
-        let is_open = |link: Channel| {
-            let next = fabric.head(link).device;
-            !outage.cuts(link) && (!fabric.is_switch(next) || self.observed.was_ours(next))
-        };
-        let held = routes_held(self.nav.network(), planned.routes(), &is_open);
+        let (chips, options) = (self.nav.chips().to_vec(), self.options);
+        let held = routes_worth_keeping(self.nav.network(), planned, &outage, &|it| {
+            self.observed.was_ours(it)
+        });
         Goal::around(planned, Some(&held), &options.plan, outage, chips, lookups)
     }
+}
+
+/// The routes that the tables hold round an outage. Only the switches that rioroute has set up
+/// count.
+pub(super) fn routes_worth_keeping(
+    network: Network<'_>,
+    planned: &Admissible<'_>,
+    outage: &Outage,
+    was_ours: &dyn Fn(Device) -> bool,
+) -> Routes {
+    let is_open = |link: Channel| {
+        let next = network.fabric.head(link).device;
+        !outage.cuts(link) && (!network.fabric.is_switch(next) || was_ours(next))
+    };
+    routes_held(network, planned.routes(), &is_open)
 }

@@ -3,22 +3,18 @@
 use super::difference::Kind;
 use super::{Difference, Session};
 use crate::chip::{Value, show_inputs};
-use crate::device::{Access, Register};
+use crate::device::Register;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device, Outage};
 use crate::plan::Goal;
 use crate::progress::Progress;
 
 impl Session<'_, '_> {
-    /// The parts that were already missing when the tables were written. The others are those
-    /// that the tables still send packets to.
+    /// The parts of the outage `now` that were already missing when the tables were written. They
+    /// are those that the tables send no packets to.
     pub(super) fn outage_when_applied(&self, described: &Goal<'_>, now: &Outage) -> Outage {
         let (fabric, mut outage) = (described.fabric, described.outage.clone());
-        let starts: Vec<Channel> = fabric
-            .endpoints()
-            .flat_map(|it| fabric.outputs(it))
-            .filter(|&it| !now.cuts(it))
-            .collect();
+        let starts: Vec<Channel> = fabric.endpoint_outputs().filter(|&it| !now.cuts(it)).collect();
         let mut is_routed = vec![false; fabric.device_count()];
         for endpoint in fabric.endpoints().filter(|&it| now.lacks(it)) {
             for &first in &starts {
@@ -86,7 +82,7 @@ impl Session<'_, '_> {
             let unconfirmed = self.unconfirmed_inputs(switch)?;
             if !unconfirmed.is_empty() {
                 let what = format!(
-                    "the table of {} does not read like the global one",
+                    "the table of {} does not read the same as the global table",
                     show_inputs(unconfirmed)
                 );
                 let ports = unconfirmed.iter().collect();
@@ -101,7 +97,7 @@ impl Session<'_, '_> {
                 && wanted.defaults.associations.is_some()
                 && image.defaults.associations.replace(Value::Off).is_none()
             {
-                let what = "too many masks have ports to ask each about every unassigned ID";
+                let what = "so many multicast masks are in use that they could not be checked for every unassigned ID";
                 found.push(Difference::of(Kind::Masks, fabric, switch, what));
             }
             let flat = chip.flat_inputs(&image);
@@ -123,7 +119,7 @@ impl Session<'_, '_> {
             progress.advance(1);
         }
         if lacks_ways && found.is_empty() {
-            let cause = "the tables lack the entries that lead requests to the switches which no route from the host crosses";
+            let cause = "no route from the host crosses some switches, and the tables lack the entries that lead requests to them";
             let remedy = "this is no fault, but `status` and `verify --read-only` cannot see those switches; `rioroute apply` adds the entries and moves no route";
             self.observed.warnings.push(Diagnostic::warning("no-switch-ids", cause).help(remedy));
         }
@@ -137,12 +133,11 @@ impl Session<'_, '_> {
     ) -> Result<Vec<Difference>> {
         let mut found = Vec::new();
         for op in goal.port_writes.get(switch.index()).into_iter().flatten() {
-            let Access::Modify { offset, value, mask } = op.access else { continue };
             if self.nav.hides_register(switch, op.register) {
                 continue;
             }
-            let raw = self.nav.read(switch, Register::new(op.register, offset))?;
-            if (raw ^ value) & mask != 0 {
+            let raw = self.nav.read(switch, Register::new(op.register, op.access.offset()))?;
+            if !op.is_met_by(raw) {
                 let what = format!(
                     "its {} register is {raw:#010x}; expected: {}",
                     op.register, op.meaning

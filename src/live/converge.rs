@@ -38,7 +38,7 @@ pub(crate) fn converge<'f>(
     })
 }
 
-/// Whatever can be refused without the hardware is refused before the first access.
+/// Makes the checks that need no hardware, so that they come before the first access.
 pub(super) fn refuse_without_hardware(described: &Goal<'_>, options: &LiveOptions) -> Result<()> {
     if let Some(name) = &options.plan.switch {
         described.fabric.switch_named(name).map_err(Diagnostic::into_input_error)?;
@@ -59,7 +59,7 @@ pub(super) fn run_until_settled<'f>(
     if first.is_settled {
         return Ok(first);
     }
-    log::info!("a link has turned out not to work: starting again, to route round it");
+    log::info!("Start again, to route round a link that has turned out not to work");
     let options = LiveOptions { checks_every_link: true, ..options.clone() };
     let mut second = Session::run(fabric, transport, Permissions::APPLY, &options, work)?;
     second.switches_loaded += first.switches_loaded;
@@ -78,7 +78,7 @@ impl<'f> Session<'f, '_> {
         make_goal: MakeGoal<'_, 'f>,
     ) -> Result<(Applied, Damage)> {
         let (fabric, options) = (self.nav.fabric(), self.options);
-        // A link that is out of step looks sound, and one of its ends has then been restarted.
+        // A link that is out of step looks sound. Only a device that has restarted can cause that.
         let is_whole = fabric
             .devices()
             .all(|it| self.observed.device(it).is_none() || self.observed.was_ours(it));
@@ -95,7 +95,7 @@ impl<'f> Session<'f, '_> {
                 false => self.excusable_outage(described)?,
             };
             self.read_other_ids()?;
-            self.require_ids_meant()?;
+            self.refuse_unasked_renumbering()?;
             let mut goal = make_goal(self, damage.outage.clone(), &[])?;
             let loads = self.read_switches_in_service(&goal)?;
             let lookups = self.lookups_in_use(|switch| !loads[switch.index()]);
@@ -115,8 +115,8 @@ impl<'f> Session<'f, '_> {
         }
     }
 
-    /// Reads the rest of each switch that is ours or busy. Returns, by switch, the others,
-    /// which are simply overwritten.
+    /// Reads the rest of each switch that rioroute has set up, or that carries traffic. Returns, by
+    /// switch, whether it is one of the others, which are simply overwritten.
     fn read_switches_in_service(&mut self, goal: &Goal<'_>) -> Result<Vec<bool>> {
         self.nav.begin("Read the switches that are in service");
         let fabric = self.nav.fabric();
@@ -231,20 +231,10 @@ impl<'f> Session<'f, '_> {
         risks: Vec<Diagnostic>,
     ) -> Applied {
         self.warn_of_port_writes();
-        Applied {
-            switches_loaded: job.loads.iter().filter(|&&is_loaded| is_loaded).count(),
-            changes,
-            moved_flows: 0,
-            faults: std::mem::take(&mut self.faults),
-            warnings: [std::mem::take(&mut self.observed.warnings), goal.warnings, risks].concat(),
-            routes: None,
-            kept_routes: None,
-            degradation: None,
-            outage: goal.outage,
-            is_settled: true,
-            tables: goal.images,
-            previewed: Vec::new(),
-        }
+        let warnings = std::mem::take(&mut self.observed.warnings);
+        let mut applied = Applied::new(goal, &job.loads, changes, warnings);
+        applied.warnings.extend(risks);
+        Applied { faults: std::mem::take(&mut self.faults), ..applied }
     }
 
     /// Makes the other switches' goal what they hold, and judges the fabric that would result.

@@ -1,6 +1,7 @@
 //! Sorting what a survey has found wrong into the parts to route round, and naming each fault once.
 
 use super::Session;
+use super::faults::{absent_warning, behind_absent_part, link_in_words, unused_link_is_down};
 use crate::error::{Diagnostic, ErrorKind, Result};
 use crate::fabric::{Channel, Device, Fabric, Outage, Part};
 use crate::plan::Goal;
@@ -18,10 +19,10 @@ const LINKS_NAMED: usize = 12;
 pub(super) struct Damage {
     /// All that the tables are to keep off, with what it cuts off from the host.
     pub outage: Outage,
-    /// The part of that which is no fault: empty optional slots, and what the options leave out.
+    /// The parts of `outage` that are no fault: empty optional slots, and what the options leave out.
     pub excused: Outage,
     /// The endpoints that set themselves up, and have no working link. They keep their routes, as
-    /// they may only be late. One that forwards is not among them, since others depend on it.
+    /// they may still be booting. One that forwards is not among them, since others depend on it.
     pub late: Vec<Device>,
     /// The name of each faulty slot, device (`NAME`) and link (`NAME:PORT`).
     pub dead_parts: Vec<String>,
@@ -54,7 +55,7 @@ impl Damage {
 
 impl Session<'_, '_> {
     /// The parts that do not work, whether or not the fabric needs them. It fails if nothing at all
-    /// can be brought up, or if only the risk to running traffic has kept an endpoint from being found.
+    /// can be brought up, or if an endpoint was not searched for because that would disturb traffic.
     pub(super) fn damage(&self, described: &Goal<'_>) -> Result<Damage> {
         let (fabric, seen) = (self.nav.fabric(), &self.observed);
         let is_dead = |&link: &Channel| {
@@ -145,7 +146,7 @@ impl Session<'_, '_> {
         for link in links {
             if would_be_used[link.link()] && !damage.excused.cuts(link) {
                 damage.excused.add_link(link);
-                damage.warnings.push(super::outage::unused_link_is_down(fabric, link));
+                damage.warnings.push(unused_link_is_down(fabric, link));
             }
         }
     }
@@ -156,8 +157,7 @@ impl Session<'_, '_> {
         let is_empty = |&it: &Device| damage.excused.lacks(it) && !described.outage.lacks(it);
         for device in fabric.devices().filter(is_empty) {
             let name = whole_card(fabric, device, &damage.excused).unwrap_or(fabric.name(device));
-            let warning =
-                Diagnostic::warning("absent", format!("`{name}` is absent, and is skipped")).help("this is no fault, as the part is optional; once it is fitted, `rioroute apply` sets it up");
+            let warning = absent_warning(name, fabric.node(device).optional);
             if !damage.warnings.contains(&warning) {
                 damage.warnings.push(warning);
             }
@@ -173,10 +173,12 @@ impl Session<'_, '_> {
         let stranded: Vec<Device> = fabric.devices().filter(is_stranded).collect();
         if let Some(&first) = stranded.first() {
             damage.dead_parts.extend(stranded.iter().map(|&it| fabric.name(it).to_owned()));
-            let fault = super::outage::behind_absent_part(fabric, first);
+            let fault = behind_absent_part(fabric, first);
             damage.faults.push(match stranded.len() {
                 1 => fault,
-                _ => fault.note(format!("so do {}", fabric.some_names(&stranded[1..]))),
+                _ => {
+                    fault.note(format!("the same is true of {}", fabric.some_names(&stranded[1..])))
+                }
             });
         }
     }
@@ -210,8 +212,13 @@ impl Session<'_, '_> {
             let is_way_in = |&&it: &&Channel| ends(fabric, it).into_iter().any(leads_there);
             let ways_in: Vec<Channel> = down.iter().filter(is_way_in).copied().collect();
             if self.is_held_back(link) {
-                let cause = format!("the link {} is held back", link_name(fabric, link));
-                damage.faults.push(Diagnostic::error("link-held-back", cause));
+                let cause = format!(
+                    "{} is held back, as it has failed lately",
+                    link_in_words(fabric, link)
+                );
+                let remedy =
+                    "the monitor uses it again once it has stayed up for its hold-down time";
+                damage.faults.push(Diagnostic::error("link-held-back", cause).help(remedy));
             } else if seen.has_trained(link) {
                 damage.faults.extend(self.fault_of(link).diagnostics().iter().cloned());
             } else if ways_in.len() > 1 {
@@ -232,7 +239,8 @@ impl Session<'_, '_> {
     }
 }
 
-fn ends(fabric: &Fabric, link: Channel) -> [Device; 2] {
+/// The devices at the two ends of a link.
+pub(super) fn ends(fabric: &Fabric, link: Channel) -> [Device; 2] {
     [fabric.tail(link).device, fabric.head(link).device]
 }
 
@@ -254,11 +262,7 @@ fn dead_part(fabric: &Fabric, name: &str, links: &[Channel]) -> Diagnostic {
     )
 }
 
-fn link_name(fabric: &Fabric, link: Channel) -> String {
-    format!("{} - {}", fabric.channel_name(link), fabric.channel_name(link.reverse()))
-}
-
 fn link_list(fabric: &Fabric, links: &[Channel]) -> String {
-    let names = Vec::from_iter(links.iter().take(LINKS_NAMED).map(|&it| link_name(fabric, it)));
+    let names = Vec::from_iter(links.iter().take(LINKS_NAMED).map(|&it| fabric.link_name(it)));
     names.join(", ") + if links.len() > LINKS_NAMED { " and more" } else { "" }
 }

@@ -69,24 +69,25 @@ impl Degradation {
         })
     }
 
-    /// All of it in a few lines, as a warning.
+    /// A warning that sums up the loss and the moved routes in a few lines.
     pub fn summary(&self) -> Diagnostic {
         let moved = match self.moved_routes {
             0 => "no route".to_owned(),
             count => counted(count, "route"),
         };
-        let mut summary = match self.dead_parts.is_empty() {
-            true => Diagnostic::warning(
+        let (code, state) = match self.dead_parts.is_empty() {
+            true => (
                 "rerouted",
                 format!(
                     "the planned routes need an absent optional part, so {moved} went round it"
                 ),
             ),
-            false => Diagnostic::warning(
+            false => (
                 "degraded",
                 format!("the rest of the fabric is programmed, and {moved} had to move"),
             ),
         };
+        let mut summary = Diagnostic::warning(code, state);
         summary = summary.note(match self.loss.is_empty() {
             true => "no pair or group is lost".to_owned(),
             false => format!("lost: {}", self.loss),
@@ -94,7 +95,7 @@ impl Degradation {
         let lists = [
             ("out of service", &self.loss.endpoints),
             ("lost rates", &self.lost_rates),
-            ("for some destinations these endpoints must now send by", &self.sender_ports),
+            ("for some destinations, endpoints must now send by these ports", &self.sender_ports),
         ];
         for (what, list) in lists.into_iter().filter(|(_, list)| !list.is_empty()) {
             let more = list.len().saturating_sub(MOST_NAMED);
@@ -108,7 +109,7 @@ impl Degradation {
         }
         summary.help(match self.dead_parts.is_empty() {
             true => "this is no fault; once the part is in, the same command restores the planned routes",
-            false => "once the faults are mended, the same command restores the planned routes",
+            false => "this is a fault; once the parts above are mended, the same command restores the planned routes",
         })
     }
 }

@@ -15,7 +15,7 @@ use crate::regs::standard::{BaseDeviceId, DeviceIdentity, GeneralControl};
 
 impl Session<'_, '_> {
     /// Locks a device and reads all of its state but its tables. With permission to write, it also
-    /// clears what would bar the way on.
+    /// clears the lockouts and disables of its ports.
     pub(super) fn read_device(&mut self, device: Device, tag: u32) -> Result<&DeviceState> {
         let fabric = self.nav.fabric();
         self.deal_with_lock(device)?;
@@ -76,13 +76,14 @@ impl Session<'_, '_> {
                 "the tag, default port and multicast registers of `{}` are unchecked: they cannot be read while its port 0 is powered down",
                 self.nav.fabric().name(switch)
             );
-            let remedy = "this is no fault, but one there would go unseen; power port 0 up, even if it has no link; until then `rioroute apply` writes them each time";
+            let remedy = "this is no fault, but a wrong value there would not be noticed, so `rioroute apply` writes them each time; power port 0 up, even if it has no link";
             self.observed.warnings.push(Diagnostic::warning("unchecked", cause).help(remedy));
         }
         Ok(is_hidden)
     }
 
-    /// Reads the port that a channel leaves from, and unbars it if either end may be written.
+    /// Reads the port that a channel leaves from. If either end may be written, it also clears
+    /// whatever would stop a maintenance packet there.
     fn read_port(&mut self, channel: Channel) -> Result<PortState> {
         let fabric = self.nav.fabric();
         let End { device, port } = fabric.tail(channel);
@@ -147,7 +148,7 @@ impl Session<'_, '_> {
         Ok(())
     }
 
-    /// Follows a device's own pointers to its registers, which count for more than the description.
+    /// Follows a device's own pointers to its register blocks, and uses them in place of the described ones.
     fn adopt_blocks(&mut self, device: Device) -> Result<()> {
         let (fabric, blocks) = (self.nav.fabric(), self.nav.with_registers(device, Blocks::read)?);
         let described = self.nav.serial(device);

@@ -80,8 +80,9 @@ impl<'f> Session<'f, '_> {
                 }
                 (false, count) => {
                     let message = format!(
-                        "the settings of {whose} have {} from the description",
-                        counted(count, "difference")
+                        "{} from the fabric file {} found in the settings of {whose}",
+                        counted(count, "difference"),
+                        if count == 1 { "was" } else { "were" }
                     );
                     Cause::plain("settings", &first.device, message)
                 }

@@ -21,7 +21,7 @@ pub struct Difference {
     pub ids: Option<[u16; 2]>,
     /// For a route to an endpoint: its name.
     pub destination: Option<String>,
-    /// All of it in words, with what was found and what was expected.
+    /// The difference in words, with what was found and what was expected.
     pub message: String,
 }
 

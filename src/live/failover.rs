@@ -117,7 +117,7 @@ impl<'f> Session<'f, '_> {
             }
             crossed
         };
-        let senders = || fabric.endpoints().flat_map(|it| fabric.outputs(it)).collect();
+        let senders = || fabric.endpoint_outputs().collect();
         fabric.assigned_ids().for_each(|id| drop(follow(senders(), id)));
         let ids = Vec::from_iter(fabric.assigned_ids().chain(self.nav.switch_ids().all()));
         for host in fabric.hosts.iter().map(|it| it.device) {
@@ -155,7 +155,8 @@ impl<'f> Session<'f, '_> {
                 && !holds_remembered(&mut self.nav, (switch, input), slice::from_ref(&setting))?
             {
                 let cause = format!("another program has changed `{}`", fabric.name(switch));
-                return Err(Diagnostic::error("changed", cause).into_verdict());
+                let remedy = "`rioroute verify` names the differences";
+                return Err(Diagnostic::error("changed", cause).help(remedy).into_verdict());
             }
         }
         Ok(())

@@ -17,6 +17,7 @@ pub(super) enum HostState {
     /// It can send, by an ID that something else gave it. The first switch shows whether that ID
     /// is in use.
     Foreign,
+    /// It can send, and the tables are expected to lead back to it.
     Running,
 }
 
@@ -54,7 +55,7 @@ impl Session<'_, '_> {
         }
         self.nav.keep_spare_id_apart_from(&[self.nav.host_id()]);
         if self.may.borrow {
-            self.limit_patience(Patience::Usual)?;
+            self.shorten_timeout(Patience::Usual)?;
         }
         self.host_entries = self.nav.journal().entries().len();
         Ok(state)
@@ -77,7 +78,7 @@ impl Session<'_, '_> {
         self.nav.configure(host, serial.general().modify(sender, sender, "Master Enable"))
     }
 
-    /// Gives a foreign host its described ID at once, unless the first switch delivers data to the
+    /// Gives a host in the state `Foreign` its described ID at once, unless the first switch delivers data to the
     /// ID that it has.
     pub(super) fn settle_host_id(&mut self, switch: Device) -> Result<HostState> {
         let (fabric, id) = (self.nav.fabric(), self.nav.host_id());
@@ -85,7 +86,7 @@ impl Session<'_, '_> {
         let is_used = |input: Channel| {
             self.observed.is_open_for_data(input) && self.nav.network().next(input, id) == to_host
         };
-        if fabric.outputs(switch).map(Channel::reverse).any(is_used) {
+        if fabric.inputs(switch).any(is_used) {
             return Ok(HostState::Running);
         }
         self.nav.note_out_of_service(fabric.host);
@@ -94,12 +95,12 @@ impl Session<'_, '_> {
     }
 
     /// Shortens the host's response timeout, unless it is that short. Returns what it was.
-    pub(super) fn limit_patience(&mut self, patience: Patience) -> Result<u32> {
+    fn shorten_timeout(&mut self, patience: Patience) -> Result<u32> {
         let (host, kind) = (self.nav.fabric().host, self.host_kind());
         let serial = self.nav.serial(host);
         let old = self.nav.read(host, serial.timeout())?;
-        if kind.waits_longer(old, patience) {
-            self.nav.configure(host, kind.set_timeout(serial, patience))?;
+        if let Some(op) = kind.shorten_timeout(serial, old, patience) {
+            self.nav.configure(host, op)?;
         }
         Ok(old)
     }
@@ -107,13 +108,9 @@ impl Session<'_, '_> {
     /// Does some work with the brief timeout, for requests that are unlikely to be answered. After
     /// a failure the journal puts the timeout back.
     pub(super) fn briefly(&mut self, work: &mut dyn FnMut(&mut Self) -> Result<()>) -> Result<()> {
-        let (host, field) = (self.nav.fabric().host, self.host_kind().timeout_field());
-        let old = self.limit_patience(Patience::Brief)?;
+        let (host, old) = (self.nav.fabric().host, self.shorten_timeout(Patience::Brief)?);
         work(self)?;
-        self.nav.configure(
-            host,
-            self.nav.serial(host).timeout().modify(old & field, field, "as it was"),
-        )
+        self.nav.configure(host, self.host_kind().restore_timeout(self.nav.serial(host), old))
     }
 
     fn host_kind(&self) -> EndpointKind {
@@ -137,8 +134,10 @@ impl Session<'_, '_> {
     }
 
     fn give_up_on_host(&mut self, reason: &str) {
-        let (fabric, what) =
-            (self.nav.fabric(), format!("it cannot send, as {reason}; nothing else was read"));
+        let (fabric, what) = (
+            self.nav.fabric(),
+            format!("it cannot send, because {reason}, so nothing else was read"),
+        );
         self.observed.differences.push(Difference::of(Kind::Host, fabric, fabric.host, what));
         self.observed.host_can_send = false;
     }

@@ -8,7 +8,7 @@ use crate::scheme::Admissible;
 use crate::traffic::overload_warning;
 
 impl<'f> Session<'f, '_> {
-    /// The routes to apply in place of `planned`. The survey has read the entries that they need.
+    /// The routes that the tables hold, completed so that they can be applied in place of `planned`.
     pub(super) fn kept_scheme(
         &mut self,
         planned: &Admissible<'f>,
@@ -38,8 +38,8 @@ impl<'f> Session<'f, '_> {
                 fabric.some_names(&senders)
             );
             let warning = Diagnostic::warning("sender-port", cause)
-                .note("this is not a fault; where several ports deliver, the kept routes start from the one that explains most entries")
-                .help("give the routes file in use to --reroute-from as well, and its ports are kept");
+                .note("this is no fault; where the tables deliver from several ports, rioroute assumes the one that matches the most entries")
+                .help("to keep the ports that are really used, also give the routes file in use to --reroute-from");
             self.observed.warnings.push(warning);
         }
         Ok(kept)

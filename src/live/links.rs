@@ -1,6 +1,7 @@
-//! Checking where the links end that the survey did not need.
+//! Checking the cabling of the links that the survey did not have to cross.
 
 use super::Session;
+use super::damage::ends;
 use super::observed::Probe;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Channel;
@@ -15,7 +16,7 @@ impl Session<'_, '_> {
 
     /// As `check_links`. Unless it `may_borrow`, it tries only the links that the host's routes cross.
     pub(super) fn check_links_by(&mut self, may_borrow: bool) -> Result<Vec<Channel>> {
-        self.nav.begin("Check the other links");
+        self.nav.begin("Check where the other links lead");
         loop {
             let mut unchecked = Vec::new();
             for link in self.nav.fabric().links() {
@@ -55,7 +56,7 @@ impl Session<'_, '_> {
 
     fn is_due(&self, link: Channel) -> bool {
         let (fabric, seen) = (self.nav.fabric(), &self.observed);
-        let ends = [fabric.tail(link).device, fabric.head(link).device];
+        let ends = ends(fabric, link);
         seen.is_up(link)
             && (seen.is_untried(link) || seen.silence(link).is_some())
             && seen.ends(link).count() == 2

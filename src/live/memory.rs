@@ -77,7 +77,7 @@ impl<'f> Memory<'f> {
                     || (seen.was_ours(it)
                         && (fabric.is_switch(it) || seen.device(it).is_some_and(can_send)))
             };
-            let senders = || fabric.endpoints().flat_map(|it| fabric.outputs(it));
+            let senders = || fabric.endpoint_outputs();
             let still_arrives = |id: u16| {
                 let receivers = |network: Network<'_>, from: Device| {
                     let spreads = fabric.outputs(from).map(|it| network.spread(it, id, is_open));
@@ -108,14 +108,14 @@ impl<'f> Memory<'f> {
     /// Whether each endpoint's packets take the same paths as in another memory.
     pub fn routes_like(&self, other: &Self) -> bool {
         let (fabric, [one, other]) = (self.fabric(), [self, other].map(Self::network));
-        let mut starts = fabric.endpoints().flat_map(|it| fabric.outputs(it));
+        let mut starts = fabric.endpoint_outputs();
         starts.all(|start| {
             fabric.assigned_ids().all(|id| one.path(start, id).eq(other.path(start, id)))
         })
     }
 
     fn network(&self) -> Network<'_> {
-        self.nav.kept_network()
+        self.nav.network()
     }
 
     /// The port that a channel leaves from, if it was read.

@@ -1,10 +1,10 @@
 //! The working flows that a change puts on other paths.
 
-use super::Session;
+use super::{Applied, LiveOptions, Session};
 use crate::chip::{Chip, Image, Network};
 use crate::fabric::{Channel, Device, Fabric};
 use crate::routing::routes_held;
-use crate::scheme::{RouteHop, Routes};
+use crate::scheme::RouteHop;
 
 /// A pair of endpoints or a multicast sender that works before a change, and takes other links
 /// after it.
@@ -24,7 +24,7 @@ pub struct MovedFlow<'f> {
 }
 
 /// The tables of a fabric before anything was changed.
-pub(super) struct Outset {
+pub(super) struct InitialTables {
     pub chips: Vec<Chip>,
     pub images: Vec<Image>,
     /// By link: whether data crossed it.
@@ -32,23 +32,29 @@ pub(super) struct Outset {
 }
 
 impl Session<'_, '_> {
-    pub(super) fn outset(&self) -> Outset {
+    pub(super) fn initial_tables(&self) -> InitialTables {
         let state = self.running_state(None);
         let Network { chips, images, .. } = state.network;
-        Outset { chips: chips.to_vec(), images: images.to_vec(), carries: state.carries }
+        InitialTables { chips: chips.to_vec(), images: images.to_vec(), carries: state.carries }
     }
 }
 
-impl Outset {
-    /// Calls `visit` for each pair and tree that worked, and is different in `routes`. If the
-    /// change leaves some switches out, `partial` are the tables that it ends with.
-    pub fn each_move<'f>(
+impl InitialTables {
+    /// Counts in `applied` the flows that it has moved, and calls `note` for each.
+    pub fn count_moves<'f>(
         &self,
         fabric: &'f Fabric,
-        routes: &Routes,
-        partial: Option<&[Image]>,
-        visit: &mut dyn FnMut(MovedFlow<'f>),
+        applied: &mut Applied,
+        options: &LiveOptions,
+        note: &mut dyn FnMut(MovedFlow<'f>),
     ) {
+        let (Some(routes), 1..) = (&applied.routes, applied.changes) else { return };
+        let mut visit = |flow: MovedFlow<'f>| {
+            applied.moved_flows += 1;
+            note(flow);
+        };
+        // With one switch named the others keep their tables, which may hold other routes.
+        let partial = options.plan.switch.is_some().then_some(&applied.tables[..]);
         let held_by = |images: &[Image]| {
             let network = Network { fabric, chips: &self.chips, images };
             routes_held(network, routes, &|link| self.carries[link.link()])

@@ -67,7 +67,7 @@ impl<'f> Observed<'f> {
             could_borrow,
             host_can_send: true,
             devices: vec![None; fabric.device_count()],
-            probes: vec![Probe::Untried; fabric.channel_count() / 2],
+            probes: vec![Probe::Untried; fabric.link_count()],
             differences: Vec::new(),
             warnings: Vec::new(),
             strangers: Vec::new(),
@@ -94,8 +94,9 @@ impl<'f> Observed<'f> {
         }
     }
 
-    /// Whether a link is up, and yet nothing answers behind it. Without borrowing that cannot be
-    /// told from a response that found no way back. A port that routes no maintenance explains it.
+    /// Whether a link is up, and yet nothing answers behind it. It is false where the silence has
+    /// another explanation: the response may have had no way back, as nothing could be borrowed, or
+    /// a port does not route maintenance packets.
     pub(super) fn is_up_but_silent(&self, link: Channel) -> bool {
         self.could_borrow
             && self.silence(link).is_some()
@@ -152,7 +153,7 @@ impl<'f> Observed<'f> {
             && self.ends(link).all(|(_, state)| !state.is(Condition::Down))
     }
 
-    /// Whether rioroute had finished setting a device up. The host vouches for a hidden tag.
+    /// Whether rioroute had finished setting a device up. If its tag cannot be read, the host's counts.
     pub(super) fn was_ours(&self, device: Device) -> bool {
         self.device(device).is_some_and(|it| {
             let has_tag = it.tag == self.fabric.node(device).tag;

@@ -13,7 +13,8 @@ use crate::routing::RouteOptions;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct LiveOptions {
-    /// As for compiling. `tables_only` and `from_reset` have no effect: what is there is read.
+    /// The choices that compiling has too. `tables_only` and `from_reset` have no effect, since the
+    /// state of the fabric is read.
     pub plan: PlanOptions,
     /// How long to wait for another host's lock.
     pub lock_wait: Duration,
@@ -30,7 +31,8 @@ pub struct LiveOptions {
     /// move only those that have to. The scheme gives the pairs to route, and these options steer
     /// the router. [`Applied::kept_routes`](super::Applied::kept_routes) has the result.
     pub keep_routes: Option<RouteOptions>,
-    /// Verifying: borrow no entry, and leave out what cannot be reached without.
+    /// Verifying: borrow no entry. A device that the tables do not lead to is then not read, and
+    /// counts as a difference.
     pub read_only: bool,
     /// Read only the route entries of assigned IDs, which takes far fewer accesses. An entry that
     /// forwards an unassigned ID is then neither found nor mended, and the result has a warning
@@ -39,7 +41,7 @@ pub struct LiveOptions {
     /// A switch or link that no route uses may be down, as when routes were made to avoid it. With
     /// `allow_degraded` it is a fault all the same, unless computed routes would have used it.
     pub idle_parts_may_be_down: bool,
-    /// Set this, from a signal handler for one, to stop and roll back.
+    /// Set this to stop the work and roll it back, for example from a signal handler.
     pub stop: Arc<AtomicBool>,
     /// With `allow_degraded`: links that may be up, but are to be routed round as if they were dead.
     pub(crate) held_back: Vec<Channel>,

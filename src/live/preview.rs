@@ -31,6 +31,20 @@ pub struct PreviewedWrite {
     pub change: String,
 }
 
+/// How a preview names the writes to a switch that is written whole.
+pub(super) const WHOLE_SWITCH: &str = "all tables, as no traffic crosses it";
+
+/// How a preview names a pause between two stages.
+pub(super) fn pause_in_words(micros: u32) -> String {
+    format!("wait {} ms for the packets on the routes so far to arrive", micros / 1000)
+}
+
+impl<'f> Preview<'f> {
+    pub(super) fn new(mut outcome: Applied, moves: Vec<MovedFlow<'f>>) -> Self {
+        Self { writes: std::mem::take(&mut outcome.previewed), outcome, moves }
+    }
+}
+
 /// Reads a fabric and plans the change as [`apply`](super::apply) does, and fails where that would.
 /// Like [`verify`](super::verify) it takes the locks and may borrow entries of the spare ID, but it
 /// changes no route and repairs no link.
@@ -42,8 +56,8 @@ pub fn preview<'f>(
     let options =
         LiveOptions { is_preview: true, repair: false, read_only: false, ..options.clone() };
     let mut moves = Vec::new();
-    let mut outcome = apply_noting_moves(scheme, transport, &options, &mut |it| moves.push(it))?;
-    Ok(Preview { writes: std::mem::take(&mut outcome.previewed), outcome, moves })
+    let outcome = apply_noting_moves(scheme, transport, &options, &mut |it| moves.push(it))?;
+    Ok(Preview::new(outcome, moves))
 }
 
 impl Session<'_, '_> {
@@ -79,15 +93,7 @@ impl Session<'_, '_> {
                     add(Some(switch), words);
                 }
                 Change::Renumber(endpoint) => add(Some(endpoint), self.new_id(endpoint)),
-                Change::Pause { micros } => {
-                    add(
-                        None,
-                        format!(
-                            "wait {} ms for the packets on the routes so far to arrive",
-                            micros / 1000
-                        ),
-                    );
-                }
+                Change::Pause { micros } => add(None, pause_in_words(micros)),
             }
         }
         writes
@@ -101,10 +107,7 @@ impl Session<'_, '_> {
             changes.push(format!("component tag {:#010x}", fabric.node(device).tag));
         }
         if fabric.is_switch(device) {
-            changes.extend(
-                job.loads[device.index()]
-                    .then(|| "all tables, as no traffic crosses it".to_owned()),
-            );
+            changes.extend(job.loads[device.index()].then(|| WHOLE_SWITCH.to_owned()));
         } else {
             if found.id != fabric.id(device) && !job.changes.contains(&Change::Renumber(device)) {
                 changes.push(self.new_id(device));

@@ -4,7 +4,7 @@ use super::Session;
 use super::difference::{Difference, Kind};
 use super::observed::Probe;
 use super::permissions::Locking;
-use crate::device::{Access, expect_identity, lock};
+use crate::device::{expect_identity, lock};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Catalog, Channel, Device};
 use crate::reach::{Address, DeviceRegisters, RequestPath, Site};
@@ -163,14 +163,17 @@ impl<'f> Session<'f, '_> {
             return Ok(Some((Mismatch::Tag, what)));
         }
         for op in expect_identity(fabric, end) {
-            let Access::Expect { offset, value, mask } = op.access else { continue };
+            let (offset, value, mask) = op.bits();
             let found = self.nav.bus_mut().read(site, offset)?;
             let wrong = (found ^ value) & mask;
             if wrong == 0 {
                 continue;
             }
             if offset == SwitchPortInfo::OFFSET && wrong & !SwitchPortInfo::PORT_NUMBER == 0 {
-                let what = format!("it enters by port {}", SwitchPortInfo(found).port_number());
+                let what = format!(
+                    "the link enters that device by port {}",
+                    SwitchPortInfo(found).port_number()
+                );
                 return Ok(Some((Mismatch::Port, what)));
             }
             let identity = self.nav.bus_mut().read(site, DeviceIdentity::OFFSET)?;
@@ -188,8 +191,8 @@ impl<'f> Session<'f, '_> {
         Ok(None)
     }
 
-    /// Whether the device at `site`, which has the tag of `owner`, has to be taken for it. Where
-    /// old tags are tolerated, only our lock shows that we have been there before.
+    /// Whether the device at `site`, which has the tag of `owner`, has to be taken for `owner`. With
+    /// `retag`, or when freeing locks, a tag may be old, so the device must also hold our lock.
     fn tag_shows_owner(&mut self, site: Site<'_>, owner: Device) -> Result<bool> {
         if !self.options.retag && self.may.lock != Locking::FreeAll {
             return Ok(true);

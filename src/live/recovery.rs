@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, VecDeque};
 use super::Session;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::Device;
-use crate::reach::{Assignment, Entry, Recover, Undo, Unrestored};
+use crate::reach::{Assignment, Entry, Recover, Undo, Unrestored, left_as_found};
 use crate::regs::standard::ResponseTimeout;
 
 impl Session<'_, '_> {
@@ -26,11 +26,10 @@ impl Session<'_, '_> {
                     false => "nothing was changed, and no lock is held",
                     true => "every change was rolled back, and no lock is held",
                 };
-                Err(error.and(Diagnostic::warning("state", state)))
+                Err(error.and(left_as_found(state)))
             }
             Err(error) => {
-                let state = Diagnostic::warning("state", "the fabric is left partly changed")
-                    .help("this is a fault; mend the cause above, and run the same command again");
+                let state = Diagnostic::warning("state", "the fabric is left partly changed");
                 Err(error.and(self.list(&left, self.nav.overwritten(), state)))
             }
         }
@@ -48,7 +47,7 @@ impl Session<'_, '_> {
         if has_failed {
             changes.into_iter().for_each(|entry| self.roll_back(&mut left, entry));
         }
-        // An endpoint that only a borrowed entry leads to cannot wait until the switches are free.
+        // Borrowing needs the switches' locks, so an endpoint that no route leads to is finished first.
         for endpoint in self.undiscovered.clone() {
             if left.retry(self, &Self::return_loans) && !self.nav.is_routed_to(endpoint) {
                 for lock in journal.take(|_, entry| entry.is_lock() && entry.place == endpoint) {
@@ -73,8 +72,8 @@ impl Session<'_, '_> {
         (left, has_written)
     }
 
-    /// This is the last write to an endpoint. A Linux host that waits for it starts at once, and
-    /// gives a lock only a second (`rio_disc_mport`, `rio_disc_peer`).
+    /// Sets an endpoint's Discovered bit. It is the last write, because a Linux host that waits for it
+    /// starts at once, and waits only a second for a lock (`rio_disc_mport`, `rio_disc_peer`).
     fn mark_discovered(&mut self, left: &mut Unrestored<Device>, endpoint: Device) {
         let op = self.nav.serial(endpoint).mark_discovered();
         if left.retry(self, &|session| session.nav.configure(endpoint, op.clone())) {
@@ -105,13 +104,16 @@ impl Session<'_, '_> {
         let lenders = left.loans.iter().map(|&(switch, _)| Device(switch as u32));
         let lists: [(&str, BTreeSet<Device>); 5] = [
             (
-                "idle, with their old tables overwritten in part or whole",
+                "these switches were idle, and their old tables are overwritten in part or whole",
                 overwritten.iter().copied().collect(),
             ),
-            ("not rolled back", places(false)),
-            ("not marked as Discovered", self.undiscovered.iter().copied().collect()),
-            ("may still hold entries borrowed for maintenance", lenders.collect()),
-            ("may still be locked by this host", places(true)),
+            ("these devices are not rolled back", places(false)),
+            (
+                "these endpoints are not marked as Discovered",
+                self.undiscovered.iter().copied().collect(),
+            ),
+            ("these switches may still hold entries borrowed for maintenance", lenders.collect()),
+            ("these devices may still be locked by this host", places(true)),
         ];
         for (what, devices) in lists.iter().filter(|(_, devices)| !devices.is_empty()) {
             let names: Vec<&str> = devices.iter().map(|&it| self.nav.fabric().name(it)).collect();
@@ -119,9 +121,9 @@ impl Session<'_, '_> {
         }
         let locks =
             if left.entries.iter().any(Entry::is_lock) { " and frees these locks" } else { "" };
-        report
-            .note("everything else is rolled back or finished, and unlocked")
-            .help(format!("once the cause is mended, `rioroute apply` finishes the job{locks}"))
+        report.note("everything else is rolled back or finished, and unlocked").help(format!(
+            "this is a fault; once its cause is mended, `rioroute apply` finishes the job{locks}"
+        ))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Writing settings again that already read as they should. `chip/doubt.rs` says which, and why.
+//! Rewriting settings that read correctly, but may not work. `chip/doubt.rs` says which, and why.
 
 use super::Session;
 use super::probe::Answer;

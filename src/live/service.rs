@@ -88,8 +88,8 @@ impl Session<'_, '_> {
             || 2 * self.talkers().len() > senders.count()
     }
 
-    /// Refuses to take IDs from running endpoints, unless the fabric file or a flag asks for it.
-    pub(super) fn require_ids_meant(&self) -> Result<()> {
+    /// Refuses to renumber running endpoints, unless the fabric file or a flag asks for it.
+    pub(super) fn refuse_unasked_renumbering(&self) -> Result<()> {
         let (fabric, seen) = (self.nav.fabric(), &self.observed);
         if self.changes_width || self.renumbered_senders().next().is_none() {
             return Ok(());
@@ -108,7 +108,7 @@ impl Session<'_, '_> {
         match running().find(is_strange) {
             Some((first, state)) if !is_accepted && running().filter(is_strange).count() > half => {
                 let (name, id) = (fabric.name(first), fabric.width.show(state.id));
-                Err(Diagnostic::error("other-fabric", "the fabric is running, with other IDs and names than this file gives")
+                Err(Diagnostic::error("other-fabric", "the fabric is running, with other IDs and tags than this file gives")
                     .note(format!("the endpoint in the place of `{name}` has the ID {id} and the tag {:#010x}", state.tag))
                     .help("check that this is the right file; --allow-transient renumbers the fabric, and `rioroute discover` describes it as it is")
                     .into_verdict())

@@ -49,7 +49,7 @@ impl<'f, 'w> Session<'f, 'w> {
             options,
             left_alone,
             faults: Vec::new(),
-            repairs: vec![RepairState::default(); fabric.channel_count() / 2],
+            repairs: vec![RepairState::default(); fabric.link_count()],
             undiscovered: Vec::new(),
             changes_width: false,
             freed: Vec::new(),

@@ -1,4 +1,4 @@
-//! Leaving a fabric alone that version 0.1.0 has set up, where today's router finds other routes.
+//! Keeping the routes of a fabric that version 0.1.0 has set up, although the router now finds others.
 
 use super::Session;
 use crate::fabric::{Channel, Device};
@@ -19,14 +19,15 @@ impl<'f> Session<'f, '_> {
         &self,
         planned: &Admissible<'f>,
     ) -> Option<Admissible<'f>> {
-        /// A few stray entries do not hide which routes were written.
+        /// How many times more pairs have to differ from the planned routes than from the old ones.
+        /// It allows for a few wrong entries.
         const CLEAR_MAJORITY: u64 = 32;
         let superseded = planned.routes().remarks.superseded.as_deref()?;
         let (old, new) = (self.agreement_with(superseded), self.agreement_with(planned.routes()));
         if 2 * old.same < old.pairs || CLEAR_MAJORITY * old.different >= new.different {
             return None;
         }
-        log::info!("the fabric runs on the routes of rioroute 0.1.0, and they are kept");
+        log::info!("Keep the routes of rioroute 0.1.0, which the fabric is running on");
         check(planned.fabric(), superseded.clone()).accept().ok()
     }
 

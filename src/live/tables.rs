@@ -71,7 +71,7 @@ impl Session<'_, '_> {
 
     /// Whether the tables that a switch's ports forward by are known to equal its global one.
     fn has_port_tables_in_step(&mut self, switch: Device) -> Result<bool> {
-        // A tag that the file gives may be another tool's, as `discover` found it.
+        // A tag that the file gives proves nothing: `discover` may have copied it from another tool.
         if !self.observed.was_ours(switch) || self.nav.fabric().node(switch).tag_is_given {
             return Ok(false);
         }
@@ -107,7 +107,9 @@ impl Session<'_, '_> {
         let is_shared = |it: &TableLayout| it.table_stride == 0 || it.mask_stride == 0;
         let Some(layout) = layout.filter(|it| !is_shared(it) || !described.per_port_tables) else {
             let name = fabric.name(switch);
-            let cause = format!("the tables of `{name}` are not one for each port, evenly spaced");
+            let cause = format!(
+                "`{name}` does not report a route table for each port, at evenly spaced addresses"
+            );
             return Err(Diagnostic::error("wrong-chip", cause)
                 .help("if its ports share a table, add `tables = \"shared\"`")
                 .into_verdict());
@@ -135,6 +137,6 @@ impl Session<'_, '_> {
 
 pub(crate) fn assigned_only_warning() -> Diagnostic {
     Diagnostic::warning("assigned-only", "only the entries of assigned IDs were read")
-        .note("this is not a fault, but an entry that forwards an unassigned ID, such as that of a removed endpoint, was not looked for")
+        .note("this is no fault, but an entry that forwards an unassigned ID, such as that of a removed endpoint, was not looked for")
         .help("leave out --assigned-only to have every entry read")
 }

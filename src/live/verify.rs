@@ -1,6 +1,7 @@
 //! Comparing a live fabric with its description.
 
 use super::difference::Kind;
+use super::faults::{absent_warning, unused_link_warning};
 use super::observed::DeviceState;
 use super::{Difference, Gap, Inventory, LiveOptions, Permissions, Session};
 use crate::device::Condition;
@@ -17,7 +18,7 @@ use crate::transport::Maintenance;
 pub struct Verification {
     /// Empty if the hardware is as described. A device that could not be read is a difference.
     pub differences: Vec<Difference>,
-    /// The devices (`NAME`) and links (`NAME:PORT`) that could not be reached without borrowing.
+    /// The devices (`NAME`) and links (`NAME:PORT`) that only borrowed entries could reach.
     pub unreached: Vec<String>,
     /// Empty slots, missing tags, and the like.
     pub warnings: Vec<Diagnostic>,
@@ -36,7 +37,7 @@ pub fn verify(
     let (fabric, described) = (scheme.fabric(), Goal::new(scheme, &options.plan)?);
     let only =
         options.plan.switch.as_ref().map(|name| described.managed_switch(name)).transpose()?;
-    // A host whose port is not enabled is the difference to report.
+    // If the host's port is not enabled, that has to be reported and not corrected.
     let may = Permissions { enable_host_port: false, ..Permissions::inspect(options) };
     Session::run(fabric, transport, may, options, |session| {
         let superseded = session.superseded_routes_in_use(scheme);
@@ -69,7 +70,8 @@ pub fn verify(
                 goal
             }
         };
-        // `apply` keeps a Tsi57x's lookup, and a card pulled since has left its routes behind.
+        // Other tables are right too: `apply` keeps a Tsi57x's lookup mode, and a card that was pulled
+        // after `apply` has left its routes behind.
         let outages = [goal.outage.clone(), session.outage_when_applied(described, &goal.outage)];
         let lookups = session.lookups_in_use(|_| true);
         let mut variants = Vec::new();
@@ -83,7 +85,7 @@ pub fn verify(
         let others = variants.into_iter().skip(1).filter_map(|(outage, lookups)| {
             Goal::with_outage(scheme, &options.plan, outage, chips.clone(), lookups).ok()
         });
-        // A dead part is a difference already. The detours that `apply` makes round it are no more.
+        // A dead part is a difference already, so the detours that `apply` makes round it are accepted.
         let damage = session
             .damage(described)
             .ok()
@@ -142,7 +144,7 @@ impl Session<'_, '_> {
                         outage.add_device(fabric, device);
                         self.observed
                             .warnings
-                            .push(Diagnostic::warning("absent", format!("`{name}` is absent")).help("this is no fault, as the part is optional; once it is fitted, `rioroute apply` sets it up"));
+                            .push(absent_warning(name, fabric.node(device).optional));
                     }
                     Some(Gap::Absent | Gap::Unreached) => {
                         let missing =
@@ -159,9 +161,9 @@ impl Session<'_, '_> {
                 && !found.is_empty()
             {
                 outage.add_link(link);
-                self.observed.warnings.extend(
-                    found.into_iter().map(|it| Diagnostic::warning("link-down", it.message).help("no traffic is lost, but the fabric has less redundancy; mend the link, or list it under `shut` in the fabric file")),
-                );
+                self.observed
+                    .warnings
+                    .extend(found.into_iter().map(|it| unused_link_warning(it.message)));
             } else {
                 self.observed.differences.extend(found);
             }
@@ -228,7 +230,7 @@ impl Session<'_, '_> {
             differs(Kind::Tag, format!("its tag is {tag:#010x}, but should be {:#010x}", node.tag));
         } else if is_wrong && self.observed.warnings.iter().all(|it| it.code() != "untagged") {
             let cause = format!(
-                "`{}` lacks its tag, so a swap with an identical part would not show",
+                "`{}` lacks its tag, so a swap with an identical part would not be noticed",
                 node.name
             );
             self.observed.warnings.push(

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::chip::{port_driver, port_events};
-use crate::device::events::{Enabling, PortEvents, are_set, perform, written_bits};
+use crate::device::events::{Enabling, PortEvents, are_set, perform};
 use crate::device::{Op, Register, Registers};
 use crate::error::Result;
 use crate::fabric::{Device, Fabric};
@@ -100,7 +100,7 @@ impl PortWrites {
         }
         wire.with_lock(site, fabric.id(fabric.host), self.lock_wait, &mut |registers| {
             for op in aim.iter().chain(off.iter().flat_map(|it| &it.preparation)) {
-                let (offset, _, mask) = written_bits(op);
+                let (offset, _, mask) = op.bits();
                 if undoing.iter().all(|it| it.access.offset() != offset) {
                     let old = registers.read(offset)? & mask;
                     undoing.push(Register::new(op.register, offset).modify(old, mask, "as it was"));
@@ -121,7 +121,7 @@ impl PortWrites {
             let is_undone = sender(health, switch).is_some_and(|sender| {
                 let mut turn_off = |registers: &mut dyn Registers| {
                     for op in sender.enablings().flat_map(|it| it.switches) {
-                        let (offset, _, mask) = written_bits(&op);
+                        let (offset, _, mask) = op.bits();
                         let off = Register::new(op.register, offset).modify(0, mask, "off");
                         perform(registers, &off)?;
                     }

@@ -111,7 +111,7 @@ pub(crate) fn write_settings(
 pub(crate) fn write_whole(bus: &mut dyn Bus, site: Site<'_>, mut load: Load) -> Result<()> {
     for (setting, copy, value) in load.chip.mode_writes(&load.now, &load.goal) {
         let (chip, image) = (&load.chip, &mut load.now);
-        let mut tables = SwitchTables { name: site.name, chip, image, inputs_share_table: false };
+        let mut tables = SwitchTables { name: site.name, chip, image };
         tables.write(bus, site.target, Assignment { setting, copy, value })?;
     }
     bus.load(site, load)

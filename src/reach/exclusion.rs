@@ -22,7 +22,7 @@ const PAUSE: Duration = Duration::from_millis(20);
 /// Time for each waiting copy to read its lock again.
 const NOTICE: Duration = Duration::from_millis(100);
 
-/// One visit's place among the copies.
+/// What one visit has told the other copies, and learnt of them.
 pub(super) struct Exclusion {
     roster: Roster,
     /// `HasHost` or `HasOnlyOthers`, from the first lock that may be ours until the visit ends.
@@ -110,7 +110,7 @@ impl Exclusion {
         self.roster.others(state).map_err(no_roster)
     }
 
-    /// Returns whether we are alone in it.
+    /// Waits for the turn to take a lock. Returns false if another copy has kept it for too long.
     fn await_turn(&mut self, wire: &Wire<'_>) -> Result<bool> {
         let (mut owner, mut since) = (Vec::new(), Instant::now());
         while !self.say(State::HasTurn)? {
@@ -186,8 +186,8 @@ impl Contest<'_, '_> {
         self.bus.site.target == Target::Local
     }
 
-    /// Whether a live copy could hold this lock. None that has its host's lock is on our fabric
-    /// once we have ours.
+    /// Whether a live copy could hold this lock. Once we hold our host's lock, a copy that holds its
+    /// host's must be on another fabric.
     fn has_rivals(&mut self) -> Result<bool> {
         let mut rivals = Vec::new();
         if self.exclusion.holding != Some(State::HasHost) {
@@ -216,7 +216,7 @@ impl Contest<'_, '_> {
         self.exclusion.say(State::Waiting)?;
         loop {
             if Instant::now() >= self.deadline {
-                return Err(self.is_held());
+                return Err(self.held_by_a_copy());
             }
             sleep(PAUSE);
             let saw_free = self.exclusion.others(State::SawFree)?;
@@ -235,7 +235,7 @@ impl Contest<'_, '_> {
         }
     }
 
-    /// The lock is somebody else's.
+    /// Ends our turn, and withdraws our claim unless we hold other locks.
     fn step_back(&mut self) -> Result<()> {
         (self.may_hold, self.turn) = (false, None);
         if self.exclusion.holding.is_none() {
@@ -252,13 +252,13 @@ impl Contest<'_, '_> {
         self.exclusion.withdraw(State::Waiting)
     }
 
-    fn is_held(&self) -> Error {
+    fn held_by_a_copy(&self) -> Error {
         let Self { name, host_id, wait, .. } = self;
         let cause = format!(
             "`{name}` is locked with our own ID {host_id:#04x}, and another copy of rioroute may hold it"
         );
         Diagnostic::error("locked", cause)
-            .note(format!("a copy on this machine has held locks with that ID for all of {wait:?}"))
+            .note(format!("a copy on this machine still held locks with that ID after a wait of {} s", wait.as_secs_f64()))
             .help("let it finish, or wait longer with --lock-wait; if it works on another fabric, `rioroute unlock` clears the locks of this one")
             .into_device_error()
     }

@@ -2,7 +2,7 @@
 
 use super::Assignment;
 use crate::device::Op;
-use crate::error::Result;
+use crate::error::{Diagnostic, Result};
 
 /// What undoes one thing that was done to a device.
 #[derive(Clone, Debug)]
@@ -136,6 +136,12 @@ impl<P> Unrestored<P> {
         }
         has_left_more
     }
+}
+
+/// The warning that follows an error, if the work has left the fabric as it found it.
+pub(crate) fn left_as_found(state: &str) -> Diagnostic {
+    Diagnostic::warning("state", state)
+        .help("this is no further fault; mend the error above, and run the command again")
 }
 
 type Step<'a, R> = &'a dyn Fn(&mut R) -> Result<()>;

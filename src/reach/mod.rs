@@ -12,7 +12,7 @@ mod switch;
 mod wire;
 
 pub(crate) use bus::{Bus, Site};
-pub(crate) use journal::{Entry, Journal, Recover, Undo, Unrestored};
+pub(crate) use journal::{Entry, Journal, Recover, Undo, Unrestored, left_as_found};
 pub(crate) use loans::{Borrowing, Hop, Loans, Steering};
 pub(crate) use navigator::{Address, Detour, Navigator, RequestPath};
 pub(crate) use retrying::Retrying;

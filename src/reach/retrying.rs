@@ -3,25 +3,13 @@
 use crate::error::TransportError;
 use crate::fabric::IdWidth;
 use crate::regs::standard::HostLock;
-use crate::transport::{Maintenance, Target};
-
-const ATTEMPTS: usize = 3;
+use crate::transport::{Maintenance, Target, repeat_write};
 
 type Outcome<T> = Result<T, TransportError>;
 
 /// A transport that tries each failed write again, as `Wire` does for reads. It is only for callers
 /// whose writes can all be repeated, apart from those to the host lock.
 pub(crate) struct Retrying<'a>(pub &'a mut dyn Maintenance);
-
-fn repeat<T>(mut access: impl FnMut() -> Outcome<T>) -> Outcome<T> {
-    for _ in 1..ATTEMPTS {
-        match access() {
-            Err(fault) if !fault.is_fatal() => {}
-            outcome => return outcome,
-        }
-    }
-    access()
-}
 
 impl Maintenance for Retrying<'_> {
     fn set_id_width(&mut self, width: IdWidth) -> Outcome<()> {
@@ -42,7 +30,7 @@ impl Maintenance for Retrying<'_> {
 
     fn write(&mut self, target: Target, offset: u32, value: u32) -> Outcome<()> {
         if offset != HostLock::OFFSET {
-            return repeat(|| self.0.write(target, offset, value));
+            return repeat_write(&mut || self.0.write(target, offset, value));
         }
         // The lock toggles. `device::lock` reads it after each write, and so learns what happened.
         self.0.write(target, offset, value)

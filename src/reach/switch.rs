@@ -27,8 +27,6 @@ pub(crate) struct SwitchTables<'a> {
     pub name: &'a str,
     pub chip: &'a Chip,
     pub image: &'a mut Image,
-    /// Whether a write to one input's table is known to change every input's.
-    pub inputs_share_table: bool,
 }
 
 impl<'a> SwitchTables<'a> {
@@ -40,7 +38,7 @@ impl<'a> SwitchTables<'a> {
     pub fn write(&mut self, bus: &mut dyn Bus, target: Target, new: Assignment) -> Result<()> {
         let Assignment { setting, copy, value } = new;
         let (chip, site) = (self.chip, self.site(target));
-        let changed = if self.inputs_share_table && setting != Setting::Mode { None } else { copy };
+        let changed = if chip.inputs_share(setting) { None } else { copy };
         let result =
             bus.perform(site, chip.writes(self.image, setting, copy, value)).and_then(|()| {
                 chip.record(self.image, setting, changed, Some(value));

@@ -44,9 +44,9 @@ impl<'a> Wire<'a> {
 
     fn require_running(&self) -> Result<()> {
         match self.stop.is_some_and(|stop| stop.load(Ordering::Relaxed)) {
-            true => {
-                Err(Diagnostic::error("interrupted", "stopped by a signal").into_device_error())
-            }
+            true => Err(Diagnostic::error("interrupted", "the command was stopped by a signal")
+                .help("run it again to finish the work")
+                .into_device_error()),
             false => Ok(()),
         }
     }
@@ -63,7 +63,7 @@ impl<'a> Wire<'a> {
             "access",
             format!("cannot {verb} register {offset:#x} of {site}: {fault}"),
         )
-        .help("check the power, the cables and the description; -v logs every access")
+        .help("check the power, the cables and the fabric file; -vv logs every access")
         .caused_by(fault.clone())
         .into_device_error()
     }
@@ -73,7 +73,7 @@ impl<'a> Wire<'a> {
         self.repeat(&mut |wire| wire.read_once(site, offset))
     }
 
-    /// For a register that reading changes, or a device that is unlikely to answer.
+    /// Reads with no second try. It is for a register that reading changes, or a device that is unlikely to answer.
     pub fn read_once(&mut self, site: Site<'_>, offset: u32) -> Result<u32> {
         self.require_running()?;
         let value = self.transport.read(site.target, offset);
@@ -105,7 +105,7 @@ impl<'a> Wire<'a> {
     pub fn access(&mut self, site: Site<'_>, access: Access, meaning: &str) -> Result<()> {
         let mismatch = |code: &'static str, offset: u32, found: u32, value: u32, mask: u32| {
             let cause = format!(
-                "register {offset:#x} of {site} reads {found:#010x}, not {value:#010x} under the mask {mask:#010x}"
+                "register {offset:#x} of {site} reads {found:#010x}, but {value:#010x} was expected under the mask {mask:#010x}"
             );
             let fault = Diagnostic::error(code, cause);
             if meaning.is_empty() { fault } else { fault.note(format!("expected: {meaning}")) }
@@ -135,7 +135,8 @@ impl<'a> Wire<'a> {
                 match self.poll(site, offset, Instant::now() + wait, is_ready)? {
                     found if is_ready(found) => Ok(()),
                     found => Err(mismatch("timeout", offset, found, value, mask)
-                        .help(format!("it stayed so for {wait:?}; check the link, or wait longer"))
+                        .note(format!("it still read so after a wait of {} s", wait.as_secs_f64()))
+                        .help("check the link, or compile the script with a longer --wait")
                         .into_device_error()),
                 }
             }
@@ -182,7 +183,7 @@ pub(crate) fn is_adjacent(one: Access, next: Access) -> bool {
 fn not_kept(site: Site<'_>, detail: &str) -> Error {
     Diagnostic::error("read-back", format!("{site} did not keep what was written to it"))
         .note(detail)
-        .help("a write was lost without an error, or something else is writing; try again")
+        .help("a write was lost without an error, or another program is writing to the device; run the command again")
         .into_device_error()
 }
 
@@ -210,7 +211,11 @@ impl Bus for Wire<'_> {
         checks().iter().try_for_each(|op| match self.access(site, op.access, &op.meaning) {
             Err(error) if error.kind() == ErrorKind::Verdict => Err(not_kept(
                 site,
-                &format!("register {:#x} should say: {}", op.access.offset(), op.meaning),
+                &format!(
+                    "register {:#x} does not show what was expected: {}",
+                    op.access.offset(),
+                    op.meaning
+                ),
             )),
             other => other,
         })

@@ -5,7 +5,7 @@ use crate::chip::{Image, Lookup, show_inputs};
 use crate::device::{Access, Op};
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Device, Outage};
-use crate::live::{Difference, Kind, LiveOptions, Verification};
+use crate::live::{Difference, Kind, LiveOptions, Verification, absent_warning};
 use crate::plan::{Goal, PlanOptions};
 use crate::scheme::Admissible;
 
@@ -118,7 +118,7 @@ impl Snapshot {
             let mut differs =
                 |kind, what: &str| differences.push(Difference::of(kind, fabric, device, what));
             if self.is_empty_slot(device) && !is_named {
-                warnings.push(Diagnostic::warning("absent", format!("`{name}` is absent")).help("this is no fault, as the part is optional; once it is fitted, `rioroute apply` sets it up"));
+                warnings.push(absent_warning(name, fabric.node(device).optional));
             } else if self.lacks(device) {
                 differs(Kind::Missing, "it is absent");
             } else if self.is_unread(device) && described.manages(device) {

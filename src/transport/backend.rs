@@ -12,9 +12,9 @@ use super::signals::pause;
 use super::window::{self, WindowOptions};
 use crate::error::{Diagnostic, Result};
 
-/// Well above the 6 s that a port may wait for a response after reset (RapidIO 4.1 Part 6, §7.6).
+/// How long to wait for a child or a busy port. It is well above the 6 s that a port may wait for a response after reset (RapidIO 4.1 Part 6, §7.6).
 pub(crate) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
-/// A deadline that is any time away could overflow.
+/// Longer timeouts are cut to this, so that a deadline cannot overflow.
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24);
 
 /// A way to real registers, not yet opened.
@@ -34,9 +34,10 @@ pub fn open_target(target: &str) -> Result<Box<dyn Maintenance>> {
 /// As [`open_target`], which waits 15 s for each answer of an `exec:` child and for a port that is
 /// in use. This waits for `timeout` instead, and at most for a day.
 pub fn open_target_within(target: &str, timeout: Duration) -> Result<Box<dyn Maintenance>> {
-    let backend: Backend = target
-        .parse()
-        .map_err(|cause: String| Diagnostic::error("bad-target", cause).into_input_error())?;
+    let backend: Backend = target.parse().map_err(|cause: String| {
+        let remedy = "a target is written as `mport:0`, `window:port=2` or `exec:COMMAND`";
+        Diagnostic::error("bad-target", cause).help(remedy).into_input_error()
+    })?;
     backend.open(timeout.min(LONGEST_TIMEOUT)).map(logged)
 }
 
@@ -85,7 +86,7 @@ impl FromStr for Backend {
         let (kind, rest) = target.split_once(':').unwrap_or((target, ""));
         match kind.trim().to_lowercase().as_str() {
             "mport" => rest.trim().parse().map(Self::Mport).map_err(|_| {
-                "an mport goes by its number: `mport:0` is /dev/rio_mport0".to_owned()
+                "an mport is named by its number: `mport:0` is /dev/rio_mport0".to_owned()
             }),
             "window" => rest.parse().map(Self::Window),
             "exec" => {

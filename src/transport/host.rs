@@ -36,8 +36,8 @@ impl HostPort {
         )))
     }
 
-    /// Neither the kernel nor the controller checks these: an ID would be cut short, and a
-    /// local offset would reach whatever lies behind the block.
+    /// Refuses an ID or an offset that is out of range. Neither the kernel nor the controller does:
+    /// an ID would be cut short, and a local offset would reach whatever lies behind the block.
     pub fn require_in_range(
         &self,
         target: Target,
@@ -63,7 +63,8 @@ impl HostPort {
         )))
     }
 
-    /// A request sent into a dead link costs seconds with interrupts off, or a machine check.
+    /// Fails if the host's link is down. A request sent into a dead link costs
+    /// seconds with interrupts off, or a machine check.
     pub fn require_link(
         &self,
         mut read_local: impl FnMut(u32) -> Result<u32, TransportError>,
@@ -80,7 +81,7 @@ impl HostPort {
         Err(TransportError::new(TransportErrorKind::LinkDown, reason))
     }
 
-    /// None if the controller lists no LP-Serial block.
+    /// The offset of the port's Error and Status register; none if there is no LP-Serial block.
     pub fn status_offset(
         &self,
         read_local: &mut impl FnMut(u32) -> Result<u32, TransportError>,
@@ -104,7 +105,10 @@ pub(crate) fn exclude_others(device: &File, path: &Path, timeout: Duration) -> R
             Err(TryLockError::WouldBlock) if start.elapsed() < timeout => pause()?,
             Err(TryLockError::WouldBlock) => {
                 break Diagnostic::error("busy", format!("another program is using {path}"))
-                    .note(format!("it held its lock on the device for all of {timeout:?}"))
+                    .note(format!(
+                        "it still held its lock on the device after a wait of {} s",
+                        timeout.as_secs_f64()
+                    ))
                     .help("let it finish, or wait longer with --target-timeout")
                     .caused_by(TransportError::unusable(&Errno::EWOULDBLOCK.into()));
             }
@@ -118,7 +122,7 @@ pub(crate) fn exclude_others(device: &File, path: &Path, timeout: Duration) -> R
     Err(fault.into_device_error())
 }
 
-/// Gives up what `exclude_others` took, or takes it again.
+/// Gives up the lock of `exclude_others` if the caller `is_idle`, and otherwise takes it again.
 pub(crate) fn share(
     device: &File,
     path: &Path,
@@ -131,7 +135,7 @@ pub(crate) fn share(
     }
 }
 
-/// Why an idle transport could not be used again. Another program's turn is not fatal.
+/// Why an idle transport could not be used again. It is not fatal if another program has it.
 pub(super) fn not_resumed(error: &Error) -> TransportError {
     match error.diagnostics().first() {
         Some(it) if matches!(it.code(), "busy" | "interrupted") => {

@@ -32,6 +32,7 @@ pub(crate) use signals::catch_signals;
 
 /// Maintenance space holds 16 MiB (RapidIO 4.1 Part 1, §5.3).
 const SPACE_BYTES: u32 = 1 << 24;
+const WRITE_ATTEMPTS: usize = 3;
 
 /// Whose registers an access reaches.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -75,6 +76,19 @@ impl FromStr for Target {
 /// Whether a register can be at `offset`: a multiple of 4 within maintenance space.
 pub(crate) fn is_register_offset(offset: u32) -> bool {
     offset.is_multiple_of(4) && offset < SPACE_BYTES
+}
+
+/// Makes a write that may be repeated without harm, and tries it up to three times.
+pub(crate) fn repeat_write(
+    write: &mut dyn FnMut() -> Result<(), TransportError>,
+) -> Result<(), TransportError> {
+    for _ in 1..WRITE_ATTEMPTS {
+        match write() {
+            Err(fault) if !fault.is_fatal() => {}
+            outcome => return outcome,
+        }
+    }
+    write()
 }
 
 /// Access to 32-bit configuration registers. Values are in host byte order.
@@ -141,9 +155,9 @@ pub trait Maintenance {
         Ok(None)
     }
 
-    /// A long-running caller says with true that it makes no access for a while, so that a
-    /// transport which keeps other programs out can let them in. With false it takes its turn
-    /// again; after an error that is not fatal it is still idle. Port-writes keep arriving.
+    /// With true, says that no access will be made for a while, so that a transport which keeps
+    /// other programs out can let them in. Port-writes keep arriving. With false, takes the
+    /// transport back. If that fails with an error that is not fatal, the transport stays idle.
     fn set_idle(&mut self, _is_idle: bool) -> Result<(), TransportError> {
         Ok(())
     }

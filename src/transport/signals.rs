@@ -38,8 +38,9 @@ pub(super) fn is_signalled() -> bool {
 pub(super) fn pause() -> Result<()> {
     sleep(PAUSE);
     if is_signalled() {
-        let cause = "stopped by a signal while waiting for the target; nothing was changed";
-        return Err(Diagnostic::error("interrupted", cause).into_device_error());
+        let cause = "the command was stopped by a signal while it waited for the target";
+        let remedy = "nothing was changed; run it again to do the work";
+        return Err(Diagnostic::error("interrupted", cause).help(remedy).into_device_error());
     }
     Ok(())
 }

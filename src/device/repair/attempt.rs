@@ -2,8 +2,7 @@
 
 use super::proof::Reply;
 use super::{AckIds, Failure, Link, LinkPort, Outcome, Way, Ways};
-use crate::device::events::written_bits;
-use crate::device::if_answered;
+use crate::device::{Op, if_answered};
 use crate::error::Result;
 use crate::regs::standard::PortStatus;
 
@@ -14,14 +13,15 @@ const MOST_STUCK_ATTEMPTS: usize = 2;
 /// not known, because the responses are what fails to get through.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Means {
+    /// It writes nothing.
     Read,
-    /// The partner's ackIDs (Linux's `rio_clr_err_stopped`).
+    /// It writes the partner's ackIDs (Linux's `rio_clr_err_stopped`).
     Align,
-    /// Those, discarding its unacknowledged packets, and a link request that frees its output.
+    /// As `Align`. It also discards the partner's unacknowledged packets, and frees its output.
     Wake,
-    /// Those, and if it still sends nothing, what ends its Port Error.
+    /// As `Wake`. If the partner still sends nothing, it clears its Port Error.
     Force,
-    /// Only what ends its Port Error, for a partner whose ackIDs cannot be written.
+    /// It only clears the Port Error of a partner whose ackIDs cannot be written.
     Follow,
 }
 
@@ -99,7 +99,8 @@ impl<'a> Repair<'a> {
         near.align(self.ways, None)
     }
 
-    /// Two ends that have each aligned with the other need no packet to prove it.
+    /// Whether a link works whose ends can both be reached. If each end is in step with the other,
+    /// no packet has to prove it.
     fn works_with_way_round(&mut self, address: usize, near: PortStatus) -> Result<bool> {
         let far = self.link.far.open(self.ways)?.status()?;
         if near.is_stopped() || far.is_stopped() {
@@ -167,7 +168,7 @@ impl<'a> Repair<'a> {
     /// Ends the partner's discarding. Its responses are discarded too, so nothing can be read first.
     fn resume_partner(&mut self, address: usize, status: PortStatus) -> Result<Reply> {
         let Some(events) = self.link.far.events.clone() else { return Ok(Reply::Nothing) };
-        for (offset, value, _) in events.driver.clearing(&events).iter().map(written_bits) {
+        for (offset, value, _) in events.driver.clearing(&events).iter().map(Op::bits) {
             self.write_unanswered(|far| far.registers.write(offset, value))?;
         }
         self.has_set_status = true;

@@ -20,7 +20,7 @@ pub(crate) use port::{AckIds, LinkPort};
 pub(crate) use recovery::{Recovery, StandardRecovery, Tsi721Recovery};
 pub(crate) use strategy::repair;
 
-/// A way to one end of the link that is being repaired.
+/// A path to one end of the link that is being repaired.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Way {
     /// To the near end, without crossing the link.
@@ -31,7 +31,7 @@ pub(crate) enum Way {
     Across(usize),
 }
 
-/// Whoever can get requests to the ends of a link.
+/// What gets the accesses of a repair to the two ends of a link.
 pub(crate) trait Ways {
     /// Opens a way. No packet crosses the link before the first access to the registers.
     fn open(&mut self, way: Way) -> Result<Box<dyn Registers + '_>>;
@@ -52,7 +52,7 @@ pub(crate) struct Link {
     pub was_silent: bool,
     /// Whether the far end has been read, and showed that it is stopped or has Port Error.
     pub far_was_stopped: bool,
-    /// Whether the partner is to get no request unless the repair needs one.
+    /// Whether the partner sets itself up, and so gets a request only if the repair needs one.
     pub spares_partner: bool,
     /// Whether the addresses are many and unlikely, so that each gets only one attempt.
     pub searches_for_id: bool,

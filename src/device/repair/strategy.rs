@@ -112,7 +112,7 @@ impl Repair<'_> {
         let can_do_alone = is_sure || self.link.near.recovery.captures_ack_ids();
         let mut attempts = Vec::from_iter(can_do_alone.then_some((likeliest, Means::Read)));
         attempts.extend([(likeliest, Means::Align), (likeliest, Means::Wake)]);
-        // A partner with no ackID register has to be followed.
+        // A partner with no ackID register cannot be written, so our port tries its likely ackIDs.
         let mut others = if self.was_faulty() { vec![0, expected] } else { Vec::new() };
         others.retain(|&guess| guess != likeliest);
         others.dedup();

@@ -3,16 +3,13 @@
 use std::time::Instant;
 
 use crate::chip::{Chip, Image};
-use crate::device::{Access, Op, PortState, Registers, expect_chip};
+use crate::device::{Op, PortState, Registers, expect_chip, lock};
 use crate::error::{Diagnostic, Error, ErrorKind, Result, TransportErrorKind};
 use crate::fabric::{Channel, Device, Fabric, I2cAddress};
 use crate::live::{LiveOptions, PreviewedWrite};
 use crate::reach::{DeviceRegisters, Site, SwitchTables, Wire};
 use crate::regs::standard::{ComponentTag, DeviceIdentity, Features, HostLock};
 use crate::transport::{ByteOrder, CpsSlave, I2cMaster, Target};
-
-/// The value of a host lock that nobody holds (RapidIO 4.1 Part 3, §3.5).
-const UNLOCKED: u32 = 0xffff;
 
 /// What came of reading a switch's identity.
 #[derive(Clone)]
@@ -106,15 +103,17 @@ impl<'f, 'w> Board<'f, 'w> {
             })
         };
         let (identity, checks) = (read(DeviceIdentity::OFFSET)?, expect_chip(fabric, switch));
-        let fits = |order: &ByteOrder| checks.iter().all(|it| holds(it, order.convert(identity)));
+        let fits =
+            |order: &ByteOrder| checks.iter().all(|it| it.is_met_by(order.convert(identity)));
         let orders =
             Vec::from_iter([ByteOrder::HighFirst, ByteOrder::LowFirst].into_iter().filter(fits));
         let model = &fabric.switch(switch).model;
-        let chip = model.label.as_ref().unwrap_or(&model.name);
+        let chip = model.chip_name();
         let found = match orders[..] {
             // Register 0 is at 0 however addresses are counted, so a second one has to confirm that.
             [order] if order.convert(read(Features::OFFSET)?) & Features::SWITCH != 0 => {
-                log::info!("`{name}` is a {chip} at {address}, with the byte order {order:?}");
+                let first = if order == ByteOrder::HighFirst { "high" } else { "low" };
+                log::info!("`{name}` is a {chip} at {address}, and sends its {first} byte first");
                 let tag = order.convert(read(ComponentTag::OFFSET)?);
                 return Ok(Answer::Found { address, order, tag });
             }
@@ -170,7 +169,7 @@ impl<'f, 'w> Board<'f, 'w> {
         self.silence(switch).map_or(Ok(()), |error| Err(error.clone()))
     }
 
-    /// Fails if a switch is silent that was named, or that the options allow no doing without.
+    /// Fails if a switch of `scope` has not answered, unless the fabric may do without it.
     pub(super) fn require_answer_of(&self, scope: &[Device]) -> Result<()> {
         let is_needed = |&&it: &&Device| {
             self.options.plan.switch.is_some()
@@ -210,24 +209,22 @@ impl<'f, 'w> Board<'f, 'w> {
         }
     }
 
-    /// Waits while a host works on a switch in band. It borrows entries, and would put them back
-    /// over ours.
+    /// Waits until no host holds a switch's lock. Such a host may have borrowed entries, and would
+    /// restore them over what we write.
     pub(super) fn await_free_locks(&mut self) -> Result<()> {
         let (fabric, deadline) = (self.fabric, Instant::now() + self.options.lock_wait);
         for switch in if fabric.has_host() { self.answered() } else { Vec::new() } {
-            let is_free = |lock: u32| lock & UNLOCKED == UNLOCKED;
-            let lock = self.with(switch, |bus, _| {
+            let is_free = |value: u32| lock::holder_in(value).is_none();
+            let value = self.with(switch, |bus, _| {
                 bus.wire.poll(bus.site, HostLock::OFFSET, deadline, is_free)
             })?;
-            if !is_free(lock) {
-                let cause = format!(
-                    "`{}` is locked by the host with the ID {:#x}",
+            if let Some(holder) = lock::holder_in(value) {
+                return Err(lock::held_by(
+                    "locked",
                     fabric.name(switch),
-                    lock & UNLOCKED
-                );
-                return Err(Diagnostic::error("locked", cause)
-                    .help("let that host finish, or wait longer with --lock-wait; `rioroute unlock` frees a lock that was left behind")
-                    .into_device_error());
+                    holder,
+                    self.options.lock_wait,
+                ));
             }
         }
         Ok(())
@@ -245,12 +242,7 @@ impl<'f, 'w> Board<'f, 'w> {
         };
         let mut slave = CpsSlave { master: &mut *self.master, address, order };
         let mut wire = Wire::new(&mut slave, Some(&self.options.stop));
-        let tables = SwitchTables {
-            name,
-            chip: &self.chips[at],
-            image: &mut self.images[at],
-            inputs_share_table: false,
-        };
+        let tables = SwitchTables { name, chip: &self.chips[at], image: &mut self.images[at] };
         work(
             &mut DeviceRegisters { wire: &mut wire, site: Site { name, target: Target::Local } },
             tables,
@@ -270,7 +262,7 @@ impl<'f, 'w> Board<'f, 'w> {
         let mut unmet = Vec::new();
         for op in ops {
             let found = self.with(switch, |bus, _| bus.read(op.access.offset()))?;
-            if !holds(&op, found) {
+            if !op.is_met_by(found) {
                 unmet.push((op, found));
             }
         }
@@ -285,20 +277,9 @@ impl<'f, 'w> Board<'f, 'w> {
         error.and(
             Diagnostic::warning(
                 "state",
-                "what was written over I2C before this stays in the switches",
+                "what was written over I2C before this error stays in the switches",
             )
-            .help("once the cause is mended, the same command finishes the work"),
+            .help("this is a fault; once its cause is mended, the same command finishes the work"),
         )
-    }
-}
-
-/// Whether a register's value is as `op` writes or expects it.
-fn holds(op: &Op, found: u32) -> bool {
-    match op.access {
-        Access::Write { value, .. } => found == value,
-        Access::Modify { value, mask, .. } | Access::Expect { value, mask, .. } => {
-            (found ^ value) & mask == 0
-        }
-        _ => false,
     }
 }

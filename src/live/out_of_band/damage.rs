@@ -4,10 +4,10 @@ use super::Board;
 use crate::chip::Network;
 use crate::error::{Diagnostic, Error, ErrorKind, Result};
 use crate::fabric::{Channel, Device, Outage, Part};
+use crate::live::apply::routes_worth_keeping;
 use crate::live::damage::Damage;
-use crate::live::outage::unused_link_is_down;
+use crate::live::faults::{CHECK_LINK, absent_warning, port_in_words, unused_link_is_down};
 use crate::plan::Goal;
-use crate::routing::routes_held;
 use crate::scheme::{Admissible, Routes};
 
 impl<'f> Board<'f, '_> {
@@ -35,12 +35,7 @@ impl<'f> Board<'f, '_> {
         for device in fabric.devices().filter(|&it| !described.outage.lacks(it)) {
             let name = fabric.name(device);
             if damage.excused.lacks(device) {
-                let cause = format!("`{name}` is absent, and is skipped");
-                damage.warnings.push(
-                    Diagnostic::warning("absent", cause).help(
-                        "this is no fault, as it is optional; run this again once it is there",
-                    ),
-                );
+                damage.warnings.push(absent_warning(name, true));
             } else if let Some(silence) = self.silence(device) {
                 damage.outage.add_device(fabric, device);
                 damage.dead_parts.push(name.to_owned());
@@ -91,19 +86,15 @@ impl<'f> Board<'f, '_> {
             damage.dead_parts.push(name);
             return damage.faults.push(Diagnostic::error("link-stopped", cause).help(remedy));
         };
-        let (end, peer) = (fabric.tail(channel), fabric.head(channel).device);
-        let (name, peer_name) = (fabric.name(end.device), fabric.name(peer));
-        let cause = format!(
-            "port {} of `{name}`, which leads to `{peer_name}`, {}",
-            end.port,
-            obstacle.predicate()
-        );
-        let mut fault = Diagnostic::error("link-down", cause).help(
-            "check the link and the rates at both its ends, or use --wait if it is slow to train; `optional = true` allows for an empty slot",
-        );
+        let (peer, cause) =
+            (fabric.head(channel).device, port_in_words(fabric, channel, obstacle.predicate()));
+        let mut fault = Diagnostic::error("link-down", cause).help(CHECK_LINK);
         // The switches are often set up before the endpoints have booted.
         if !fabric.is_switch(peer) && !fabric.endpoint(peer).forwards && self.is_absent(peer) {
-            fault = fault.note(format!("`{peer_name}` keeps its routes, as it may only be late"));
+            fault = fault.note(format!(
+                "`{}` keeps its routes, as it may still be booting",
+                fabric.name(peer)
+            ));
             if let Err(at) = damage.late.binary_search(&peer) {
                 damage.late.insert(at, peer);
             }
@@ -128,13 +119,9 @@ impl<'f> Board<'f, '_> {
         planned: &Admissible<'f>,
         outage: Outage,
     ) -> Result<(Routes, Goal<'f>)> {
-        let fabric = self.fabric;
-        let is_open = |link: Channel| {
-            let next = fabric.head(link).device;
-            !outage.cuts(link) && (!fabric.is_switch(next) || self.was_ours(next))
-        };
-        let held = (!planned.works_despite(&outage))
-            .then(|| routes_held(self.network(), planned.routes(), &is_open));
+        let held = (!planned.works_despite(&outage)).then(|| {
+            routes_worth_keeping(self.network(), planned, &outage, &|it| self.was_ours(it))
+        });
         Goal::around(planned, held.as_ref(), &self.options.plan, outage, self.chips.clone(), &[])
     }
 

@@ -65,8 +65,8 @@ impl Board<'_, '_> {
         fabric.links().map(has_data).collect()
     }
 
-    /// Sets the rates if that was asked for, lifts what bars a port, and waits for the links.
-    /// Returns the writes that would bar those ports again.
+    /// Sets the rates if that was asked for, clears Port Disable and Lockout, and waits for the links.
+    /// Returns the writes that would set those bits again.
     pub(super) fn start_links(
         &mut self,
         described: &Goal<'_>,
@@ -115,7 +115,7 @@ impl Board<'_, '_> {
         Ok(undoing)
     }
 
-    /// All links share one wait. In the end every port has been read anew.
+    /// Waits for the links to train, all within one wait, and then reads every port anew.
     fn await_links(&mut self, links: &[Channel]) -> Result<()> {
         let (deadline, mut pending) =
             (Instant::now() + self.options.plan.link_wait, links.to_vec());
@@ -129,7 +129,7 @@ impl Board<'_, '_> {
         self.read_ports()
     }
 
-    /// Puts back the bars that `start_links` has lifted, after a refusal to go on.
+    /// Sets the bits again that `start_links` has cleared, after a refusal to go on.
     pub(super) fn bar_again(&mut self, undoing: Vec<(Device, Op)>, refusal: Error) -> Error {
         let had_written = self.has_written;
         if undoing.into_iter().try_for_each(|(switch, op)| self.write(switch, vec![op])).is_ok() {

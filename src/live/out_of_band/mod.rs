@@ -8,7 +8,7 @@ mod rates;
 mod rewrite;
 
 use super::{Applied, Degradation, LiveOptions, MovedFlow, Preview};
-use crate::error::{Diagnostic, Result};
+use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Device, Fabric};
 use crate::plan::Goal;
 use crate::scheme::Admissible;
@@ -51,8 +51,8 @@ pub fn preview_over_i2c<'f>(
     options: &LiveOptions,
 ) -> Result<Preview<'f>> {
     let (options, mut moves) = (LiveOptions { is_preview: true, ..options.clone() }, Vec::new());
-    let mut outcome = run(scheme, master, &options, &mut |it| moves.push(it))?;
-    Ok(Preview { writes: std::mem::take(&mut outcome.previewed), outcome, moves })
+    let outcome = run(scheme, master, &options, &mut |it| moves.push(it))?;
+    Ok(Preview::new(outcome, moves))
 }
 
 fn run<'f>(
@@ -62,12 +62,10 @@ fn run<'f>(
     note: &mut dyn FnMut(MovedFlow<'f>),
 ) -> Result<Applied> {
     if options.repair || options.keep_routes.is_some() {
-        return Err(Diagnostic::error(
-            "usage",
+        return Err(Error::usage(
             "--repair and --keep-routes need a host, and do not work over I2C",
-        )
-        .help("leave them out; --reroute-from keeps the routes of a file")
-        .into_input_error());
+            "leave them out; --reroute-from keeps the routes of a file",
+        ));
     }
     let (fabric, described) = (scheme.fabric(), Goal::new(scheme, &options.plan)?);
     let mut scope = described.switches_in_scope(&options.plan)?;
@@ -81,7 +79,7 @@ fn run<'f>(
 
     board.read_assigned()?;
     let carried = board.links_with_data();
-    let outset = board.outset(&carried);
+    let initial_tables = board.initial_tables(&carried);
     let applied = (|| {
         let unbarred = board.start_links(&described, &scope)?;
         let damage = board.damage(&described);
@@ -96,22 +94,15 @@ fn run<'f>(
         if options.plan.switch.is_none() {
             applied.degradation = Degradation::of(scheme, &routes, &damage);
         }
-        if applied.changes > 0 {
-            let (partial, mut count) =
-                (options.plan.switch.is_some().then_some(&applied.tables[..]), 0);
-            outset.each_move(fabric, &routes, partial, &mut |flow| {
-                count += 1;
-                note(flow);
-            });
-            applied.moved_flows = count;
-        }
+        applied.routes = Some(routes);
+        initial_tables.count_moves(fabric, &mut applied, options, note);
         applied.warnings.extend(endpoint_warning(fabric));
-        Ok(Applied { routes: Some(routes), ..applied })
+        Ok(applied)
     })();
     applied.map_err(|error| board.with_state_left(error))
 }
 
-/// In a fabric with a host, the user may expect the endpoints to get their IDs too.
+/// Warns of the endpoints that the fabric file leaves to rioroute, and that I2C cannot set up.
 fn endpoint_warning(fabric: &Fabric) -> Option<Diagnostic> {
     let left: Vec<Device> =
         fabric.endpoints().filter(|&it| fabric.endpoint(it).configure).collect();

@@ -104,6 +104,6 @@ impl Board<'_, '_> {
 }
 
 fn link_port<'b>(bus: &'b mut DeviceRegisters<'_, '_>, fabric: &Fabric, end: End) -> LinkPort<'b> {
-    let registers = Box::new(DeviceRegisters { wire: &mut *bus.wire, site: bus.site });
-    LinkPort { registers, serial: Serial::of(fabric, end.device), number: end.port }
+    let registers = DeviceRegisters { wire: &mut *bus.wire, site: bus.site };
+    LinkPort::new(registers, Serial::of(fabric, end.device), end.port)
 }

@@ -9,7 +9,8 @@ use crate::device::set_tag;
 use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, Device};
 use crate::live::Applied;
-use crate::live::moves::Outset;
+use crate::live::moves::InitialTables;
+use crate::live::preview::{WHOLE_SWITCH, pause_in_words};
 use crate::live::tables::assigned_only_warning;
 use crate::plan::{
     Change, Goal, RunningState, judge_partial_change, multicast_starts, order_after_failure,
@@ -30,11 +31,15 @@ pub(super) struct Rewrite<'f> {
 }
 
 impl<'f> Board<'f, '_> {
-    pub(super) fn outset(&self, carried: &[bool]) -> Outset {
-        Outset { chips: self.chips.clone(), images: self.images.clone(), carries: carried.to_vec() }
+    pub(super) fn initial_tables(&self, carried: &[bool]) -> InitialTables {
+        InitialTables {
+            chips: self.chips.clone(),
+            images: self.images.clone(),
+            carries: carried.to_vec(),
+        }
     }
 
-    /// The endpoints cannot be asked, so each is taken to be in service with its described ID.
+    /// The traffic that the fabric carries. The endpoints cannot be asked, so each is taken to be in service with its described ID.
     fn running_state(&self, goal: &Goal<'_>, carries: &[bool]) -> RunningState<'_> {
         let fabric = self.fabric;
         RunningState {
@@ -134,8 +139,8 @@ impl<'f> Board<'f, '_> {
         }
     }
 
-    /// The idle switches get their tables before any port is opened. A switch gets its tag last, as
-    /// the sign that it is set up.
+    /// Makes the writes. The idle switches get their tables before any port is opened. A switch gets
+    /// its tag last, as the sign that it is set up.
     pub(super) fn carry_out(&mut self, rewrite: Rewrite<'f>) -> Result<Applied> {
         let Rewrite { goal, switches, loads, changes, faults } = rewrite;
         log::info!("Write the idle switches, and open the ports");
@@ -146,32 +151,21 @@ impl<'f> Board<'f, '_> {
             }
         }
         switches.iter().try_for_each(|&it| self.write(it, goal.port_enables(it)))?;
-        log::info!("Change the entries in use, in an order that keeps packets flowing");
+        log::info!("Change the entries in use, in the safest order that was found");
         changes.iter().try_for_each(|&change| self.make(change))?;
         for &switch in &switches {
             let mut ops = goal.port_writes.get(switch.index()).cloned().unwrap_or_default();
             ops.push(set_tag(self.fabric, switch));
             self.write(switch, ops)?;
         }
-        Ok(Applied {
-            switches_loaded: loads.iter().filter(|&&is_loaded| is_loaded).count(),
-            changes: changes.iter().filter(|it| matches!(it, Change::Write { .. })).count(),
-            moved_flows: 0,
-            faults,
-            warnings: [std::mem::take(&mut self.warnings), goal.warnings].concat(),
-            routes: None,
-            kept_routes: None,
-            degradation: None,
-            outage: goal.outage,
-            is_settled: true,
-            tables: goal.images,
-            previewed: std::mem::take(&mut self.previewed),
-        })
+        let count = changes.iter().filter(|it| matches!(it, Change::Write { .. })).count();
+        let applied = Applied::new(goal, &loads, count, std::mem::take(&mut self.warnings));
+        Ok(Applied { faults, previewed: std::mem::take(&mut self.previewed), ..applied })
     }
 
     fn load(&mut self, switch: Device, wanted: &Image) -> Result<()> {
         if self.options.is_preview {
-            self.preview(Some(switch), "all tables, as no traffic crosses it".to_owned());
+            self.preview(Some(switch), WHOLE_SWITCH.to_owned());
             return Ok(());
         }
         let (chip, is_plain) = (self.chips[switch.index()].clone(), self.options.plan.plain_writes);
@@ -180,8 +174,8 @@ impl<'f> Board<'f, '_> {
         self.with(switch, |bus, _| write_whole(bus.wire, bus.site, load))
     }
 
-    /// The ports of a CPS Gen1 forward by tables that may differ from the global one, which is
-    /// the one that was read.
+    /// Copies the global table of a CPS Gen1 to its ports, unless they are known to hold it. They
+    /// forward by tables of their own, and only the global one was read.
     fn align_port_tables(&mut self, switch: Device) -> Result<()> {
         if self.options.is_preview || !self.chips[switch.index()].facts.hides_port_tables {
             return Ok(());
@@ -208,15 +202,7 @@ impl<'f> Board<'f, '_> {
                 self.has_written = true;
                 self.with(switch, |bus, mut tables| tables.write(bus.wire, bus.site.target, new))?;
             }
-            (Change::Pause { micros }, true) => {
-                self.preview(
-                    None,
-                    format!(
-                        "wait {} ms for the packets on the routes so far to arrive",
-                        micros / 1000
-                    ),
-                );
-            }
+            (Change::Pause { micros }, true) => self.preview(None, pause_in_words(micros)),
             (Change::Pause { micros }, false) => sleep(Duration::from_micros(micros.into())),
             (Change::Renumber(_), _) => unreachable!("every endpoint is taken to hold its ID"),
         }

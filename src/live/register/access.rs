@@ -69,7 +69,7 @@ impl NamedRegister {
                 serial,
             );
         }
-        log::info!("The tables lead no request to `{name}`, so entries are borrowed");
+        log::info!("Borrow entries to reach `{name}`, since the tables lead no request to it");
         Session::run(fabric, transport, Permissions::inspect(options), options, |session| {
             session.require_found(device)?;
             let (site, serial) = (session.nav.reach(device)?, session.nav.serial(device));
@@ -89,6 +89,6 @@ impl Session<'_, '_> {
             .iter()
             .take(3)
             .fold(Diagnostic::error("unreachable", cause), |fault, it| fault.note(&it.message));
-        Err(fault.help("`rioroute status` says more").into_device_error())
+        Err(fault.help("`rioroute status` shows the state of every link").into_device_error())
     }
 }

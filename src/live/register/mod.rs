@@ -2,9 +2,9 @@
 
 mod access;
 
-use crate::device::{Block, Blocks, Registers, Serial, find_block};
+use crate::device::{Block, Blocks, EndpointKind, Registers, Serial, find_block};
 use crate::error::{Diagnostic, Error, Result, suggest};
-use crate::fabric::{Device, End, EndpointModel, Fabric, Port};
+use crate::fabric::{Device, End, Fabric, Port};
 use crate::regs::layout::{Base, Field, Layout};
 use crate::regs::list::REGISTERS;
 use crate::text::parse_number;
@@ -20,7 +20,7 @@ pub(crate) struct NamedRegister {
     pub layout: Option<&'static Layout>,
     /// The port, if the register exists for each.
     pub port: Option<Port>,
-    /// From the start of its block. A port of the LP-Serial block is not counted in yet.
+    /// Its offset from the start of its block. In the LP-Serial block it is that of port 0.
     within: u32,
 }
 
@@ -30,18 +30,12 @@ fn is_named(name: &str, word: &str) -> bool {
     letters(name) == letters(word)
 }
 
-fn usage(cause: String, remedy: impl Into<String>) -> Error {
-    Diagnostic::error("usage", cause).help(remedy).into_input_error()
-}
-
 /// The registers that a device has: the standard ones, and those of its family.
 fn layouts_of(fabric: &Fabric, device: Device) -> impl Iterator<Item = &'static Layout> + Clone {
     let family = if fabric.is_switch(device) {
         fabric.switch(device).model.facts().name
     } else {
-        let endpoint = fabric.endpoint(device);
-        let is_tsi721 = endpoint.model == Some(EndpointModel::Tsi721)
-            || endpoint.identity == Some(EndpointModel::TSI721_IDENTITY);
+        let is_tsi721 = EndpointKind::described(fabric, device) == Some(EndpointKind::Tsi721);
         if is_tsi721 { "tsi721" } else { "" }
     };
     REGISTERS.iter().filter(move |it| it.families.is_empty() || it.families.contains(&family))
@@ -62,14 +56,14 @@ impl NamedRegister {
         if let Some(offset) = parse_number::<u64>(register.trim()) {
             let Some(within) = u32::try_from(offset).ok().filter(|&it| is_register_offset(it))
             else {
-                return Err(usage(
+                return Err(Error::usage(
                     format!("no register can be at {offset:#x}"),
                     "an offset is a multiple of 4 below 0x1000000",
                 ));
             };
             if port.is_some() || !indices.is_empty() {
-                return Err(usage(
-                    "an offset takes no port and no index".into(),
+                return Err(Error::usage(
+                    "an offset takes no port and no index",
                     "leave them out, or give the register's name",
                 ));
             }
@@ -94,13 +88,13 @@ impl NamedRegister {
             (true, None) if linked.len() == 1 => linked.iter().next(),
             (true, None) => {
                 let cause = format!("each port of `{name}` has its own {register}");
-                return Err(usage(
+                return Err(Error::usage(
                     cause,
-                    format!("write `{name}:PORT`; its linked ports are {linked}"),
+                    &format!("write `{name}:PORT`; its linked ports are {linked}"),
                 ));
             }
             (false, Some(_)) => {
-                return Err(usage(
+                return Err(Error::usage(
                     format!("{register} does not belong to a port"),
                     "leave out the port",
                 ));
@@ -110,10 +104,10 @@ impl NamedRegister {
         let others = Vec::from_iter(layout.strides.iter().map(|it| it.0).filter(|it| !is_port(it)));
         if others.len() != indices.len() {
             return Err(match others.is_empty() {
-                true => usage(format!("there is only one {register}"), "leave out --index"),
-                false => usage(
+                true => Error::usage(format!("there is only one {register}"), "leave out --index"),
+                false => Error::usage(
                     format!("there are several registers named {register}"),
-                    format!("add --index for its {}", others.join(", and then for its ")),
+                    &format!("add --index for its {}", others.join(", and then for its ")),
                 ),
             });
         }
@@ -125,9 +119,9 @@ impl NamedRegister {
                 _ => indices.next().unwrap_or_default(),
             };
             if number >= count {
-                return Err(usage(
+                return Err(Error::usage(
                     format!("{register} has no {index} {number}"),
-                    format!("give a number below {count}"),
+                    &format!("give a number below {count}"),
                 ));
             }
             within += stride * number;
@@ -142,7 +136,10 @@ impl NamedRegister {
     ) -> Result<(Device, Option<Port>)> {
         let (device, port) = match (word.contains(':'), port) {
             (true, Some(_)) => {
-                return Err(usage(format!("`{word}` names a port already"), "leave out --port"));
+                return Err(Error::usage(
+                    format!("`{word}` names a port already"),
+                    "leave out --port",
+                ));
             }
             (true, None) => fabric.end_named(word).map(|end| (end.device, Some(end.port))),
             (false, _) => fabric.device_named(word.trim()).map(|device| (device, port)),
@@ -152,7 +149,7 @@ impl NamedRegister {
         if !fabric.is_switch(device) && !fabric.endpoint(device).configure && device != fabric.host
         {
             let cause = format!("`{name}` has `configure = false`, so rioroute does not access it");
-            return Err(usage(
+            return Err(Error::usage(
                 cause,
                 "to access it all the same, give its DESTID/HOPS and an offset",
             ));
@@ -164,7 +161,10 @@ impl NamedRegister {
         };
         match port {
             Some(port) if !ports.contains(port) && !fabric.is_shut(End { device, port }) => {
-                Err(usage(format!("`{name}` has no port {port}"), format!("its ports are {ports}")))
+                Err(Error::usage(
+                    format!("`{name}` has no port {port}"),
+                    &format!("its ports are {ports}"),
+                ))
             }
             _ => Ok((device, port)),
         }
@@ -183,7 +183,7 @@ impl NamedRegister {
             (Base::Serial, None) => Some(serial.block),
             // Register map I has no room for the ackID registers of map II.
             (Base::Serial, Some(_)) if self.within >= FIRST_PORT + serial.stride => None,
-            (Base::Serial, Some(port)) => Some(serial.block + serial.stride * u32::from(port)),
+            (Base::Serial, Some(port)) => Some(serial.port_offset(port, 0)),
             (Base::Errors, _) => {
                 let errors = |block, at| (block == Block::Errors).then_some(at);
                 find_block(|offset| registers.read(offset), errors)?
@@ -192,7 +192,7 @@ impl NamedRegister {
         };
         start.map(|start| start + self.within).ok_or_else(|| {
             let cause = format!("`{}` has no {}", fabric.name(self.device), layout.name);
-            usage(cause, "its feature list names no block that holds this register")
+            Error::usage(cause, "name another register; the device's list of extended features has no block that holds this one")
         })
     }
 
@@ -223,8 +223,8 @@ impl NamedRegister {
         let names = || self.fields().iter().map(|it| it.name);
         for word in words {
             let Some((name, number)) = word.split_once('=') else {
-                return Err(usage(
-                    format!("`{word}` is not a value here"),
+                return Err(Error::usage(
+                    format!("`{word}` is neither a number nor FIELD=VALUE"),
                     "give one number of at most 32 bits, or FIELD=VALUE for each field to change",
                 ));
             };
@@ -235,21 +235,21 @@ impl NamedRegister {
                     }
                     _ => format!("its fields are: {}", Vec::from_iter(names()).join(", ")),
                 };
-                return Err(usage(
+                return Err(Error::usage(
                     format!("the register has no field named `{name}`"),
-                    suggest(name, names(), &known),
+                    &suggest(name, names(), &known),
                 ));
             };
             let highest = field.value_in(u32::MAX);
             let Some(number) = parse_number::<u32>(number.trim()).filter(|&it| it <= highest)
             else {
-                return Err(usage(
+                return Err(Error::usage(
                     format!("`{number}` does not fit the field {}", field.name),
-                    format!("give a number from 0 to {highest}"),
+                    &format!("give a number from 0 to {highest}"),
                 ));
             };
             if mask & field.mask != 0 {
-                return Err(usage(
+                return Err(Error::usage(
                     format!("the bits of {} are given twice", field.name),
                     "give each field once",
                 ));

@@ -6,6 +6,7 @@ use crate::error::{Diagnostic, Result};
 use crate::fabric::{Channel, End};
 use crate::live::Session;
 use crate::live::difference::{Difference, Kind};
+use crate::live::faults::{REPAIR_LINK, link_in_words};
 use crate::live::observed::Probe;
 use crate::reach::DeviceRegisters;
 use crate::regs::standard::BlockHeader;
@@ -43,7 +44,8 @@ impl Session<'_, '_> {
         }
         for (link, end) in suspects {
             if self.observed.is_untried(link) {
-                let (link_name, name) = (self.link_name(link), fabric.name(end.device));
+                let (link_name, name) =
+                    (link_in_words(self.nav.fabric(), link), fabric.name(end.device));
                 let cause = format!(
                     "{link_name} is out of step, since port {} of `{name}` has restarted",
                     end.port
@@ -54,8 +56,7 @@ impl Session<'_, '_> {
                     end,
                     "has restarted, and its link is out of step",
                 );
-                let fault = Diagnostic::error("link-stopped", cause)
-                    .help("`rioroute apply --repair` brings the link back to work");
+                let fault = Diagnostic::error("link-stopped", cause).help(REPAIR_LINK);
                 self.observed.differences.push(difference);
                 self.observed.probes[link.link()] = Probe::Silent(fault.into_device_error());
             }
@@ -90,7 +91,6 @@ impl Session<'_, '_> {
 
     fn read_ack_ids(&mut self, End { device, port }: End) -> Result<AckIds> {
         let (serial, site) = (self.nav.serial(device), self.nav.reach(device)?);
-        let registers = Box::new(DeviceRegisters { wire: self.nav.bus_mut(), site });
-        LinkPort { registers, serial, number: port }.ack_ids()
+        LinkPort::new(DeviceRegisters { wire: self.nav.bus_mut(), site }, serial, port).ack_ids()
     }
 }

@@ -5,6 +5,7 @@ mod ack_ids;
 mod ways;
 
 use super::Session;
+use super::faults::link_in_words;
 use super::observed::Probe;
 use crate::device::repair::{Failure, Outcome};
 use crate::error::{Diagnostic, Error, Result};
@@ -28,13 +29,14 @@ pub(super) struct RepairState {
 
 impl Session<'_, '_> {
     /// Repairs the links that are stopped, or that no switch answers over, if that was asked for.
-    /// Endpoints count once they `were_sought`. Returns whether a link is worth trying again.
+    /// A silent endpoint counts too, once the endpoints `were_sought`. Returns whether some link is
+    /// worth trying again.
     pub(super) fn repair_links(&mut self, were_sought: bool) -> Result<bool> {
         if !self.options.repair {
             return Ok(false);
         }
         let (fabric, mut is_any_mended) = (self.nav.fabric(), false);
-        // A port that shares its lanes can show its odd twin's error, so the twin goes first.
+        // An even port that shares its lanes can show the odd port's error, so the odd one goes first.
         let has_twin = |End { device, port }: End| {
             fabric.is_switch(device)
                 && self.nav.chip(device).facts.odd_ports_share_lanes
@@ -112,7 +114,8 @@ impl Session<'_, '_> {
         if was_open {
             self.nav.open(channel);
         }
-        let while_repairing = format!("this happened while repairing {}", self.link_name(channel));
+        let while_repairing =
+            format!("this happened while repairing {}", link_in_words(self.nav.fabric(), channel));
         let outcome = outcome.map_err(|error| error.map_first(|it| it.note(while_repairing)))?;
         let was_silent = self.observed.silence(channel).is_some();
         // A request that has stopped our own port says nothing about the endpoint's ID.
@@ -179,33 +182,31 @@ impl Session<'_, '_> {
         let (fabric, has_both_ends) = (self.nav.fabric(), self.observed.ends(channel).count() == 2);
         self.repairs[channel.link()].tries = MOST_REPAIRS - u8::from(!has_both_ends);
         if let Some(failure) = failure {
-            let (link, reason) = (self.link_name(channel), failure.reason());
+            let (link, reason) = (link_in_words(self.nav.fabric(), channel), failure.reason());
             let (partner, port) =
                 (fabric.name(fabric.head(channel).device), fabric.channel_name(channel));
             let error = Diagnostic::error("not-repaired", format!("{link} could not be repaired: {reason}"))
                 .help(format!(
-                    "check the cable and `{partner}`, or reset the devices at both ends; `--avoid {port}` does without the link"
+                    "check the cable and `{partner}`, or reset the devices at both ends; `--avoid {port}` routes round the link"
                 ));
             self.observed.probes[channel.link()] = Probe::Silent(error.into_device_error());
         }
         false
     }
 
-    fn link_name(&self, channel: Channel) -> String {
-        let [from, to] = [channel, channel.reverse()].map(|it| self.nav.fabric().channel_name(it));
-        format!("the link from `{from}` to `{to}`")
-    }
-
     fn report_repair(&mut self, channel: Channel, has_set_status: bool) {
         let cause = |channel: Channel| {
-            format!("{} was stopped or out of step, and is repaired", self.link_name(channel))
+            format!(
+                "{} was stopped or out of step, and is repaired",
+                link_in_words(self.nav.fabric(), channel)
+            )
         };
         let causes = [cause(channel), cause(channel.reverse())];
-        let mut report = Diagnostic::warning(REPAIRED, &causes[0]).help("this is expected after a reboot of the far end; otherwise look for link errors with `rioroute counters`");
+        let mut report = Diagnostic::warning(REPAIRED, &causes[0]).help("this is no fault if the far end has rebooted; otherwise look for link errors with `rioroute counters`");
         if has_set_status {
             let far = self.nav.fabric().channel_name(channel.reverse());
             report = report.note(format!(
-                "the Error and Status register of `{far}` had to be written unread; check its settings"
+                "the Error and Status register of `{far}` had to be written without being read first; check its settings"
             ));
         } else if self
             .observed

@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicBool;
 use crate::chip::{port_driver, port_events};
 use crate::device::repair::{Link, LinkEnd, Outcome, Tsi721Recovery, Way, Ways, repair};
 use crate::device::{EndpointKind, Registers};
-use crate::error::{Diagnostic, Result};
+use crate::error::Result;
 use crate::fabric::{Channel, Device, End};
 use crate::live::Session;
 use crate::reach::{DeviceRegisters, Navigator, Wire, every_id};
@@ -97,7 +97,7 @@ struct SessionWays<'a, 'f, 'w> {
     addresses: Vec<(Channel, u16)>,
     /// The channel that the last way crossed, if it crossed the link.
     crossed: Option<Channel>,
-    /// The flag that a signal sets, while it is taken from the wire.
+    /// The wire's stop flag, which is kept here while signals are deferred.
     deferred: Option<&'w AtomicBool>,
 }
 
@@ -113,10 +113,10 @@ impl Ways for SessionWays<'_, '_, '_> {
             Way::Across(address) => {
                 let (channel, id) = self.addresses[address];
                 self.crossed = Some(channel);
-                self.nav.detour_over(channel, id)?.ok_or_else(|| {
-                    let cause = "cannot steer a maintenance packet over the link";
-                    Diagnostic::error("unreachable", cause).into_device_error()
-                })?
+                let far = self.nav.fabric().head(channel).device;
+                self.nav
+                    .detour_over(channel, id)?
+                    .ok_or_else(|| self.nav.cannot_steer("to", far))?
             }
         };
         Ok(Box::new(DeviceRegisters { wire: self.nav.bus_mut(), site }))

@@ -25,20 +25,21 @@ impl<'f, 'w> Session<'f, 'w> {
         if !self.may.borrow || !self.observed.host_can_send {
             return Ok(());
         }
-        self.try_step(Self::ask_by_spare_id)?;
-        self.try_quick_step(|session, channel| session.ask_by_routed_ids(channel, false))?;
-        self.try_quick_step(|session, channel| session.ask_by_routed_ids(channel, true))?;
-        self.try_step(Self::ask_by_usual_ids)?;
-        self.try_quick_step(Self::ask_by_every_id)?;
+        self.search_by(Self::ask_by_spare_id)?;
+        self.search_quickly_by(|session, channel| session.ask_by_routed_ids(channel, false))?;
+        self.search_quickly_by(|session, channel| session.ask_by_routed_ids(channel, true))?;
+        self.search_by(Self::ask_by_usual_ids)?;
+        self.search_quickly_by(Self::ask_by_every_id)?;
         // The quick steps pass over the IDs that a multicast association takes.
         if self.nav.fabric().width == IdWidth::Dev8 && self.may_have_strange_groups()? {
-            self.briefly(&mut |session| session.try_step(Self::ask_by_every_id))?;
+            self.briefly(&mut |session| session.search_by(Self::ask_by_every_id))?;
         }
-        self.try_step(Self::ask_by_ids_in_use)?;
+        self.search_by(Self::ask_by_ids_in_use)?;
         self.lost_endpoints().into_iter().try_for_each(|it| self.blame_traffic_if_it_hides(it))
     }
 
-    /// Says why an endpoint was not found, if not even a fresh one could have been.
+    /// Notes that traffic is the reason why an endpoint was not found, if it needs the very entries by
+    /// which an endpoint fresh from reset would be asked.
     fn blame_traffic_if_it_hides(&mut self, channel: Channel) -> Result<()> {
         let (fabric, endpoint) = (self.nav.fabric(), self.nav.fabric().head(channel).device);
         let all_ones = fabric.width.all_ones();
@@ -64,7 +65,8 @@ impl<'f, 'w> Session<'f, 'w> {
             && !(self.may.write && self.left_alone.lacks(device))
     }
 
-    fn try_step(&mut self, step: Step<'f, 'w>) -> Result<()> {
+    /// Tries one step of the search on each endpoint that is still lost.
+    fn search_by(&mut self, step: Step<'f, 'w>) -> Result<()> {
         let lost = self.lost_endpoints();
         if !lost.is_empty() {
             self.read_other_ids()?;
@@ -80,9 +82,9 @@ impl<'f, 'w> Session<'f, 'w> {
         Ok(())
     }
 
-    /// For a step that tries many IDs. It takes each to be free of associations, since showing
-    /// that would take a question for every mask.
-    fn try_quick_step(&mut self, step: Step<'f, 'w>) -> Result<()> {
+    /// As `search_by`, for a step that tries many IDs. It assumes that no ID is associated with a
+    /// multicast mask, since checking that would take an access for every mask.
+    fn search_quickly_by(&mut self, step: Step<'f, 'w>) -> Result<()> {
         if self.lost_endpoints().is_empty() {
             return Ok(());
         }
@@ -92,7 +94,7 @@ impl<'f, 'w> Session<'f, 'w> {
             switches.iter().for_each(|&it| session.nav.image_mut(it).defaults.associations = value)
         };
         assume(self, Some(Value::Off));
-        let outcome = self.briefly(&mut |session| session.try_step(step));
+        let outcome = self.briefly(&mut |session| session.search_by(step));
         assume(self, None);
         outcome
     }

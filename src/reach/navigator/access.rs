@@ -26,11 +26,8 @@ impl<B: Bus> Navigator<'_, B> {
 
     /// Performs a write to an ordinary register, unless it can be seen to be done already.
     pub fn configure(&mut self, device: Device, op: Op) -> Result<()> {
-        let (offset, value, mask) = match op.access {
-            Access::Modify { offset, value, mask } => (offset, value, mask),
-            Access::Write { offset, value } => (offset, value, u32::MAX),
-            _ => return self.perform(device, vec![op]),
-        };
+        let Some(check) = op.read_back() else { return self.perform(device, vec![op]) };
+        let (offset, value, mask) = op.bits();
         let (site, register) = (self.reach(device)?, Register::new(op.register, offset));
         if self.hides_register(device, op.register) {
             return self.bus.perform(site, vec![op]);
@@ -38,8 +35,8 @@ impl<B: Bus> Navigator<'_, B> {
         let old =
             self.bus.registers(site).map(|mut registers| registers.read(offset)).transpose()?;
         let Some(old) = old else {
-            self.bus.perform(site, vec![op.clone()])?;
-            return self.bus.confirm(site, &|| vec![register.expect(value, mask, &op.meaning)]);
+            self.bus.perform(site, vec![op])?;
+            return self.bus.confirm(site, &|| vec![check.clone()]);
         };
         if old & mask == value {
             return Ok(());
@@ -48,8 +45,8 @@ impl<B: Bus> Navigator<'_, B> {
         let undone = if op.register == PortControl::NAME { mask & !PORT_BARS } else { mask };
         self.journal
             .push(device, Undo::Register(register.modify(old & undone, undone, "as it was")));
-        self.bus.perform(site, vec![register.write(old & !mask | value, op.meaning.clone())])?;
-        self.bus.confirm(site, &|| vec![register.expect(value, mask, &op.meaning)])
+        self.bus.perform(site, vec![register.write(old & !mask | value, op.meaning)])?;
+        self.bus.confirm(site, &|| vec![check.clone()])
     }
 
     /// Whether a device's register of this name may read as 0, whatever it holds.
@@ -90,8 +87,8 @@ impl<B: Bus> Navigator<'_, B> {
         self.overwritten.push(switch);
     }
 
-    /// Replaces a switch's image, and returns the old one. What is read from here on may never have
-    /// been written.
+    /// Replaces a switch's image, and returns the old one. An entry that is read from here on is in
+    /// doubt, since it may have bad parity.
     fn forget_tables(&mut self, switch: Device, mut image: Image) -> Image {
         let chip = self.chip(switch);
         if self.is_live {
@@ -112,7 +109,7 @@ impl<B: Bus> Navigator<'_, B> {
     }
 }
 
-/// What only a fabric that can be read allows.
+/// The accesses that need a fabric which can be read, and so are not for scripts.
 impl Navigator<'_, Wire<'_>> {
     pub fn with_registers<T>(
         &mut self,

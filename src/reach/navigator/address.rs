@@ -18,7 +18,7 @@ impl Address {
         Self { held, other: None }
     }
 
-    /// The ID to steer to it where the tables lead none there. No traffic is sent to the other one.
+    /// The ID to steer if the tables lead none to the endpoint. `other` is better, as no traffic uses it.
     pub fn to_steer(self) -> u16 {
         self.other.unwrap_or(self.held)
     }
@@ -49,8 +49,8 @@ impl<B: Bus> Navigator<'_, B> {
         self.last_ids[device.index()].into_iter().chain(described).chain(own).collect()
     }
 
-    /// The ID of a path, if the tables lead it there as they are now. What was given back since
-    /// the path was found may be what made it work.
+    /// The ID of a path, if the tables still lead it there. The path may have been found with
+    /// borrowed entries that have since been given back.
     pub(super) fn id_that_still_leads(&self, path: &RequestPath) -> Option<u16> {
         // The first switch answers to any ID; the spare one is the custom.
         let is_first_switch = path.channels.len() == 1

@@ -6,7 +6,7 @@ use super::{Navigator, RequestPath};
 use crate::chip::{Setting, Value};
 use crate::error::{Diagnostic, Error, Result};
 use crate::fabric::{Channel, Device};
-use crate::reach::{Bus, Site, Steering, Switches};
+use crate::reach::{Bus, Site, Steering};
 use crate::tables::Action;
 
 /// A path to an endpoint, along which one ID after another can be steered.
@@ -19,7 +19,7 @@ pub(crate) struct Detour {
 }
 
 impl Detour {
-    /// A detour that spares no traffic.
+    /// A detour that may take entries which traffic uses.
     pub fn regardless(channels: Vec<Channel>, retraces: bool) -> Self {
         Self { in_use: vec![BTreeSet::new(); channels.len() - 1], channels, retraces }
     }
@@ -52,7 +52,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
         let ids = unicast.map(|(&id, &it)| (id, Some(it))).chain(groups.map(|it| (it.id, None)));
         let mut in_use = BTreeSet::new();
         for (id, destination) in ids {
-            for other in fabric.outputs(end.device).map(Channel::reverse) {
+            for other in fabric.inputs(end.device) {
                 let Ok(decision) = chip.lookup(image, fabric.head(other).port, id) else {
                     continue;
                 };
@@ -110,11 +110,10 @@ impl<'f, B: Bus> Navigator<'f, B> {
         let (end, next) = (self.fabric.head(detour.channels[depth]), detour.channels[depth + 1]);
         let (input, output) = (end.port, self.fabric.tail(next).port);
         let (borrowing, mut in_use) = (self.borrowing(end.device), detour.in_use[depth].clone());
-        let tables = self.switches.tables(end.device.index());
-        let (chip, image) = (tables.chip, &*tables.image);
+        let (chip, image) = (self.chip(end.device), self.image(end.device));
         // Where the inputs share a table, the responses need the host's entry as it is.
         if let Ok(back) = chip.lookup(image, output, self.host_id)
-            && (tables.inputs_share_table || !chip.is_per_input(back.entry))
+            && (chip.inputs_share_table() || !chip.is_per_input(back.entry))
         {
             let [domain, low] = self.host_id.to_be_bytes();
             if back.entry == Setting::Domain(domain)
@@ -159,7 +158,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
         path: RequestPath,
     ) -> Result<Site<'f>> {
         let id = self.address(endpoint).to_steer();
-        let others = self.fabric.outputs(endpoint).map(Channel::reverse);
+        let others = self.fabric.inputs(endpoint);
         let others = Vec::from_iter(others.filter(|&it| self.is_open(it) && it != path.entrance()));
         for entrance in [path.entrance()].into_iter().chain(others) {
             if let Some(site) = self.detour_over(entrance, id)? {

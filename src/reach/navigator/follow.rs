@@ -83,7 +83,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
             if crosses {
                 self.steer(switch, (input, output), id)?;
             }
-            // This keeps the host's traffic flowing, as the hop before already returns it.
+            // The host's traffic keeps flowing, since the switch before this one already returns it.
             if !replies(self) {
                 self.steer(switch, (output, input), self.host_id)?;
             }
@@ -101,10 +101,14 @@ impl<'f, B: Bus> Navigator<'f, B> {
         Err(self.cannot_steer("through", switch))
     }
 
-    pub(super) fn cannot_steer(&self, how: &str, device: Device) -> Error {
+    /// The error of a request that cannot be routed "to" or "through" a device.
+    pub fn cannot_steer(&self, how: &str, device: Device) -> Error {
+        let name = self.fabric.name(device);
         let cause =
-            format!("cannot steer a maintenance packet {how} `{}`", self.fabric.name(device));
-        Diagnostic::error("unreachable", cause).into_device_error()
+            format!("no entry can be borrowed to route a maintenance request {how} `{name}`");
+        Diagnostic::error("unreachable", cause)
+            .help("`rioroute status` shows the links on the way; check that no other program is changing the tables")
+            .into_device_error()
     }
 
     /// Gives back everything that is borrowed.

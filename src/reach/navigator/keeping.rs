@@ -39,8 +39,8 @@ impl<'f, B> Navigator<'f, B> {
         }
     }
 
-    /// As `network`, for a navigator that has no bus.
-    pub fn kept_network(&self) -> Network<'_> {
+    /// The tables as they are known to be at this moment.
+    pub fn network(&self) -> Network<'_> {
         Network { fabric: self.fabric, chips: &self.switches.chips, images: &self.switches.images }
     }
 

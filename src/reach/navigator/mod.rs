@@ -18,7 +18,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::{Borrowing, Bus, Journal, Loans, SwitchTables, Switches};
-use crate::chip::{Chip, Image, Network};
+use crate::chip::{Chip, Image};
 use crate::device::{EndpointKind, Serial};
 use crate::fabric::{Channel, Device, Fabric, SwitchIds};
 use crate::transport::Target;
@@ -93,7 +93,6 @@ impl Switches for KnownSwitches<'_> {
             name: self.fabric.name(Device(switch as u32)),
             chip: &self.chips[switch],
             image: &mut self.images[switch],
-            inputs_share_table: self.chips[switch].inputs_share_table(),
         }
     }
 }
@@ -102,7 +101,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
     /// A navigator for a script, which takes the paths of `parents` and may borrow anywhere. It
     /// starts with nothing known, no link open, and every endpoint taken to be fresh from reset.
     pub fn for_script(fabric: &'f Fabric, bus: B, parents: Vec<Option<Channel>>) -> Self {
-        let (switches, links) = (fabric.switch_count(), fabric.channel_count() / 2);
+        let (switches, links) = (fabric.switch_count(), fabric.link_count());
         let mut chips = Chip::all(fabric);
         chips.iter_mut().for_each(|it| it.hides_shared_registers = it.may_hide_shared_registers());
         Self {
@@ -133,8 +132,8 @@ impl<'f, B: Bus> Navigator<'f, B> {
         }
     }
 
-    /// A navigator for a fabric that can be read. It borrows from a switch only once that is
-    /// allowed. One that never will be has to trust the tables that it cannot check.
+    /// A navigator for a fabric that can be read. It borrows from a switch only after
+    /// `allow_borrowing`. Unless it `will_borrow`, it has to trust the tables that it cannot check.
     pub fn for_live_fabric(fabric: &'f Fabric, bus: B, will_borrow: bool) -> Self {
         let mut nav = Self::for_script(fabric, bus, vec![None; fabric.device_count()]);
         nav.may_borrow.fill(false);
@@ -154,6 +153,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
         self.keep_spare_id_apart_from(old_ids);
     }
 
+    /// Lets a request to an endpoint take entries that traffic uses, if there is no other way.
     pub fn allow_disturbing(&mut self) {
         self.may_disturb = true;
     }
@@ -187,7 +187,7 @@ impl<'f, B: Bus> Navigator<'f, B> {
         &self.switches.chips[switch.index()]
     }
 
-    /// For a switch that turns out to have another layout than described.
+    /// A switch's chip, to correct where the hardware differs from the description.
     pub fn chip_mut(&mut self, switch: Device) -> &mut Chip {
         self.crossings.take();
         &mut self.switches.chips[switch.index()]
@@ -201,13 +201,9 @@ impl<'f, B: Bus> Navigator<'f, B> {
         &self.switches.images[switch.index()]
     }
 
-    /// For what is known of a switch without reading it.
+    /// A switch's image, to note what is known without reading it.
     pub fn image_mut(&mut self, switch: Device) -> &mut Image {
         &mut self.switches.images[switch.index()]
-    }
-
-    pub fn network(&self) -> Network<'_> {
-        Network { fabric: self.fabric, chips: self.chips(), images: self.images() }
     }
 
     /// As `Chip::generalise`, on what a switch is known to hold.

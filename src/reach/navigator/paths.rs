@@ -138,10 +138,8 @@ impl<B: Bus> Navigator<'_, B> {
         let is_whole = route
             .array_windows()
             .all(|&[it, next]| fabric.head(it).device == fabric.tail(next).device);
-        let is_cold =
-            |it: &Channel| self.awaits_load.get(fabric.head(*it).device.index()) == Some(&true);
         let mut paths: Vec<Vec<Channel>> = Vec::new();
-        if is_whole && !route.iter().any(is_cold) && self.can_borrow(&route) {
+        if is_whole && !self.enters_cold_switch(&route) && self.can_borrow(&route) {
             paths.push(route);
         }
         for path in self.paths_over(channel) {
@@ -173,13 +171,17 @@ impl<B: Bus> Navigator<'_, B> {
         let mut in_tree: Vec<Channel> = up.take(MOST_CHANNELS + 1).collect();
         in_tree.reverse();
         // While its switches await their load, the tree's own entries are the only ones to trust.
-        let is_cold =
-            |it: &Channel| self.awaits_load.get(fabric.head(*it).device.index()) == Some(&true);
-        if in_tree.iter().any(is_cold) {
+        if self.enters_cold_switch(&in_tree) {
             retraced.clear();
         }
         let is_open = |path: &Vec<Channel>| path.iter().all(|channel| self.is_open[channel.link()]);
         retraced.into_iter().chain([in_tree]).filter(is_open)
+    }
+
+    /// Whether a path enters a switch that is about to be written whole.
+    fn enters_cold_switch(&self, path: &[Channel]) -> bool {
+        path.iter()
+            .any(|&it| self.awaits_load.get(self.fabric.head(it).device.index()) == Some(&true))
     }
 
     fn can_borrow(&self, path: &[Channel]) -> bool {

@@ -29,9 +29,12 @@ impl<'f, B: Bus> Navigator<'f, B> {
         match self.borrowed_path_to(device) {
             Some(path) if self.fabric.is_switch(device) => self.follow(&path, false),
             Some(path) => self.reach_endpoint(device, path),
-            None => Err(Diagnostic::error("unreachable", format!("no path leads to `{name}`"))
-                .help("check the links between it and the host")
-                .into_device_error()),
+            None => Err(Diagnostic::error(
+                "unreachable",
+                format!("no path of working links leads to `{name}`"),
+            )
+            .help("check the links between it and the host")
+            .into_device_error()),
         }
     }
 

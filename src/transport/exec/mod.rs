@@ -104,9 +104,9 @@ impl Exec {
         };
         let what = match (breakdown, status) {
             (Breakdown::Silent, _) => format!(
-                "did not answer `{request}` within {:?}; it must flush each line, and \
-                 --target-timeout allows it longer",
-                self.timeout
+                "did not answer `{request}` within {} s; check that it flushes each line, or \
+                 allow it more time with --target-timeout",
+                self.timeout.as_secs_f64()
             ),
             (Breakdown::Interrupted, _) => {
                 format!(
@@ -145,7 +145,7 @@ impl Exec {
         status
     }
 
-    /// The group holds the child and whatever it started, and may be empty by now.
+    /// Kills the child's own process group, which holds whatever it started and may be empty by now.
     fn kill_group(&self) {
         let _ = killpg(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGKILL);
     }
@@ -198,7 +198,10 @@ impl Maintenance for Exec {
             Some(status) if status.success() => return Ok(()),
             Some(status) => format!("failed at the end ({status})"),
             None if is_signalled() && !self.has_written => "was killed after a signal".to_owned(),
-            None => format!("was killed, as it still ran {:?} after its input ended", self.timeout),
+            None => format!(
+                "was killed, because it was still running {} s after its input was closed",
+                self.timeout.as_secs_f64()
+            ),
         };
         Err(TransportError::fatal(format!("`{}` {what}", self.program)))
     }

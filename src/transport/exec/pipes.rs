@@ -66,7 +66,7 @@ pub(super) fn receive(output: &mut ChildStdout, patience: Patience) -> Result<St
     if text.contains('\n') { Err(Breakdown::OutOfTurn(text)) } else { Ok(text) }
 }
 
-/// Only here do we sleep on a pipe, so only here can a signal interrupt us.
+/// Waits until a pipe is ready. No other call sleeps on a pipe, so only this one looks for signals.
 fn wait_for(pipe: BorrowedFd, event: PollFlags, patience: Patience) -> Result<(), Breakdown> {
     loop {
         let left =

@@ -105,7 +105,7 @@ fn open(bus: u16, timeout: Duration) -> Result<File, TransportError> {
     let mut functions: c_ulong = 0;
     // SAFETY: the kernel writes one `unsigned long` through the pointer, and does not keep it.
     Errno::result(unsafe { ioctl(device.as_raw_fd(), I2C_FUNCS, &raw mut functions) })
-        .map_err(|errno| unusable(&format!("{path} is no I2C bus"), errno))?;
+        .map_err(|errno| unusable(&format!("{path} is not an I2C bus"), errno))?;
     if functions & I2C_FUNC_I2C == 0 {
         return Err(TransportError::fatal(format!(
             "the adapter of {path} makes only SMBus transfers, which cannot send the three address bytes of a read"

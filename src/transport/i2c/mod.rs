@@ -2,7 +2,7 @@
 //!
 //! A write is three address bytes and four data bytes. A read sends the address, and takes the data
 //! after a repeated start (IDT's CPS-16/12/8 User Manual, §4.4.3). The address counts 32-bit words,
-//! high byte first. No source at hand gives the order of the data bytes, so it is found out.
+//! high byte first. No source at hand gives the order of the data bytes, so the caller finds it out.
 
 mod linux;
 
@@ -10,12 +10,9 @@ use log::debug;
 
 pub use linux::LinuxI2c;
 
-use super::{Maintenance, Target, is_register_offset};
+use super::{Maintenance, Target, is_register_offset, repeat_write};
 use crate::error::TransportError;
 use crate::fabric::{I2cAddress, IdWidth};
-
-/// How often a write is sent. Each write to a CPS may be repeated without harm.
-const WRITE_ATTEMPTS: usize = 3;
 
 /// The master of a board's I2C buses. [`LinuxI2c`] and [`Mock`](crate::Mock) are two, and a USB
 /// adapter could be another.
@@ -88,12 +85,7 @@ impl Maintenance for CpsSlave<'_> {
         message[..3].copy_from_slice(&register_address(target, offset)?);
         message[3..].copy_from_slice(&self.order.convert(value).to_be_bytes());
         debug!("write {}: {offset:#08x} {value:#010x}", self.address);
-        for _ in 1..WRITE_ATTEMPTS {
-            match self.transfer(&message, &mut []) {
-                Err(fault) if !fault.is_fatal() => {}
-                outcome => return outcome,
-            }
-        }
-        self.transfer(&message, &mut [])
+        // Each write to a CPS may be repeated without harm.
+        repeat_write(&mut || self.transfer(&message, &mut []))
     }
 }

@@ -16,12 +16,12 @@ use super::host::{HostPort, exclude_others, share};
 use super::{Maintenance, Target};
 use crate::device::id_in;
 use crate::error::{Diagnostic, Error, TransportError};
-use crate::fabric::IdWidth;
+use crate::fabric::{EndpointModel, IdWidth};
 use crate::regs::standard::{BaseDeviceId, DeviceIdentity};
 use crate::text::counted;
 
-/// The Tsi721 and the size of its register block (Linux `tsi721.h`).
-const TSI721: (u32, u32) = (0x80ab_0038, 0x8_0000);
+/// The size of a Tsi721's register block (Linux `tsi721.h`).
+const TSI721_BLOCK_BYTES: u32 = 0x8_0000;
 /// The smallest block of any other mainline driver (Linux `fsl/srio.txt`).
 const SMALLEST_BLOCK_BYTES: u32 = 0x1_1000;
 
@@ -62,8 +62,8 @@ impl Mport {
         };
         let mut mport =
             Self { device, number, timeout, is_receiving: false, port, link_is_trusted: false };
-        if mport.read(Target::Local, DeviceIdentity::OFFSET)? == TSI721.0 {
-            mport.port.local_bytes = TSI721.1;
+        if mport.read(Target::Local, DeviceIdentity::OFFSET)? == EndpointModel::TSI721_IDENTITY {
+            mport.port.local_bytes = TSI721_BLOCK_BYTES;
         }
         warn_if_enumerated(number);
         Ok(mport)
@@ -244,7 +244,8 @@ fn warn_if_enumerated(number: u8) {
     if count > 0 {
         log::warn!(
             "Linux has enumerated {} behind mport {number}. It keeps its own copy of their IDs, \
-             tags and routes, so once those change its drivers may reach the wrong device.",
+             tags and routes, so once those change its drivers may reach the wrong device. \
+             Leave rio-scan unloaded where rioroute sets the routes.",
             counted(count, "device")
         );
     }

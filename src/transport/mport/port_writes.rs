@@ -33,7 +33,7 @@ pub(super) fn next(mut device: &File, wait: Duration) -> Result<Option<[u32; 4]>
     match poll(&mut [PollFd::new(device.as_fd(), PollFlags::POLLIN)], timeout) {
         Ok(0) | Err(Errno::EINTR) => return Ok(None),
         Ok(_) => {}
-        Err(errno) => return Err(failure("go on", errno)),
+        Err(errno) => return Err(failure("continue", errno)),
     }
     let mut event = [[0; 4]; EVENT_BYTES / 4];
     device.read_exact(event.as_flattened_mut()).map_err(|it| TransportError::unusable(&it))?;

@@ -14,7 +14,7 @@ use crate::transport::{Maintenance, Target};
 
 /// Every controller's block is at least this large (Linux `fsl/srio.txt`).
 pub(super) const REGISTER_BYTES: u32 = 0x1_1000;
-/// The size that Linux uses, and so the one known to work.
+/// The size of our window. It is the one that Linux uses, and so is known to work.
 pub(super) const WINDOW_BYTES: u32 = 4 << 20;
 /// The base register holds 36-bit addresses.
 const ADDRESS_END: u64 = 1 << 36;
@@ -71,7 +71,7 @@ impl<W: Words> Window<W> {
         Ok(this)
     }
 
-    /// Reading back also makes sure that the stores have landed before the window is used.
+    /// Stores values and reads them back. That also makes sure that the stores have landed before the window is used.
     fn store_checked(&self, settings: &[(u32, u32)]) -> Result<(), TransportError> {
         settings.iter().for_each(|&(offset, value)| self.registers.store(offset, value));
         settings.iter().try_for_each(|&(offset, value)| match self.registers.load(offset) {
@@ -122,7 +122,8 @@ impl<W: Words> Window<W> {
         self.registers.load(WindowTargetExtension::offset(port, number));
     }
 
-    /// A store has no other status, and nor has a load where machine checks are off.
+    /// Reads and clears the bits that show a failed access. Nothing else reports a failed store, or
+    /// a failed load where machine checks are off.
     fn take_failures(&self) -> u32 {
         let errors = self.registers.load(LogicalErrors::OFFSET);
         if errors & FAILURES != 0 {
@@ -195,8 +196,8 @@ impl Existing {
     }
 }
 
-/// A window's number and address that disturb no other window. One that is already just as we
-/// would set it is taken over: a run that was killed has left it.
+/// Chooses a window's number and address, so that no other window is disturbed. A window that is
+/// already set as we would set it was left by a run that was killed, and is taken over.
 fn choose(registers: &impl Words, port: u8, range: Region) -> Result<(u8, u64), Error> {
     let (enabled, free): (Vec<_>, Vec<_>) = WINDOWS
         .map(|number| Existing::read(registers, port, number))
@@ -222,7 +223,7 @@ fn choose(registers: &impl Words, port: u8, range: Region) -> Result<(u8, u64), 
                 "the port has {bytes:#x} bytes at {start:#x}, and {} of its 8 windows are in use",
                 enabled.len()
             ))
-            .help("it needs a free window, and 4 MiB so aligned that no other window covers")
+            .help("free one outbound window, and an aligned 4 MiB of that range that no other window covers")
             .into_device_error()
     })
 }

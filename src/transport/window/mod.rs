@@ -21,13 +21,13 @@ use crate::devicetree::{Controller, Region};
 use crate::error::{Diagnostic, Error, ErrorKind, Result, TransportError};
 use controller::{REGISTER_BYTES, WINDOW_BYTES, Window};
 use mapping::Mapping;
-use options::Route;
+use options::Location;
 pub(crate) use options::WindowOptions;
 
 /// False while the UIO devices that are asked for do not exist.
 pub(super) fn is_there(options: &WindowOptions) -> bool {
     let has_nodes = |devices: [uio::Device; 2]| devices.iter().all(|it| it.path.exists());
-    !matches!(options.route, Route::Uio)
+    !matches!(options.location, Location::Uio)
         || uio_devices(Path::new("/sys"), options.port).is_ok_and(has_nodes)
 }
 
@@ -35,10 +35,12 @@ pub(super) fn open(options: &WindowOptions, timeout: Duration) -> Result<Box<dyn
     let sysfs = Path::new("/sys");
     refuse_kernel_driver(sysfs)?;
     let port = options.port;
-    let window = match &options.route {
-        Route::Uio => through_uio(sysfs, port, timeout),
-        Route::Given { controller, memory } => through_memory(*controller, memory, port, timeout),
-        Route::Devicetree { tree, memory } => {
+    let window = match &options.location {
+        Location::Uio => through_uio(sysfs, port, timeout),
+        Location::Given { controller, memory } => {
+            through_memory(*controller, memory, port, timeout)
+        }
+        Location::Devicetree { tree, memory } => {
             let controller = match tree {
                 Some(tree) => Controller::find(tree, port)?,
                 None => own_controller(port)?,
@@ -49,7 +51,7 @@ pub(super) fn open(options: &WindowOptions, timeout: Duration) -> Result<Box<dyn
     Ok(Box::new(window?))
 }
 
-/// A fault in the running system's tree is not one of the user's input.
+/// The controller in the running system's devicetree. A fault there is the device's, not the user's.
 fn own_controller(port: u8) -> Result<Controller> {
     let tree = Path::new("/proc/device-tree");
     if !tree.exists() {
@@ -99,7 +101,7 @@ fn through_uio(sysfs: &Path, port: u8, timeout: Duration) -> Result<Window<Mappi
     })
 }
 
-/// The driver uses the controller under a lock of its own, and clears the errors that we read.
+/// Fails if fsl_rio is bound. That driver uses the controller under a lock of its own, and clears the errors that we read.
 fn refuse_kernel_driver(sysfs: &Path) -> Result<()> {
     let driver = fs::read_dir(sysfs.join("bus/platform/drivers/fsl-of-rio"));
     // Each bound device is a link here. Where the driver's probe failed there is none.
@@ -118,7 +120,7 @@ fn require_register_block(registers: Region) -> Result<()> {
     }
     let cause = format!("{bytes:#x} bytes at {start:#x} cannot be the controller's registers");
     Err(Diagnostic::error("window", cause)
-        .help(format!("they begin at a multiple of 0x1000, and take {REGISTER_BYTES:#x} bytes"))
+        .help(format!("check the address; the registers begin at a multiple of 0x1000, and take {REGISTER_BYTES:#x} bytes"))
         .into_device_error())
 }
 

@@ -15,14 +15,14 @@ const KEYS: [&str; 7] = ["port", "uio", "tree", "memory", "regs", "base", "size"
 pub(crate) struct WindowOptions {
     /// Counted from 1, as Freescale does.
     pub port: u8,
-    pub route: Route,
+    pub location: Location,
 }
 
 /// How the controller is found and mapped.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Route {
+pub(crate) enum Location {
     Uio,
-    /// Without a tree, the running system's.
+    /// With no tree, that of the running system is read.
     Devicetree {
         tree: Option<PathBuf>,
         memory: PathBuf,
@@ -43,11 +43,13 @@ impl FromStr for WindowOptions {
             Some("2") => 2,
             Some(_) => return Err("a controller's ports are `port=1` and `port=2`".to_owned()),
         };
-        let route = route(&mut options)?;
+        let location = location(&mut options)?;
         match options.keys().next() {
-            None => Ok(Self { port, route }),
-            Some(key) if route == Route::Uio => Err(format!("`{key}` has no use beside `uio`")),
-            Some(key) => Err(format!("`{key}` has no use beside `regs`, `base` and `size`")),
+            None => Ok(Self { port, location }),
+            Some(key) if location == Location::Uio => {
+                Err(format!("`{key}` cannot be combined with `uio`"))
+            }
+            Some(key) => Err(format!("`{key}` cannot be combined with `regs`, `base` and `size`")),
         }
     }
 }
@@ -74,21 +76,21 @@ fn split(text: &str) -> Result<BTreeMap<&'static str, &str>, String> {
     Ok(options)
 }
 
-/// Takes out the options that it uses.
-fn route(options: &mut BTreeMap<&str, &str>) -> Result<Route, String> {
+/// Works out how to find the controller, and removes the options that say so.
+fn location(options: &mut BTreeMap<&str, &str>) -> Result<Location, String> {
     if options.remove("uio").is_some() {
-        return Ok(Route::Uio);
+        return Ok(Location::Uio);
     }
     let memory = options.remove("memory").unwrap_or("/dev/mem").into();
     let number = |word: &str| parse_number(word).ok_or(format!("`{word}` is not a number"));
     match ["regs", "base", "size"].map(|key| options.remove(key)) {
         [None, None, None] => {
-            Ok(Route::Devicetree { tree: options.remove("tree").map(PathBuf::from), memory })
+            Ok(Location::Devicetree { tree: options.remove("tree").map(PathBuf::from), memory })
         }
         [Some(regs), Some(base), Some(size)] => {
             let registers = Region { start: number(regs)?, bytes: REGISTER_BYTES.into() };
             let range = Region { start: number(base)?, bytes: number(size)? };
-            Ok(Route::Given { controller: Controller { registers, range }, memory })
+            Ok(Location::Given { controller: Controller { registers, range }, memory })
         }
         _ => Err("give `regs`, `base` and `size` together".to_owned()),
     }

@@ -26,7 +26,7 @@ pub(super) fn find(sysfs: &Path, name: &str) -> Result<Device> {
     };
     let mut folders = fs::read_dir(sysfs.join("class/uio")).into_iter().flatten().flatten();
     folders.find_map(describe).ok_or_else(|| {
-        Diagnostic::error("window", format!("no UIO device with a map is named `{name}`"))
+        Diagnostic::error("window", format!("no UIO device with a memory map is named `{name}`"))
             .help(
                 "boot with rioroute's UIO overlay for the board, then run \
                  `modprobe uio_pdrv_genirq of_id=generic-uio`",

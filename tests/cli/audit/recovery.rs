@@ -107,6 +107,11 @@ fn what_a_dead_link_keeps_from_being_put_back_is_named() {
     });
     let error = discover(&mut failing, &options_for(&fabric)).unwrap_err().to_string();
     assert!(error.contains("`host/0/1`: it may still be locked"), "{error}");
-    assert!(error.contains("`host/0/1`: a borrowed entry should be 0xff from input 0"), "{error}");
+    assert!(
+        error.contains(
+            "`host/0/1`: a borrowed entry was not restored, and should be 0xff from input 0"
+        ),
+        "{error}"
+    );
     assert_eq!(mock.locked_devices(), ["b"]);
 }

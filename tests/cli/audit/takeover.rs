@@ -66,7 +66,7 @@ fn an_id_that_the_file_cannot_hold_is_named() {
     mock.stop_on_error("left:0").unwrap();
     let found = discover(&mut mock, &options_for(&fabric)).unwrap();
     let said = Vec::from_iter(found.warnings().iter().map(|it| it.message())).join("\n");
-    assert!(said.contains("does not hold 0x55"), "{said}");
+    assert!(said.contains("the tables also send 0x55 to"), "{said}");
     assert!(said.contains("0x80 may have members that were not found"), "{said}");
 }
 

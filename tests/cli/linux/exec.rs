@@ -88,7 +88,7 @@ fn a_child_that_hangs_is_killed_with_all_that_it_started() {
         ("sleep 600 & read line".to_owned(), "did not answer"),
         ("while printf ' '; do sleep 0.05; done".to_owned(), "did not answer"),
         ("exec >&-; sleep 600; true".to_owned(), "closed a pipe"),
-        (misbehaving("echo 1; sleep 600; true"), "still ran"),
+        (misbehaving("echo 1; sleep 600; true"), "was still running"),
     ];
     std::thread::scope(|scope| {
         for (child, cause) in &cases {

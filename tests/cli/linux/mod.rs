@@ -20,7 +20,7 @@ fn a_bad_target_or_register_is_bad_usage() {
         ("read --target window:prot=1 local 0", "did you mean `port`?"),
         ("read --target window:port=0 local 0", "`port=1` and `port=2`"),
         ("read --target window:regs=0x1000 local 0", "`regs`, `base` and `size` together"),
-        ("read --target window:uio,tree=a.dtb local 0", "`tree` has no use beside `uio`"),
+        ("read --target window:uio,tree=a.dtb local 0", "`tree` cannot be combined with `uio`"),
         ("read --target exec:true local 0x62", "a multiple of 4"),
         ("read --target exec:true local 0x1000000", "below 0x1000000"),
         ("read --target exec:true 0xff/256 0", "at most 255 hops"),

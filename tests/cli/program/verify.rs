@@ -54,7 +54,10 @@ fn cables_ports_and_ids_are_compared() {
         differences(|mock| mock.swap_cables("left:0", "left:1")),
         "port 0 should lead to `dsp0:0`, but the device there has the tag of `dsp1`",
     );
-    has(differences(|mock| mock.swap_cables("hub:4", "hub:5")), "but it enters by port");
+    has(
+        differences(|mock| mock.swap_cables("hub:4", "hub:5")),
+        "but the link enters that device by port",
+    );
     has(differences(|mock| mock.cut("left:9")), "link: `left`: port 9 (to `right:4`) has no link");
     has(
         differences(|mock| mock.poke("left", 0x17c, 0x0040_0001)),

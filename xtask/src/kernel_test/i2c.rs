@@ -20,7 +20,9 @@ impl Rig {
         self.guest.run(
             "ln -s null /dev/i2c-9 && sed 's/i2c_bus = 1/i2c_bus = 9/' i2c-board.toml > null.toml",
         )?;
-        self.guest.expect(3, "rioroute verify null.toml --target i2c")?.says("is no I2C bus")?;
+        self.guest
+            .expect(3, "rioroute verify null.toml --target i2c")?
+            .says("is not an I2C bus")?;
 
         for sends_low_byte_first in [false, true] {
             *self.mailbox.hardware() =
