@@ -75,19 +75,18 @@ impl Degradation {
             0 => "no route".to_owned(),
             count => counted(count, "route"),
         };
-        let (code, state) = match self.dead_parts.is_empty() {
-            true => (
+        let mut summary = match self.dead_parts.is_empty() {
+            true => Diagnostic::warning(
                 "rerouted",
                 format!(
                     "the planned routes need an absent optional part, so {moved} went round it"
                 ),
             ),
-            false => (
+            false => Diagnostic::warning(
                 "degraded",
                 format!("the rest of the fabric is programmed, and {moved} had to move"),
             ),
         };
-        let mut summary = Diagnostic::warning(code, state);
         summary = summary.note(match self.loss.is_empty() {
             true => "no pair or group is lost".to_owned(),
             false => format!("lost: {}", self.loss),

@@ -16,7 +16,9 @@ impl Session<'_, '_> {
 
     /// As `check_links`. Unless it `may_borrow`, it tries only the links that the host's routes cross.
     pub(super) fn check_links_by(&mut self, may_borrow: bool) -> Result<Vec<Channel>> {
-        self.nav.begin("Check where the other links lead");
+        if may_borrow && self.nav.fabric().links().any(|it| self.is_due(it)) {
+            self.nav.begin("Check the cabling of the links that no request has crossed yet");
+        }
         loop {
             let mut unchecked = Vec::new();
             for link in self.nav.fabric().links() {

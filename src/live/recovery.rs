@@ -39,7 +39,10 @@ impl Session<'_, '_> {
     /// the host send. Returns what is left, and whether anything beyond the host had been changed.
     fn tidy_up(&mut self, has_failed: bool) -> (Unrestored<Device>, bool) {
         self.nav.bus_mut().stop = None;
-        self.nav.begin("Roll back what is unfinished, and release the locks");
+        self.nav.begin(match has_failed && self.may.write {
+            true => "Roll back the changes, and release the locks",
+            false => "Restore any borrowed entries, and release the locks",
+        });
         let (mut journal, mut left) = (self.nav.take_journal(), Unrestored::new());
         let changes = journal.take(|at, entry| at >= self.host_entries && !entry.is_lock());
         let is_timeout = |it: &Entry<Device>| matches!(&it.undo, Undo::Register(op) if op.register == ResponseTimeout::NAME);

@@ -99,7 +99,9 @@ fn check_assumptions<B: Bus>(
     may_wait: &dyn Fn(Device) -> bool,
     links_are_open: bool,
 ) -> Result<Assumptions> {
-    nav.begin("Check that the fabric is as the change assumes");
+    if !assumptions.is_empty() {
+        nav.begin("Check that the fabric is as the change assumes");
+    }
     let mut left = Assumptions::new();
     for (device, ops) in assumptions {
         if device == nav.fabric().host {
