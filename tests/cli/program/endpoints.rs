@@ -231,3 +231,31 @@ endpoints = { h.id = 0x100, x.id = 0xff00, y.id = 0x300 }
     folder.run("mock check m --allow-strays").exits(0);
     folder.run("mock check other --allow-strays").exits(0);
 }
+
+#[test]
+fn a_switch_that_shares_its_route_table_but_not_its_masks_keeps_the_hosts_entry() {
+    let text = r#"
+        host = "h"
+        id_bits = 16
+        links = [["h:0", "s:0"], ["c:0", "s:2"]]
+        endpoints = { h = { id = 0x0101 }, c = { id = 0x0104, model = "qoriq" } }
+        [switches.s]
+        model = "generic-b"
+        ports = 6
+        tables = "shared"
+        [switches.s.layout]
+        block = 0x9000
+        level1_groups = 1
+        level2_groups = 4
+        mask_count = 16
+        mask_words = 1
+        table_stride = 0
+        mask_stride = 0x10000
+        broadcast = { level0 = 0x20000, level1 = 0x20400, level2 = 0x21000, masks = 0x28000 }
+        port0 = { level0 = 0x30000, level1 = 0x30400, level2 = 0x31000, masks = 0x38000 }
+    "#;
+    let folder = Folder::new().with("f.toml", text);
+    folder.run("mock new f.toml -o m").exits(0);
+    folder.run("apply f.toml --target mock:m").exits(0);
+    folder.run("mock check m").exits(0);
+}
