@@ -1,6 +1,6 @@
 //! Bringing a live fabric to a goal, from whatever state it is in.
 
-use super::damage::Damage;
+use super::damage::{Damage, ends};
 use super::observed::DeviceState;
 use super::{Applied, LiveOptions, Permissions, Session};
 use crate::chip::{Chip, Lookup};
@@ -251,7 +251,14 @@ impl<'f> Session<'f, '_> {
             }
         }
         self.nav.return_loans()?;
-        let (before, seen) = (self.running_state(Some(goal)), &self.observed);
+        let (mut before, seen) = (self.running_state(Some(goal)), &self.observed);
+        // The other switches keep their routes over such a link, so what it still carries counts.
+        let is_half_working = |it: Channel| {
+            seen.carries_one_way(it)
+                && !self.left_alone.cuts(it)
+                && !ends(fabric, it).iter().any(|&end| goal.outage.lacks(end))
+        };
+        fabric.links().for_each(|it| before.carries[it.link()] |= is_half_working(it));
         let id_after = |it: Device| {
             let is_ready =
                 |state: &DeviceState| state.id == fabric.id(it) && state.has_master_enable;
@@ -261,6 +268,7 @@ impl<'f> Session<'f, '_> {
             seen.is_up(it)
                 && !goal.outage.cuts(it)
                 && (seen.is_open_for_data(it) || self.link_is_in_scope(it))
+                || is_half_working(it)
         };
         let after = RunningState {
             network: goal.network(),

@@ -5,6 +5,7 @@ use crate::device::{Condition, PortState};
 use crate::error::{Diagnostic, Error};
 use crate::fabric::{Channel, Device, End, Fabric, Outage};
 use crate::health::Stranger;
+use crate::regs::standard::PortStatus;
 
 /// All that a survey has seen, apart from the route tables. It is a plain value: nothing here
 /// touches the fabric.
@@ -129,6 +130,21 @@ impl<'f> Observed<'f> {
             && !matches!(self.probe(link), Probe::Miswired(_))
             && self.is_seen(link)
             && self.ends(link).all(|(_, state)| state.obstacle().is_none())
+    }
+
+    /// Whether a link is error-stopped in one direction, and still passes data in the other.
+    pub(super) fn carries_one_way(&self, link: Channel) -> bool {
+        let is_clear = |end: End, stop: u32| {
+            let stops = self.port(end).and_then(PortState::stop_bits);
+            stops.is_some_and(|it| {
+                it & (stop | PortStatus::PORT_ERROR | PortStatus::OUTPUT_FAILED) == 0
+            })
+        };
+        let carries = |it: Channel| {
+            is_clear(self.fabric.tail(it), PortStatus::OUTPUT_STOPPED)
+                && is_clear(self.fabric.head(it), PortStatus::INPUT_STOPPED)
+        };
+        self.is_open_for_data(link) && carries(link) != carries(link.reverse())
     }
 
     /// Whether the ends of a link that have been seen are enabled for data.
