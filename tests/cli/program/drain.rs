@@ -148,7 +148,7 @@ fn new_routes_are_chosen_so_that_they_cannot_deadlock_with_the_old_ones() {
     folder.run("route f.toml -o r").exits(0);
     // The best balanced routes without this link close a cycle with the old ones.
     let drain = folder.run("route f.toml --reroute-from r --avoid sw9:3 -o drained -v").exits(0);
-    drain.says("routes that cannot deadlock with the previous ones").says("72 moved");
+    drain.says("routes that cannot deadlock together with the previous ones").says("72 moved");
     for routes in ["--routes drained --from-routes r", "--routes r --from-routes drained"] {
         let change = folder.run(&format!("compile f.toml --from f.toml {routes} -v")).exits(0);
         assert!(!change.stderr.contains("intermediate routes"), "{}", change.stderr);

@@ -40,7 +40,7 @@ fn a_further_id_is_verified_traced_and_audited() {
     folder.run("apply plain.toml --target mock:m").exits(0);
     folder.run("verify f.toml --target mock:m --assigned-only").exits(1).prints("0x90 (dsp)");
     folder.run("check f.toml --target mock:m").exits(1).says("ID 0x90 of `dsp`");
-    folder.run("mock check m").exits(1).says("ID 0x90 does not reach `dsp`");
+    folder.run("mock check m").exits(1).says("ID 0x90 is not delivered to `dsp`");
     folder.run("apply f.toml --target mock:m").exits(0);
     folder.run("verify f.toml --target mock:m").exits(0);
     folder.run("dump f.toml --target mock:m -o saved").exits(0);
