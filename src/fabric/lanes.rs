@@ -2,6 +2,14 @@
 
 use super::{Model, Port};
 
+/// The identities of the chips whose lanes differ from the rest of their family's.
+pub(crate) mod identity {
+    pub const CPS_1848: u32 = 0x0374_0038;
+    pub const CPS_1432: u32 = 0x0375_0038;
+    pub const CPS_16_LANES: [u32; 3] = [0x0377_0038, 0x0378_0038, 0x0379_0038];
+    pub const TSI_577: u32 = 0x0577_000d;
+}
+
 /// What the ports of a family can be set to.
 #[derive(Debug)]
 pub(crate) struct Lanes {
@@ -60,10 +68,10 @@ pub(super) const CPS_GEN2: Lanes = Lanes {
     speeds: &[1250, 2500, 3125, 5000, 6250],
     // A PLL serves either 3.125 and 6.25 Gbaud, or the other three speeds.
     can_mix: |one, other| one.is_multiple_of(3125) == other.is_multiple_of(3125),
-    divisions: |identity| match identity {
-        0x0374_0038 => CPS_1848,
-        0x0375_0038 => CPS_1432,
-        0x0377_0038 | 0x0378_0038 | 0x0379_0038 => CPS_1616,
+    divisions: |chip| match chip {
+        identity::CPS_1848 => CPS_1848,
+        identity::CPS_1432 => CPS_1432,
+        _ if identity::CPS_16_LANES.contains(&chip) => CPS_1616,
         _ => &[],
     },
 };
@@ -133,8 +141,8 @@ pub(super) const TSI: Lanes = Lanes {
     widths: &[1, 4],
     speeds: GEN1_SPEEDS,
     can_mix: |one, other| one == other,
-    divisions: |identity| match identity {
-        0x0577_000d => &[Division {
+    divisions: |chip| match chip {
+        identity::TSI_577 => &[Division {
             bases: &[0, 2, 4, 6],
             codes: &[],
             modes: &[&[&[(0, 4)]], &[&[(0, 1), (1, 1), (8, 1), (9, 1)]]],

@@ -61,6 +61,7 @@ pub(crate) use family::{
 pub(crate) use forwarders::FORWARDING_PORTS;
 pub use i2c::I2cAddress;
 pub use id::IdWidth;
+pub(crate) use lanes::identity;
 pub(crate) use layout::{TableAddresses, TableLayout};
 pub use lists::{EndpointInfo, FlowInfo, GroupInfo, LinkEnd, LinkInfo, SwitchInfo};
 pub use model::Evidence;
@@ -72,6 +73,7 @@ pub(crate) use parts::{Channel, Device, End, Endpoint, Flow, Group, Node, Port, 
 pub(crate) use placed::{Number, Placed, Word};
 pub(crate) use port_set::PortSet;
 pub(crate) use quadrants::{PortLanes, Quadrant};
+pub(crate) use rate::LANE_SPEEDS;
 pub use rate::LinkRate;
 pub(crate) use service::{FlowKind, Service};
 pub(crate) use switch_ids::SwitchIds;

@@ -5,8 +5,8 @@ use std::str::FromStr;
 
 use crate::error::{Diagnostic, Error};
 
-/// Lane speeds in megabaud (RapidIO 4.1 Part 6, §7.6.10).
-const LANE_SPEEDS: [u32; 8] = [1250, 2500, 3125, 5000, 6250, 10_312, 12_500, 25_781];
+/// Lane speeds in megabaud, in the order of their codes in Control 2 (RapidIO 4.1 Part 6, §7.6.9).
+pub(crate) const LANE_SPEEDS: [u32; 8] = [1250, 2500, 3125, 5000, 6250, 10_312, 12_500, 25_781];
 const FASTEST_WITH_8B10B: u32 = 6250;
 
 /// The lanes of a link and their speed. It is parsed from, and printed as, `4x 5.0 Gbaud`.

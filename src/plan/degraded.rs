@@ -25,7 +25,7 @@ impl<'f> Goal<'f> {
             let routes = planned.routes().without(fabric, &outage);
             return Ok((routes, Self::with_outage(planned, options, outage, chips, lookups)?));
         }
-        log::info!("Computing routes round the parts that are dead");
+        log::info!("Compute routes round the parts that are dead");
         let routing = RouteOptions::default();
         let scheme = match held {
             Some(held) => routes_despite_keeping(planned, held, &outage, &routing)?,

@@ -3,6 +3,7 @@
 use super::ERROR_MANAGEMENT;
 use crate::device::events::{Enabling, EventDriver, PortEvents};
 use crate::device::{Access, Op, Register, Serial, register};
+use crate::fabric::identity::{CPS_16_LANES, CPS_1432, CPS_1848};
 use crate::fabric::{Device, Fabric, Family, Port};
 use crate::regs::cps::{
     DeviceControl, ErrorReportEnable, LaneErrorDetect, LaneErrorRateEnable, PortOperations,
@@ -45,12 +46,12 @@ pub(crate) fn port_events(
 /// The lanes that a CPS port has in any configuration of its quadrant, in groups of four
 /// (`cps1848_cfg`, `cps1432_cfg` and `cps1616_cfg` in IDT's `CPS_PC.c`).
 fn possible_lanes(identity: u32, port: Port) -> Option<Vec<u8>> {
-    let fours = match (identity >> 16, port) {
-        (0x374, 16..) => vec![port - 16, port - 8],
-        (0x375, 10 | 11) => vec![port - 8, port - 4],
-        (0x374 | 0x375, 12..) => vec![port % 4],
-        (0x374 | 0x375, _) => vec![port],
-        (0x377..=0x379, _) => vec![port / 4],
+    let fours = match (identity, port) {
+        (CPS_1848, 16..) => vec![port - 16, port - 8],
+        (CPS_1432, 10 | 11) => vec![port - 8, port - 4],
+        (CPS_1848 | CPS_1432, 12..) => vec![port % 4],
+        (CPS_1848 | CPS_1432, _) => vec![port],
+        _ if CPS_16_LANES.contains(&identity) => vec![port / 4],
         _ => return None,
     };
     Some(fours.into_iter().flat_map(|four| 4 * four..4 * four + 4).collect())

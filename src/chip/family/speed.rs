@@ -3,18 +3,11 @@
 
 use crate::device::{Registers, Serial};
 use crate::error::Result;
-use crate::fabric::{Device, Fabric, Family, Port};
+use crate::fabric::identity::{CPS_16_LANES, CPS_1432, CPS_1848, TSI_577};
+use crate::fabric::{Device, Fabric, Family, LANE_SPEEDS, Port};
 use crate::regs::cps::{LaneControl, PllControl, QuadrantModes};
 use crate::regs::standard::PortControl2;
 use crate::regs::tsi::MacControl;
-
-const CPS_1848: u32 = 0x0374_0038;
-const CPS_1432: u32 = 0x0375_0038;
-const CPS_16_LANES: [u32; 3] = [0x0377_0038, 0x0378_0038, 0x0379_0038];
-const TSI_577: u32 = 0x0577_000d;
-
-/// The speeds of Control 2 in megabaud, from its code 1 on (RapidIO 4.1 Part 6, §7.6.9).
-const STANDARD_SPEEDS: [u32; 8] = [1250, 2500, 3125, 5000, 6250, 10_312, 12_500, 25_781];
 
 /// The speed of one lane of a port, in megabaud. It is none if the device does not tell.
 pub(crate) fn read_speed(
@@ -33,7 +26,7 @@ pub(crate) fn read_speed(
         Some(Family::GenericA | Family::GenericB | Family::Rxs) | None => {
             let offset = serial.block + PortControl2::OFFSET + serial.stride * u32::from(port);
             let code = usize::from(PortControl2(registers.read(offset)?).speed());
-            Ok(code.checked_sub(1).and_then(|code| STANDARD_SPEEDS.get(code).copied()))
+            Ok(code.checked_sub(1).and_then(|code| LANE_SPEEDS.get(code).copied()))
         }
     }
 }
@@ -90,5 +83,5 @@ fn read_tsi_speed(registers: &mut dyn Registers, identity: u32, port: Port) -> R
     if control.0 == 0 {
         return Ok(None);
     }
-    Ok(STANDARD_SPEEDS[..3].get(usize::from(control.speed())).copied())
+    Ok(LANE_SPEEDS[..3].get(usize::from(control.speed())).copied())
 }

@@ -143,7 +143,7 @@ pub(crate) fn order(
     }
     let mut risks = orderer.risks(before, renumbers, allow_transient);
     if !risks.is_empty() && !renumbers && !traffic.deadlock_is_accepted {
-        log::info!("Looking for intermediate routes, as the change is not safe in one step");
+        log::info!("Look for intermediate routes, as the change is not safe in one step");
         let staged = Orderer::new(before, goal, first_images(), pending, traffic);
         if let Some(changes) = staged.order_in_stages() {
             return Ok((changes, Vec::new()));

@@ -12,7 +12,7 @@ use crate::error::Diagnostic;
 use crate::fabric::{Device, Fabric};
 use crate::limits;
 use crate::progress::Progress;
-use crate::scheme::{Admissible, Routes};
+use crate::scheme::{Admissible, Routes, highest_between_switches};
 use crate::snapshot::Snapshot;
 
 /// One problem or warning of an [`Audit`], with what a program needs to act on it.
@@ -195,8 +195,7 @@ impl Snapshot {
         judge.report_unknowns();
         let Judge { mut audit, waits, loads, .. } = judge;
         waits.report(&mut audit);
-        let between_switches = fabric.channels().filter(|&it| fabric.joins_switches(it));
-        audit.max_load = between_switches.map(|it| loads[it.index()]).max().unwrap_or(0);
+        audit.max_load = highest_between_switches(fabric, &loads);
         audit
     }
 

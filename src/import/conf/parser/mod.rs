@@ -206,7 +206,10 @@ impl<'s> Parser<'s> {
     fn device_named(&self, name: &str) -> Parsed<usize> {
         let names = || self.conf.devices.iter().map(|device| device.name);
         let mut alike = names().enumerate().filter(|(_, it)| it.eq_ignore_ascii_case(name));
-        let only_alike = || alike.next().filter(|_| alike.next().is_none()).map(|(index, _)| index);
+        let only_alike = || match (alike.next(), alike.next()) {
+            (Some((index, _)), None) => Some(index),
+            _ => None,
+        };
         names().position(|it| it == name).or_else(only_alike).ok_or_else(|| {
             (self.tokens.fault("unknown-name", format!("no device is named `{name:.60}`")))
                 .help(suggest(name, names(), "declare it before this statement"))

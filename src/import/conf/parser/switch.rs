@@ -109,7 +109,8 @@ impl Parser<'_> {
         let word = self.tokens.word(WANTED)?;
         let id = if word.contains('.') {
             let device = &self.conf.devices[self.end(word)?.0];
-            let id = device.ids[width].filter(|_| device.switch.is_none()).ok_or_else(|| {
+            let id = if device.switch.is_none() { device.ids[width] } else { None };
+            let id = id.ok_or_else(|| {
                 let message =
                     format!("`{word}` is no endpoint with an ID of {} bits", width.bits());
                 self.tokens.fault("missing-id", message).help("give it one, or write the ID here")
