@@ -93,6 +93,7 @@ pub(crate) fn named_entries<'de, D: Deserializer<'de>, T: Deserialize<'de>, U>(
     input: D,
     name: fn(Word, T) -> U,
 ) -> Result<Vec<U>, D::Error> {
-    let table = BTreeMap::<Spanned<String>, T>::deserialize(input)?;
-    Ok(table.into_iter().map(|(key, entry)| name(key.into(), entry)).collect())
+    // With boxed entries, all these tables share one copy of the map's code in a board's binary.
+    let table = BTreeMap::<Spanned<String>, Box<T>>::deserialize(input)?;
+    Ok(table.into_iter().map(|(key, entry)| name(key.into(), *entry)).collect())
 }
