@@ -16,7 +16,6 @@ mod failures;
 mod found_args;
 mod generate;
 mod help;
-#[cfg(not(without_import))]
 mod import;
 mod init;
 mod inputs;
@@ -94,7 +93,6 @@ enum Command {
     Unlock(unlock::Args),
     Read(read::Args),
     Write(write::Args),
-    #[cfg(not(without_import))]
     Import(import::Args),
     Report(report::Args),
     Failures(failures::Args),
@@ -130,7 +128,6 @@ impl Command {
             Self::Unlock(args) => unlock::run(args),
             Self::Read(args) => read::run(args),
             Self::Write(args) => write::run(args),
-            #[cfg(not(without_import))]
             Self::Import(args) => return import::run(args),
             Self::Report(args) => report::run(args),
             Self::Failures(args) => return failures::run(args),
@@ -153,7 +150,6 @@ impl Command {
             | Self::Generate(generate::Args { file, .. })
             | Self::Expand(expand::Args { file, .. })
             | Self::Discover(discover::Args { file, .. }) => &file.result,
-            #[cfg(not(without_import))]
             Self::Import(args) => &args.file.result,
             Self::Check(args) => &args.result,
             Self::Route(args) => &args.result,

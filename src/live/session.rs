@@ -67,21 +67,34 @@ impl<'f, 'w> Session<'f, 'w> {
         options: &'w LiveOptions,
         work: impl FnOnce(&mut Session<'f, '_>) -> Result<T>,
     ) -> Result<T> {
+        // Every lock is taken by the survey, so the work never has to give way and start again.
+        let (mut work, mut result) = (Some(work), None);
+        Self::run_any(fabric, transport, may, options, &mut |session| {
+            result = Some(work.take().expect("only the survey is repeated")(session)?);
+            Ok(())
+        })?;
+        Ok(result.expect("a session that succeeds has done its work"))
+    }
+
+    /// `run` without type parameters, so that a board's binary has one copy of it.
+    fn run_any(
+        fabric: &'f Fabric,
+        transport: &'w mut dyn Maintenance,
+        may: Permissions,
+        options: &'w LiveOptions,
+        work: &mut dyn FnMut(&mut Session<'f, '_>) -> Result<()>,
+    ) -> Result<()> {
         options.plan.require_in_band()?;
         let skipped = Outage::named(fabric, &options.plan.without)?;
         let left_alone = options.plan.outage(fabric)?;
         transport.set_id_width(fabric.width)?;
         fabric.require_host_port(transport.host_port())?;
-        // Every lock is taken by the survey, so the work never has to give way.
-        let mut work = Some(work);
         lock::giving_way(options.lock_wait, &mut || {
             let wire = Wire::new(&mut *transport, Some(&options.stop));
             let nav = Navigator::for_live_fabric(fabric, wire, may.borrow);
             let observed = Observed::nothing(fabric, skipped.clone(), may.borrow);
             let mut session = Session::new(nav, observed, may, options, left_alone.clone());
-            let outcome = session
-                .survey()
-                .and_then(|()| work.take().expect("only the survey is repeated")(&mut session));
+            let outcome = session.survey().and_then(|()| work(&mut session));
             let outcome = outcome.map_err(|error| session.with_repairs(error));
             session.close(outcome)
         })

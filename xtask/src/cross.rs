@@ -12,7 +12,7 @@ use crate::zig;
 pub const STATIC: &str = "-Ctarget-feature=+crt-static";
 
 /// Inlining the smallest functions saves more of PowerPC's long prologues than it costs.
-const SMALLER_POWERPC: &str = "-Cllvm-args=--inline-threshold=20";
+const SMALLER_POWERPC: &str = "-Cllvm-args=--inline-threshold=10";
 
 pub struct Processor {
     pub name: &'static str,
@@ -85,8 +85,8 @@ pub const PROCESSORS: [Processor; 5] = [
             linker: Linker::Zig("-target powerpc64-linux-musl -mcpu=e5500"),
             emulator: "qemu-ppc64 -cpu e5500",
             // The default processor has AltiVec, and the e5500 has not. Without the messages of
-            // panics and the command `import`, the binary stays within a board's 4 MB.
-            flags: "-Ctarget-cpu=e5500 -Zunstable-options -Cpanic=immediate-abort --cfg=without_import",
+            // panics, the binary stays within a board's 4 MB.
+            flags: "-Ctarget-cpu=e5500 -Zunstable-options -Cpanic=immediate-abort",
         }),
     },
 ];
