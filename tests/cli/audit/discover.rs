@@ -204,7 +204,7 @@ fn ports_that_are_not_ok_are_shown_and_left_alone() {
         "port 0 of `sw3` is error-stopped",
         "port 1 of `sw3` is locked out",
         "port 2 of `sw3` is disabled",
-        "port 0 of `sw2` is an enumeration boundary",
+        "port 0 of `sw2` is marked as an enumeration boundary",
         "port 1 of `sw2` is linked, but nothing answers",
     ] {
         assert!(found.to_string().contains(remark), "no `{remark}` in\n{found}");

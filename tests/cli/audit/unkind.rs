@@ -66,7 +66,7 @@ fn an_endpoint_is_found_whose_id_needs_the_same_entry_as_the_hosts() {
     for (name, id) in [("cpu", 0), ("x", 0xfd_0000), ("y", 0)] {
         mock.poke(name, 0x60, id).unwrap();
     }
-    assert!(walks(&mut mock, &text).contains("`ep1` has ID 0x00, left out"));
+    assert!(walks(&mut mock, &text).contains("`ep1` has ID 0x00, which is left out"));
     // Both lie beyond a flat table, and so take the default port.
     let text = chain("'tsi578'", 16, [2, 3]);
     let mut mock = Mock::new(&Fabric::parse("f", &text).unwrap());
