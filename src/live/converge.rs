@@ -96,6 +96,9 @@ impl<'f> Session<'f, '_> {
             };
             self.read_other_ids()?;
             self.refuse_unasked_renumbering()?;
+            if !options.plan.avoided.is_empty() {
+                self.refuse_draining_last_way(described, &damage.outage)?;
+            }
             let mut goal = make_goal(self, damage.outage.clone(), &[])?;
             let loads = self.read_switches_in_service(&goal)?;
             let lookups = self.lookups_in_use(|switch| !loads[switch.index()]);

@@ -5,7 +5,7 @@ use super::observed::DeviceState;
 use super::permissions::Locking;
 use crate::device::{id_field, register, runs_at_other_width, wrong_width};
 use crate::error::{Diagnostic, Result};
-use crate::fabric::{Channel, Device, LINUX_TAG_BITS};
+use crate::fabric::{Channel, Device, LINUX_TAG_BITS, Outage};
 use crate::plan::{Goal, RunningState, keep_running_ids, multicast_starts};
 use crate::regs::standard::BaseDeviceId;
 
@@ -115,6 +115,37 @@ impl Session<'_, '_> {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Refuses to drain the last working link of an endpoint, whose other links are dead. Without
+    /// that fault, the parts that are avoided would have cost it nothing.
+    pub(super) fn refuse_draining_last_way(
+        &self,
+        described: &Goal<'_>,
+        outage: &Outage,
+    ) -> Result<()> {
+        let (fabric, state) = (self.nav.fabric(), self.running_state(None));
+        let wanted = || fabric.endpoints().filter(|&it| !described.outage.lacks(it));
+        let avoided_link = |from: Device, to: Device| {
+            let paths = fabric.outputs(from).filter_map(|first| state.path(first, to));
+            paths.flatten().find(|&link| self.left_alone.cuts(link))
+        };
+        for endpoint in wanted().filter(|&it| outage.lacks(it) && self.observed.was_ours(it)) {
+            let mut others = wanted().filter(|&it| !outage.lacks(it));
+            let used =
+                others.find_map(|it| avoided_link(endpoint, it).or(avoided_link(it, endpoint)));
+            if let Some(link) = used {
+                let (name, link) = (fabric.name(endpoint), fabric.link_name(link));
+                let cause = format!(
+                    "avoiding the link {link} would cut off `{name}`, as its other ways do not work"
+                );
+                let remedy = format!(
+                    "mend the faults that `rioroute status` names first, or add `--without {name}` to give it up"
+                );
+                return Err(Diagnostic::error("cut-apart", cause).help(remedy).into_verdict());
+            }
+        }
+        Ok(())
     }
 
     /// Stops if these Base Device ID registers show that the fabric runs at the other width.

@@ -167,3 +167,20 @@ fn a_script_drains_the_link_by_which_the_host_reaches_a_whole_domain() {
     folder.run("run s --target mock:m").exits(0);
     folder.run("verify f.toml --routes drained --target mock:m").exits(0);
 }
+
+#[test]
+fn the_last_working_link_of_an_endpoint_is_not_drained() {
+    let fabric = "host = 'cpu'\nlinks = [['cpu:0', 'a:0'], ['a:1', 'b:1'], ['dsp:0', 'b:2'], ['dsp:1', 'a:2']]\n\
+                  switches = { a.model = 'cps1848', b.model = 'cps1432' }\nendpoints = { cpu.id = 0, dsp.id = 1 }";
+    let folder = Folder::new().with("f.toml", fabric);
+    let apply = |flags: &str| folder.run(&format!("apply f.toml --target mock:m {flags}"));
+    folder.run("mock new f.toml -o m").exits(0);
+    apply("").exits(0);
+    folder.run("mock cut m dsp:1").exits(0);
+    apply("").exits(4);
+    for part in ["b:2", "a:1", "b"] {
+        apply(&format!("--avoid {part}")).exits(1).says("would cut off `dsp`");
+        folder.run("mock send m cpu dsp").exits(0);
+    }
+    apply("--avoid b:2 --without dsp").exits(0);
+}
