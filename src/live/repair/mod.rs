@@ -71,12 +71,30 @@ impl Session<'_, '_> {
     /// Asks over each link that no request has tested whether it is in step, and repairs it if not.
     pub(super) fn repair_untested_links(&mut self) -> Result<()> {
         for link in self.nav.fabric().links() {
-            let is_untested = self.observed.is_untried(link) && self.observed.is_up(link);
-            if is_untested && self.may_repair(link) && self.repairs[link.link()].tries == 0 {
+            if self.is_untested(link) {
                 self.repair_link(link)?;
             }
         }
         Ok(())
+    }
+
+    /// Repairs the links between known devices whose ackIDs disagree. The routes to the endpoints
+    /// that are still to be found may cross them, and their entries cannot be borrowed instead.
+    pub(super) fn repair_links_out_of_step(&mut self) -> Result<()> {
+        for link in self.nav.fabric().links() {
+            let is_distrusted = self.observed.ends(link).count() == 2 && !self.nav.is_open(link);
+            if is_distrusted && self.is_untested(link) && self.repair_link(link)? {
+                self.nav.open(link);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_untested(&self, link: Channel) -> bool {
+        self.observed.is_untried(link)
+            && self.observed.is_up(link)
+            && self.may_repair(link)
+            && self.repairs[link.link()].tries == 0
     }
 
     /// Adds the links that were repaired to a failure, since a rollback leaves them so.

@@ -8,7 +8,7 @@ use crate::device::{EndpointKind, Registers};
 use crate::error::Result;
 use crate::fabric::{Channel, Device, End};
 use crate::live::Session;
-use crate::reach::{DeviceRegisters, Navigator, Wire, every_id};
+use crate::reach::{Detour, DeviceRegisters, Navigator, Site, Wire, every_id};
 
 /// Which IDs to try for an endpoint, with the limit on their number.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,9 +37,10 @@ impl Session<'_, '_> {
             spares_partner: !fabric.is_switch(far.device) && !fabric.endpoint(far.device).configure,
             searches_for_id: which == Addresses::Many,
         };
+        let forced_id = self.forced_id(channel);
         let (nav, devices) = (&mut self.nav, [near.device, far.device]);
         let outcome = repair(
-            &mut SessionWays { nav, devices, addresses, crossed: None, deferred: None },
+            &mut SessionWays { nav, devices, addresses, forced_id, crossed: None, deferred: None },
             link,
         )?;
         self.nav.return_loans().map(|()| outcome)
@@ -51,7 +52,7 @@ impl Session<'_, '_> {
             && (device == self.nav.fabric().host || self.nav.can_reach(device))
     }
 
-    /// The IDs that can be steered over a channel at no cost to other traffic, the likeliest first.
+    /// The IDs that can be steered over a channel, the likeliest first.
     fn addresses_over(
         &mut self,
         channel: Channel,
@@ -68,13 +69,21 @@ impl Session<'_, '_> {
             ids.insert(0, self.repairs[channel.link()].heard_domain.unwrap_or(fabric.id(far)));
             ids = every_id(fabric.width, &ids);
         }
-        let mut addresses = Vec::new();
+        let (mut addresses, forced_id) = (Vec::new(), self.forced_id(channel));
         for id in ids.into_iter().take(which as usize) {
-            if self.nav.detour_over(channel, id)?.is_some() {
+            if steer(&mut self.nav, (channel, id), forced_id)?.is_some() {
                 addresses.push((channel, id));
             }
         }
         self.nav.return_loans().map(|()| addresses)
+    }
+
+    /// The described ID of an endpoint that has not been found, if a request to it may take entries
+    /// that other traffic needs.
+    fn forced_id(&self, channel: Channel) -> Option<u16> {
+        let fabric = self.nav.fabric();
+        let is_forced = self.options.plan.allow_transient && self.is_unfound_endpoint(channel);
+        is_forced.then(|| fabric.id(fabric.head(channel).device))
     }
 
     fn link_end(&self, End { device, port }: End, way: Way) -> LinkEnd {
@@ -89,12 +98,28 @@ impl Session<'_, '_> {
     }
 }
 
+/// Makes an ID lead over a channel, if that costs no other traffic or it is the `forced_id`.
+fn steer<'f>(
+    nav: &mut Navigator<'f, Wire<'_>>,
+    (channel, id): (Channel, u16),
+    forced_id: Option<u16>,
+) -> Result<Option<Site<'f>>> {
+    let site = nav.detour_over(channel, id)?;
+    if site.is_some() || forced_id != Some(id) {
+        return Ok(site);
+    }
+    nav.return_loans()?;
+    let Some(path) = nav.borrowed_path_over(channel) else { return Ok(None) };
+    nav.take_detour(&Detour::regardless(path.channels, false), id)
+}
+
 /// The ways to one link's ends, by a session's navigator.
 struct SessionWays<'a, 'f, 'w> {
     nav: &'a mut Navigator<'f, Wire<'w>>,
     /// The near device and the far one.
     devices: [Device; 2],
     addresses: Vec<(Channel, u16)>,
+    forced_id: Option<u16>,
     /// The channel that the last way crossed, if it crossed the link.
     crossed: Option<Channel>,
     /// The wire's stop flag, which is kept here while signals are deferred.
@@ -114,8 +139,7 @@ impl Ways for SessionWays<'_, '_, '_> {
                 let (channel, id) = self.addresses[address];
                 self.crossed = Some(channel);
                 let far = self.nav.fabric().head(channel).device;
-                self.nav
-                    .detour_over(channel, id)?
+                steer(self.nav, (channel, id), self.forced_id)?
                     .ok_or_else(|| self.nav.cannot_steer("to", far))?
             }
         };

@@ -25,6 +25,9 @@ impl<'f, 'w> Session<'f, 'w> {
         if !self.may.borrow || !self.observed.host_can_send {
             return Ok(());
         }
+        if !self.lost_endpoints().is_empty() {
+            self.repair_links_out_of_step()?;
+        }
         self.search_by(Self::ask_by_spare_id)?;
         self.search_quickly_by(|session, channel| session.ask_by_routed_ids(channel, false))?;
         self.search_quickly_by(|session, channel| session.ask_by_routed_ids(channel, true))?;
