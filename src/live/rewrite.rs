@@ -136,16 +136,32 @@ impl<'f> Session<'f, '_> {
     /// Each port has its own copy of them, and only port 0's is read (IDT's `tsi57x_ReadReg`).
     fn rewrite_shared_settings(&self, switch: Device, wanted: &Image, rewrites: &mut Rewrites) {
         let (chip, now) = (self.nav.chip(switch), self.nav.image(switch));
+        let write = |(setting, value)| Change::Write { switch, setting, copy: None, value };
         if !chip.hides_shared_registers && now.doubt.inputs.is_empty() {
+            rewrites.before.extend(masks_that_look_ready(now, wanted).into_iter().map(write));
             return;
         }
         let shared = wanted.cells.settings().filter(|&it| !chip.is_per_input(it));
         let mut values = Vec::from_iter(shared.filter_map(|it| Some((it, wanted.get(it, 0)?))));
         // No two registers may claim one ID, so those that claim none go first.
         values.sort_by_key(|&(_, value)| value != Value::Off);
-        let write = |(setting, value)| Change::Write { switch, setting, copy: None, value };
         rewrites.after.splice(..0, values.into_iter().map(write));
     }
+}
+
+/// The masks that are about to be put to use, and already read as wanted. A port that was reset
+/// while such a mask was idle has lost its copy, and nothing shows that any more.
+fn masks_that_look_ready(now: &Image, wanted: &Image) -> Vec<(Setting, Value)> {
+    let is_changed = |setting: Setting| now.get(setting, 0) != wanted.get(setting, 0);
+    let ready = |setting: Setting| match (setting, wanted.get(setting, 0)?) {
+        (Setting::GroupId(mask), Value::Id(_))
+            if is_changed(setting) && !is_changed(Setting::Mask(mask)) =>
+        {
+            Some((Setting::Mask(mask), wanted.get(Setting::Mask(mask), 0)?))
+        }
+        _ => None,
+    };
+    wanted.cells.settings().filter_map(ready).collect()
 }
 
 /// Whether most of the entries that should name a port name none, and some do. A port reset may
