@@ -5,6 +5,7 @@ use super::flaw::quoted;
 use crate::device::Condition;
 use crate::error::Diagnostic;
 use crate::fabric::Channel;
+use crate::scheme::channel_loads;
 use crate::snapshot::forward::Loss;
 use crate::snapshot::{Snapshot, has_failed};
 use crate::tables::Action;
@@ -76,26 +77,37 @@ impl Judge<'_> {
 
     fn check_ports(&mut self) {
         let (snapshot, fabric) = (self.snapshot, &self.snapshot.fabric);
+        let loads = self.routes.map(|routes| channel_loads(fabric, routes));
+        let is_needed = |link: Channel| {
+            loads.as_ref().is_none_or(|it| it[link.index()] + it[link.reverse().index()] > 0)
+        };
         for (end, condition, cause) in snapshot.port_faults() {
-            let far = fabric.channel_from(end.device, end.port).map(|it| fabric.head(it).device);
+            let link = fabric.channel_from(end.device, end.port);
+            let far = link.map(|it| fabric.head(it).device);
             let hides_device = far.is_some_and(|it| snapshot.inventory.gaps.contains_key(&it));
             if condition == Condition::Down && hides_device {
                 continue;
             }
             // Given routes may have been chosen to do without the link.
             let has_failed = has_failed(condition) && (hides_device || self.routes.is_none());
+            // The link of a locked-out port has trained, so the slot behind it is not empty.
+            let shuts_out_device =
+                condition == Condition::LockedOut && hides_device && link.is_some_and(is_needed);
             let is_miswired = condition == Condition::Miswired;
             let remedy = match condition {
                 Condition::ErrorStopped | Condition::PortError => {
                     "`rioroute apply --repair` brings the link back to work"
                 }
                 Condition::Miswired => "move the cable, or correct the fabric file",
+                _ if shuts_out_device => {
+                    "a device is plugged in behind it; `rioroute apply` opens the port"
+                }
                 _ => {
                     "this is a fault unless the link is meant to be out of use; `rioroute status` names the cause"
                 }
             };
             let fault = Diagnostic::error(if is_miswired { "cabling" } else { "port" }, cause);
-            self.audit.report(is_miswired || has_failed, fault.help(remedy));
+            self.audit.report(is_miswired || has_failed || shuts_out_device, fault.help(remedy));
         }
     }
 
