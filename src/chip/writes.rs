@@ -81,7 +81,7 @@ impl Chip {
     }
 
     /// Whether a broadcast write is safe. An entry lands in different places on ports whose modes
-    /// or local domains differ.
+    /// or local domains differ, and the local domain's own entry lands in the table of low bytes.
     pub(super) fn can_broadcast(&self, now: &Image, setting: Setting) -> bool {
         let is_uniform = |setting: Setting| {
             let (cell, first) = (now.cell(setting), self.first_input());
@@ -92,7 +92,12 @@ impl Chip {
             Setting::Mode => self.driver.can_broadcast_mode(),
             Setting::Entry(_) | Setting::Domain(_) => {
                 let is_flat = now.get(Setting::Mode, self.first_input()) == Some(Value::Flat);
-                is_uniform(Setting::Mode) && (is_flat || is_uniform(Setting::LocalDomain))
+                let local = now.get(Setting::LocalDomain, self.first_input());
+                let is_hidden =
+                    self.driver.side_effect(Setting::LocalDomain, local) == Some(setting);
+                is_uniform(Setting::Mode)
+                    && (is_flat || is_uniform(Setting::LocalDomain))
+                    && !is_hidden
             }
             _ => true,
         }

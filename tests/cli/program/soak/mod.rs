@@ -25,10 +25,11 @@ const STEPS: u32 = 12;
 /// These reach what the first seeds do not: reset Tsi57x ports, second links of endpoints that are
 /// out of step, endpoints with unknown IDs behind stopped links, a response that has no way, links
 /// that are stopped in one direction only, endpoints whose IDs are hard to steer, an idle mask that
-/// a reset port has lost, and an optional card behind a locked-out port.
-const TELLING_SEEDS: [u64; 19] = [
+/// a reset port has lost, an optional card behind a locked-out port, and a Tsi57x whose inputs move
+/// to different local domains.
+const TELLING_SEEDS: [u64; 20] = [
     112, 152, 220, 336, 378, 522, 705, 716, 932, 1170, 1234, 1336, 1360, 1410, 1444, 1689, 1747,
-    2774, 3178,
+    2774, 3178, 3717,
 ];
 
 /// The least share, in percent, of each command's runs that has to end with status 0.
@@ -109,7 +110,7 @@ impl Findings {
 
 fn chosen_seeds() -> Vec<u64> {
     let Ok(text) = std::env::var("RIOROUTE_SOAK_SEEDS") else {
-        return seeds(24).chain(TELLING_SEEDS.into_iter().take(seeds(19).count())).collect();
+        return seeds(24).chain(TELLING_SEEDS.into_iter().take(seeds(20).count())).collect();
     };
     let number = |word: &str| word.parse().expect("RIOROUTE_SOAK_SEEDS is SEED or FIRST..END");
     match text.split_once("..") {
