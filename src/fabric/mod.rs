@@ -293,13 +293,13 @@ impl Fabric {
         self.rates.push(rate);
     }
 
-    /// Where the file declares a device.
     /// `a:4 -> b:5 -> a:4`, for a cycle of two channels.
     pub(crate) fn show_cycle(&self, cycle: &[Channel]) -> String {
         let channels = cycle.iter().chain(cycle.first());
         Vec::from_iter(channels.map(|&it| self.channel_name(it))).join(" -> ")
     }
 
+    /// Where the file declares a device.
     pub(crate) fn declaration(&self, device: Device) -> Excerpt {
         self.source.excerpt(self.node(device).place.span.clone())
     }

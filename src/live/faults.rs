@@ -6,7 +6,7 @@ use crate::device::Condition;
 use crate::error::{Diagnostic, Error};
 use crate::fabric::{Channel, Device, Fabric};
 
-pub(super) const REPAIR_LINK: &str = "`rioroute apply --repair` brings the link back to work";
+pub(crate) const REPAIR_LINK: &str = "`rioroute apply --repair` brings the link back to work";
 pub(super) const CHECK_LINK: &str = "check the link and the rates at its ends, or use --wait if it is slow to train; `optional = true` allows for an empty slot";
 
 impl Session<'_, '_> {

@@ -41,7 +41,7 @@ pub(crate) use converge::converge;
 pub use degradation::Degradation;
 pub use difference::Difference;
 pub(crate) use difference::Kind;
-pub(crate) use faults::absent_warning;
+pub(crate) use faults::{REPAIR_LINK, absent_warning};
 pub(crate) use inventory::{Gap, Inventory};
 pub(crate) use memory::{Memory, holds_remembered};
 pub use moves::MovedFlow;

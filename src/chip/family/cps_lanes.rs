@@ -3,7 +3,7 @@
 //!
 //! The steps and their order are those of `cps_set_config_write_changes` in IDT's `CPS_PC.c`.
 
-use crate::device::{Access, Op, Registers, Serial, register};
+use crate::device::{Op, Registers, Serial, register};
 use crate::error::Result;
 use crate::fabric::{Device, Fabric, LinkRate, Outage, Port, PortLanes, PortSet, Quadrant};
 use crate::regs::cps::{LaneControl, PllControl, QuadrantModes, ResetControl};
@@ -78,8 +78,7 @@ impl Planner<'_> {
 
     /// Whether the register is not known to hold what `op` would put there.
     fn is_needed(&mut self, op: &Op) -> Result<bool> {
-        let Access::Modify { offset, value, mask } = op.access else { return Ok(true) };
-        Ok(self.read(offset)?.is_none_or(|found| (found ^ value) & mask != 0))
+        Ok(self.read(op.access.offset())?.is_none_or(|found| !op.is_met_by(found)))
     }
 
     fn add_quadrant(&mut self, quadrant: &Quadrant) -> Result<()> {

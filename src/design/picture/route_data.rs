@@ -97,8 +97,8 @@ pub(super) fn route_data(
 }
 
 fn ports<'a>(fabric: &'a Fabric, funnel: &'a Funnel) -> impl Iterator<Item = i32> + 'a {
-    let has_forwarders = fabric.forwarders().next().is_some();
-    let relays = if has_forwarders { fabric.device_count() } else { fabric.switch_count() };
+    let relays =
+        if fabric.has_forwarders() { fabric.device_count() } else { fabric.switch_count() };
     let starts =
         fabric.endpoints().map(move |it| Some(fabric.tail(funnel.first(fabric, it)?).port));
     let exits = fabric.devices().take(relays).map(move |it| funnel.exit(it));

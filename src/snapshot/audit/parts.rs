@@ -1,10 +1,13 @@
 //! The devices and ports that are not as described or were not read, and the host's paths to the switches.
 
+use std::cell::LazyCell;
+
 use super::Judge;
 use super::flaw::quoted;
 use crate::device::Condition;
 use crate::error::Diagnostic;
 use crate::fabric::Channel;
+use crate::live::REPAIR_LINK;
 use crate::scheme::channel_loads;
 use crate::snapshot::forward::Loss;
 use crate::snapshot::{Snapshot, has_failed};
@@ -77,7 +80,8 @@ impl Judge<'_> {
 
     fn check_ports(&mut self) {
         let (snapshot, fabric) = (self.snapshot, &self.snapshot.fabric);
-        let loads = self.routes.map(|routes| channel_loads(fabric, routes));
+        let routes = self.routes;
+        let loads = LazyCell::new(|| routes.map(|routes| channel_loads(fabric, routes)));
         let is_needed = |link: Channel| {
             loads.as_ref().is_none_or(|it| it[link.index()] + it[link.reverse().index()] > 0)
         };
@@ -95,9 +99,7 @@ impl Judge<'_> {
                 condition == Condition::LockedOut && hides_device && link.is_some_and(is_needed);
             let is_miswired = condition == Condition::Miswired;
             let remedy = match condition {
-                Condition::ErrorStopped | Condition::PortError => {
-                    "`rioroute apply --repair` brings the link back to work"
-                }
+                Condition::ErrorStopped | Condition::PortError => REPAIR_LINK,
                 Condition::Miswired => "move the cable, or correct the fabric file",
                 _ if shuts_out_device => {
                     "a device is plugged in behind it; `rioroute apply` opens the port"
